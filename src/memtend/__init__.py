@@ -1,0 +1,1 @@
+"""Keep an AI agent's long-term memory healthy."""

@@ -1,0 +1,33 @@
+"""What every check is given beside its snapshots."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, TypeVar, cast
+
+from memtend.model.settings import CheckSettings
+from memtend.text.cache import Cache
+
+T = TypeVar("T")
+
+
+def _ignore(doing: str, done: int, total: int) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Context:
+    """It lasts for one batch of snapshots."""
+
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    settings: CheckSettings = field(default_factory=CheckSettings)
+    cache: Cache = field(default_factory=Cache)
+    # Call it every second or so in long work: it shows progress, and raises to cancel.
+    progress: Callable[[str, int, int], None] = _ignore
+    _shared: dict[str, Any] = field(default_factory=dict)
+
+    def shared(self, name: str, compute: Callable[[], T]) -> T:
+        """Compute once what several checks need."""
+        if name not in self._shared:
+            self._shared[name] = compute()
+        return cast("T", self._shared[name])

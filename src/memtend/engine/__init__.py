@@ -1,0 +1,1 @@
+"""Scan, plan, apply and undo. The only caller of Source.apply."""

@@ -1,0 +1,33 @@
+"""What a check reports."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from memtend.model.fix import Fix
+from memtend.model.memory import Memory
+
+Severity = Literal["error", "warning", "info"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """What is wrong, where and why. Its id lasts until the text that it is about changes."""
+
+    id: str
+    check: str
+    severity: Severity
+    message: str
+    location: str
+    memories: tuple[Memory, ...]
+    fix: Fix | None
+    source: str  # the source's key
+    namespace: str
+    owner: str = ""
+
+
+class Unchecked(Struct, frozen=True):
+    """Something that could not be checked, which is not the same as healthy."""
+
+    location: str
+    reason: str

@@ -1,0 +1,111 @@
+"""A memory, as every source presents it."""
+
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Status = Literal["unconfirmed", "confirmed", "superseded", "resolved"]
+
+# note         an ordinary memory
+# log          an entry of a dated log: history, never a duplicate, a conflict or stale
+# instruction  written by a person (CLAUDE.md, AGENTS.md): review fixes only
+# summary      a frontmatter description or an index line: never retired as a duplicate
+# file         a topic file's whole body, beside its notes: compared for equality only
+# markup       headings, code blocks, broken records: only `secret` and `injection` read it
+Role = Literal["note", "log", "instruction", "summary", "file", "markup"]
+STATEMENT_ROLES = frozenset({"note", "log", "instruction"})
+
+_NEVER = datetime.min.replace(tzinfo=UTC)
+
+
+class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """One statement and what is known about it. All times carry a zone."""
+
+    id: str  # the source's own where it has one, so not always unique
+    ref: str  # unique in the source; how the source finds this memory again
+    version: str  # changes whenever the stored record does
+    location: str  # for people: "notes.jsonl:17"
+    text: str
+    role: Role = "note"
+
+    file: str | None = None  # absolute path of the file that holds it
+    line: int | None = None
+    heading: tuple[str, ...] = ()  # part of its meaning
+    about: str | None = None  # for a summary, the absolute path of the file that it describes
+    scope: str = ""  # only memories of one scope are compared (a graph's entity)
+    section: str = ""  # a safe fix stays inside one section (a heading of one file, a mem0 run)
+
+    type: str | None = None
+    memory_class: str | None = None
+    tags: tuple[str, ...] = ()
+    context: str | None = None
+    session: str | None = None
+    metadata: Mapping[str, Any] = {}  # every other field, ids and timestamps aside
+
+    status: Status = "unconfirmed"
+    successor: str | None = None
+    deleted: bool = False
+    archived: bool = False
+
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+    observed_at: datetime | None = None
+    used_at: datetime | None = None
+    expires_at: datetime | None = None
+    status_changed_at: datetime | None = None
+
+    @property
+    def retired(self) -> bool:
+        return self.deleted or self.archived or self.status in ("superseded", "resolved")
+
+    @property
+    def stated_at(self) -> datetime | None:
+        """When the statement was last known to hold, which is what orders a conflict."""
+        return self.observed_at or self.updated_at or self.created_at
+
+    @property
+    def standing(self) -> tuple[bool, bool, bool, bool, datetime]:
+        """Among memories that say the same, the one with the greatest standing survives."""
+        return (
+            not self.deleted,
+            not self.retired,
+            self.status == "confirmed",
+            self.memory_class is not None and self.observed_at is not None,
+            self.stated_at or _NEVER,
+        )
+
+    def is_live(self, now: datetime) -> bool:
+        return not self.retired and (self.expires_at is None or self.expires_at > now)
+
+    def strings(self) -> Iterator[str]:
+        """Everything in it that a user wrote, the text first."""
+        yield self.text
+        if self.context:
+            yield self.context
+        yield from self.tags
+        if self.metadata:
+            yield from strings_in(self.metadata)
+
+
+class Session(Struct, frozen=True, kw_only=True):
+    """An agent's working session, which memories come from."""
+
+    id: str
+    title: str | None = None
+    summary: str | None = None
+    agent: str | None = None
+    started_at: datetime | None = None
+
+
+def strings_in(value: object) -> Iterator[str]:
+    """The string values of a JSON value, at any depth."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping):
+        for item in value.values():
+            yield from strings_in(item)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from strings_in(item)

@@ -1,0 +1,42 @@
+"""Every setting, with its default. service/settings.py loads them."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Positive = Annotated[int, Meta(gt=0)]
+
+
+class _Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class CheckSettings(_Section, frozen=True):
+    disable: tuple[str, ...] = ()
+    stale_days: Positive = 90
+
+
+class EmbedderSettings(_Section, frozen=True):
+    model: str = "Xenova/all-MiniLM-L6-v2"  # a hub name, a folder, or the model's name at `url`
+    url: str | None = None  # an OpenAI-compatible endpoint
+
+
+class LlmSettings(_Section, frozen=True):
+    provider: Literal["openai", "anthropic", "bedrock"] = "openai"
+    model: str | None = None  # without one, no LLM is used
+    url: str | None = None
+
+
+class TaskSettings(_Section, frozen=True):
+    include: tuple[str, ...] = ()  # checks whose review fixes the task applies too
+
+
+class Settings(_Section, frozen=True):
+    home: str = ""  # MEMTEND_HOME
+    db: str = ""  # a path or a PostgreSQL URL; the loader defaults it to a file in `home`
+    sources: tuple[str, ...] = ()  # used when a command names none
+    backups_kept: Positive = 7
+    check: CheckSettings = CheckSettings()
+    embedder: EmbedderSettings = EmbedderSettings()
+    llm: LlmSettings = LlmSettings()
+    tasks: dict[str, TaskSettings] = {}

@@ -1,0 +1,78 @@
+"""What the engine and a source say to each other."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+from msgspec import Struct
+
+from memtend.model.fix import ChangeKind
+
+# A unit's whole state as a JSON value; None where the unit does not exist. Users' text must stand
+# in it as plain strings, never inside encoded blobs, so that a redaction can clear the journal.
+Image: TypeAlias = Any
+
+
+class SourceOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a user may add to a source's path or URL."""
+
+    map: Mapping[str, str] = {}  # memtend's key -> the source's field
+    table: str | None = None  # a table or collection
+    history: str | None = None  # mem0's history.db
+    embedder: str | None = None  # the model behind the source's vectors
+    embedder_url: str | None = None
+
+
+class Address(Struct, frozen=True):
+    """Enough to open a source again. It holds no password."""
+
+    kind: str
+    location: str  # an absolute path or a URL
+    options: SourceOptions = SourceOptions()
+
+    @property
+    def key(self) -> str:
+        """The source's identity in findings and journals."""
+        return f"{self.location}#{self.options.table}" if self.options.table else self.location
+
+
+class Capabilities(Struct, frozen=True, kw_only=True):
+    """What can be done to a source."""
+
+    changes: frozenset[ChangeKind] = frozenset()
+    retires_softly: bool = False  # a retired memory keeps its record
+    batch_size: int | None = None  # fixes per write; None for all at once
+    read_only_because: str = ""  # told to the user in place of a fix that cannot be made
+
+
+class Namespace(Struct, frozen=True):
+    """A part of a source that nothing is compared across."""
+
+    name: str
+    owner: str = ""
+    size: int = 0  # roughly its records, for batching and progress
+
+
+class Edit(Struct, frozen=True):
+    """One unit of a source (a file, a record) before and after some fixes."""
+
+    unit: str
+    before: Image
+    after: Image
+    fixes: tuple[str, ...]
+    namespace: str | None = None  # None if the unit may hold several, or the source has no users
+    owner: str = ""
+
+
+class Skipped(Struct, frozen=True):
+    """A fix that was not made, or not taken back."""
+
+    fix: str
+    reason: str
+
+
+class Capture(Struct, frozen=True):
+    """What applying some fixes would write: at most one edit per unit, in the order to write."""
+
+    edits: Sequence[Edit]
+    skipped: Sequence[Skipped] = ()
+    secrets: frozenset[str] = frozenset()  # what redactions destroy; never stored

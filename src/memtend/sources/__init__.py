@@ -1,0 +1,1 @@
+"""Places where memories live, behind one protocol."""

@@ -1,0 +1,1 @@
+"""Memory kept in other tools' databases."""

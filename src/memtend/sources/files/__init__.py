@@ -1,0 +1,1 @@
+"""Memory kept in plain files."""

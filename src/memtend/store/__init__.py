@@ -1,0 +1,1 @@
+"""memtend's own database."""

@@ -1,0 +1,1 @@
+"""Task files, the maintenance agent, schedules and workers."""

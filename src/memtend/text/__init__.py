@@ -1,0 +1,1 @@
+"""What text means: normalising, anchors, neighbours, the judge, secrets and embedders."""

@@ -1,0 +1,80 @@
+"""Results that are dear to compute and safe to lose, by content hash."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+_BUSY_SECONDS = 5
+
+
+class Cache:
+    """Bytes by shelf and key. A cache that cannot be used acts as an empty one."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._path = path
+        self._connection: sqlite3.Connection | None = None
+
+    def get(self, shelf: str, keys: Iterable[str]) -> dict[str, bytes]:
+        query = (
+            "SELECT e.key, e.value FROM json_each(?) AS wanted"
+            " CROSS JOIN entries AS e ON e.shelf = ? AND e.key = wanted.value"
+        )
+        try:
+            return dict(self._open().execute(query, (json.dumps(list(keys)), shelf)))
+        except sqlite3.Error as error:
+            self._give_up(error)
+            return {}
+
+    def shelf(self, shelf: str) -> dict[str, bytes]:
+        try:
+            return dict(self._open().execute("SELECT key, value FROM entries WHERE shelf = ?", (shelf,)))
+        except sqlite3.Error as error:
+            self._give_up(error)
+            return {}
+
+    def put(self, shelf: str, values: Mapping[str, bytes]) -> None:
+        rows = ((shelf, key, values[key]) for key in sorted(values))
+        try:
+            with self._open() as connection:
+                connection.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
+        except sqlite3.Error as error:
+            self._give_up(error)
+
+    def clear(self) -> None:
+        """Destroy everything, as a purge or a redaction must."""
+        try:
+            with self._open() as connection:
+                connection.execute("DELETE FROM entries")
+            connection.execute("VACUUM")
+        except sqlite3.Error:
+            self._discard()
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _open(self) -> sqlite3.Connection:
+        if self._connection is None:
+            self._connection = sqlite3.connect(
+                self._path or ":memory:", timeout=_BUSY_SECONDS, check_same_thread=False
+            )
+            self._connection.executescript(
+                "PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
+                "CREATE TABLE IF NOT EXISTS entries"
+                " (shelf TEXT, key TEXT, value BLOB, PRIMARY KEY (shelf, key))"
+            )
+        return self._connection
+
+    def _give_up(self, error: sqlite3.Error) -> None:
+        # An OperationalError passes (busy, disk full); any other means that the file is damaged.
+        if not isinstance(error, sqlite3.OperationalError):
+            with suppress(OSError):
+                self._discard()
+
+    def _discard(self) -> None:
+        self.close()
+        if self._path:
+            self._path.unlink(missing_ok=True)
