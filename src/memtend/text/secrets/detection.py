@@ -1,0 +1,149 @@
+"""Finds the secrets in many texts, records or memories at once."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from string import ascii_lowercase, digits
+
+import msgspec
+
+from memtend.model.digest import digest
+from memtend.model.errors import MemtendError
+from memtend.model.memory import Memory
+from memtend.text.cache import Cache
+from memtend.text.secrets.formats import Span, formatted_secrets
+from memtend.text.secrets.labels import CUES, kind_of_field, labelled_secrets, names_credential
+from memtend.text.secrets.shapes import is_hex, is_random
+from memtend.text.sieve import Sieve
+
+Secrets = dict[str, str]  # the secret itself -> its kind
+
+_SHORTEST_TOKEN = 16
+_TOKEN_CHARACTERS = (ascii_lowercase + digits + "_-+/").encode()
+_TOKEN = re.compile(rf"[\w+/-]{{{_SHORTEST_TOKEN},}}", re.ASCII)
+_KEY_WORD = re.compile(r"(?:key|token|secret|auth|credential|password)s?(?![a-z])", re.IGNORECASE)
+_KEY_WORD_REACH = 40
+
+
+class ScanError(MemtendError):
+    """The scanner failed. `found` holds, for each value, what memtend's own rules found without it."""
+
+    def __init__(self, reason: object, found: list[Secrets]) -> None:
+        super().__init__(f"The credential scanner (Kingfisher) failed: {reason}")
+        self.found = found
+
+
+def secrets_in(values: Iterable[object], cache: Cache | None = None) -> Secrets:
+    """Every secret in some strings, JSON values or memories, with its kind.
+
+    Pass a record or a Memory whole, since a field's name can be what makes its value a secret.
+    """
+    found = secrets_by_value(list(values), cache)
+    return {secret: kind for secrets in found for secret, kind in secrets.items()}
+
+
+def secrets_by_value(values: Sequence[object], cache: Cache | None = None) -> list[Secrets]:
+    """The secrets of each value. A cache spares the scanner what it has seen, and holds no secret."""
+    found: list[Secrets] = [{} for _ in values]
+    texts: list[str] = []
+    owners: list[int] = []
+    for owner, value in enumerate(values):
+        for field, text in _fields(value):
+            if field and (kind := kind_of_field(field, text)):
+                found[owner][text] = kind
+            texts.append(text)
+            owners.append(owner)
+
+    def note(index: int, spans: Iterable[Span]) -> None:
+        found[owners[index]].update((texts[index][span.start : span.end], span.kind) for span in spans)
+
+    sieve = Sieve(texts)
+    with_token, with_label = sieve.with_run(_TOKEN_CHARACTERS, _SHORTEST_TOKEN), sieve.containing(CUES)
+    doubtful: dict[int, list[Span]] = {}
+    for index in sorted(with_token | with_label):
+        text = texts[index]
+        spans = list(formatted_secrets(text)) if index in with_token else []
+        if index in with_label:
+            spans = apart(spans, labelled_secrets(text))
+        note(index, spans)
+        if index in with_token and _could_hold_more(text, spans):
+            doubtful[index] = spans
+    if doubtful:
+        scanned = _scanned({texts[index] for index in doubtful}, cache or Cache(), found)
+        for index, known in doubtful.items():
+            note(index, apart(known, scanned[texts[index]]))
+    return found
+
+
+def apart(known: Iterable[Span], more: Iterable[Span]) -> list[Span]:
+    """The spans in order. Of two that overlap, the one that starts first stays, or else the longer."""
+    kept: list[Span] = []
+    for span in sorted([*known, *more], key=lambda span: (span.start, -span.end)):
+        if not kept or span.start >= kept[-1].end:
+            kept.append(span)
+    return kept
+
+
+def opaque_tokens(text: str, length: int) -> Iterator[re.Match[str]]:
+    """Random-looking tokens, hashes and paths aside."""
+    for token in _TOKEN.finditer(text):
+        if is_random(token[0], length) and not is_hex(token[0]) and not _is_path_or_id(token[0]):
+            yield token
+
+
+def _is_path_or_id(token: str) -> bool:
+    parts = re.split(r"[/_-]", token)
+    if "/" in token:
+        return all(is_hex(part) or not is_random(part, _SHORTEST_TOKEN) for part in parts) and (
+            sum(part.isalpha() and part.islower() and len(part) > 2 for part in parts) > 0
+        )
+    return all(len(part) <= 12 for part in parts) and token == token.lower()
+
+
+def _could_hold_more(text: str, known: Sequence[Span]) -> bool:
+    ends = [0, *(span.end for span in known)]
+    starts = [*(span.start for span in known), len(text)]
+    rest = " ".join(text[end:start] for end, start in zip(ends, starts, strict=True))
+    return any(opaque_tokens(rest, _SHORTEST_TOKEN - 2)) or any(
+        is_hex(token[0])
+        and len(token[0]) >= 24
+        and _KEY_WORD.search(rest, max(token.start() - _KEY_WORD_REACH, 0), token.start())
+        for token in _TOKEN.finditer(rest)
+    )
+
+
+def _fields(value: object, field: str = "") -> Iterator[tuple[str, str]]:
+    """Each string in a value, with its field's name if that names a credential."""
+    if isinstance(value, str):
+        yield field, value
+    elif isinstance(value, Memory):
+        yield "", value.text
+        if value.context or value.tags or value.metadata:
+            yield from _fields((value.context, value.tags, value.metadata))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _fields(item, field)
+    elif isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from _fields(item, key if names_credential(key) else "")
+    elif field and type(value) is int:
+        yield field, str(value)
+
+
+def _scanned(texts: set[str], cache: Cache, found: list[Secrets]) -> dict[str, list[Span]]:
+    from subprocess import SubprocessError
+
+    from kingfisher import __version__
+
+    shelf = f"kingfisher {__version__}"
+    keys = {text: digest(text.encode(errors="replace")) for text in texts}
+    stored = cache.get(shelf, keys.values())
+    if unseen := sorted(text for text, key in keys.items() if key not in stored):
+        from memtend.text.secrets.kingfisher import scan
+
+        try:
+            fresh = {keys[text]: msgspec.json.encode(s) for text, s in zip(unseen, scan(unseen), strict=True)}
+        except (OSError, SubprocessError, msgspec.DecodeError) as error:
+            raise ScanError(error, found) from error
+        cache.put(shelf, fresh)
+        stored |= fresh
+    return {text: msgspec.json.decode(stored[key], type=list[Span]) for text, key in keys.items()}

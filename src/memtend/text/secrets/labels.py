@@ -1,0 +1,159 @@
+"""Credentials that are told by what stands before them: a name, a flag, a URL's user."""
+
+import re
+from collections.abc import Iterator
+
+from memtend.text.secrets.formats import Span
+from memtend.text.secrets.shapes import could_be_key, could_be_password, is_stand_in, is_words
+
+# Every label holds one of these.
+CUES = (
+    *("pass", "pw", "secret", "token", "key", "cred", "auth", "bearer", "pin ", "pin:", "pin=", "login"),
+    *(
+        "://",
+        "curl ",
+        "mysql",
+        "sig=",
+        "contrase",
+        "senha",
+        "ароль",
+        "密码",
+        "密碼",
+        "密钥",
+        "パスワード",
+        "비밀번호",
+    ),
+)
+
+_PASSWORD = (
+    r"pass(?:word|wd|phrase|code|wort)|(?<=[a-z][_-])pass|(?<![a-z])pwd?|(?<![a-z])(?-i:PIN)(?: code)?"
+    r"|mot de passe|contraseña|senha|пароль|密码|密碼|パスワード|비밀번호"
+)
+_KEY = (
+    r"(?:api|access|secret|private|licen[cs]e|auth|encryption|signing|master|account|app|admin|service|subscription)"
+    r"[ _-]?key(?:_base)?|(?-i:(?<!PUBLIC)(?<!PUBLISHABLE)(?<!CACHE)(?<!IDEMPOTENCY)_KEY)"
+    r"|secret|(?<!page.)(?<!page)(?<!next.)(?<!next)token|credentials?|密钥"
+)
+_NAME = rf"(?:(?P<password>{_PASSWORD})|{_KEY})"
+_DECORATION = r"[\"'`*\\]{0,4}"
+_WHOSE = r"(?: \([^()\n]{1,40}\)| (?:for|of|to|on|in|at)(?: [^\s,;:=]{1,40}(?<!\.)){1,6}?)?"
+_VERB = (
+    r" (?:(?:is|was|has been) )?(?:now |still |currently )?(?:(?:set|changed|reset|rotated|updated) to"
+    r"|(?:is|was|ist|est|es|é)(?: now| still| currently| just)?):? +| ?(?:是|为|為|は|는) ?:?"
+)
+_LABEL = re.compile(
+    rf"{_NAME}(?:{_DECORATION}{_WHOSE}"
+    rf"(?:(?P<sign> {{0,8}}(?::=|=>|[:：]|=(?!=))(?:\*\*(?= ))?[ \t]{{0,8}}| \| )|(?P<verb>{_VERB}))|(?P<bare> ))",
+    re.IGNORECASE,
+)
+_FIELD = re.compile(rf"(?:{_NAME}|^pass|authorization)s?$", re.IGNORECASE)
+_VALUE = re.compile(
+    r"(?:\*\*)?(?:(?P<quote>\\?[\"'`])(?P<quoted>[^\s\"'`][^\n]{0,300}?)(?P=quote)|[“‘「](?P<curly>[^\n”’」]{1,300})[”’」]"
+    r"|(?P<plain>(?:(?!\\[nrt\"]|[&;,]\w{1,30}[= ]|, )[^\s\"'`\u3000-\u9fff\uff00-\uffef]){1,2000}+))"
+)
+_CLAUSE_END = re.compile(r"[.,;!]?(?:[ \t]*(?:$|\r?\n)|[\"'`)]|\\n)|[.;,] | [(|]|[。，]")
+_IN_PLACE = {
+    "password in a URL": re.compile(r"://[^\s:/@\"'`]{0,100}+:([^\s/\"'`]{1,200})@(?=[\w\[$<{])"),
+    "password": re.compile(
+        r"(?:curl [^\n]{0,200}?(?:-u|--user) ?[\"']?[\w.@-]{1,60}:|sshpass -p ?[\"']?|mysql(?:dump)? [^\n]{0,100}?(?<= )-p[\"']?)"
+        r"([^\s\"'`\\]{1,200})"
+    ),
+    "login": re.compile(
+        r"(?:login|credentials?|creds)(?: for(?: [\w.-]{1,30}){1,4}?)?(?: is| are|:|:\*\*) `?[\w.@-]{1,60}`?(?: / |[/:])`?"
+        r"(?=[^\s/]{0,60}[\d!@#$%])([^\s\"'`/\\]{5,200}[^\s\"'`/\\.,;)])(?![\w/])",
+        re.IGNORECASE,
+    ),
+    "access token": re.compile(
+        r"(?:\b[Bb]earer |[Aa]uthorization\W{1,6}(?:Basic|Token) |[?&]sig=)([\w.~+/%=-]{11,}[\w=])", re.ASCII
+    ),
+}
+_GENERIC_PASSWORD = re.compile(r"pass(?:word|wd)?|pwd?|secret|token|\d{1,5}", re.IGNORECASE)
+_LONGEST_PHRASE = 6
+
+
+def names_credential(field: object) -> bool:
+    return isinstance(field, str) and bool(_FIELD.search(field[-40:]))
+
+
+def kind_of_field(field: str, value: str) -> str | None:
+    """The kind of secret that a record holds in this field, if it holds one."""
+    name = _FIELD.search(field[-40:])
+    if name is None:
+        return None
+    if name["password"] or field.lower() == "pass":
+        return "password" if _is_password(value, set_apart=True) else None
+    return _kind_of_key(name[0], value, assigned=True)
+
+
+def labelled_secrets(text: str) -> Iterator[Span]:
+    for label in _LABEL.finditer(text):
+        if (value := _VALUE.match(text, label.end())) and (span := _judged(text, label, value)):
+            yield span
+    for kind, pattern in _IN_PLACE.items():
+        for match in pattern.finditer(text):
+            if could_be_key(match[1]) if kind == "access token" else _is_given_password(match[1]):
+                yield Span(*match.span(1), kind)
+
+
+def is_labelled(before: str, value: str, after: str) -> bool:
+    """Whether the words around a value put it where a credential goes."""
+    text, start = before + value + after, len(before)
+    gaps = (before[label.end() :] for label in _LABEL.finditer(text) if label.end() <= start)
+    return any(not gap.strip("\"'`*\\“‘「") for gap in gaps) or any(
+        match.start(1) == start for pattern in _IN_PLACE.values() for match in pattern.finditer(text)
+    )
+
+
+def _is_given_password(value: str) -> bool:
+    return not (is_stand_in(value) or _GENERIC_PASSWORD.fullmatch(value) or len(value) < 3)
+
+
+def _is_password(value: str, *, set_apart: bool) -> bool:
+    if " " in value and (value.count(" ") >= _LONGEST_PHRASE or _reads_as_prose(value)):
+        return False
+    return could_be_password(value, set_apart=set_apart)
+
+
+def _reads_as_prose(value: str) -> bool:
+    return not {"in", "the", "is", "see", "ask", "not", "from", "must", "at", "to"}.isdisjoint(
+        value.lower().split()
+    )
+
+
+def _kind_of_key(name: str, value: str, *, assigned: bool) -> str | None:
+    name = name.lower()
+    chosen = assigned and len(value) >= 8 and " " not in value and not (value.isdigit() or is_words(value))
+    if could_be_key(value) or ("secret" in name and chosen and not is_stand_in(value)):
+        return "token" if "token" in name else "secret key" if "secret" in name else "API key"
+    return None
+
+
+def _judged(text: str, label: re.Match[str], found: re.Match[str]) -> Span | None:
+    part = next(name for name in ("quoted", "curly", "plain") if found[name])
+    value, start, quoted = found[part], found.start(part), part != "plain"
+    if is_stand_in(value):
+        return None
+    assigned = label["sign"] == "=" or (quoted and bool(label["sign"]))
+    if not quoted:
+        value = value.rstrip(".,;:)]}*|>")
+        if is_words(value.rstrip("!?")) and _is_remark(value):
+            return None
+    end = start + len(value)
+    if not label["password"]:
+        kind = _kind_of_key(label[0], value, assigned=assigned)
+    elif label["bare"]:
+        flag = text.endswith("--", 0, label.start())
+        mixed = (
+            any(map(str.isdigit, value)) and not value.isdigit() and "/" not in value and value[0].isalnum()
+        )
+        given = flag or mixed or (quoted and text.endswith(("with ", "and "), 0, label.start()))
+        kind = "password" if given and _is_password(value, set_apart=flag or quoted) else None
+    else:
+        set_apart = quoted or assigned or (label["sign"] != " | " and bool(_CLAUSE_END.match(text, end)))
+        kind = "password" if _is_password(value, set_apart=set_apart) else None
+    return Span(start, end, kind) if kind else None
+
+
+def _is_remark(value: str) -> bool:
+    """ "The password is wrong!" ends in a mark that is no part of a password."""
+    return value[-1] in "!?" and not could_be_password(value.rstrip("!?"), set_apart=True)
