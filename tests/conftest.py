@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["tests.postgres"]
+
 # Downloaded models are shared between tests, although each test has a home folder of its own.
 os.environ.setdefault("HF_HOME", str(Path(__file__).parents[1] / ".tools" / "huggingface"))
 

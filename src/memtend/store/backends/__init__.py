@@ -1,0 +1,1 @@
+"""The little that differs between SQLite and PostgreSQL."""

@@ -1,0 +1,44 @@
+"""What the database asks of a back end."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Literal, Protocol
+
+from sqlalchemy import Connection, Engine, Table
+
+from memtend.model.access import Actor
+from memtend.model.errors import SourceError
+
+# read    one snapshot
+# write   durable on commit
+# note    bookkeeping: it waits for neither the disk nor, beyond a moment, another writer
+Mode = Literal["read", "write", "note"]
+
+
+class BusyError(SourceError):
+    """Another process holds what was asked for."""
+
+
+class Backend(Protocol):
+    """Its connections begin no transaction by themselves."""
+
+    location: str
+    engine: Engine
+    driver_error: type[Exception]
+
+    def begin(self, connection: Connection, mode: Mode, actor: Actor | None) -> None: ...
+
+    def prepare(self, connection: Connection) -> None:
+        """Get ready for a migration, or refuse a database that memtend cannot use."""
+
+    def secure(self, connection: Connection) -> None:
+        """Finish a migration, inside its transaction."""
+
+    def lock(self, name: str, wait: bool) -> AbstractContextManager[object]: ...
+
+    def load(self, connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
+        """Insert rows of all the table's columns, already in the driver's types."""
+
+    def scrub(self, connection: Connection) -> list[str]: ...
+
+    def explain(self, error: BaseException) -> SourceError: ...

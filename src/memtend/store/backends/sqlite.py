@@ -1,0 +1,118 @@
+"""A database in one file."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, QueuePool, Table, create_engine, inspect
+
+from memtend.model.access import Actor
+from memtend.model.digest import digest
+from memtend.model.errors import SourceError
+from memtend.store.backends.protocol import Backend, BusyError, Mode
+from memtend.store.migrations import version_table
+
+_WAIT_MILLISECONDS = 600_000  # outlasts the vacuum of a large store
+_NOTE_WAIT_MILLISECONDS = 100
+_MAPPED_BYTES = 1 << 30
+_CACHE_KIBIBYTES = 64 << 10
+
+
+class Sqlite(Backend):
+    driver_error = sqlite3.Error
+
+    def __init__(self, location: str, read_only: bool) -> None:
+        self._path = Path(location).expanduser().resolve()
+        self._read_only = read_only
+        self.location = str(self._path)
+        if self._path.is_dir():
+            raise SourceError(f"{self.location} is a folder, not a database.")
+        if not self._path.exists():
+            self._create_file()
+        self.engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
+
+    def begin(self, connection: Connection, mode: Mode, actor: Actor | None) -> None:
+        driver: Any = connection.connection.driver_connection
+        if connection.info.get("noting", False) != (mode == "note"):
+            connection.info["noting"] = mode == "note"
+            _set_patience(driver, noting=mode == "note")
+        # A deferred transaction that starts to write fails at once if another has written since.
+        driver.execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
+
+    def prepare(self, connection: Connection) -> None:
+        tables = inspect(connection).get_table_names()
+        if tables and version_table.name not in tables:
+            raise SourceError(f"{self.location} is a SQLite database, but not memtend's. Name another file.")
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+
+    def secure(self, connection: Connection) -> None:
+        """The file's permissions are its only wall."""
+
+    @contextmanager
+    def lock(self, name: str, wait: bool) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(f"{self._path}-{digest(name)[:8]}.lock", mode=0o600)
+        try:
+            lock.acquire(blocking=wait)
+        except Timeout:
+            raise BusyError(f"Another process is at work on {self.location} ({name}).") from None
+        except OSError as error:
+            raise SourceError(f"Cannot lock {self.location}: {error.strerror}.") from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def load(self, connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
+        driver: Any = connection.connection.driver_connection
+        driver.executemany(f"INSERT INTO {table.name} VALUES ({','.join('?' * len(rows[0]))})", rows)
+
+    def scrub(self, connection: Connection) -> list[str]:
+        driver: Any = connection.connection.driver_connection
+        connection.info["noting"] = False
+        _set_patience(driver, noting=False)
+        driver.execute("VACUUM")
+        busy, _, _ = driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return [f"{self.location}-wal, which another process is still reading"] if busy else []
+
+    def explain(self, error: BaseException) -> SourceError:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+            return BusyError(f"Another process has kept {self.location} locked for too long.")
+        return SourceError(f"Cannot use {self.location}: {error}.")
+
+    def _create_file(self) -> None:
+        if self._read_only:
+            raise SourceError(f"{self.location} does not exist.")
+        try:
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._path.touch(mode=0o600)
+        except OSError as error:
+            raise SourceError(f"Cannot create {self.location}: {error.strerror}.") from error
+
+    def _connect(self) -> sqlite3.Connection:
+        address = f"{self._path.as_uri()}?{self._access()}"
+        driver = sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
+        _set_patience(driver, noting=False)
+        driver.executescript(
+            f"PRAGMA query_only = {self._read_only}; PRAGMA secure_delete = ON;"
+            f"PRAGMA mmap_size = {_MAPPED_BYTES}; PRAGMA cache_size = -{_CACHE_KIBIBYTES};"
+        )
+        return driver
+
+    def _access(self) -> str:
+        if not self._read_only:
+            return "mode=rw"
+        if Path(f"{self._path}-wal").exists():
+            return "mode=ro"  # on closing, a writable connection would fold the log into the file
+        # A read-only connection would leave an empty log behind; a writable one tidies up.
+        writable = os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)
+        return "mode=rw" if writable else "immutable=1"
+
+
+def _set_patience(driver: sqlite3.Connection, *, noting: bool) -> None:
+    driver.execute(f"PRAGMA busy_timeout = {_NOTE_WAIT_MILLISECONDS if noting else _WAIT_MILLISECONDS}")
+    driver.execute(f"PRAGMA synchronous = {'NORMAL' if noting else 'FULL'}")

@@ -1,0 +1,118 @@
+"""PostgreSQL's own walls between users: two roles, and row security on every table.
+
+The maintenance role owns the tables and has a policy for all rows. Requests run as the application role,
+with the user's name in the setting `memtend.owner`.
+"""
+
+import re
+from contextlib import suppress
+
+from sqlalchemy import Connection, Table, text
+from sqlalchemy.exc import DBAPIError
+
+from memtend.model.access import SHARED
+from memtend.model.digest import digest
+from memtend.model.errors import SourceError
+from memtend.store.migrations import whole_schema
+
+_OWN = "owner = current_setting('memtend.owner', true)"
+_ADMIN = "current_setting('memtend.admin', true) = 'on'"
+_READABLE = f"owner IN (current_setting('memtend.owner', true), '{SHARED}')"
+_WRITABLE = f"{_OWN} OR (owner = '{SHARED}' AND {_ADMIN})"
+
+# The application role's rows, by command. Any other table with an owner shows a user their own rows;
+# one without is closed.
+_SHARING = {"SELECT": _READABLE, "INSERT": _WRITABLE, "UPDATE": _WRITABLE, "DELETE": _WRITABLE}
+_POLICIES = {
+    **dict.fromkeys(("memories", "revisions", "derivations", "namespaces"), _SHARING),
+    **dict.fromkeys(("vectors", "keywords", "tags", "embedding_jobs", "tombstones"), _SHARING),
+    "audit": {"SELECT": f"{_OWN} OR {_ADMIN}", "INSERT": _OWN},
+    "models": {"SELECT": "true"},
+}
+_WITHOUT_TEXT = {"vectors", "models", "namespaces", "revisions", "derivations", "audit", "answers", "tokens"}
+
+# Under row security the planner will not give an index a condition that might leak, and && is one.
+# This view applies it with the maintenance role's rights, behind a barrier and the same wall.
+_KEYWORD_SEARCH = f"""
+CREATE INDEX IF NOT EXISTS ix_keywords_terms ON keywords USING gin (terms);
+CREATE OR REPLACE VIEW keyword_matches WITH (security_barrier) AS SELECT * FROM keywords
+WHERE terms && current_setting('memtend.terms')::integer[] AND {_READABLE}
+"""
+
+
+def application_role(maintenance_role: str) -> str:
+    return maintenance_role.removesuffix("_maintenance") + "_application"
+
+
+def text_tables() -> list[str]:
+    return [name for name in whole_schema().tables if name not in _WITHOUT_TEXT]
+
+
+def make_home(connection: Connection) -> None:
+    """Create the extension, the roles and the schema, or say what an administrator has to do."""
+    if connection.scalar(text("SELECT to_regnamespace('memtend')")):
+        return
+    database, login = connection.execute(text("SELECT current_database(), quote_ident(session_user)")).one()
+    # Roles belong to the whole server, so each database gets a pair of its own.
+    readable = re.sub(r"[^a-z0-9]", "_", database.lower())[:30]
+    suffix = "" if readable == database else f"_{digest(database)[:8]}"
+    maintenance = f"memtend_{readable}{suffix}_maintenance"
+    needs = {"EXISTS (SELECT FROM pg_extension WHERE extname = 'vector')": "CREATE EXTENSION vector"}
+    for role in (maintenance, application_role(maintenance)):
+        needs[f"to_regrole('{role}') IS NOT NULL"] = f"CREATE ROLE {role} NOLOGIN"
+        needs[f"set_config('role', '{role}', true) IS NOT NULL"] = f"GRANT {role} TO {login}"
+    needs["false"] = f"CREATE SCHEMA memtend AUTHORIZATION {maintenance}"
+    failures = {step: cause for test, step in needs.items() if (cause := _provide(connection, test, step))}
+    if failures:
+        raise SourceError(
+            f"memtend cannot set up the database {database}: {next(iter(failures.values()))}."
+            " It needs pgvector and two roles. Have a superuser run this in that database:\n"
+            + "\n".join(f"  {step};" for step in failures)
+        )
+
+
+def build(connection: Connection) -> None:
+    maintenance = connection.execute(text("SELECT current_user")).scalar_one()
+    application = application_role(maintenance)
+    statements = [f"GRANT USAGE ON SCHEMA memtend TO {application}"]
+    for table in whole_schema().tables.values():
+        statements += _wall(table, maintenance, application)
+    statements += [
+        _KEYWORD_SEARCH,
+        f"GRANT SELECT ON keyword_matches TO {application}",
+        f"GRANT USAGE ON ALL SEQUENCES IN SCHEMA memtend TO {application}",
+        # Vectors stay in their rows, where a scan reads them without a second look-up.
+        "ALTER TABLE vectors ALTER vector SET STORAGE MAIN",
+        # The planner's samples would keep copies of the text.
+        "ALTER TABLE memories ALTER text SET STATISTICS 0, ALTER context SET STATISTICS 0,"
+        " ALTER metadata SET STATISTICS 0",
+    ]
+    connection.exec_driver_sql(";".join(statements))
+
+
+def _wall(table: Table, maintenance: str, application: str) -> list[str]:
+    rules = {"maintenance": f"TO {maintenance} USING (true)"}
+    allowed = _POLICIES.get(table.name, {"ALL": _OWN} if "owner" in table.c else {})
+    statements = [f"ALTER TABLE {table.name} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY"]
+    for command, rows in allowed.items():
+        clause = "WITH CHECK" if command == "INSERT" else "USING"
+        rules[f"application_{command.lower()}"] = f"FOR {command} TO {application} {clause} ({rows})"
+        # ALL would bring TRUNCATE, which no policy stops.
+        rights = "SELECT, INSERT, UPDATE, DELETE" if command == "ALL" else command
+        statements.append(f"GRANT {rights} ON {table.name} TO {application}")
+    for name, rule in rules.items():
+        statements.append(f"DROP POLICY IF EXISTS {name} ON {table.name}")
+        statements.append(f"CREATE POLICY {name} ON {table.name} {rule}")
+    return statements
+
+
+def _provide(connection: Connection, test: str, step: str) -> str | None:
+    """Take a step unless its test holds already. Give the server's reason if it is refused."""
+    with suppress(DBAPIError):
+        if connection.exec_driver_sql(f"SELECT {test}").scalar():
+            return None
+    try:
+        connection.exec_driver_sql(step)
+    except DBAPIError as error:
+        return str(error.orig).partition("\n")[0]
+    return None

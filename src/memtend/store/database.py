@@ -1,0 +1,179 @@
+"""One way to SQLite and PostgreSQL: opening, transactions and locks."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Self
+
+from sqlalchemy import Connection, Table
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+
+from memtend.model.access import Actor
+from memtend.model.errors import SourceError, UsageError
+from memtend.store import migrations
+from memtend.store.backends.protocol import Backend, BusyError, Mode
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects.sqlite import Insert
+
+__all__ = ["BusyError", "Database"]
+
+
+class _Open(threading.local):
+    """A thread's outermost transaction."""
+
+    connection: Connection | None = None
+    mode: Mode = "read"
+    actor: Actor | None = None
+
+
+class Database:
+    """memtend's database at a path or a PostgreSQL URL, created or migrated on opening.
+
+    With `read_only` nothing is created and no byte changes. Threads may share one.
+    """
+
+    def __init__(self, location: str, *, read_only: bool = False) -> None:
+        self._backend = _backend_for(location, read_only)
+        self._open = _Open()
+        self._encoders = cache(self._encoders_of)
+        self.read_only = read_only
+        self.location = self._backend.location
+        self.dialect = self._backend.engine.dialect.name
+        try:
+            self._migrate()
+        except BaseException:
+            self.close()
+            raise
+
+    def transaction(self, actor: Actor | None = None) -> AbstractContextManager[Connection]:
+        """Write, durably and all or nothing, with an actor's rights or else those of maintenance.
+
+        Inside another of this thread's write transactions, it joins that one and has its rights.
+        """
+        return self._begin("write", actor)
+
+    def reading(self, actor: Actor | None = None) -> AbstractContextManager[Connection]:
+        """Read one snapshot, or join the transaction that this thread is in."""
+        return self._begin("read", actor)
+
+    def noting(self, actor: Actor | None = None) -> AbstractContextManager[Connection]:
+        """Write bookkeeping, which a power cut may lose. It raises BusyError rather than wait."""
+        return self._begin("note", actor)
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        """Give a connection outside any transaction, as VACUUM and REINDEX need."""
+        with self._explained(), self._backend.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def lock(self, name: str, *, wait: bool = True) -> Iterator[None]:
+        """Hold a name against all other threads and processes. A kill lets go of it."""
+        with self._explained(), self._backend.lock(name, wait):
+            yield
+
+    def insert(self, table: Table) -> "Insert":
+        """Start an INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+        insert: Insert = import_module(f"sqlalchemy.dialects.{self.dialect}").insert(table)
+        return insert
+
+    def load(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Insert rows that name every column, by the database's quickest way."""
+        if not rows:
+            return
+        columns = []
+        for name, encode in self._encoders(table):
+            values = [row[name] for row in rows]
+            columns.append(_encoded(values, encode) if encode else values)
+        self._backend.load(connection, table, list(zip(*columns, strict=True)))
+
+    def scrub(self) -> list[str]:
+        """Clear what deleted rows left in free pages and logs, and name the copies out of reach."""
+        with self.connection() as connection:
+            return self._backend.scrub(connection)
+
+    def close(self) -> None:
+        self._backend.engine.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _begin(self, mode: Mode, actor: Actor | None) -> Iterator[Connection]:
+        outer = self._open
+        before = (outer.connection, outer.mode, outer.actor)
+        if outer.connection and (outer.mode != "read" or (mode == "read" and actor == outer.actor)):
+            yield outer.connection
+            return
+        with self.connection() as connection:
+            self._backend.begin(connection, mode, actor)
+            outer.connection, outer.mode, outer.actor = connection, mode, actor
+            try:
+                with connection.begin():
+                    yield connection
+            finally:
+                outer.connection, outer.mode, outer.actor = before
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        # The cause is dropped, since a traceback would print the statement's values.
+        try:
+            yield
+        except DBAPIError as error:
+            raise self._backend.explain(error.orig or error) from None
+        except self._backend.driver_error as error:
+            raise self._backend.explain(error) from None
+        except PoolTimeoutError:
+            raise BusyError(f"All connections to {self.location} are in use.") from None
+
+    def _migrate(self) -> None:
+        with self.connection() as connection:
+            version = migrations.stored_version(connection, self.location)
+        if version == migrations.HEAD:
+            return
+        if self.read_only:
+            problem = "is an older memtend store; any write upgrades it" if version else "is no memtend store"
+            raise SourceError(f"{self.location} {problem}.")
+        with self.lock("migration"):
+            self._backend.engine.dispose()  # its connections came before the schema
+            with self.connection() as connection:
+                self._backend.prepare(connection)
+            with self.transaction() as connection:
+                version = migrations.stored_version(connection, self.location)
+                if version != migrations.HEAD:
+                    (migrations.upgrade if version else migrations.create)(connection)
+                    self._backend.secure(connection)
+
+    def _encoders_of(self, table: Table) -> list[tuple[str, Any]]:
+        dialect = self._backend.engine.dialect
+        return [(c.name, c.type.dialect_impl(dialect).bind_processor(dialect)) for c in table.columns]
+
+
+def _encoded(values: list[Any], encode: Any) -> list[Any]:
+    """Encode a column. Rows of one batch mostly share their times and empty lists, so runs go once."""
+    encoded, last, result = [], None, None
+    for value in values:
+        if value is not last:
+            last, result = value, encode(value)
+        encoded.append(result)
+    return encoded
+
+
+def _backend_for(location: str, read_only: bool) -> Backend:
+    scheme, is_url, _ = location.partition("://")
+    if not is_url:
+        from memtend.store.backends.sqlite import Sqlite
+
+        return Sqlite(location, read_only)
+    if scheme.lower().partition("+")[0] not in ("postgresql", "postgres"):
+        raise UsageError(f"A memtend store is a file or a postgresql:// URL, not {scheme}://.")
+    from memtend.store.backends.postgres import Postgres
+
+    return Postgres(location, read_only)

@@ -1,0 +1,47 @@
+"""Bringing a database to the present schema."""
+
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+
+from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
+
+from memtend.model.errors import SourceError
+from memtend.store import schema
+from memtend.store.schema.base import metadata
+
+HEAD = "0001"
+
+version_table = Table("memtend_version", MetaData(), Column("version_num", String(32), primary_key=True))
+
+
+def whole_schema() -> MetaData:
+    for module in iter_modules(schema.__path__):
+        import_module(f"{schema.__name__}.{module.name}")
+    return metadata
+
+
+def stored_version(connection: Connection, location: str) -> str | None:
+    """Give the schema's version, or None if memtend has made nothing here."""
+    if not inspect(connection).has_table(version_table.name):
+        return None
+    version: str = connection.execute(select(version_table)).scalar_one()
+    if version > HEAD:
+        raise SourceError(f"{location} was written by a newer memtend. Upgrade memtend to open it.")
+    return version
+
+
+def create(connection: Connection) -> None:
+    """Make a new database at the present version, which is far quicker than loading Alembic."""
+    whole_schema().create_all(connection, checkfirst=False)
+    version_table.create(connection)
+    connection.execute(version_table.insert().values(version_num=HEAD))
+
+
+def upgrade(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    command.upgrade(config, HEAD)

@@ -1,0 +1,91 @@
+"""Column types whose Python values are the same on both databases."""
+
+import struct
+from array import array
+from typing import Any
+
+import msgspec
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    ColumnElement,
+    Dialect,
+    Integer,
+    LargeBinary,
+    Text,
+    TypeDecorator,
+    func,
+    type_coerce,
+)
+from sqlalchemy.types import TypeEngine, UserDefinedType
+
+# Compared by bytes, so that a range is a prefix and ids sort alike everywhere.
+Key = Text().with_variant(Text(collation="C"), "postgresql")
+Serial = BigInteger().with_variant(Integer(), "sqlite")
+
+
+class Json(TypeDecorator[Any]):
+    """JSON kept as text, since jsonb reorders keys and refuses some strings."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return None if value is None else msgspec.json.encode(value).decode()
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else msgspec.json.decode(value)
+
+
+class Terms(TypeDecorator[bytes]):
+    """A text's terms, as the bytes of 32-bit integers. PostgreSQL gets an array, which GIN indexes."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
+        return ARRAY(Integer) if dialect.name == "postgresql" else LargeBinary()
+
+    def process_bind_param(self, value: bytes | None, dialect: Dialect) -> Any:
+        return value if value is None or dialect.name == "sqlite" else array("i", value).tolist()
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> bytes | None:
+        return array("i", value).tobytes() if isinstance(value, list) else value  # type: ignore[no-any-return]
+
+
+class WireVector(bytes):
+    """A vector in pgvector's binary format: width, padding, big-endian floats."""
+
+
+class _PgVector(UserDefinedType[bytes]):
+    cache_ok = True
+
+    def get_col_spec(self, **_: Any) -> str:
+        return "vector"
+
+    def column_expression(self, column: ColumnElement[bytes]) -> ColumnElement[bytes]:
+        return type_coerce(func.vector_send(column), Vector())
+
+
+class Vector(TypeDecorator[bytes]):
+    """A vector of any width, as the bytes of 32-bit floats."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
+        return _PgVector() if dialect.name == "postgresql" else LargeBinary()
+
+    def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | None:
+        if value is None or dialect.name == "sqlite":
+            return value
+        return WireVector(struct.pack(">HH", len(value) // 4, 0) + _swapped(value))
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> bytes | None:
+        return value if value is None or dialect.name == "sqlite" else _swapped(value[4:])
+
+
+def _swapped(floats: bytes) -> bytes:
+    numbers = array("f", floats)
+    numbers.byteswap()
+    return numbers.tobytes()
