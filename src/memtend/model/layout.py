@@ -1,9 +1,58 @@
-"""The files of a memory folder, as the `structure` check sees them."""
+"""The files of a source, as the `structure` check sees them. Paths are absolute."""
+
+from collections.abc import Sequence
 
 from msgspec import Struct
 
+WHOLE_INDEX = "*"  # as RepairIndex.entry: make the index fit its load limit, losing nothing
+
+
+class Page(Struct, frozen=True, kw_only=True):
+    """One Markdown file."""
+
+    path: str
+    location: str
+    size: int  # bytes
+    is_log: bool = False
+    frontmatter_fault: str = ""
+    missing_entry: str = ""  # the line that would list it, if it needs one and no index names it
+
+
+class Link(Struct, frozen=True, kw_only=True):
+    """A link to a memory file that is not there."""
+
+    file: str
+    line: int
+    location: str
+    target: str  # as written
+    in_index: bool
+    meant: str = ""  # the file whose name differs only in case, punctuation or folder
+
+
+class Overflow(Struct, frozen=True, kw_only=True):
+    """A file that is longer than its agent loads."""
+
+    file: str
+    location: str
+    line: int  # the first that does not fit
+    reason: str  # "has 215 lines, and Claude Code loads only the first 200"
+    compactable: bool = False
+
+
+class Oddity(Struct, frozen=True):
+    """A fault in how records refer to each other, which only their format's reader can see."""
+
+    location: str
+    message: str
+
 
 class Layout(Struct, frozen=True, kw_only=True):
-    """A memory folder."""
+    """A memory folder, or a file of records."""
 
     root: str
+    index: str | None = None
+    pages: Sequence[Page] = ()
+    dangling: Sequence[Link] = ()
+    overflows: Sequence[Overflow] = ()
+    oddities: Sequence[Oddity] = ()
+    stranded: bool = False  # the project that the folder is named after is not there

@@ -1,0 +1,338 @@
+"""Reading a record of any shape as a memory, by the usual names of its fields."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from difflib import get_close_matches
+from typing import Any
+
+from memtend.model.errors import ChangedError, UsageError
+from memtend.model.memory import Memory
+from memtend.sources import field_names as names
+from memtend.sources.field_names import plain
+from memtend.text.dates import is_day_first, parse_time
+
+Record = Mapping[str, Any]
+FieldPath = tuple[str, ...]  # a key, or the keys that lead into nested objects
+Place = tuple[str, str]  # namespace, owner
+
+DEFAULT_NAMESPACE = "default"
+_EMPTY: tuple[object, ...] = (None, "", [], {})
+_NO = frozenset({"false", "0", "0.0", "no", "n", "f", "null", "none"})
+_NO_TIME = frozenset({"", "0", "-", "null", "none", "never", "n/a", "na", "nan", "nat"})
+_STATUSES: dict[str, dict[str, Any]] = {
+    **{word: {} for word in ("active", "current", "unconfirmed")},
+    **{word: {"status": "confirmed"} for word in ("confirmed", "pinned")},
+    **{word: {"status": "superseded"} for word in ("superseded", "replaced")},
+    **{word: {"status": "resolved"} for word in ("resolved", "obsolete", "retired", "inactive")},
+    **{word: {"deleted": True} for word in ("deleted", "forgotten")},
+    "archived": {"archived": True},
+}
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_SHAPES_KEPT = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class _Shape:
+    """What each key means in records that have these keys. Nested keys are paths."""
+
+    texts: list[Any]
+    sequels: list[Any]
+    walls: list[tuple[Any, str]]  # key, and what its value is prefixed with in the namespace's name
+    owners: list[Any]
+    vectors: list[Any]
+    times: list[tuple[Any, str]]
+    known: list[tuple[Any, str]]
+    rest: list[Any]
+    recognised: int
+
+
+class Fields:
+    """Reads the records of one source. `overrides` is --map: `text=a+b` joins, `a.b` goes inside."""
+
+    def __init__(self, overrides: Mapping[str, str] | None = None, *, day_first: bool | None = None) -> None:
+        self._overrides = {
+            _known_key(key): [plain(name) for name in field.split("+")]
+            for key, field in (overrides or {}).items()
+        }
+        self._spelled = {_known_key(key): field for key, field in (overrides or {}).items()}
+        self._nests = names.NESTS | {
+            plain(name.split(".")[0])
+            for field in self._spelled.values()
+            for name in field.split("+")
+            if "." in name
+        }
+        self._shapes: dict[tuple[Any, ...], _Shape] = {}
+        self._nested: dict[tuple[str, ...], list[str]] = {}
+        self._unmatched = set(self._overrides)
+        self._like_an_owner = ""
+        self._day_first = day_first
+        self.orders_seen: set[bool] = set()  # what dates such as 25/03/2026 showed of `day_first`
+        self.unread_times: list[tuple[str, str]] = []  # location, value
+
+    def read(
+        self, record: Record, *, id: str, ref: str, version: str, location: str, **given: Any
+    ) -> tuple[Memory | None, Place]:
+        """Give the memory (None if the record has no text) and its namespace and owner.
+
+        `id` and the Memory fields in `given` are used where the record has none of its own.
+        """
+        flat, shape = self._flatten(record)
+        place = self._place(flat, shape)
+        if not (parts := self._text_keys(flat, shape)):
+            return None, place
+        text = flat[parts[0]]
+        for key in parts[1:]:
+            text += _label(key) + flat[key]
+        other = [key for key in shape.rest if key not in parts]
+        given["id"] = id
+        for key, meaning in shape.known:
+            if (value := flat[key]) not in _EMPTY and not _take(meaning, value, given):
+                other.append(key)
+        for key, meaning in shape.times:
+            if time := self._time(flat[key], location):
+                given[meaning] = time
+        if other:
+            given["metadata"] = {_name(key, flat): flat[key] for key in other if flat[key] not in _EMPTY}
+        return Memory(ref=ref, version=version, location=location, text=text, **given), place
+
+    def place(self, record: Record) -> Place:
+        """The record's namespace and owner."""
+        return self._place(*self._flatten(record))
+
+    def vector(self, record: Record) -> Any:
+        """The record's stored embedding, if it has one. `stack_vectors` checks it."""
+        flat, shape = self._flatten(record)
+        return flat[shape.vectors[0]] if shape.vectors else None
+
+    def has_text(self, record: Record) -> bool:
+        return bool(self._text_keys(*self._flatten(record)))
+
+    def recognises(self, columns: Iterable[str]) -> int:
+        """How many of these names are understood, or 0 if none could hold the text."""
+        shape = self._shape(tuple(columns), note=False)
+        return shape.recognised if shape.texts else 0
+
+    def rewritten(self, record: Record, text: str, context: str | None = None) -> dict[FieldPath, str]:
+        """The fields to set so that the record reads as this text and context."""
+        flat, shape = self._flatten(record)
+        first, *sequels = self._text_keys(flat, shape)
+        values = {}
+        for key in reversed(sequels):
+            text, label, values[_path(key)] = text.rpartition(_label(key))
+            if not label:
+                raise ChangedError(f"the new text does not say what belongs in '{_path(key)[-1]}'")
+        values[_path(first)] = text
+        if context is not None:
+            held = [key for key, meaning in shape.known if meaning == "context"]
+            if held:
+                values[_path(held[-1])] = context
+            elif context:
+                raise ChangedError("the record has no field for a context")
+        return values
+
+    def sibling(self, record: Record, text: str, values: Mapping[str, Any]) -> dict[FieldPath, Any]:
+        """The fields of a new record in this one's namespace. `values` is keyed like --map."""
+        flat, shape = self._flatten(record)
+        new = {_path(key): flat[key] for key in (*(key for key, _ in shape.walls), *shape.owners)}
+        new[_path(self._text_keys(flat, shape)[0])] = text
+        for key, meaning in (*shape.known, *shape.times):
+            if value := values.get(meaning):
+                if isinstance(value, datetime):
+                    value = int(value.timestamp()) if isinstance(flat[key], int | float) else value.isoformat()
+                elif isinstance(value, tuple):
+                    value = ",".join(value) if isinstance(flat[key], str) else list(value)
+                new[_path(key)] = value
+        return new
+
+    @property
+    def doubt(self) -> str:
+        """Snapshot.doubt for the records read so far."""
+        if not self._like_an_owner:
+            return ""
+        return (
+            f"the field '{self._like_an_owner}' may tell one user's memories from another's;"
+            f" if it does, add --map namespace={self._like_an_owner}"
+        )
+
+    def require_overrides(self, source: str) -> None:
+        """After reading, refuse a --map that named a field which no record has."""
+        for key in sorted(self._unmatched if self._shapes else ()):
+            raise UsageError(f"--map {key}={self._spelled[key]}: no record in {source} has that field.")
+
+    def _flatten(self, record: Record) -> tuple[Mapping[Any, Any], _Shape]:
+        keys: tuple[Any, ...] = tuple(record)
+        if (nests := self._nested.get(keys)) is None:
+            nests = self._nested[keys] = [key for key in keys if plain(key) in self._nests]
+        flat: Any = record
+        if nests:
+            flat = dict(record)
+            for key in nests:
+                self._open(flat, key)
+            keys = tuple(flat)
+        if (shape := self._shapes.get(keys)) is None:
+            if len(self._shapes) > _SHAPES_KEPT:
+                self._shapes.clear()
+                self._nested.clear()
+            shape = self._shapes[keys] = self._shape(keys)
+        return flat, shape
+
+    def _open(self, flat: dict[Any, Any], key: Any) -> None:
+        if isinstance(flat[key], dict):
+            for inner, value in flat.pop(key).items():
+                flat[path := (*_path(key), inner)] = value
+                if isinstance(value, dict) and (self._overrides or plain(inner) in self._nests):
+                    self._open(flat, path)
+
+    def _shape(self, keys: tuple[Any, ...], *, note: bool = True) -> _Shape:
+        by_name: dict[str, list[Any]] = {}
+        for key in sorted(keys, key=lambda key: len(_path(key))):
+            for name in dict.fromkeys((plain(_path(key)[-1]), plain("".join(_path(key))))):
+                by_name.setdefault(name, []).append(key)
+
+        def named(wanted: Iterable[str]) -> list[Any]:
+            return [key for name in wanted for key in by_name.get(name, ())]
+
+        mapped = {meaning: named(wanted) for meaning, wanted in self._overrides.items()}
+        taken = {key for found in mapped.values() for key in found}
+        found = {
+            meaning: mapped[meaning] if meaning in mapped else [k for k in named(usual) if k not in taken]
+            for meaning, usual in names.USUAL.items()
+        }
+        if "text" in mapped:
+            texts, sequels = found.pop("text"), mapped["text"][1:]
+        else:
+            sequels = named(names.SEQUELS)
+            texts = found.pop("text") + (named(names.TITLES) if sequels else [])
+        scopes, owners, vectors = found.pop("namespace"), found.pop("owner"), found.pop("vector")
+        if "namespace" in mapped:  # naming one wall takes down no other
+            scopes = scopes + [key for key in named(names.USUAL["namespace"]) if key not in taken]
+        times = [(key, meaning) for meaning in names.TIMES for key in reversed(found.pop(meaning))]
+        known = [(held[0], meaning) for meaning, held in found.items() if held]
+        used = {*scopes, *owners, *vectors, *named(names.DERIVED), *(key for key, _ in (*times, *known))}
+        rest = [key for key in keys if key not in used]
+        if note:
+            self._unmatched -= {meaning for meaning, held in mapped.items() if held}
+            if not owners and all(plain(_path(key)[-1]) in names.IMPERSONAL for key in scopes):
+                self._note_owner(key for key in rest if key not in texts)
+        walls = [(key, self._prefix(key, alone=index == 0)) for index, key in enumerate(scopes)]
+        recognised = len(used) + len(texts) + len(sequels)
+        return _Shape(texts, sequels, walls, owners, vectors, times, known, rest, recognised)
+
+    def _prefix(self, key: Any, *, alone: bool) -> str:
+        name = _path(key)[-1]
+        bare = alone and ("namespace" in self._overrides or plain(name) in names.USUAL["namespace"][:4])
+        return "" if bare else f"{name}="
+
+    def _note_owner(self, keys: Iterable[Any]) -> None:
+        for key in keys:
+            if names.LIKE_AN_OWNER.search(_WORD_START.sub("_", _path(key)[-1]).lower()):
+                self._like_an_owner = self._like_an_owner or ".".join(_path(key))
+
+    @staticmethod
+    def _place(flat: Mapping[Any, Any], shape: _Shape) -> Place:
+        namespace = owner = ""
+        for key, prefix in shape.walls:
+            if (value := flat[key]) not in _EMPTY:
+                namespace += f"/{prefix}{'.'.join(map(str, value)) if isinstance(value, list) else value}"
+        for key in shape.owners:
+            if (value := flat[key]) not in _EMPTY:
+                owner += f"/{value}"
+        return namespace[1:] or DEFAULT_NAMESPACE, owner[1:]
+
+    @staticmethod
+    def _text_keys(flat: Mapping[Any, Any], shape: _Shape) -> list[Any]:
+        for key in shape.texts:
+            if _is_text(flat[key]):
+                if not shape.sequels:
+                    return [key]
+                return [key, *(other for other in shape.sequels if other != key and _is_text(flat[other]))]
+        return []
+
+    def _time(self, value: object, location: str) -> datetime | None:
+        time = parse_time(value, day_first=self._day_first)
+        if time is None:
+            spelled = str(value).strip()
+            if spelled.lower() not in _NO_TIME and not spelled.startswith(("0001-", "9999-")):
+                self.unread_times.append((location, spelled))
+        elif isinstance(value, str) and value[4:5] != "-" and (order := is_day_first(value)) is not None:
+            self.orders_seen.add(order)
+        return time
+
+
+def stack_vectors(vectors: Sequence[Any]) -> Any:
+    """Snapshot.vectors from each memory's stored vector or None. Odd ones out become zeros."""
+    widths = [len(vector) for vector in vectors if isinstance(vector, list) and vector]
+    if not widths:
+        return None
+    import numpy as np
+
+    width = int(np.bincount(widths).argmax())
+    if len(widths) * 2 < len(vectors) and width * len(vectors) > 1 << 26:
+        return None  # a few long vectors must not claim a row for every memory
+    stacked = np.zeros((len(vectors), width), np.float32)
+    with np.errstate(over="ignore"):
+        for row, vector in enumerate(vectors):
+            if isinstance(vector, list) and len(vector) == width:
+                try:
+                    stacked[row] = vector
+                except (TypeError, ValueError):
+                    stacked[row] = 0
+    stacked[~np.isfinite(stacked).all(axis=1)] = 0
+    return stacked
+
+
+def _take(meaning: str, value: Any, given: dict[str, Any]) -> bool:
+    """Set a Memory field from a value, or say that the value is not of the kind that it holds."""
+    if meaning == "tags":
+        tags = value.split(",") if isinstance(value, str) else value
+        if not isinstance(tags, list | tuple) or not all(isinstance(tag, str) for tag in tags):
+            return False
+        given["tags"] = tuple(filter(None, map(str.strip, tags)))
+    elif meaning == "id":
+        given["id"] = str(value)
+    elif isinstance(value, dict | list):
+        return False
+    elif meaning == "status":
+        if (status := _STATUSES.get(str(value).strip().lower())) is None:
+            return False
+        given.update(status)
+    elif meaning in ("deleted", "archived"):
+        if str(value).strip().lower() not in _NO:
+            given[meaning] = True
+    elif meaning == "successor":
+        if str(value).strip().lower() not in _NO:
+            given["successor"] = str(value)
+            if given["successor"] != given["id"]:
+                given["status"] = "superseded"
+    else:
+        given[meaning] = str(value)
+    return True
+
+
+def _known_key(key: str) -> str:
+    keys = {plain(name): name for name in names.USUAL} | {"userid": "namespace", "embedding": "vector"}
+    if plain(key) in keys:
+        return keys[plain(key)]
+    nearest = get_close_matches(key, names.USUAL, 1)
+    hint = f"Did you mean '{nearest[0]}'?" if nearest else f"The keys are: {', '.join(names.USUAL)}."
+    raise UsageError(f"--map has no key '{key}'. {hint}")
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and value != "" and not value.isspace()
+
+
+def _path(key: Any) -> FieldPath:
+    return key if isinstance(key, tuple) else (key,)
+
+
+def _name(key: Any, flat: Mapping[Any, Any]) -> str:
+    if isinstance(key, str):
+        return key
+    return str(key[1]) if len(key) == 2 and key[0] == "metadata" and key[1] not in flat else ".".join(key)
+
+
+def _label(key: Any) -> str:
+    return f"\n\n{_path(key)[-1].strip().capitalize()}: "
