@@ -1,1 +1,40 @@
-"""Keep an AI agent's long-term memory healthy."""
+"""Keep an AI agent's long-term memory healthy. Each name is imported when it is first used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from memtend.model.errors import MemtendError as MemtendError
+    from memtend.service.checkup import check as check
+    from memtend.service.checkup import fix as fix
+    from memtend.service.compare import compare as compare
+    from memtend.service.runs import dismiss as dismiss
+    from memtend.service.runs import history as history
+    from memtend.service.runs import undo as undo
+    from memtend.service.store import open_store
+    from memtend.sources.protocol import Source as Source
+
+    open = open_store
+
+_EXPORTS = {
+    "MemtendError": "model.errors:MemtendError",
+    "Source": "sources.protocol:Source",
+    "check": "service.checkup:check",
+    "compare": "service.compare:compare",
+    "dismiss": "service.runs:dismiss",
+    "fix": "service.checkup:fix",
+    "history": "service.runs:history",
+    "open": "service.store:open_store",
+    "undo": "service.runs:undo",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'memtend' has no attribute '{name}'")
+    module, _, attribute = _EXPORTS[name].partition(":")
+    return getattr(import_module(f"memtend.{module}"), attribute)
+
+
+def __dir__() -> list[str]:
+    return sorted(_EXPORTS)

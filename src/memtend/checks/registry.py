@@ -7,6 +7,7 @@ from typing import Protocol, cast
 from memtend.checks.context import Context
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.snapshot import Snapshot
+from memtend.model.spelling import unknown
 
 # When two fixes need one memory, the check that stands first here wins.
 CHECKS = (
@@ -39,3 +40,9 @@ class Check(Protocol):
 
 def load(name: str) -> Check:
     return cast("Check", import_module(f"memtend.checks.{name.replace('-', '_')}"))
+
+
+def manual(name: str) -> str:
+    if name not in CHECKS:
+        raise unknown("check", name, CHECKS)
+    return (load(name).__doc__ or "").strip()

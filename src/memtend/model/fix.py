@@ -93,6 +93,7 @@ class Fix(Struct, frozen=True):
     summary: str  # imperative, for a person: "Remove 2 copies"
     changes: tuple[Change, ...]
     keeps: tuple[Target, ...] = ()  # evidence that must be unchanged, successors aside
+    needs_person: bool = False  # set by the engine: no unattended run may make it
     # Snapshot.finding fills these in.
     id: str = ""
     namespace: str = ""

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from msgspec import Struct
 
-from memtend.model.fix import ChangeKind
+from memtend.model.fix import ChangeKind, Fix, kind_of
 
 # A unit's whole state as a JSON value; None where the unit does not exist. Users' text must stand
 # in it as plain strings, never inside encoded blobs, so that a redaction can clear the journal.
@@ -42,6 +42,9 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     retires_softly: bool = False  # a retired memory keeps its record
     batch_size: int | None = None  # fixes per write; None for all at once
     read_only_because: str = ""  # told to the user in place of a fix that cannot be made
+
+    def allow(self, fix: Fix) -> bool:
+        return all(kind_of(change) in self.changes for change in fix.changes)
 
 
 class Namespace(Struct, frozen=True):

@@ -1,0 +1,3 @@
+from memtend.cli.main import main
+
+main()

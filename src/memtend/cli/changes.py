@@ -1,0 +1,65 @@
+"""Plans, diffs and outcomes as text."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import typer
+
+from memtend.cli.terminal import note, say, style
+from memtend.model.finding import Finding
+from memtend.model.run import Outcome, Plan
+from memtend.text.display import counted
+from memtend.text.secrets import mask
+
+if TYPE_CHECKING:
+    from memtend.engine.diff import DiffLine
+
+_COLOURS = {"-": "red", "+": "green", "=": None}
+_FIRST_FIXES = 50
+_FIRST_LINES = 24
+_FIRST_SKIPPED = 20
+
+
+def print_plan(plan: Plan, *, everything: bool) -> None:
+    shown = plan.findings if everything else plan.findings[:_FIRST_FIXES]
+    for finding in shown:
+        print_fix(finding, everything=everything)
+        say()
+    if len(shown) < len(plan.findings):
+        say(f"… and {len(plan.findings) - len(shown):,} more: --dry-run shows them all.\n", dim=True)
+
+
+def print_fix(finding: Finding, *, everything: bool = False) -> None:
+    from memtend.engine.diff import fix_diff
+
+    if finding.fix is None:
+        return
+    label = f"{finding.check}, {finding.fix.safety}, {finding.id}"
+    typer.echo(f"{style(finding.fix.summary, bold=True)}  {style(label, dim=True)}")
+    say(f"  {finding.message}", dim=True)
+    lines = fix_diff(finding)
+    print_diff(lines if everything else islice(lines, _FIRST_LINES))
+    if rest := sum(1 for _ in lines):
+        say(f"  … and {rest:,} more", dim=True)
+
+
+def print_diff(lines: "Iterable[DiffLine]") -> None:
+    place = None
+    for sign, location, text in lines:
+        if location != place:
+            say(f"  {(place := location)}", "cyan")
+        for row in text.splitlines() or [""]:
+            say(f"  {sign} {row}", _COLOURS[sign])
+
+
+def print_problems(outcome: Outcome) -> None:
+    """What was skipped, what failed, and where redacted secrets still are."""
+    for skipped in outcome.skipped[:_FIRST_SKIPPED]:
+        say(f"Skipped {skipped.fix}: {mask(skipped.reason)}", "yellow")
+    if rest := outcome.skipped[_FIRST_SKIPPED:]:
+        say(f"… and {counted(len(rest), 'more fix')}.", "yellow")
+    for copy in outcome.unreachable:
+        say(f"Out of reach: {copy}", "yellow")
+    for failure in outcome.failures:
+        note(f"memtend: {mask(failure)}", "red")

@@ -1,0 +1,66 @@
+"""`memtend check`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from memtend.cli import options as option
+from memtend.cli.progress import progress
+from memtend.cli.terminal import print_json, say
+
+commands = typer.Typer()
+
+
+@commands.command()
+def check(
+    context: typer.Context,
+    sources: option.Sources = None,
+    format: Annotated[
+        Literal["text", "json", "prompt"], typer.Option(help="`prompt` is a repair brief for your own agent.")
+    ] = "text",
+    fail_on: Annotated[
+        Literal["error", "warning", "never"], typer.Option(help="The severity that makes the exit code 1.")
+    ] = "error",
+    show_all: Annotated[bool, typer.Option("--all", "-a", help="List every finding in full.")] = False,
+    dismissed: Annotated[
+        bool, typer.Option("--dismissed", help="List the dismissed and undone findings.")
+    ] = False,
+    no_text: Annotated[bool, typer.Option("--no-text", help="Print nothing that a memory says.")] = False,
+    repo: option.Repo = None,
+    instructions: option.InstructionFiles = None,
+    only: option.Only = None,
+    namespace: option.Namespace = None,
+    sample: option.Sample = None,
+    map: option.Map = None,
+    table: option.Table = None,
+    history: option.History = None,
+    embedder: option.Embedder = None,
+    embedder_url: option.EmbedderUrl = None,
+) -> None:
+    """Find what has gone bad in agent memory. Nothing is changed.
+
+    With no SOURCE, it looks in each agent's usual places.
+    """
+    from msgspec.structs import replace
+
+    from memtend.service.checkup import Checkup
+
+    options = option.options_of(context)
+    with Checkup(sources or (), options, everywhere=True) as checkup, progress() as show:
+        report = checkup.scan(show)
+    shown = replace(report, findings=report.quiet, quiet=()) if dismissed else report
+    # `fix` alone keeps to this project, so the suggested command names what was found.
+    troubled = {finding.source for finding in shown.findings}
+    named = sources or [inventory.source for inventory in report.sources if inventory.address.key in troubled]
+    arguments = option.as_arguments(named, options)
+    if format == "json":
+        print_json(shown.to_dict(text=not no_text))
+    elif format == "prompt":
+        from memtend.cli.brief import brief
+
+        say(brief(shown, arguments, text=not no_text))
+    else:
+        from memtend.cli.report import print_report
+
+        print_report(shown, arguments, everything=show_all or dismissed, text=not no_text)
+    raise typer.Exit(report.exit_code(fail_on))

@@ -1,0 +1,106 @@
+"""`memtend fix`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memtend.cli import options as option
+from memtend.cli.progress import progress
+from memtend.cli.terminal import DryRun, Yes, confirm, has_terminal, note, say
+from memtend.model.errors import UsageError
+from memtend.text.display import counted
+
+if TYPE_CHECKING:
+    from memtend.model.report import Report
+    from memtend.model.run import Plan
+    from memtend.service.checkup import Checkup
+
+commands = typer.Typer()
+
+
+@commands.command()
+def fix(
+    context: typer.Context,
+    sources: option.Sources = None,
+    include: Annotated[
+        list[str] | None, typer.Option(metavar="CHECK|FINDING", help="Make these review fixes too.")
+    ] = None,
+    interactive: Annotated[
+        bool, typer.Option("--interactive", "-i", help="Step through the review fixes, one key each.")
+    ] = False,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    repo: option.Repo = None,
+    instructions: option.InstructionFiles = None,
+    only: option.Only = None,
+    namespace: option.Namespace = None,
+    sample: option.Sample = None,
+    map: option.Map = None,
+    table: option.Table = None,
+    history: option.History = None,
+    embedder: option.Embedder = None,
+    embedder_url: option.EmbedderUrl = None,
+) -> None:
+    """Show the safe fixes as a diff, ask once, and make them.
+
+    With no SOURCE, it keeps to the current project's memory. `memtend undo` takes a run back.
+    """
+    from memtend.cli.changes import print_plan
+    from memtend.cli.review import review
+    from memtend.service.checkup import Checkup
+
+    if interactive and not has_terminal():
+        raise UsageError("--interactive needs a terminal. Name fixes with --include instead.")
+    options = option.options_of(context)
+    with Checkup(sources or (), options) as checkup:
+        if not dry_run:
+            checkup.recover()
+        with progress() as show:
+            report = checkup.scan(show)
+        plan = checkup.plan(report, include or ())
+        print_plan(plan, everything=dry_run)
+        if interactive:
+            writable = {s.address.key for s in checkup.sources if "retire" in s.capabilities.changes}
+            plan, dismissed = review(report, plan, writable)
+            if dismissed and not dry_run:
+                checkup.dismiss(dismissed)
+                say(f"Dismissed {counted(len(dismissed), 'finding')}.")
+        if dry_run or not plan.findings:
+            say(f"Would make {counted(len(plan.findings), 'fix')}." if plan.findings else "Nothing to fix.")
+            code = 0
+        else:
+            code = _apply(checkup, plan, yes)
+    _print_rest(report, plan, option.as_arguments(sources or (), options), interactive)
+    raise typer.Exit(code or (3 if report.unchecked else 0))
+
+
+def _apply(checkup: "Checkup", plan: "Plan", yes: bool) -> int:
+    from memtend.cli.changes import print_problems
+
+    redactions = {finding.id for finding in plan.findings if finding.fix and finding.fix.destroys}
+    if redactions:
+        note("Redaction destroys the secrets and cannot be undone. Rotate them all the same.", "red")
+    confirm(f"Make {counted(len(plan.findings), 'fix')}?", yes=yes)
+    with progress() as show:
+        outcome = checkup.apply(plan, show)
+    back = f" To take them back: memtend undo {outcome.run}" if set(outcome.done) - redactions else ""
+    say(f"Made {counted(len(outcome.done), 'fix')}.{back}", "green" if outcome.done else None)
+    print_problems(outcome)
+    return outcome.exit_code
+
+
+def _print_rest(report: "Report", plan: "Plan", arguments: str, reviewed: bool) -> None:
+    if plan.deferred:
+        say(f"{counted(len(plan.deferred), 'more fix')} must wait for these. Run the command again.")
+    settled = {finding.id for finding in plan.findings} | {skipped.fix for skipped in plan.deferred}
+    left = sum(1 for finding in report.findings if finding.fix and finding.id not in settled)
+    if left and not reviewed:
+        say(f"{counted(left, 'fix')} to review: memtend fix --interactive{arguments}")
+    if report.quiet:
+        say(
+            f"{counted(len(report.quiet), 'finding')} dismissed or undone: memtend check --dismissed{arguments}"
+        )
+    if report.unchecked:
+        first, rest = report.unchecked[0], report.unchecked[1:]
+        more = f" (and {len(rest):,} more)" if rest else ""
+        say(f"Not checked: {first.location}: {first.reason}{more}", "magenta")

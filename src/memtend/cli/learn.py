@@ -1,0 +1,50 @@
+"""`memtend compare`, `explain` and `demo`."""
+
+from typing import Annotated
+
+import typer
+
+from memtend.cli.terminal import Format, print_json, say
+
+commands = typer.Typer()
+
+
+@commands.command()
+def compare(
+    a: Annotated[str, typer.Argument(metavar="TEXT")],
+    b: Annotated[str, typer.Argument(metavar="TEXT")],
+    format: Format = "text",
+) -> None:
+    """Give the judge's verdict on two texts, A and B."""
+    from memtend.service.compare import compare as judge
+
+    verdict = judge(a, b)
+    if format == "json":
+        print_json({"verdict": verdict.label, "reason": verdict.reason, "safe": verdict.safe})
+    else:
+        doubted = verdict.label in ("same", "covers", "covered") and not verdict.safe
+        say(f"{verdict.label}{' (to review)' if doubted else ''}: {verdict.reason}")
+
+
+@commands.command()
+def explain(check: Annotated[str | None, typer.Argument(metavar="[CHECK]")] = None) -> None:
+    """List the checks, or print one's manual page."""
+    from memtend.checks.registry import CHECKS, manual
+
+    if check:
+        say(manual(check.lower()))
+    else:
+        for name in CHECKS:
+            say(f"{name:<14} {manual(name).splitlines()[0]}")
+
+
+@commands.command()
+def demo() -> None:
+    """Write a small, rotten memory folder to a scratch place, and check it."""
+    from memtend.cli.options import as_arguments
+    from memtend.cli.report import print_report
+    from memtend.service.checkup import check
+    from memtend.service.demo import write_demo
+
+    folder = write_demo()
+    print_report(check(folder), as_arguments([str(folder)], {}))

@@ -1,0 +1,71 @@
+"""The `memtend` command."""
+
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from memtend.cli.terminal import note, say
+from memtend.model.errors import MemtendError
+
+# Each module of memtend.cli has a Typer named `commands`. Only the one that is called is imported.
+MODULES: dict[str, tuple[str, ...]] = {
+    "check": ("check",),
+    "fix": ("fix",),
+    "runs": ("undo", "history", "dismiss"),
+    "learn": ("compare", "explain", "demo"),
+}
+
+FAILED = 2
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"memtend {version('memtend')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find the rot in an AI agent's memory, repair it without losing a fact, and undo the repair.
+
+    Start with `memtend demo`, then `memtend check`.
+    """
+
+
+def build_app(command: str | None = None) -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for module in [name for name, commands in MODULES.items() if command in commands] or MODULES:
+        app.add_typer(import_module(f"memtend.cli.{module}").commands)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        build_app(arguments[0] if arguments else None)(arguments, prog_name="memtend")
+    except (MemtendError, OSError) as error:
+        from memtend.text.secrets import mask
+
+        note(f"memtend: {mask(str(error))}", "red")
+        sys.exit(FAILED)
+    except Exception:  # noqa: BLE001  Python's own exit code, 1, would be read as "findings"
+        import traceback
+
+        from memtend.text.secrets import mask
+
+        note(f"{mask(traceback.format_exc())}\nmemtend: this is a bug in memtend.", "red")
+        sys.exit(FAILED)

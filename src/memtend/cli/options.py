@@ -1,0 +1,68 @@
+"""The arguments that say what to check, shared by the commands that read sources."""
+
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memtend.model.errors import UsageError
+
+if TYPE_CHECKING:
+    from memtend.service.checkup import Options
+
+Sources = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[SOURCE]...", help="Files, folders or URLs.", show_default=False),
+]
+Repo = Annotated[str | None, typer.Option(metavar="DIR", help="The repository that the memories are about.")]
+InstructionFiles = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FILE", help="A system prompt or instruction file, to find echoes of."),
+]
+Only = Annotated[list[str] | None, typer.Option(metavar="CHECK", help="Run only this check.")]
+Namespace = Annotated[str | None, typer.Option(metavar="NS", help="Only this namespace and those below it.")]
+Sample = Annotated[int | None, typer.Option(metavar="N", help="Only N namespaces of each source.")]
+Map = Annotated[
+    list[str] | None,
+    typer.Option("--map", metavar="KEY=FIELD", help="Name a field of the source, as in text=body."),
+]
+Table = Annotated[
+    str | None, typer.Option("--table", "--collection", metavar="NAME", help="The table or collection.")
+]
+History = Annotated[str | None, typer.Option(metavar="FILE", help="mem0's history.db.")]
+Embedder = Annotated[str | None, typer.Option(metavar="MODEL", help="The model behind the source's vectors.")]
+EmbedderUrl = Annotated[str | None, typer.Option(metavar="URL", help="Its OpenAI-compatible endpoint.")]
+
+
+def field_map(pairs: Iterable[str] | None) -> dict[str, str]:
+    fields = {}
+    for pair in pairs or ():
+        key, _, field = pair.partition("=")
+        if not key.strip() or not field.strip():
+            raise UsageError(f"--map takes KEY=FIELD, as in text=body, and not '{pair}'.")
+        fields[key.strip().lower()] = field.strip()
+    return fields
+
+
+def options_of(context: typer.Context) -> "Options":
+    """Gather the parameters of a command that are named like the keys of Options."""
+    from memtend.service.checkup import Options
+
+    given = {name: value for name, value in context.params.items() if name in Options.__optional_keys__}
+    return Options(**given | {"map": field_map(given.get("map"))})  # type: ignore[typeddict-item]
+
+
+def as_arguments(sources: Sequence[str], options: "Options") -> str:
+    """The same selection again, to follow a suggested command."""
+    from memtend.text.secrets import mask
+
+    return mask("".join(f" {shlex.quote(word)}" for word in (*sources, *_flags(options))))
+
+
+def _flags(options: "Options") -> Iterator[str]:
+    for name, given in options.items():
+        if isinstance(given, dict):
+            given = [f"{key}={field}" for key, field in given.items()]
+        for value in given if isinstance(given, list | tuple) else [given] if given else []:
+            yield from (f"--{name.replace('_', '-')}", str(value))

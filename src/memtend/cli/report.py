@@ -1,0 +1,126 @@
+"""A report as text: one screen, or everything."""
+
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, groupby, zip_longest
+
+import typer
+
+from memtend.cli.terminal import say, style
+from memtend.engine.plan import is_safe
+from memtend.model.finding import SEVERITIES, Finding
+from memtend.model.report import Report, tokens_saved
+from memtend.text.display import counted, one_line
+
+COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
+_FIRST_FINDINGS = 5
+_FIRST_UNCHECKED = 2
+_FIRST_MEMORIES = 6
+_FIRST_COUNTS = 5
+
+
+def print_report(report: Report, arguments: str, *, everything: bool = False, text: bool = True) -> None:
+    """`arguments` follow each suggested command, to select the same sources again."""
+    width = shutil.get_terminal_size().columns
+    _print_verdict(report)
+    _print_counts(report, width, text)
+    shown = report.findings if everything else _worst(report.findings)
+    for finding in shown:
+        if everything or finding is shown[0]:
+            say()
+        print_finding(finding, None if everything else width, text=text)
+    if report.unchecked:
+        say()
+    for item in report.unchecked[: None if everything else _FIRST_UNCHECKED]:
+        say(f"not checked  {item.location}: {item.reason}", "magenta")
+    hidden = len(report.findings) - len(shown)
+    hidden += 0 if everything else len(report.unchecked[_FIRST_UNCHECKED:])
+    if hidden:
+        say(f"… and {hidden:,} more: add --all", dim=True)
+    _print_next(report, arguments)
+
+
+def print_finding(finding: Finding, width: int | None = None, *, text: bool = True) -> None:
+    """Two lines of at most `width`, or else in full."""
+    print_heading(finding, width)
+    if text:
+        say(f"  {one_line(finding.message, width - 2) if width else finding.message}")
+    if width:
+        return
+    for memory in finding.memories[:_FIRST_MEMORIES]:
+        typer.echo(
+            f"    {style(memory.location, dim=True)}  {style(one_line(memory.text, 400) if text else '')}"
+        )
+    if rest := finding.memories[_FIRST_MEMORIES:]:
+        say(f"    … and {len(rest):,} more", dim=True)
+    if finding.fix:
+        say(f"  {finding.fix.safety} fix{f': {finding.fix.summary}' if text else ''}", "green")
+
+
+def print_heading(finding: Finding, width: int | None = None) -> None:
+    location = finding.location
+    room = max((width or 0) - len(finding.check) - len(finding.id) - 11, 20)
+    if width and len(location) > room:
+        location = f"…{location[1 - room :]}"
+    severity = style(f"{finding.severity:<7}", COLOURS[finding.severity], bold=True)
+    typer.echo(
+        f"{severity} {style(finding.check, bold=True)} {style(location)}  {style(finding.id, dim=True)}"
+    )
+
+
+def _print_verdict(report: Report) -> None:
+    counts = Counter(finding.severity for finding in report.findings)
+    parts = [counted(counts[s], "note" if s == "info" else s) for s in SEVERITIES if counts[s]]
+    parts += [f"{len(report.unchecked):,} not checked"] if report.unchecked else []
+    if counts["error"] or counts["warning"]:
+        verdict, colour = ("Needs repair", "red") if counts["error"] else ("Needs tidying", "yellow")
+    else:
+        verdict, colour = ("Partly checked", "magenta") if report.unchecked else ("Healthy", "green")
+    memories = counted(sum(inventory.memories for inventory in report.sources), "memory")
+    typer.echo(f"{style(verdict, colour, bold=True)}: {', '.join(parts) or 'nothing found'} in {memories}")
+
+
+def _print_counts(report: Report, width: int, text: bool) -> None:
+    sources = report.sources
+    if len(sources) == 1:
+        spaces = f", {counted(sources[0].namespaces, 'namespace')}" if sources[0].namespaces > 1 else ""
+        rows = {"source": f"{sources[0].source} ({sources[0].address.kind}{spaces})"}
+    else:
+        rows = {"sources": _top(Counter(inventory.address.kind for inventory in sources))}
+    for name in ("types", "repositories", "tools") if text else ():
+        rows[name] = _top(sum((getattr(inventory, name) for inventory in sources), Counter()))
+    rows["findings"] = _top(Counter(finding.check for finding in report.findings), None)
+    rows["dismissed"] = f"{len(report.quiet):,}, dismissed or undone: add --dismissed" if report.quiet else ""
+    for name, value in rows.items():
+        if value:
+            shown = value if name in ("findings", "source") else one_line(value, width - 15)
+            typer.echo(f"  {style(f'{name:<12}', dim=True)} {style(shown)}")
+
+
+def _top(counts: Counter[str], most: int | None = _FIRST_COUNTS) -> str:
+    named = [f"{name} {count:,}" for name, count in counts.most_common(most)]
+    return ", ".join(named + ["…"] * (len(counts) > len(named)))
+
+
+def _worst(findings: Sequence[Finding]) -> list[Finding]:
+    """Within a severity, one of each check before a second of any."""
+    worst: list[Finding] = []
+    for _, alike in groupby(findings, key=lambda finding: finding.severity):
+        by_check = [list(group)[:_FIRST_FINDINGS] for _, group in groupby(alike, key=lambda f: f.check)]
+        worst += filter(None, chain.from_iterable(zip_longest(*by_check)))
+    return worst[:_FIRST_FINDINGS]
+
+
+def _print_next(report: Report, arguments: str) -> None:
+    if not report.findings:
+        return
+    safe = list(filter(is_safe, report.findings))
+    review = sum(1 for finding in report.findings if finding.fix) - len(safe)
+    say()
+    if safe or review:
+        saving = tokens_saved(report.findings)
+        saves = f"; all would save about {counted(saving, 'token')}" if saving else ""
+        say(f"{counted(len(safe), 'safe fix')} and {review:,} to review{saves}.")
+    command = "fix" if safe else "fix --interactive" if review else "check --format prompt"
+    typer.echo(f"Next: {style(f'memtend {command}{arguments}', bold=True)}")

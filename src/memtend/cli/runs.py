@@ -1,0 +1,98 @@
+"""`memtend undo`, `history` and `dismiss`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memtend.cli.progress import progress
+from memtend.cli.terminal import Format, Yes, confirm, print_json, say
+from memtend.text.display import counted
+
+if TYPE_CHECKING:
+    from memtend.model.run import Run
+
+commands = typer.Typer()
+
+RunId = Annotated[str | None, typer.Argument(metavar="[RUN]", help="A run's id, or its start.")]
+
+
+@commands.command()
+def undo(
+    run: RunId = None,
+    source: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="A source's URL with its password, which is never kept."),
+    ] = None,
+    yes: Yes = False,
+) -> None:
+    """Take back a run, by default the latest. Later edits are kept."""
+    from memtend.cli.changes import print_problems
+    from memtend.service import runs
+
+    found = runs.find_run(run)
+    say(_describe(found))
+    confirm("Undo this run?", yes=yes)
+    with progress() as show:
+        outcome = runs.undo(found.id, sources=source or (), progress=show)
+    quiet = " Their findings stay quiet until the text changes." if outcome.done else ""
+    say(f"Took back {counted(len(outcome.done), 'fix')}.{quiet}", "green" if outcome.done else None)
+    if found.redactions:
+        say(f"{counted(found.redactions, 'redaction')} cannot be undone.")
+    print_problems(outcome)
+    if outcome.skipped:
+        say(f"To see what is still in the journal: memtend history {found.id}")
+    raise typer.Exit(outcome.exit_code)
+
+
+@commands.command()
+def history(
+    run: RunId = None,
+    limit: Annotated[int, typer.Option(min=1, help="How many runs to list.")] = 20,
+    format: Format = "text",
+    purge: Annotated[
+        bool, typer.Option("--purge", help="Destroy the journal's text for RUN or --namespace.")
+    ] = False,
+    namespace: Annotated[
+        str | None, typer.Option(metavar="NS", help="With --purge: an erased user's.")
+    ] = None,
+    yes: Yes = False,
+) -> None:
+    """List the runs that changed something, or show what one changed."""
+    from memtend.cli.changes import print_diff
+    from memtend.service import runs
+
+    if purge:
+        confirm("Destroy these journal entries? Their fixes can then not be undone.", yes=yes)
+        say(f"Destroyed {counted(runs.purge_history(run, namespace=namespace), 'journal entry')}.")
+        return
+    listed = [runs.find_run(run)] if run else runs.history(limit)
+    if format == "json":
+        print_json(listed)
+        return
+    say("\n".join(map(_describe, listed)) or "No run has changed anything yet.")
+    if run:
+        print_diff(runs.changes(listed[0].id))
+
+
+@commands.command()
+def dismiss(
+    findings: Annotated[
+        list[str], typer.Argument(metavar="FINDING...", help="A finding's id, or its start.")
+    ],
+    undo: Annotated[bool, typer.Option("--undo", help="Show a dismissed or undone finding again.")] = False,
+) -> None:
+    """Keep a finding quiet until its text changes."""
+    from memtend.service import runs
+
+    for finding in findings:
+        whole = runs.dismiss(finding, undo=undo)
+        say(f"{whole} will be shown again." if undo else f"{whole} stays quiet until its text changes.")
+
+
+def _describe(run: "Run") -> str:
+    size = counted(run.fixes, "fix") + (
+        f" ({counted(run.redactions, 'redaction')})" if run.redactions else ""
+    )
+    where = ", ".join(address.key for address in run.sources)
+    state = "  undone" if run.undone_at else ""
+    return f"{run.id}  {run.started_at.astimezone():%Y-%m-%d %H:%M}  {run.kind}  {size}  {where}{state}"

@@ -1,0 +1,131 @@
+"""Carrying out a plan: journal first, then the source."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import PurePath
+
+from memtend.engine.progress import Progress, silent
+from memtend.engine.recover import clear_remnants, writing
+from memtend.engine.take_back import write
+from memtend.engine.workspace import Workspace
+from memtend.model.errors import ChangedError, MemtendError
+from memtend.model.fix import Fix
+from memtend.model.run import Outcome, Plan, Run, new_run_id
+from memtend.model.source import Skipped
+from memtend.sources.protocol import Source
+from memtend.store.journal import Entry, fixes_of, image_hash
+from memtend.text.secrets import Redactor
+
+_ATTEMPTS = 3  # against a writer that takes no lock
+
+
+def apply(
+    workspace: Workspace,
+    plan: Plan,
+    sources: Sequence[Source],
+    run: Run | None = None,
+    progress: Progress = silent,
+) -> Outcome:
+    """Make the plan's fixes. Calls that pass the same `run` are undone as one."""
+    run = run or Run(id=new_run_id(), started_at=datetime.now(UTC))
+    outcome = Outcome()
+    by_key = {source.address.key: source for source in sources}
+    for key, fixes in plan.fixes_by_source().items():
+        writer = _Writer(workspace, by_key[key], run, outcome)
+        capabilities = by_key[key].capabilities
+        refusal = capabilities.read_only_because or "this source cannot make that change"
+        outcome.skipped += [Skipped(fix.id, refusal) for fix in fixes if not capabilities.allow(fix)]
+        try:
+            for batch in _batches(list(filter(capabilities.allow, fixes)), capabilities.batch_size):
+                progress("Fixing", len(outcome.done) + len(outcome.skipped), len(plan.findings))
+                writer.write(batch)
+        except (MemtendError, OSError) as error:
+            outcome.failures.append(f"{by_key[key].name}: {error}")
+        finally:
+            writer.note_emptied_namespaces()
+    outcome.run = run.id if outcome.done else None
+    return outcome
+
+
+def _batches(fixes: Sequence[Fix], size: int | None) -> Iterator[Sequence[Fix]]:
+    """Redactions go first and alone, so that no before-image holds their secrets."""
+    for destroys in (True, False):
+        alike = [fix for fix in fixes if fix.destroys == destroys]
+        step = size or len(fixes) or 1
+        yield from (alike[start : start + step] for start in range(0, len(alike), step))
+
+
+class _Writer:
+    def __init__(self, workspace: Workspace, source: Source, run: Run, outcome: Outcome) -> None:
+        self._workspace, self._source, self._run, self._outcome = workspace, source, run, outcome
+        self._key = source.address.key
+        self._shrunk: set[str] = set()
+
+    def write(self, fixes: Sequence[Fix]) -> None:
+        for _ in range(_ATTEMPTS):
+            try:
+                return self._write_once(fixes)
+            except ChangedError as error:
+                done, reason = set(self._outcome.done), str(error)
+                fixes = [fix for fix in fixes if fix.id not in done]
+            if not fixes:
+                break
+        self._outcome.skipped += [Skipped(fix.id, reason) for fix in fixes]
+        return None
+
+    def note_emptied_namespaces(self) -> None:
+        """Undo takes a vanished namespace for an erased user, unless it was this run that emptied it."""
+        if self._shrunk and not self._outcome.failures:
+            emptied = self._shrunk - {namespace.name for namespace in self._source.namespaces()}
+            self._workspace.journal_of(self._source).mark_emptied(self._run.id, self._key, emptied)
+
+    def _write_once(self, fixes: Sequence[Fix]) -> None:
+        source, run, destroys = self._source, self._run, fixes[0].destroys
+        listing = self._workspace.journal
+        with writing(self._workspace, source, self._outcome.done) as journal:
+            elsewhere = journal.database.location != listing.database.location
+            with source.lock():
+                capture = source.capture(fixes)
+                entries = [
+                    Entry(edit, run.id, before_hash=image_hash(edit.before) if destroys else None)
+                    for edit in capture.edits
+                ]
+                if entries:
+                    if elsewhere:
+                        listing.begin(run, source.address)
+                    if destroys:
+                        self._mask_journals(capture.secrets)
+                    with journal.database.transaction():
+                        journal.begin(run, source.address)
+                        entries = journal.record(self._key, entries)
+                    write(source, entries)
+                # In the source's own transaction, a batch is never seen pending.
+                settled = source.journal() is not None and not destroys
+                if settled:
+                    journal.settle(self._key, entries)
+            if entries and destroys:
+                found = clear_remnants(self._workspace, source, capture.secrets)
+                self._outcome.unreachable += [copy for copy in found if copy not in self._outcome.unreachable]
+            if not settled:
+                journal.settle(self._key, entries)
+        done = fixes_of(entries)
+        if elsewhere:
+            listing.tally(run.id, self._key, len(done), len(done) if destroys else 0)
+        accounted = {*done, *(skipped.fix for skipped in capture.skipped)}
+        self._outcome.done += done
+        self._outcome.skipped += capture.skipped
+        self._outcome.skipped += [
+            Skipped(f.id, "it changes nothing now") for f in fixes if f.id not in accounted
+        ]
+        self._shrunk.update(e.namespace for e in capture.edits if e.after is None and e.namespace is not None)
+
+    def _mask_journals(self, secrets: Collection[str]) -> None:
+        """Earlier runs may have reached the same files through a folder above or a path below."""
+        here = PurePath(self._source.address.location)
+        for journal in self._workspace.journals(self._source):
+            related = [
+                key
+                for key in journal.sources()
+                if key == self._key or PurePath(key).is_relative_to(here) or here.is_relative_to(key)
+            ]
+            journal.rewrite_images(related, Redactor(secrets))

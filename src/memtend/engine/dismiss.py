@@ -1,0 +1,54 @@
+"""Keeping a finding quiet, given only its id."""
+
+from contextlib import closing
+
+import msgspec
+
+from memtend.engine.plan import match_id
+from memtend.engine.scan import Scope
+from memtend.engine.workspace import Workspace
+from memtend.model.digest import digest
+from memtend.model.report import Report
+from memtend.model.source import Address
+from memtend.sources.detect import reopen
+from memtend.sources.protocol import Source
+
+_SHELF = "shown"
+_Shown = tuple[Address, dict[str, str]]  # each finding's owner, by its id
+
+
+def remember_shown(workspace: Workspace, report: Report, scope: Scope) -> None:
+    """Note which source each finding is in, so that dismissing one needs no second scan."""
+    owners: dict[str, dict[str, str]] = {inventory.address.key: {} for inventory in report.sources}
+    for finding in (*report.findings, *report.quiet):
+        owners[finding.source][finding.id] = finding.owner
+    view = (scope.only, scope.namespace, scope.sample)
+    addresses = (inventory.address for inventory in report.sources)
+    shown = {digest(a.key, view): msgspec.msgpack.encode((a, owners[a.key])) for a in addresses}
+    workspace.cache.put(_SHELF, shown)
+
+
+def set_dismissed(workspace: Workspace, prefix: str, *, dismissed: bool) -> str:
+    """Dismiss a finding that a scan has shown, or bring it back. Gives its whole id."""
+    shown = [msgspec.msgpack.decode(entry, type=_Shown) for entry in workspace.cache.shelf(_SHELF).values()]
+    finding = match_id(prefix, (finding for _, owners in shown for finding in owners))
+    address, owner = next((address, owners[finding]) for address, owners in shown if finding in owners)
+    if address.kind != "memtend":
+        _set(workspace, None, address, {finding: owner}, dismissed)
+    else:  # a store keeps its own dismissals, for all who use it
+        with closing(reopen(address)) as source:
+            _set(workspace, source, address, {finding: owner}, dismissed)
+    return finding
+
+
+def _set(
+    workspace: Workspace, source: Source | None, address: Address, owners: dict[str, str], dismissed: bool
+) -> None:
+    if dismissed:
+        (workspace.journal_of(source) if source else workspace.journal).silence(
+            address.key, owners, "dismissed"
+        )
+    else:
+        for journal in workspace.journals(source):
+            for finding in owners:
+                journal.unsilence(finding)

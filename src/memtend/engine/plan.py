@@ -1,0 +1,89 @@
+"""From findings to a plan."""
+
+from collections.abc import Iterable, Sequence
+
+from memtend.checks.registry import CHECKS
+from memtend.model.errors import NotFoundError, UsageError
+from memtend.model.finding import Finding
+from memtend.model.report import Report
+from memtend.model.run import Plan
+from memtend.model.source import Skipped
+from memtend.model.spelling import unknown
+
+_SHORTEST_PREFIX = 4
+
+
+def plan(report: Report, include: Sequence[str] = (), *, unattended: bool = False) -> Plan:
+    """Plan the safe fixes, and the review fixes of the checks and findings in `include`."""
+    checks = {name for name in include if name in CHECKS}
+    # Naming a finding outranks having dismissed it.
+    named = [_named(name, [*report.findings, *report.quiet]) for name in include if name not in checks]
+    wanted = [
+        finding
+        for finding in report.findings
+        if finding.fix and (finding.fix.safety == "safe" or finding.check in checks)
+    ]
+    wanted.sort(key=lambda finding: (not is_safe(finding), CHECKS.index(finding.check)))
+    chosen = {finding.id: finding for finding in (*named, *wanted)}.values()
+    return plan_of(f for f in chosen if not (unattended and f.fix and f.fix.needs_person))
+
+
+def plan_of(findings: Iterable[Finding]) -> Plan:
+    """Plan these findings' fixes. Where two need one memory, a redaction wins, then the earlier."""
+    claims = Claims()
+    planned, deferred = [], []
+    for finding in sorted(findings, key=lambda finding: not (finding.fix and finding.fix.destroys)):
+        if rival := claims.rival(finding):
+            deferred.append(Skipped(finding.id, f"it needs a memory that the fix of {rival} takes first"))
+        elif finding.fix:
+            claims.add(finding)
+            planned.append(finding)
+    return Plan(planned, deferred)
+
+
+def is_safe(finding: Finding) -> bool:
+    return finding.fix is not None and finding.fix.safety == "safe"
+
+
+class Claims:
+    """The memories that the fixes chosen so far alter or rely on."""
+
+    def __init__(self) -> None:
+        self._altered: dict[tuple[str, str], str] = {}
+        self._relied_on: dict[tuple[str, str], str] = {}
+
+    def rival(self, finding: Finding) -> str | None:
+        """The id of a chosen finding whose fix rules this one out."""
+        if finding.fix:
+            altered = [(finding.source, target.ref) for target in finding.fix.alters]
+            for key in (*altered, *((finding.source, target.ref) for target in finding.fix.relies_on)):
+                if key in self._altered:
+                    return self._altered[key]
+            return next((self._relied_on[key] for key in altered if key in self._relied_on), None)
+        return None
+
+    def add(self, finding: Finding) -> None:
+        if finding.fix:
+            self._altered.update(((finding.source, t.ref), finding.id) for t in finding.fix.alters)
+            self._relied_on.update(((finding.source, t.ref), finding.id) for t in finding.fix.relies_on)
+
+
+def match_id(prefix: str, ids: Iterable[str]) -> str:
+    """The one finding id that starts so."""
+    prefix = prefix.strip().lower()
+    if len(prefix) < _SHORTEST_PREFIX or prefix.strip("0123456789abcdef"):
+        raise unknown("check or finding", prefix, CHECKS)
+    matches = {candidate for candidate in ids if candidate.startswith(prefix)}
+    if len(matches) > 1:
+        raise UsageError(f"{len(matches)} findings start with {prefix}. Give more of the id.")
+    if not matches:
+        raise NotFoundError(f"There is no finding {prefix}. `memtend check` lists the current ones.")
+    return matches.pop()
+
+
+def _named(prefix: str, findings: Sequence[Finding]) -> Finding:
+    by_id = {finding.id: finding for finding in findings}
+    finding = by_id[match_id(prefix, by_id)]
+    if finding.fix is None:
+        raise UsageError(f"Finding {finding.id} has no fix: {finding.message}")
+    return finding

@@ -1,0 +1,94 @@
+"""After a kill or a failure, making each fix of the interrupted batch whole or absent."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace as replace_entry
+
+from msgspec.structs import replace
+
+from memtend.engine.take_back import groups, reversal, write
+from memtend.engine.workspace import Workspace
+from memtend.model.errors import ChangedError, MemtendError
+from memtend.model.source import Image
+from memtend.sources.detect import reopen
+from memtend.sources.protocol import Source
+from memtend.store.journal import Entry, Journal, fixes_of, image_hash
+
+
+def recover_all(workspace: Workspace, sources: Sequence[Source]) -> None:
+    """Finish what a killed run left, before anything is planned from a half-written source."""
+    named = {source.address.key for source in sources}
+    for source in sources:
+        for journal in workspace.journals(source):
+            with journal.lock(source.address.key):
+                _recover(workspace, source, journal)
+    # The same files may have been reached by another path. Servers are contacted only when named.
+    for journal in workspace.journals():
+        for address in journal.pending_sources():
+            if address.key not in named and "://" not in address.location:
+                with (
+                    suppress(MemtendError, OSError),
+                    closing(reopen(address)) as other,
+                    journal.lock(address.key),
+                ):
+                    _recover(workspace, other, journal)
+
+
+@contextmanager
+def writing(workspace: Workspace, source: Source, done: list[str]) -> Iterator[Journal]:
+    """Hold a source's journal for one batch. If the batch fails, its whole fixes are added to `done`."""
+    journal = workspace.journal_of(source)
+    with journal.lock(source.address.key):
+        _recover(workspace, source, journal)
+        try:
+            yield journal
+        except BaseException:
+            # What cannot be put right now stays pending, for the next run.
+            with suppress(MemtendError, OSError):
+                done += _recover(workspace, source, journal)
+            raise
+
+
+def clear_remnants(workspace: Workspace, source: Source, secrets: Collection[str]) -> Sequence[str]:
+    """Clear what a redaction leaves in free pages and caches, and name what is out of reach."""
+    workspace.cache.clear()
+    for journal in workspace.journals(source):
+        journal.database.scrub()
+    return source.scrub(secrets)
+
+
+def _recover(workspace: Workspace, source: Source, journal: Journal) -> list[str]:
+    pending = journal.pending(source.address.key)
+    if not pending:
+        return []
+    whole: list[Entry] = []
+    absent: list[Entry] = []
+    with source.lock():
+        current = source.images([entry.edit.unit for entry in pending])
+        for group in groups(pending):
+            (whole if _finish(source, group, current) else absent).extend(group)
+    if any(entry.before_hash for entry in pending):
+        clear_remnants(workspace, source, ())
+    journal.settle(source.address.key, whole, absent)
+    return fixes_of(whole)
+
+
+def _finish(source: Source, group: Sequence[Entry], current: Mapping[str, Image]) -> bool:
+    """Say whether the group stands. Rolling back is the rule, as a survivor may have changed since."""
+    unwritten = [entry for entry in group if current.get(entry.edit.unit) != entry.edit.after]
+    if not unwritten:
+        return True
+    if group[0].before_hash:
+        # A redaction has no before-image. Where the unit has changed since, `check` finds the secret again.
+        ready = [e for e in unwritten if image_hash(current.get(e.edit.unit)) == e.before_hash]
+        write(
+            source, [replace_entry(e, edit=replace(e.edit, before=current.get(e.edit.unit))) for e in ready]
+        )
+        return len(ready) == len(unwritten)
+    try:
+        reversing = reversal(source, group, current)
+    except ChangedError:
+        # Someone has built on it. A fix keeps its before-images; an undo stays to be tried again.
+        return group[0].undoes is None
+    write(source, reversing)
+    return False

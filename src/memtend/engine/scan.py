@@ -1,0 +1,163 @@
+"""From sources to a report."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from memtend.checks.context import Context
+from memtend.checks.registry import CHECKS, SELF_CONTAINED
+from memtend.engine.findings_cache import run_cached_checks, run_checks
+from memtend.engine.guard import guarded
+from memtend.engine.progress import Progress, silent
+from memtend.engine.shield import Shield
+from memtend.engine.workspace import Workspace
+from memtend.model.digest import digest
+from memtend.model.errors import NotFoundError, SourceError
+from memtend.model.finding import SEVERITIES, Finding, Unchecked
+from memtend.model.report import Inventory, Report
+from memtend.model.snapshot import Instructions, Repository, Snapshot
+from memtend.model.source import Namespace
+from memtend.model.spelling import unknown
+from memtend.sources.protocol import Source
+from memtend.text.secrets import mask
+
+# Small namespaces are checked together, up to this many records. It bounds memory, too.
+_BATCH_RECORDS = 20_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """What to check."""
+
+    only: Sequence[str] = ()  # checks; by default, all that the settings leave on
+    namespace: str | None = None  # with the dotted namespaces below it
+    namespaces: Sequence[Namespace] | None = None  # exactly these, such as a worker's share
+    sample: int | None = None
+    repository: Repository | None = None
+    instructions: Sequence[Instructions] = ()
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+
+def scan(
+    workspace: Workspace, sources: Sequence[Source], scope: Scope, progress: Progress = silent
+) -> Report:
+    for name in scope.only:
+        if name not in CHECKS:
+            raise unknown("check", name, CHECKS)
+    disabled = workspace.settings.check.disable
+    names = [name for name in CHECKS if (name in scope.only if scope.only else name not in disabled)]
+    inventories = [Inventory(source=source.name, address=source.address) for source in sources]
+    results: list[Finding | Unchecked] = []
+    failures = []
+    for source, inventory in zip(sources, inventories, strict=True):
+        try:
+            for snapshots in read(source, scope, progress):
+                for snapshot in snapshots:
+                    inventory.count(snapshot.memories)
+                context = Context(scope.now, workspace.settings.check, workspace.cache, progress)
+                results += _check(names, snapshots, context)
+        except SourceError as error:
+            failures.append(error)
+            results.append(Unchecked(source.name, str(error)))
+    if not any(inventory.namespaces for inventory in inventories):
+        if failures:
+            raise failures[0]
+        if scope.namespace is not None:
+            raise NotFoundError(f"There is no namespace '{scope.namespace}' in these sources.")
+    return _report(workspace, sources, inventories, results)
+
+
+def read(source: Source, scope: Scope, progress: Progress = silent) -> Iterator[list[Snapshot]]:
+    """Stream a source in batches of snapshots. Their secrets are not masked."""
+    namespaces = select_namespaces(source, scope)
+    total, done = sum(namespace.size for namespace in namespaces), 0
+    for batch in batched(namespaces):
+        progress(f"Reading {source.name}", done, total)
+        yield [
+            replace(
+                snapshot,
+                repository=scope.repository or snapshot.repository,
+                instructions=(*snapshot.instructions, *scope.instructions),
+            )
+            for snapshot in source.read(batch)
+        ]
+        done += sum(namespace.size for namespace in batch)
+
+
+def select_namespaces(source: Source, scope: Scope) -> Sequence[Namespace]:
+    namespaces = source.namespaces() if scope.namespaces is None else scope.namespaces
+    if scope.namespace is not None:
+        namespaces = [n for n in namespaces if f"{n.name}.".startswith(f"{scope.namespace}.")]
+    if scope.sample is not None:
+        # Spread over the source, yet the same each time, so that `fix` repairs what `check` showed.
+        namespaces = sorted(namespaces, key=lambda n: digest(n.owner, n.name))[: scope.sample]
+    return namespaces
+
+
+def batched(namespaces: Sequence[Namespace], records: int = _BATCH_RECORDS) -> Iterator[list[Namespace]]:
+    batch: list[Namespace] = []
+    size = 0
+    for namespace in namespaces:
+        if batch and size + namespace.size > records:
+            yield batch
+            batch, size = [], 0
+        batch.append(namespace)
+        size += max(namespace.size, 1)
+    if batch:
+        yield batch
+
+
+def shield_for(snapshots: Sequence[Snapshot], context: Context) -> tuple[Shield, list[Finding | Unchecked]]:
+    """Run the `secret` check, which masking needs even where its findings are not wanted."""
+    results = run_cached_checks(["secret"], snapshots, context)
+    return Shield([result for result in results if isinstance(result, Finding)], context.cache), results
+
+
+def _check(
+    names: Sequence[str], snapshots: Sequence[Snapshot], context: Context
+) -> Iterator[Finding | Unchecked]:
+    shield, secrets = shield_for(snapshots, context)
+    snapshots = [shield.snapshot(snapshot) for snapshot in snapshots]
+    others = [name for name in names if name != "secret"]
+    results = [
+        *(secrets if "secret" in names else ()),
+        *run_cached_checks([name for name in others if name in SELF_CONTAINED], snapshots, context),
+        *run_checks([name for name in others if name not in SELF_CONTAINED], snapshots, context),
+    ]
+    by_namespace: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
+    for result in results:
+        if isinstance(result, Unchecked):
+            yield result
+        else:
+            by_namespace[result.owner, result.namespace].append(shield.finding(result))
+    for snapshot in snapshots:
+        yield from snapshot.unreadable
+        yield from guarded(by_namespace[snapshot.owner, snapshot.namespace], snapshot)
+
+
+def _report(
+    workspace: Workspace,
+    sources: Sequence[Source],
+    inventories: Sequence[Inventory],
+    results: Sequence[Finding | Unchecked],
+) -> Report:
+    findings = [result for result in results if isinstance(result, Finding)]
+    findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), CHECKS.index(finding.check)))
+    troubled = {finding.source for finding in findings}
+    quiet = {
+        finding
+        for source in sources
+        if source.address.key in troubled
+        for journal in workspace.journals(source)
+        for finding in journal.quiet(source.address.key)
+    }
+    unchecked = dict.fromkeys(result for result in results if isinstance(result, Unchecked))
+    return Report(
+        sources=inventories,
+        findings=[finding for finding in findings if finding.id not in quiet],
+        quiet=[finding for finding in findings if finding.id in quiet],
+        unchecked=[Unchecked(item.location, mask(item.reason)) for item in unchecked],
+    )

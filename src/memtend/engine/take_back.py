@@ -1,0 +1,46 @@
+"""Working out the edits that reverse journalled ones. Undo and recovery share it."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from memtend.model.source import Image
+from memtend.sources.protocol import Source
+from memtend.store.journal import Entry
+
+
+def groups(entries: Sequence[Entry]) -> list[list[Entry]]:
+    """Split a batch into groups that share no fix, so that each can stand or fall whole."""
+    parent: dict[str, str] = {}
+
+    def root(fix: str) -> str:
+        while parent.setdefault(fix, fix) != fix:
+            parent[fix] = parent[parent[fix]]
+            fix = parent[fix]
+        return fix
+
+    for entry in entries:
+        for fix in entry.edit.fixes:
+            parent[root(fix)] = root(entry.edit.fixes[0])
+    by_root: dict[str, list[Entry]] = {}
+    for entry in entries:
+        by_root.setdefault(root(entry.edit.fixes[0]), []).append(entry)
+    return list(by_root.values())
+
+
+def reversal(source: Source, group: Sequence[Entry], current: Mapping[str, Image]) -> list[Entry]:
+    """Entries that take a group back, last first. Raises ChangedError if a later edit clashes."""
+    reversing = []
+    for entry in reversed(group):
+        edit, now = entry.edit, current.get(entry.edit.unit)
+        restored = edit.before if now in (edit.after, edit.before) else source.revert(edit, now)
+        reversing.append(Entry(replace(edit, before=now, after=restored), entry.run, undoes=entry.id))
+    return reversing
+
+
+def write(source: Source, entries: Sequence[Entry]) -> None:
+    """Apply the entries that change anything."""
+    if edits := [
+        entry.edit for entry in entries if entry.before_hash or entry.edit.before != entry.edit.after
+    ]:
+        source.apply(edits)

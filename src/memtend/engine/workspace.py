@@ -1,0 +1,61 @@
+"""What the engine keeps under MEMTEND_HOME: the cache, and the journal for other tools' stores."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from memtend.model.settings import Settings
+from memtend.sources.protocol import Source
+from memtend.text.cache import Cache
+
+if TYPE_CHECKING:
+    from memtend.store.journal import Journal
+
+
+class Workspace:
+    """Use one per thread. A server whose workers share its sources passes their common journal."""
+
+    def __init__(self, settings: Settings, shared_journal: "Journal | None" = None) -> None:
+        self.settings = settings
+        self._home = Path(settings.home)
+        self._shared = shared_journal
+        self._local: Journal | None = None
+        # Looking needs no home folder. Writing will name the cause when it opens the journal.
+        with suppress(OSError):
+            self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.cache = Cache(self._home / "cache.db")
+
+    @property
+    def journal(self) -> "Journal":
+        """Where runs are listed, whichever journal holds their edits."""
+        return self._shared or self._local_journal()
+
+    def journal_of(self, source: Source) -> "Journal":
+        """Where this source's edits are journalled."""
+        return source.journal() or self.journal
+
+    def journals(self, source: Source | None = None) -> "list[Journal]":
+        """The journals that exist, the source's own first. None is made."""
+        local = self._local_journal() if (self._home / "journal.db").exists() else None
+        found = filter(None, (source and source.journal(), self._shared, local))
+        return list({journal.database.location: journal for journal in found}.values())
+
+    def close(self) -> None:
+        self.cache.close()
+        if self._local:
+            self._local.database.close()
+            self._local = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _local_journal(self) -> "Journal":
+        if self._local is None:
+            from memtend.store.database import Database
+            from memtend.store.journal import Journal
+
+            self._local = Journal(Database(str(self._home / "journal.db")))
+        return self._local

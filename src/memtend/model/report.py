@@ -1,0 +1,141 @@
+"""The result of a scan."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from memtend.model.finding import Finding, Unchecked
+from memtend.model.fix import Add, Archive, Rewrite
+from memtend.model.memory import STATEMENT_ROLES, Memory
+from memtend.model.source import Address
+
+FailOn = Literal["error", "warning", "never"]
+_CHARACTERS_PER_TOKEN = 4
+
+
+class Inventory(Struct, kw_only=True):
+    """What one source holds. `memories` and the counts by type and tag leave out retired ones."""
+
+    source: str
+    address: Address
+    memories: int = 0
+    namespaces: int = 0
+    characters: int = 0
+    statuses: Counter[str] = field(default_factory=Counter)
+    types: Counter[str] = field(default_factory=Counter)
+    repositories: Counter[str] = field(default_factory=Counter)
+    tools: Counter[str] = field(default_factory=Counter)
+    clients: Counter[str] = field(default_factory=Counter)
+
+    def count(self, memories: Iterable[Memory]) -> None:
+        """Add one namespace."""
+        self.namespaces += 1
+        by_prefix = {
+            "type": self.types,
+            "repo": self.repositories,
+            "tool": self.tools,
+            "client": self.clients,
+        }
+        for memory in memories:
+            if memory.role not in STATEMENT_ROLES:
+                continue
+            self.statuses[
+                "deleted" if memory.deleted else "archived" if memory.archived else memory.status
+            ] += 1
+            if memory.retired:
+                continue
+            self.memories += 1
+            self.characters += len(memory.text)
+            if memory.type:
+                self.types[memory.type] += 1
+            for tag in memory.tags:
+                prefix, _, value = tag.partition(":")
+                if value and prefix in by_prefix and (prefix != "type" or not memory.type):
+                    by_prefix[prefix][value] += 1
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    """Findings, worst first, with their secrets masked."""
+
+    sources: Sequence[Inventory]
+    findings: Sequence[Finding]
+    unchecked: Sequence[Unchecked] = ()
+    quiet: Sequence[Finding] = ()  # dismissed or undone
+
+    def exit_code(self, fail_on: FailOn = "error") -> int:
+        failing = {"error": ("error",), "warning": ("error", "warning"), "never": ()}[fail_on]
+        if any(finding.severity in failing for finding in self.findings):
+            return 1
+        return 3 if self.unchecked else 0
+
+    def to_dict(self, *, text: bool = True) -> dict[str, Any]:
+        """The documented JSON form. Without `text`, nothing that a memory says is in it."""
+        names = {inventory.address.key: inventory.source for inventory in self.sources}
+        return {
+            "sources": [_inventory_dict(inventory) for inventory in self.sources],
+            "findings": [finding_dict(f, names[f.source], text=text) for f in self.findings],
+            "unchecked": [{"location": item.location, "reason": item.reason} for item in self.unchecked],
+            "quiet": len(self.quiet),
+            "tokens_saved": {
+                "safe": tokens_saved(f for f in self.findings if f.fix and f.fix.safety == "safe"),
+                "all": tokens_saved(self.findings),
+            },
+        }
+
+
+def tokens_saved(findings: Iterable[Finding]) -> int:
+    """Estimate how much less an agent would have to read after these findings' fixes."""
+    saved: dict[tuple[str, str], int] = {}
+    added = 0
+    for finding in findings:
+        if finding.fix is None:
+            continue
+        sizes = {memory.ref: len(memory.text) for memory in finding.memories if not memory.retired}
+        saved.update(((finding.source, gone.ref), sizes.get(gone.ref, 0)) for gone in finding.fix.retires)
+        for change in finding.fix.changes:
+            if isinstance(change, Add):
+                added += len(change.text)
+            elif isinstance(change, Archive | Rewrite):
+                left = len(change.text) if isinstance(change, Rewrite) else 0
+                saved.setdefault(
+                    (finding.source, change.target.ref), sizes.get(change.target.ref, left) - left
+                )
+    return max(sum(saved.values()) - added, 0) // _CHARACTERS_PER_TOKEN
+
+
+def finding_dict(finding: Finding, source: str, *, text: bool = True) -> dict[str, Any]:
+    fix = finding.fix
+    return {
+        "id": finding.id,
+        "check": finding.check,
+        "severity": finding.severity,
+        # Messages and summaries quote the memories.
+        "message": finding.message if text else f"{finding.check} at {finding.location}",
+        "source": source,
+        "namespace": finding.namespace,
+        "location": finding.location,
+        "memories": [
+            {"id": memory.id, "location": memory.location} | ({"text": memory.text} if text else {})
+            for memory in finding.memories
+        ],
+        "fix": fix
+        and {"safety": fix.safety, "retires": [target.id for target in fix.retires]}
+        | ({"summary": fix.summary} if text else {}),
+    }
+
+
+def _inventory_dict(inventory: Inventory) -> dict[str, Any]:
+    return {
+        "source": inventory.source,
+        "kind": inventory.address.kind,
+        "memories": inventory.memories,
+        "namespaces": inventory.namespaces,
+        "tokens": inventory.characters // _CHARACTERS_PER_TOKEN,
+        "statuses": dict(inventory.statuses),
+        "types": dict(inventory.types),
+        "repositories": dict(inventory.repositories),
+        "tools": dict(inventory.tools),
+        "clients": dict(inventory.clients),
+    }

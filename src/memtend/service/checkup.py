@@ -1,0 +1,162 @@
+"""Checking and fixing sources, with the rights of the user who runs the process."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self, TypedDict, Unpack
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from memtend.engine.dismiss import remember_shown
+from memtend.engine.plan import plan as plan_fixes
+from memtend.engine.progress import Progress, silent
+from memtend.engine.scan import Scope, scan
+from memtend.engine.workspace import Workspace
+from memtend.model.errors import UsageError
+from memtend.model.finding import Finding, Unchecked
+from memtend.model.report import Report
+from memtend.model.run import Outcome, Plan
+from memtend.model.snapshot import Instructions, Repository
+from memtend.model.source import SourceOptions
+from memtend.service.settings import load_settings
+from memtend.service.sources import Where, open_named, open_usual
+
+PathLike = str | os.PathLike[str]
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of `check` and `fix`. Each is the command-line option of that name."""
+
+    repo: PathLike | None
+    instructions: PathLike | Sequence[PathLike] | None
+    only: str | Sequence[str] | None
+    namespace: str | None
+    sample: int | None
+    map: Mapping[str, str] | None
+    table: str | None
+    history: PathLike | None
+    embedder: str | None
+    embedder_url: str | None
+
+
+class Repair(Struct, frozen=True):
+    """What `fix` found, planned and did. After a dry run, the outcome is empty."""
+
+    report: Report
+    plan: Plan
+    outcome: Outcome
+
+
+def check(*sources: Where, **options: Unpack[Options]) -> Report:
+    """Look for rot in these paths, URLs or Sources, or in the usual places. Nothing is changed."""
+    with Checkup(sources, options, everywhere=True) as checkup:
+        return checkup.scan()
+
+
+def fix(
+    *sources: Where, include: str | Sequence[str] = (), dry_run: bool = False, **options: Unpack[Options]
+) -> Repair:
+    """Make the safe fixes, and the review fixes of the checks and findings in `include`."""
+    with Checkup(sources, options) as checkup:
+        if not dry_run:
+            checkup.recover()
+        report = checkup.scan()
+        plan = checkup.plan(report, include)
+        return Repair(report, plan, Outcome() if dry_run else checkup.apply(plan))
+
+
+class Checkup:
+    """Open sources, for a caller that shows the plan before it is applied."""
+
+    def __init__(self, named: Sequence[Where], options: Options, *, everywhere: bool = False) -> None:
+        self.scope = scope_of(options)
+        settings = load_settings()
+        self._unopened: list[Unchecked] = []
+        with ExitStack() as opened:
+            self.workspace = opened.enter_context(Workspace(settings))
+            if named or settings.sources:
+                self.sources = open_named(named or settings.sources, source_options(options), opened)
+            else:
+                self.sources, self._unopened = open_usual(
+                    settings, source_options(options), opened, everywhere=everywhere
+                )
+            self._opened = opened.pop_all()
+
+    def recover(self) -> None:
+        if any(self.workspace.journals(source) for source in self.sources):
+            from memtend.engine.recover import recover_all
+
+            recover_all(self.workspace, self.sources)
+
+    def scan(self, progress: Progress = silent) -> Report:
+        report = scan(self.workspace, self.sources, self.scope, progress)
+        remember_shown(self.workspace, report, self.scope)
+        return replace(report, unchecked=[*self._unopened, *report.unchecked])
+
+    def plan(self, report: Report, include: str | Sequence[str] = ()) -> Plan:
+        return plan_fixes(report, _listed(include))
+
+    def dismiss(self, findings: Sequence[Finding]) -> None:
+        for source in self.sources:
+            owners = {f.id: f.owner for f in findings if f.source == source.address.key}
+            if owners:
+                self.workspace.journal_of(source).silence(source.address.key, owners, "dismissed")
+
+    def apply(self, plan: Plan, progress: Progress = silent) -> Outcome:
+        if not plan.findings:
+            return Outcome()
+        from memtend.engine.apply import apply
+
+        return apply(self.workspace, plan, self.sources, progress=progress)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._opened.close()
+
+
+def source_options(options: Options) -> SourceOptions:
+    history = options.get("history")
+    return SourceOptions(
+        map=dict(options.get("map") or {}),
+        table=options.get("table"),
+        history=str(_absolute(history)) if history else None,
+        embedder=options.get("embedder"),
+        embedder_url=options.get("embedder_url"),
+    )
+
+
+def scope_of(options: Options) -> Scope:
+    for name in options.keys() - Options.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument '{name}'")
+    repo, files, sample = options.get("repo"), options.get("instructions"), options.get("sample")
+    if sample is not None and sample < 1:
+        raise UsageError(f"The sample must be at least 1 namespace, not {sample}.")
+    return Scope(
+        only=_listed(options.get("only") or ()),
+        namespace=options.get("namespace"),
+        sample=sample,
+        repository=Repository(str(_absolute(repo)), named=True) if repo else None,
+        instructions=[
+            _read(file) for file in ([files] if isinstance(files, str | os.PathLike) else files or ())
+        ],
+    )
+
+
+def _listed(names: str | Sequence[str]) -> list[str]:
+    joined = names if isinstance(names, str) else ",".join(names)
+    return joined.lower().replace(",", " ").split()
+
+
+def _absolute(path: PathLike) -> Path:
+    return Path(path).expanduser().resolve()
+
+
+def _read(file: PathLike) -> Instructions:
+    try:
+        return Instructions(os.fspath(file), _absolute(file).read_text("utf-8-sig"))
+    except (OSError, UnicodeDecodeError) as error:
+        raise UsageError(f"Cannot read the instructions in {os.fspath(file)}: {error}") from error

@@ -1,0 +1,142 @@
+"""History, undo and dismissal, with the rights of the user who runs the process."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memtend.engine.diff import DiffLine, edit_diff
+from memtend.engine.dismiss import set_dismissed
+from memtend.engine.progress import Progress, silent
+from memtend.engine.workspace import Workspace
+from memtend.model.errors import NotFoundError, UsageError
+from memtend.model.run import Outcome, Run
+from memtend.model.source import SourceOptions
+from memtend.service.settings import load_settings
+from memtend.service.sources import Where, open_named
+from memtend.sources.detect import reopen
+
+if TYPE_CHECKING:
+    from memtend.store.journal import Journal
+
+
+def history(limit: int | None = None) -> list[Run]:
+    """The runs that changed something, newest first."""
+    with _Journals() as journals:
+        return journals.runs(limit=limit)
+
+
+def find_run(run: str | None = None) -> Run:
+    """The run whose id starts so, or else the latest that can still be undone."""
+    with _Journals() as journals:
+        return journals.find(run)
+
+
+def undo(run: str | None = None, *, sources: Sequence[Where] = (), progress: Progress = silent) -> Outcome:
+    """Take back a run, by default the latest. Pass the `sources` that memtend cannot reopen alone."""
+    from memtend.engine.undo import undo as undo_run
+
+    with _Journals() as journals, ExitStack() as opened:
+        found = journals.find(run)
+        if found.undone_at:
+            raise UsageError(f"Run {found.id} has been undone already.")
+        if _only_redacted(found):
+            raise UsageError(f"Run {found.id} only redacted secrets, which cannot be undone.")
+        given = [
+            source
+            for options in [address.options for address in found.sources] or [SourceOptions()]
+            for source in open_named(sources, options, opened)
+        ]
+        with journals.workspace_of(found) as workspace:
+            return undo_run(workspace, found, given, progress)
+
+
+def changes(run: str) -> Iterator[DiffLine]:
+    """What a run changed, as far as its journal still holds it, with secrets masked."""
+    with _Journals() as journals:
+        found = journals.find(run)
+        for source, journal in journals.holding(found):
+            for batch in reversed(journal.batches(found.id, source)):
+                for entry in journal.batch(batch):
+                    yield from edit_diff(entry.edit)
+
+
+def purge_history(run: str | None = None, *, namespace: str | None = None) -> int:
+    """Destroy the text that the journal holds for a run or a namespace, which then cannot be undone."""
+    if run is None and namespace is None:
+        raise UsageError("Name the run or the namespace whose journal entries are to be destroyed.")
+    with _Journals() as journals:
+        purged = 0
+        for found in [journals.find(run)] if run else journals.runs():
+            for source, journal in journals.holding(found):
+                if count := journal.purge(source, run=found.id, namespace=namespace):
+                    purged += count
+                    journal.database.scrub()
+        journals.workspace.cache.clear()
+        return purged
+
+
+def dismiss(finding: str, *, undo: bool = False) -> str:
+    """Keep a finding quiet until its text changes, or with `undo` show it again. Gives its whole id."""
+    with Workspace(load_settings()) as workspace:
+        return set_dismissed(workspace, finding, dismissed=not undo)
+
+
+def _only_redacted(run: Run) -> bool:
+    return 0 < run.fixes == run.redactions
+
+
+class _Journals(ExitStack):
+    """This machine's journal, and that of the configured store, where servers and workers list runs."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        settings = load_settings()
+        self.workspace = self.enter_context(Workspace(settings))
+        self._journals = self.workspace.journals()
+        if "://" in settings.db or Path(settings.db).exists():
+            from memtend.store.database import Database
+            from memtend.store.journal import Journal
+
+            self._journals.append(Journal(self.enter_context(Database(settings.db))))
+
+    def runs(self, prefix: str = "", limit: int | None = None) -> list[Run]:
+        merged: dict[str, Run] = {}
+        for journal in self._journals:
+            for run in journal.runs(prefix, limit):
+                # A store lists only its own part of a run, but may know of an undo made elsewhere.
+                known = merged.setdefault(run.id, run)
+                if run.undone_at and len(run.sources) >= len(known.sources):
+                    merged[run.id] = run
+        return sorted(merged.values(), key=lambda run: run.started_at, reverse=True)[:limit]
+
+    def find(self, prefix: str | None) -> Run:
+        if not prefix:
+            for run in self.runs():
+                if not run.undone_at and not _only_redacted(run):
+                    return run
+            raise NotFoundError("There is no run to undo.")
+        matches = self.runs(prefix.strip().lower())
+        if len(matches) > 1:
+            raise UsageError(f"{len(matches)} runs start with {prefix}. Give more of the id.")
+        if not matches:
+            raise NotFoundError(f"There is no run {prefix}. `memtend history` lists them.")
+        return matches[0]
+
+    @contextmanager
+    def workspace_of(self, run: Run) -> Iterator[Workspace]:
+        listing = self._listing(run)
+        with Workspace(self.workspace.settings, listing) as workspace:
+            yield workspace
+
+    def holding(self, run: Run) -> "Iterator[tuple[str, Journal]]":
+        """Each source of a run, with the journal that holds its edits."""
+        for address in run.sources:
+            if address.kind == "memtend":
+                with closing(reopen(address)) as source:
+                    yield address.key, self.workspace.journal_of(source)
+            else:
+                yield address.key, self._listing(run)
+
+    def _listing(self, run: Run) -> "Journal":
+        return next(journal for journal in self._journals if journal.runs(run.id))

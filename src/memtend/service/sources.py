@@ -1,0 +1,54 @@
+"""Opening the sources that a caller named, or those in the usual places."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from memtend.model.errors import MemtendError, NotFoundError
+from memtend.model.finding import Unchecked
+from memtend.model.settings import Settings
+from memtend.model.source import SourceOptions
+from memtend.service.settings import project_root
+from memtend.sources.detect import detect
+from memtend.sources.protocol import Source
+
+Where = str | os.PathLike[str] | Source
+
+
+def open_named(named: Sequence[Where], options: SourceOptions, opened: ExitStack) -> list[Source]:
+    """A Source that the caller passed stays the caller's to close."""
+    sources: dict[str, Source] = {}
+    for where in named:
+        if isinstance(where, str | os.PathLike):
+            found = [opened.enter_context(closing(source)) for source in detect(os.fspath(where), options)]
+        else:
+            found = [where]
+        for source in found:
+            sources.setdefault(source.address.key, source)
+    return list(sources.values())
+
+
+def open_usual(
+    settings: Settings, options: SourceOptions, opened: ExitStack, *, everywhere: bool
+) -> tuple[list[Source], list[Unchecked]]:
+    """Nobody named these places, so one that cannot be opened does not stop the rest."""
+    from memtend.sources.files.usual import usual_places
+
+    places = [str(place) for place in usual_places(project_root(), everywhere=everywhere)]
+    if everywhere and ("://" in settings.db or Path(settings.db).exists()):
+        places.append(settings.db)
+    sources: list[Where] = []
+    unchecked = []
+    for place in places:
+        try:
+            sources += open_named([place], options, opened)
+        except (MemtendError, OSError) as error:
+            unchecked.append(Unchecked("the database" if "://" in place else place, str(error)))
+    if not sources:
+        where = "the usual places" if everywhere else "this project"
+        reasons = "".join(f" {item.reason}" for item in unchecked)
+        raise NotFoundError(
+            f"No agent memory was found in {where}.{reasons} Name a file, folder or URL, or try `memtend demo`."
+        )
+    return open_named(sources, options, opened), unchecked

@@ -1,0 +1,226 @@
+"""The journal: runs, the edits that they made, and the findings that are kept quiet."""
+
+import json
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import groupby
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, Row, bindparam, delete, insert, or_, select, update
+
+from memtend.model.digest import digest
+from memtend.model.run import Run, new_run_id
+from memtend.model.source import Address, Edit, Image
+from memtend.store.database import Database
+from memtend.store.schema.journal import edits, quiet, run_sources, runs
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A journalled edit. A redaction's entry has the hash of its before-image, and not the image."""
+
+    edit: Edit
+    run: str
+    id: str = ""
+    before_hash: str | None = None
+    emptied: bool = False
+    undoes: str | None = None
+
+
+def image_hash(image: Image) -> str:
+    return digest(json.dumps(image, sort_keys=True))
+
+
+class Journal:
+    """Every method is one transaction, or joins the one that its thread has open."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def lock(self, source: str) -> AbstractContextManager[object]:
+        """Held while a batch is pending, so a pending batch that nobody holds was killed."""
+        return self.database.lock(f"source-{digest(source)}")
+
+    def begin(self, run: Run, address: Address) -> None:
+        with self.database.transaction() as connection:
+            connection.execute(
+                self.database.insert(runs).on_conflict_do_nothing(),
+                {"id": run.id, "owner": run.owner, "kind": run.kind, "started_at": run.started_at},
+            )
+            encoded = msgspec.json.encode(address).decode()
+            connection.execute(
+                self.database.insert(run_sources).on_conflict_do_nothing(),
+                {"run": run.id, "source": address.key, "address": encoded, "fixes": 0, "redactions": 0},
+            )
+
+    def tally(self, run: str, source: str, fixes: int, redactions: int) -> None:
+        columns = run_sources.c
+        with self.database.transaction() as connection:
+            connection.execute(
+                update(run_sources)
+                .where(columns.run == run, columns.source == source)
+                .values(fixes=columns.fixes + fixes, redactions=columns.redactions + redactions)
+            )
+
+    def mark_undone(self, run: str) -> None:
+        with self.database.transaction() as connection:
+            connection.execute(update(runs).where(runs.c.id == run).values(undone_at=datetime.now(UTC)))
+
+    def runs(self, prefix: str = "", limit: int | None = None) -> list[Run]:
+        """Runs whose id starts with `prefix`, newest first."""
+        wanted = select(runs).where(runs.c.id.startswith(prefix, autoescape=True))
+        newest = wanted.order_by(runs.c.started_at.desc()).limit(limit).subquery()
+        query = select(newest, run_sources).join(run_sources, run_sources.c.run == newest.c.id)
+        with self.database.reading() as connection:
+            rows = connection.execute(query.order_by(newest.c.started_at.desc(), newest.c.id)).all()
+        return [_run(list(group)) for _, group in groupby(rows, key=lambda row: row.id)]
+
+    def record(self, source: str, entries: Sequence[Entry]) -> list[Entry]:
+        """Journal one pending batch, and give its entries with their ids."""
+        batch = f"{datetime.now(UTC):%Y%m%d%H%M%S%f}-{new_run_id()}"
+        numbered = [
+            Entry(entry.edit, entry.run, f"{batch}-{number:07}", entry.before_hash, undoes=entry.undoes)
+            for number, entry in enumerate(entries)
+        ]
+        with self.database.transaction() as connection:
+            connection.execute(insert(edits), [_row(entry, source, batch) for entry in numbered])
+        return numbered
+
+    def settle(self, source: str, whole: Sequence[Entry], absent: Sequence[Entry] = ()) -> None:
+        """End a pending batch. Only what can still be undone keeps its images."""
+        undoing = [entry for entry in whole if entry.undoes]
+        redacting = [entry for entry in whole if entry.before_hash]
+        lasting = [entry for entry in whole if not entry.undoes and not entry.before_hash]
+        spent = [entry.id for entry in (*absent, *undoing, *redacting)]
+        spent += [entry.undoes for entry in undoing if entry.undoes]
+        this = edits.c.id == bindparam("entry")
+        with self.database.transaction() as connection:
+            if lasting:
+                connection.execute(
+                    update(edits).where(this).values(state="done"), [{"entry": e.id} for e in lasting]
+                )
+            if spent:
+                connection.execute(delete(edits).where(this), [{"entry": entry} for entry in spent])
+            if lasting or redacting:
+                redactions = len(fixes_of(redacting))
+                self.tally(whole[0].run, source, len(fixes_of(lasting)) + redactions, redactions)
+            owners = {fix: entry.edit.owner for entry in undoing for fix in entry.edit.fixes}
+            self.silence(source, owners, "undone")
+
+    def pending(self, source: str) -> list[Entry]:
+        return self._entries(edits.c.source == source, edits.c.state == "pending")
+
+    def pending_sources(self) -> list[Address]:
+        same = (run_sources.c.run == edits.c.run) & (run_sources.c.source == edits.c.source)
+        query = select(run_sources.c.address).join(edits, same).where(edits.c.state == "pending").distinct()
+        with self.database.reading() as connection:
+            return [msgspec.json.decode(address, type=Address) for address in connection.scalars(query)]
+
+    def batches(self, run: str, source: str) -> list[str]:
+        """A run's batches that are still to be undone, newest first."""
+        query = select(edits.c.batch).where(edits.c.run == run, edits.c.source == source).distinct()
+        with self.database.reading() as connection:
+            return sorted(connection.scalars(query), reverse=True)
+
+    def batch(self, batch: str) -> list[Entry]:
+        return self._entries(edits.c.batch == batch, edits.c.state == "done")
+
+    def mark_emptied(self, run: str, source: str, namespaces: Iterable[str]) -> None:
+        here = (edits.c.run == run, edits.c.source == source, edits.c.namespace == bindparam("name"))
+        if names := [{"name": name} for name in namespaces]:
+            with self.database.transaction() as connection:
+                connection.execute(update(edits).where(*here).values(emptied=True), names)
+
+    def sources(self) -> list[str]:
+        with self.database.reading() as connection:
+            return list(connection.scalars(select(run_sources.c.source).distinct()))
+
+    def rewrite_images(self, sources: Collection[str], rewrite: Callable[[Image], Image]) -> None:
+        """Pass every image of these sources through `rewrite`."""
+        with self.database.transaction() as connection:
+            batches = select(edits.c.batch).where(edits.c.source.in_(sources)).distinct()
+            for batch in connection.scalars(batches).all():
+                for entry in self._entries(edits.c.batch == batch, edits.c.before.is_not(None)):
+                    before, after = rewrite(entry.edit.before), rewrite(entry.edit.after)
+                    if (before, after) != (entry.edit.before, entry.edit.after):
+                        images = {"before": json.dumps(before), "after": json.dumps(after)}
+                        connection.execute(update(edits).where(edits.c.id == entry.id).values(images))
+
+    def purge(self, source: str, *, run: str | None = None, namespace: str | None = None) -> int:
+        """Destroy images. For a namespace, those of files that may hold it among others go too."""
+        query = delete(edits).where(edits.c.source == source, edits.c.state == "done")
+        if run is not None:
+            query = query.where(edits.c.run == run)
+        if namespace is not None:
+            query = query.where(or_(edits.c.namespace == namespace, edits.c.namespace.is_(None)))
+        with self.database.transaction() as connection:
+            return connection.execute(query).rowcount
+
+    def silence(self, source: str, owners: dict[str, str], reason: str) -> None:
+        """Keep findings quiet. `owners` maps each finding's id to its owner."""
+        shared = {"source": source, "reason": reason, "since": datetime.now(UTC)}
+        if rows := [{"finding": finding, "owner": owner, **shared} for finding, owner in owners.items()]:
+            with self.database.transaction() as connection:
+                connection.execute(self.database.insert(quiet).on_conflict_do_nothing(), rows)
+
+    def unsilence(self, finding: str) -> None:
+        with self.database.transaction() as connection:
+            connection.execute(delete(quiet).where(quiet.c.finding == finding))
+
+    def quiet(self, source: str) -> set[str]:
+        with self.database.reading() as connection:
+            return set(connection.scalars(select(quiet.c.finding).where(quiet.c.source == source)))
+
+    def _entries(self, *conditions: ColumnElement[bool]) -> list[Entry]:
+        with self.database.reading() as connection:
+            return [
+                _entry(row)
+                for row in connection.execute(select(edits).where(*conditions).order_by(edits.c.id))
+            ]
+
+
+def fixes_of(entries: Iterable[Entry]) -> list[str]:
+    return list(dict.fromkeys(fix for entry in entries for fix in entry.edit.fixes))
+
+
+def _row(entry: Entry, source: str, batch: str) -> dict[str, Any]:
+    edit = entry.edit
+    return {
+        "id": entry.id,
+        "run": entry.run,
+        "batch": batch,
+        "source": source,
+        "owner": edit.owner,
+        "namespace": edit.namespace,
+        "unit": edit.unit,
+        "fixes": " ".join(edit.fixes),
+        "state": "pending",
+        "before": None if entry.before_hash else json.dumps(edit.before),
+        "before_hash": entry.before_hash,
+        "after": json.dumps(edit.after),
+        "emptied": False,
+        "undoes": entry.undoes,
+    }
+
+
+def _entry(row: Row[Any]) -> Entry:
+    before, after = json.loads(row.before or "null"), json.loads(row.after)
+    edit = Edit(row.unit, before, after, tuple(row.fixes.split()), row.namespace, row.owner)
+    return Entry(edit, row.run, row.id, row.before_hash, row.emptied, row.undoes)
+
+
+def _run(rows: Sequence[Row[Any]]) -> Run:
+    first = rows[0]
+    return Run(
+        id=first.id,
+        kind=first.kind,
+        owner=first.owner,
+        started_at=first.started_at,
+        undone_at=first.undone_at,
+        sources=tuple(msgspec.json.decode(row.address, type=Address) for row in rows),
+        fixes=sum(row.fixes for row in rows),
+        redactions=sum(row.redactions for row in rows),
+    )
