@@ -14,6 +14,7 @@ class _Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class CheckSettings(_Section, frozen=True):
     disable: tuple[str, ...] = ()
     stale_days: Positive = 90
+    effort: Positive = 1  # multiplies the time that the judge may spend on a large namespace
 
 
 class EmbedderSettings(_Section, frozen=True):

@@ -1,0 +1,81 @@
+"""Memories that cannot both hold, such as the two sides of a change.
+
+An agent that recalls "The default branch is trunk" and "The default branch is main" has to guess.
+The finding lists the memories oldest first. Text that is struck through is history, not a conflict.
+
+The fix retires an older memory in favour of the newer one. It is always a review fix, and is offered
+only when the dates show the order and the older memory says nothing else.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from memtend.checks.context import Context
+from memtend.checks.pairing import Pool, pools
+from memtend.checks.pairing.places import same_subject
+from memtend.checks.pairing.pool import Link
+from memtend.checks.pairing.safety import days_differ
+from memtend.model.finding import Finding
+from memtend.model.fix import Fix, Retire, Target
+from memtend.model.memory import Memory
+from memtend.model.snapshot import Snapshot
+from memtend.text.judge.clauses import says_more
+from memtend.text.judge.difference import reason
+from memtend.text.normalise import without_history
+
+
+def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding]:
+    for pool in pools(snapshots, context):
+        for links in _clusters(pool):
+            yield _finding(pool, links)
+
+
+def _clusters(pool: Pool) -> Iterator[list[Link]]:
+    """Links from each older memory to the newest that contradicts it, grouped by where they lead."""
+    newest: dict[str, Link] = {}
+    for one, other, verdict in pool.links("conflict"):
+        older, newer = sorted((one, other), key=pool.age)
+        known = newest.get(older.ref)
+        later = known is None or pool.age(newer) > pool.age(known.second)
+        if later and same_subject(older, newer) and not days_differ(older, newer):
+            newest[older.ref] = Link(older, newer, verdict)
+    ends: dict[str, str] = {}
+    clusters = defaultdict(list)
+    for link in sorted(newest.values(), key=lambda link: pool.age(link.first), reverse=True):
+        ends[link.first.ref] = ends.get(link.second.ref, link.second.ref)
+        clusters[ends[link.first.ref]].append(link)
+    return iter(clusters.values())
+
+
+def _finding(pool: Pool, links: list[Link]) -> Finding:
+    """`links` runs from the newest to the oldest."""
+    older, current, _ = links[0]
+    memories = [*(link.first for link in reversed(links)), current]
+    doubts = [_doubt(link.first, link.second) for link in links]
+    changes = tuple(
+        Retire(Target.of(link.first), "superseded", Target.of(current))
+        for link, doubt in zip(links, doubts, strict=True)
+        if not doubt
+    )
+    names = ("the older", "the newer") if _is_before(older, current) else ("the first", "the last")
+    why = reason("conflict", without_history(older.text), without_history(current.text), names=names)
+    summary = "Retire the older memory" if len(changes) == 1 else f"Retire {len(changes):,} older memories"
+    return pool.snapshot.finding(
+        "conflict",
+        "warning",
+        f"{len(memories):,} memories disagree: {why}.{'' if changes else f' {doubts[0]}'}",
+        memories,
+        Fix("review", summary, changes[::-1]) if changes else None,
+    )
+
+
+def _is_before(older: Memory, newer: Memory) -> bool:
+    return bool(older.stated_at and newer.stated_at and older.stated_at < newer.stated_at)
+
+
+def _doubt(older: Memory, newer: Memory) -> str:
+    if not _is_before(older, newer):
+        return "No dates show which is newer."
+    if says_more(without_history(older.text), without_history(newer.text)):
+        return "The older says other things too, so it needs an edit."
+    return ""

@@ -1,0 +1,103 @@
+"""Memories that say nothing beyond what another one says.
+
+Copies waste the agent's context and crowd other memories out of recall. The check finds exact
+copies, rewordings, notes that a fuller note covers, and topic files with the same body.
+
+The survivor is the memory that says most. Among equals it is the confirmed one, then the one with a
+class and an observation date, then the newest. Each copy is judged against the survivor itself.
+
+The fix retires the copies. It is safe when the judge is sure, the survivor has every number, name and
+identifier of the copy, both stand in one section, and the copy holds no type, tag, context, other
+field or longer life that the survivor lacks. Any other copy gets a review fix that says why.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from memtend.checks.context import Context
+from memtend.checks.pairing import Pool, pools
+from memtend.checks.pairing.files import copied_files
+from memtend.checks.pairing.places import comparable
+from memtend.checks.pairing.pool import Link
+from memtend.checks.pairing.safety import days_differ, obstacle
+from memtend.checks.pairing.stars import stars
+from memtend.model.finding import Finding
+from memtend.model.fix import Fix, Retire, Safety, Target
+from memtend.model.memory import Memory
+from memtend.model.snapshot import Snapshot
+from memtend.model.verdict import Verdict
+from memtend.text.judge.difference import reason
+
+_TWIN = Verdict("same", "the same words", safe=True)
+
+
+def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding]:
+    for snapshot in snapshots:
+        for kept, copies in copied_files(snapshot, context.now):
+            yield _finding(snapshot, kept, copies, "safe", "the files have the same body")
+    for pool in pools(snapshots, context):
+        yield from _safe(pool)
+        yield from _for_review(pool)
+        if pool.unjudged:
+            message = (
+                f"Only the likest pairs of these {pool.size:,} memories were judged; {pool.unjudged:,} more"
+                " look alike. Raise the `check.effort` setting to judge them too."
+            )
+            yield pool.snapshot.finding("duplicate", "info", message, key=f"unjudged {pool.scope}")
+
+
+def _safe(pool: Pool) -> Iterator[Finding]:
+    memories, rows = pool.snapshot.memories, pool.rows
+    clusters = defaultdict(list)
+    for ref, kept in pool.successors.items():
+        clusters[kept.ref].append(memories[rows[ref]])
+    for ref, twins in pool.twins.items():
+        clusters[pool.successors[ref].ref if ref in pool.successors else ref] += twins
+    for ref, copies in clusters.items():
+        kept = memories[rows[ref]]
+        verdict = pool.verdicts.get((min(kept.text, copies[0].text), max(kept.text, copies[0].text)), _TWIN)
+        copies.sort(key=lambda memory: rows[memory.ref])
+        yield _finding(pool.snapshot, kept, copies, "safe", _why(kept, copies[0], verdict))
+
+
+def _for_review(pool: Pool) -> Iterator[Finding]:
+    links = [*_equal_wordings(pool), *pool.links("same", "covers", "covered")]
+    oriented = (Link(*pool.oriented(link), link.verdict) for link in links)
+    # Where a note repeats an instruction file, the `echo` check speaks.
+    wanted = (link for link in oriented if link[0].role == link[1].role and not days_differ(*link[:2]))
+    for kept, members in stars(wanted, pool.rank):
+        copy, verdict = members[0]
+        doubt = obstacle(kept, copy) or verdict.doubt or "the judge is not sure enough for a safe fix"
+        why = f"{_why(kept, copy, verdict)}; {doubt}"
+        yield _finding(pool.snapshot, kept, [memory for memory, _ in members], "review", why)
+
+
+def _equal_wordings(pool: Pool) -> Iterator[Link]:
+    for alike in pool.wordings:
+        standing = [memory for memory in alike if memory.ref not in pool.successors]
+        heads: dict[object, Memory] = {}
+        for memory in standing:
+            head = heads.setdefault((memory.file, memory.heading), memory)
+            head = standing[0] if comparable(standing[0], memory) else head
+            if head is not memory:
+                yield Link(head, memory, _TWIN)
+
+
+def _why(kept: Memory, copy: Memory, verdict: Verdict) -> str:
+    if verdict.label == "same":
+        return verdict.reason
+    return reason("covers", kept.text, copy.text, names=("the one kept", "the copy"))
+
+
+def _finding(snapshot: Snapshot, kept: Memory, copies: list[Memory], safety: Safety, why: str) -> Finding:
+    count = "1 copy" if len(copies) == 1 else f"{len(copies):,} copies"
+    changes = tuple(Retire(Target.of(copy), "duplicate", Target.of(kept)) for copy in copies)
+    return snapshot.finding(
+        "duplicate",
+        "warning",
+        f"{count} of {kept.location}: {why}.",
+        [kept, *copies],
+        Fix(safety, f"Remove {count}", changes),
+        key=f"{safety} {kept.section}",
+        location=copies[0].location,
+    )

@@ -1,0 +1,50 @@
+"""Notes that record one insight, each with a detail of its own.
+
+This is the usual near-duplicate among long notes. Dropping either would lose something, so the fix is
+a merge: the fullest note, followed by the sentences that only the others have. It needs no language
+model and rewrites no sentence. It is always a review fix.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from memtend.checks.context import Context
+from memtend.checks.pairing import Pool, pools
+from memtend.checks.pairing.places import same_subject
+from memtend.checks.pairing.pool import Link
+from memtend.checks.pairing.stars import stars
+from memtend.model.finding import Finding
+from memtend.model.fix import Fix
+from memtend.model.memory import Memory
+from memtend.model.snapshot import Snapshot
+from memtend.text.judge import Judge
+from memtend.text.judge.difference import reason
+from memtend.text.judge.merges import merge
+from memtend.text.words import content
+
+_MOST_MERGED = 8
+
+
+def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding]:
+    judge = Judge(context.cache)
+    for pool in pools(snapshots, context):
+        for fullest, members in stars(_links(pool), _fullness):
+            others = [memory for memory, _ in members[:_MOST_MERGED]]
+            text = merge(fullest.text, [memory.text for memory in others], judge)
+            why = reason("overlap", fullest.text, others[0].text, names=("one", "another"))
+            count = len(others) + 1
+            fix = Fix("review", f"Merge {count} notes", pool.snapshot.merge(fullest, others, text))
+            message = f"{count} notes make one point; {why}."
+            yield pool.snapshot.finding("overlap", "info", message, [fullest, *others], fix)
+
+
+def _fullness(memory: Memory) -> tuple[int, object]:
+    return len(content(memory.text)), memory.standing
+
+
+def _links(pool: Pool) -> Iterator[Link]:
+    # A merge would bury a contradiction, so that is settled first.
+    disputed = {memory.ref for link in pool.links("conflict") for memory in link[:2]}
+    for one, other, verdict in pool.links("overlap"):
+        if one.role == other.role and disputed.isdisjoint((one.ref, other.ref)) and same_subject(one, other):
+            fuller, lesser = sorted((one, other), key=_fullness, reverse=True)
+            yield Link(fuller, lesser, verdict)

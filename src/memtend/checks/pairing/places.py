@@ -1,0 +1,38 @@
+"""Whether two memories speak of one thing, given the headings that they stand under."""
+
+import re
+
+from memtend.model.memory import Memory
+from memtend.text.words import content, words
+
+_LABELLED = re.compile(r"\W{0,4}[^:：\n]{1,30}[:：]")
+_FEWEST_WORDS, _FEWEST_AFTER_LABEL = 5, 9
+# Headings that sort notes by kind or by date. Any other may name what the notes under it are about.
+_KINDS = content(
+    """memory memories notes facts general misc miscellaneous other preferences decisions conventions
+    rules gotchas lessons learned learnings context project user important key tips reminders updates
+    new recent old older earlier later log session feedback workflow knowledge long term setup
+    january february march april may june july august september october november december"""
+)
+
+
+def comparable(one: Memory, other: Memory) -> bool:
+    """False for "Status: done" under two headings: such a line means nothing without its heading."""
+    return same_subject(one, other) or (_stands_alone(one.text) and _stands_alone(other.text))
+
+
+def same_subject(one: Memory, other: Memory) -> bool:
+    """Whether nothing in their headings suggests that they are about different things."""
+    if one.heading == other.heading and (one.file == other.file or one.heading):
+        return True
+    return _stands_alone(one.text, 4) and not (_subject(one, other) and _subject(other, one))
+
+
+def _subject(memory: Memory, other: Memory) -> set[str]:
+    """What a memory's headings name that neither its text nor the other memory does."""
+    named = {stem for stem in content(" ".join(memory.heading)) if stem.isalpha() or not stem[0].isdigit()}
+    return named - _KINDS - content(" ".join((*other.heading, other.text)))
+
+
+def _stands_alone(text: str, fewest: int = _FEWEST_WORDS) -> bool:
+    return len(words(text)) >= (_FEWEST_AFTER_LABEL if _LABELLED.match(text) else fewest)

@@ -1,0 +1,144 @@
+"""The memories that may be compared with each other, and what is known of their pairs."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from graphlib import CycleError, TopologicalSorter
+from itertools import product
+from typing import Any, NamedTuple
+
+from memtend.checks.pairing.places import comparable
+from memtend.checks.pairing.safety import obstacle, own_field
+from memtend.model.memory import Memory
+from memtend.model.snapshot import Snapshot
+from memtend.model.verdict import Verdict
+from memtend.text.normalise import canonical
+
+Texts = tuple[str, str]
+
+# Of many memories with one wording that cannot replace each other, only so many are tried as survivors.
+_TRIED = 8
+_UNDATED = datetime.min.replace(tzinfo=UTC)
+
+
+class Link(NamedTuple):
+    """Two memories, and the verdict on their texts."""
+
+    first: Memory
+    second: Memory
+    verdict: Verdict
+
+
+class Pool:
+    """The live notes of one scope of one namespace."""
+
+    def __init__(self, snapshot: Snapshot, rows: Sequence[int]) -> None:
+        self.snapshot = snapshot
+        self.size = len(rows)
+        self.verdicts: dict[Texts, Verdict] = {}  # on pairs that are not distinct
+        self.judged: set[Texts] = set()
+        self.unjudged = 0  # close pairs that there was no time for
+        self.twins: dict[str, list[Memory]] = {}  # by ref: the copies that safely give way to a memory
+        self.wordings: list[list[Memory]] = []  # memories that are worded alike and have to stay
+        self.holders: dict[str, list[Memory]] = {}  # by text, twins aside
+        self.successors: dict[str, Memory] = {}  # by ref: who safely replaces a reworded copy
+        self.rows = {snapshot.memories[row].ref: row for row in rows}
+        self.scope = snapshot.memories[rows[0]].scope
+        by_wording = defaultdict(list)
+        for row in rows:
+            memory = snapshot.memories[row]
+            by_wording[canonical(memory.text)].append(memory)
+        for alike in by_wording.values():
+            staying = self._without_twins(alike) if len(alike) > 1 else alike
+            if len(staying) > 1:
+                self.wordings.append(staying)
+            for memory in staying:
+                self.holders.setdefault(memory.text, []).append(memory)
+
+    def rank(self, memory: Memory) -> tuple[Any, ...]:
+        """Of two memories that say the same, the greater survives. In a tie, the earlier line stays."""
+        return memory.standing, -self.rows[memory.ref]
+
+    def age(self, memory: Memory) -> tuple[datetime, int]:
+        """Sorts oldest first, by position where dates do not tell."""
+        return memory.stated_at or _UNDATED, self.rows[memory.ref]
+
+    def _without_twins(self, alike: list[Memory]) -> list[Memory]:
+        by_place: dict[object, list[Memory]] = defaultdict(list)
+        for memory in sorted(alike, key=self.rank, reverse=True):
+            staying = by_place[memory.section, memory.heading]
+            tried = staying[:_TRIED] + staying[_TRIED:][-_TRIED:]
+            if kept := next((other for other in tried if not obstacle(other, memory)), None):
+                self.twins.setdefault(kept.ref, []).append(memory)
+                continue
+            # It holds more than those before it, so some of them may give way to it.
+            for other in tried:
+                if not obstacle(memory, other):
+                    staying.remove(other)
+                    self.twins.setdefault(memory.ref, []).extend([other, *self.twins.pop(other.ref, ())])
+            staying.append(memory)
+        return sorted((m for staying in by_place.values() for m in staying), key=self.rank, reverse=True)
+
+    def standing_texts(self) -> list[str]:
+        """The texts that safe fixes would leave, in an order that depends on nothing else."""
+        gone = self.successors
+        if not gone:
+            return sorted(self.holders)
+        return sorted(t for t, holders in self.holders.items() if any(m.ref not in gone for m in holders))
+
+    def vectors(self, texts: Sequence[str]) -> Any:
+        if self.snapshot.vectors is None:
+            return None
+        return self.snapshot.vectors[[self.rows[self.holders[text][0].ref] for text in texts]]
+
+    def links(self, *labels: str, standing: bool = True) -> Iterator[Link]:
+        """Pairs of memories with one of these verdicts; by default, of those that safe fixes leave."""
+        gone = self.successors if standing else {}
+        for (a, b), verdict in self.verdicts.items():
+            if verdict.label in labels:
+                firsts, seconds = self.holders[a], self.holders[b]
+                both = product(firsts[:_TRIED], seconds), product(firsts[_TRIED:], seconds[:_TRIED])
+                for one, other in (pair for pairs in both for pair in pairs):
+                    if one.ref not in gone and other.ref not in gone and comparable(one, other):
+                        yield Link(one, other, verdict)
+
+    def oriented(self, link: Link) -> tuple[Memory, Memory]:
+        """Of two memories that repeat each other, the one to keep and the one to drop."""
+        one, other, verdict = link
+        if verdict.label == "same":
+            one, other = sorted((one, other), key=self.rank, reverse=True)
+            richer = own_field(one, other) and not obstacle(other, one)
+            return (other, one) if richer else (one, other)
+        return (one, other) if verdict.label == "covers" else (other, one)
+
+    def choose_successors(self) -> list[Texts]:
+        """Decides what safe fixes retire. Returns pairs whose verdicts would let them retire more."""
+        options: dict[str, list[Memory]] = defaultdict(list)
+        rivals = defaultdict(list)
+        for one, other, _ in self.links("conflict", standing=False):
+            rivals[one.ref].append(other)
+            rivals[other.ref].append(one)
+        for link in self.links("same", "covers", "covered", standing=False):
+            kept, dropped = self.oriented(link)
+            # If a rival lies between them in time, the newer copy is what shows that the rival lost.
+            reverts = any(
+                self.age(kept) < self.age(rival) < self.age(dropped) for rival in rivals[dropped.ref]
+            )
+            if link.verdict.safe and not reverts and not obstacle(kept, dropped):
+                options[dropped.ref].append(kept)
+        sorter = TopologicalSorter({ref: [m.ref for m in kept] for ref, kept in options.items()})
+        with suppress(CycleError):  # memories that cover each other in a ring all stay
+            sorter.prepare()
+        self.successors = {}
+        heads: dict[str, Memory] = {}
+        wanted = []
+        while ready := sorter.get_ready():
+            for ref in filter(options.__contains__, ready):
+                head = heads[ref] = max((heads.get(m.ref, m) for m in options[ref]), key=self.rank)
+                if staying := [m for m in options[ref] if m.ref not in self.successors]:
+                    self.successors[ref] = max(staying, key=self.rank)
+                else:
+                    wanted.append((head.text, self.snapshot.memories[self.rows[ref]].text))
+            sorter.done(*ready)
+        return wanted

@@ -1,0 +1,97 @@
+"""Nominates pairs and has them judged, until nothing more could go safely."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from memtend.checks.context import Context
+from memtend.checks.pairing import budget
+from memtend.checks.pairing.files import copied_files
+from memtend.checks.pairing.memo import Memo
+from memtend.checks.pairing.pool import Pool, Texts
+from memtend.model.snapshot import Snapshot
+from memtend.text import neighbours
+from memtend.text.judge import Judge
+
+_MEMO_FROM = 5000  # texts
+_LEAST_SHARE = 0.01
+
+
+def pools(snapshots: Sequence[Snapshot], context: Context) -> list[Pool]:
+    """The judged pools of a batch. The first check that asks pays for all three."""
+    return context.shared("pools", lambda: _search(snapshots, context))
+
+
+def _search(snapshots: Sequence[Snapshot], context: Context) -> list[Pool]:
+    every = [pool for snapshot in snapshots for pool in _pools_of(snapshot, context)]
+    memos = {pool: Memo(pool, context) for pool in every if len(pool.holders) >= _MEMO_FROM}
+    recalled = {pool: known for pool, memo in memos.items() if (known := memo.recall())}
+    for pool, (new, related) in recalled.items():
+        _settle({pool: related + _nominate_new(pool, new, context)}, context)
+    # Retiring a memory changes which pairs are nominated among the rest. So the search goes on among
+    # the survivors until it retires no more, and its last round is the whole of the next run.
+    changing = {pool: pool.standing_texts() for pool in every if pool not in recalled}
+    while changing:
+        _settle(_nominate(changing, context), context)
+        left = {pool: pool.standing_texts() for pool in changing}
+        changing = {pool: texts for pool, texts in left.items() if texts != changing[pool]}
+    for memo in memos.values():
+        memo.keep()
+    return every
+
+
+def _pools_of(snapshot: Snapshot, context: Context) -> Iterator[Pool]:
+    copies = {copy.file for _, others in copied_files(snapshot, context.now) for copy in others}
+    by_scope = defaultdict(list)
+    for row, memory in enumerate(snapshot.memories):
+        paired = memory.role in ("note", "instruction") and memory.is_live(context.now)
+        if paired and memory.file not in copies and memory.text.strip():
+            by_scope[memory.scope].append(row)
+    return (Pool(snapshot, rows) for rows in by_scope.values() if len(rows) > 1)
+
+
+def _nominate(standing: Mapping[Pool, list[str]], context: Context) -> dict[Pool, list[Texts]]:
+    found = neighbours.pairs_in_each(
+        list(standing.values()),
+        [pool.vectors(texts) for pool, texts in standing.items()],
+        floor=min(budget.floor(len(texts)) for texts in standing.values()),
+        limit=budget.NEIGHBOURS,
+    )
+    nominated = {}
+    for (pool, texts), pairs in zip(standing.items(), found, strict=True):
+        characters = budget.allowance(len(texts)) * context.settings.effort
+        nominated[pool], pool.unjudged = budget.affordable(texts, pairs, characters)
+    return nominated
+
+
+def _nominate_new(pool: Pool, new: set[str], context: Context) -> list[Texts]:
+    if not new:
+        return []
+    texts = pool.standing_texts()
+    among = np.array([text in new for text in texts])
+    [pairs] = neighbours.pairs_in_each(
+        [texts], [pool.vectors(texts)], floor=budget.floor(len(texts)), limit=budget.NEIGHBOURS, among=among
+    )
+    share = 2 * max(len(new) / len(texts), _LEAST_SHARE)
+    return budget.affordable(texts, pairs, share * budget.allowance(len(texts)) * context.settings.effort)[0]
+
+
+def _settle(asked: Mapping[Pool, list[Texts]], context: Context) -> None:
+    """Judges the pairs, then each would-be copy against the survivor of its cluster."""
+    judge = Judge(context.cache)
+    while fresh := [(pool, pair) for pool, pairs in asked.items() for pair in _unjudged(pool, pairs)]:
+        verdicts = judge.compare_many(
+            [pair for _, pair in fresh], lambda done, total: context.progress("Judging pairs", done, total)
+        )
+        for (pool, pair), verdict in zip(fresh, verdicts, strict=True):
+            if verdict.label != "distinct":
+                pool.verdicts[pair] = verdict
+        asked = {pool: pool.choose_successors() for pool in dict.fromkeys(pool for pool, _ in fresh)}
+
+
+def _unjudged(pool: Pool, pairs: list[Texts]) -> list[Texts]:
+    ordered = dict.fromkeys((a, b) if a < b else (b, a) for a, b in pairs if a != b)
+    fresh = [pair for pair in ordered if pair not in pool.judged]
+    pool.judged.update(fresh)
+    return fresh

@@ -1,0 +1,80 @@
+"""Verdicts that need no model."""
+
+import re
+
+from rapidfuzz import fuzz
+
+from memtend.model.verdict import Verdict
+from memtend.text import anchors, sentences
+from memtend.text.judge.difference import Hunk, hunks, reason
+from memtend.text.judge.veto import NEGATORS, objection
+from memtend.text.normalise import canonical
+from memtend.text.words import word_set, words
+
+_OTHER_NEGATORS = word_set(
+    """nicht kein keine keinen nie niemals ne pas jamais nunca não non mai niet geen nooit inte ikke
+    не нет никогда değil không tidak 不 没 沒 未 别 勿 非 无 안 못"""
+)
+_NEGATORS = NEGATORS | _OTHER_NEGATORS
+_WITH_NEGATOR = word_set("do does did longer 要 再 有")
+_LABEL_OF_ITEM = re.compile(r"(?i)#|第|^(?:nr|no|n°|№|id|pr|issue|ticket|step|phase)$")
+_NEARLY_EQUAL = 80
+_READ_CHARACTERS = 5000
+
+
+def settled(a: str, b: str) -> Verdict | None:
+    """The verdict on texts that are equal, or equal but for a negation."""
+    if a == b:
+        return Verdict("same", "identical", safe=True)
+    changes = hunks(a, b)
+    if not changes:
+        if canonical(a) == canonical(b):
+            return Verdict("same", "same but for case, spacing or punctuation", safe=True)
+        return None
+    if len(changes) == 1 and _negates(changes[0]) and len(words(a)) + len(words(b)) > 4:
+        return Verdict("conflict", reason("conflict", a, b))
+    return None
+
+
+def _negates(hunk: Hunk) -> bool:
+    fewer, more = sorted(([word.lower() for word in side] for side in (hunk.old, hunk.new)), key=len)
+    rest = [word for word in more if word not in _NEGATORS and word not in _WITH_NEGATOR]
+    # "does not use" for "uses"
+    same_verb = len(rest) == len(fewer) == 1 and fewer[0] in (rest[0] + end for end in ("s", "es", "d", "ed"))
+    # A text that opens with "No," answers something; it negates nothing.
+    answers = hunk.at == 0 and more == ["no"]
+    return not _NEGATORS.isdisjoint(more) and (not rest + fewer or same_verb) and not answers
+
+
+def extended(a: str, b: str) -> Verdict | None:
+    """The verdict where one text is the other and further sentences."""
+    first, second = ([canonical(sentence) for sentence in sentences.split(text)] for text in (a, b))
+    if first[: len(second)] == second != first:
+        return Verdict("covers", reason("covers", a, b), safe=not objection(a, b))
+    if second[: len(first)] == first != second:
+        return Verdict("covered", reason("covered", a, b), safe=not objection(b, a))
+    return None
+
+
+def in_any_language(a: str, b: str) -> Verdict:
+    """The verdict on texts that the model cannot read. Only their shape is known."""
+    changes = hunks(a, b)
+    only_a, only_b = anchors.lost(b, a), anchors.lost(a, b)
+    if not changes and not only_a and not only_b:
+        return Verdict("same", "same but for case or punctuation")
+    if len(changes) == 1 and _is_new_value(changes[0]) and len(words(a)) > 2:
+        return Verdict("conflict", reason("conflict", a, b))
+    if all(not hunk.new for hunk in changes) and not only_b and 2 * len(b) > len(a):
+        return Verdict("covers", reason("covers", a, b))
+    if all(not hunk.old for hunk in changes) and not only_a and 2 * len(a) > len(b):
+        return Verdict("covered", reason("covered", a, b))
+    alike = fuzz.ratio(a[:_READ_CHARACTERS], b[:_READ_CHARACTERS]) >= _NEARLY_EQUAL
+    if alike and not (only_a and only_b):
+        return Verdict("overlap", reason("overlap", a, b))
+    return Verdict("distinct", reason("distinct", a, b))
+
+
+def _is_new_value(hunk: Hunk) -> bool:
+    numeric = all(len(side) == 1 and any(map(str.isdigit, side[0])) for side in (hunk.old, hunk.new))
+    # A number at the start, or after "#", says which thing is meant.
+    return numeric and hunk.at > 1 and not any(map(_LABEL_OF_ITEM.search, (hunk.before, *hunk.old)))

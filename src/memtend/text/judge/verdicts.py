@@ -1,0 +1,74 @@
+"""Takes each pair of texts to the cheapest test that can settle it."""
+
+from collections.abc import Sequence
+
+from memtend.model.verdict import Verdict
+from memtend.text import sentences
+from memtend.text.cache import Cache
+from memtend.text.judge import rules
+from memtend.text.judge.scores import Progress, Scorer, Scores, Texts
+from memtend.text.judge.weighing import may_be_safe, weigh
+from memtend.text.normalise import history, without_history
+
+_SHORT_PAIR = 400  # characters
+
+
+class Judge:
+    """Says how two texts stand to each other. In a reason, A is the first text and B the second."""
+
+    def __init__(self, cache: Cache | None = None) -> None:
+        self._scorer = Scorer(cache or Cache())
+
+    def compare(self, a: str, b: str) -> Verdict:
+        return self.compare_many([(a, b)])[0]
+
+    def compare_many(self, pairs: Sequence[Texts], progress: Progress | None = None) -> list[Verdict]:
+        """Far quicker than one pair at a time. `progress` is told the pairs done and their number."""
+        current = [(a, b) if a == b else (without_history(a), without_history(b)) for a, b in pairs]
+        verdicts = self._verdicts(current, progress, whole=True)
+        return [
+            _minding_history(*pair, verdict) if verdict.safe and pair != now else verdict
+            for pair, now, verdict in zip(pairs, current, verdicts, strict=True)
+        ]
+
+    def _verdicts(self, pairs: Sequence[Texts], progress: Progress | None, *, whole: bool) -> list[Verdict]:
+        ruled = {pair: rules.settled(*pair) for pair in pairs}
+        # The model reads each pair in one fixed order, so a verdict does not depend on who asks.
+        ordered = [(min(pair), max(pair)) for pair, verdict in ruled.items() if verdict is None]
+        first = self._scorer.scores([pair for pair in ordered if pair[0].strip()], progress)
+        second = self._scorer.scores([(b, a) for (a, b), s in first.items() if may_be_safe(s)], progress)
+
+        def decide(a: str, b: str) -> Verdict:
+            if scores := _oriented(first, a, b):
+                return weigh(a, b, scores, _oriented(second, a, b))
+            return self._unread(a, b, whole=whole)
+
+        verdicts = {pair: verdict or decide(*pair) for pair, verdict in ruled.items()}
+        return [verdicts[pair] for pair in pairs]
+
+    def _unread(self, a: str, b: str, *, whole: bool) -> Verdict:
+        if not a.strip() or not b.strip():
+            return Verdict("distinct", "one says nothing")
+        if verdict := rules.extended(a, b):
+            return verdict
+        if whole and len(a) + len(b) > _SHORT_PAIR and any(len(sentences.split(t)) > 1 for t in (a, b)):
+            from memtend.text.judge.piecewise import compare_sentences
+
+            return compare_sentences(a, b, lambda pairs: self._verdicts(pairs, None, whole=False))
+        return rules.in_any_language(a, b)
+
+
+def _oriented(scores: dict[Texts, Scores], a: str, b: str) -> Scores | None:
+    return scores[b, a].mirrored() if (b, a) in scores else scores.get((a, b))
+
+
+def _minding_history(a: str, b: str, verdict: Verdict) -> Verdict:
+    """Struck-through text contradicts nothing, but a safe fix does not drop it."""
+    a_suffices = verdict.label != "covered" and history(a) >= history(b)
+    b_suffices = verdict.label != "covers" and history(b) >= history(a)
+    if a_suffices == b_suffices:
+        return Verdict(verdict.label, verdict.reason, a_suffices, verdict.confidence)
+    if verdict.label != "same":
+        return verdict
+    why = f"{'A' if a_suffices else 'B'} adds struck-through text"
+    return Verdict("covers" if a_suffices else "covered", why, True, verdict.confidence)

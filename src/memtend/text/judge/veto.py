@@ -1,0 +1,125 @@
+"""Reasons why one text may not safely replace another, whatever the model says."""
+
+from itertools import combinations, pairwise
+
+from memtend.text import anchors
+from memtend.text.judge.difference import hunks, quoted
+from memtend.text.words import FUNCTION_WORDS, content, stem, word_set, words
+
+NEGATORS = word_set("not never no")
+_NEGATIVES = NEGATORS | word_set("none nothing nobody neither nor without")
+# Words that can stand for a negation in a rewording.
+_NEGATIVE_STEMS = frozenset(
+    map(
+        stem,
+        word_set(
+            """avoid forbid forbidden prohibited banned disallowed disabled off dislikes hates refuses
+            rejects lacks stopped quit unable unsupported unavailable unused impossible excluded skip
+            ignore instead rather free fails missing absent optional only against blocked prevents"""
+        ),
+    )
+)
+# Words that make a statement hold less widely, less surely or no more.
+_LIMITS = (
+    word_set("except unless excluding"),
+    word_set("if when whenever while once provided case during after on for"),
+    word_set("might may maybe perhaps possibly probably likely could considering reportedly"),
+    word_set("rarely seldom sometimes occasionally hardly"),
+    word_set("formerly previously former originally anymore longer obsolete reverted"),
+)
+_NEUTRAL = word_set("when whenever while once provided case during after on for longer")
+_OPPOSITES = tuple(
+    (word_set(one), word_set(other))
+    for one, other in (
+        ("before prior", "after"),
+        ("above over more least minimum min", "below under less fewer most maximum max"),
+        ("enabled enable enables true", "disabled disable disables false"),
+        ("with", "without"),
+        ("and both", "or either"),
+        ("all every always", "some sometimes"),
+        ("first earliest oldest", "last latest newest"),
+        ("must required mandatory", "may can optional"),
+    )
+)
+_JOINERS = word_set("and or & nor the a an / -")
+_ARTICLES = word_set("the a an")
+
+
+def objection(kept: str, dropped: str) -> str:
+    """What would be lost if `kept` stood for both, or nothing."""
+    if missing := anchors.lost(kept, dropped):
+        return f"only one has {anchors.listed(missing)}"
+    return contrast(kept, dropped) or _limit(kept, dropped)
+
+
+def contrast(kept: str, dropped: str) -> str:
+    """How the texts pull against each other: by negation, by opposites or by word order."""
+    stays, goes = _lowered(kept), _lowered(dropped)
+    if not _NEGATIVES.isdisjoint(goes) and not _has_negative(stays):
+        return "only one is negated"
+    if not _has_negative(goes) and not content(dropped).isdisjoint(_negated(stays) - _affirmed(stays)):
+        return "only one is negated"
+    for one, other in _OPPOSITES:
+        for here, there in ((one, other), (other, one)):
+            old, new = here.intersection(goes), there.intersection(stays)
+            if old and new and here.isdisjoint(stays) and there.isdisjoint(goes):
+                return f'one says "{min(old)}", the other "{min(new)}"'
+    return _exchange(kept, dropped)
+
+
+def _lowered(text: str) -> list[str]:
+    return [word.lower() for word in words(text)]
+
+
+def _has_negative(text: list[str]) -> bool:
+    parts = (part for word in text for part in word.split("-"))
+    return any(part in _NEGATIVES or part == "non" or stem(part) in _NEGATIVE_STEMS for part in parts)
+
+
+def _meaningful(text: list[str]) -> list[str]:
+    return [word for word in text if word not in FUNCTION_WORDS and word not in ("longer", "yet", "ever")]
+
+
+def _negated(text: list[str]) -> set[str]:
+    return {stem(word) for before, word in pairwise(_meaningful(text)) if before in _NEGATIVES}
+
+
+def _affirmed(text: list[str]) -> set[str]:
+    return {stem(word) for before, word in pairwise(["", *_meaningful(text)]) if before not in _NEGATIVES}
+
+
+def _limit(kept: str, dropped: str) -> str:
+    stays, goes = _lowered(kept), _lowered(dropped)
+    for limits in _LIMITS:
+        for one, other in ((stays, goes), (goes, stays)):
+            if (found := limits.intersection(one) - _NEUTRAL) and limits.isdisjoint(other):
+                return f'only one says "{min(found)}"'
+    return ""
+
+
+def _exchange(kept: str, dropped: str) -> str:
+    """Finds two phrases that have changed places, other than in a list."""
+    replaced = [hunk for hunk in hunks(dropped, kept)[:20] if hunk.old and hunk.new]
+    for one, other in combinations(replaced, 2):
+        if _bare(one.old) == _bare(other.new) != [] and _bare(other.old) == _bare(one.new) != []:
+            between = _lowered(dropped)[one.at + len(one.old) : other.at]
+            if not _JOINERS.issuperset(between) and _JOINERS.isdisjoint({*between[-1:]} - _ARTICLES):
+                return f"{quoted(one.old)} and {quoted(other.old)} change places"
+    return _mirror(_bare(words(kept)), _bare(words(dropped)))
+
+
+def _bare(phrase: tuple[str, ...]) -> list[str]:
+    return [word.lower() for word in phrase if word.lower() not in _ARTICLES]
+
+
+def _mirror(stays: list[str], goes: list[str]) -> str:
+    """Finds two words that have changed places in texts that are otherwise equal."""
+    if len(stays) != len(goes):
+        return ""
+    moved = [i for i, (x, y) in enumerate(zip(stays, goes, strict=True)) if x != y]
+    if len(moved) != 2 or (stays[moved[0]], stays[moved[1]]) != (goes[moved[1]], goes[moved[0]]):
+        return ""
+    between = goes[moved[0] + 1 : moved[1]]
+    if not between or between[-1] in _JOINERS:
+        return ""
+    return f"{goes[moved[0]]} and {goes[moved[1]]} change places"

@@ -1,0 +1,55 @@
+"""From the model's probabilities, under the rules' veto, to a verdict."""
+
+from memtend.model.verdict import Label, Verdict
+from memtend.text import anchors
+from memtend.text.judge.difference import reason
+from memtend.text.judge.scores import Scores
+from memtend.text.judge.veto import contrast, objection
+from memtend.text.words import content
+
+SAFE = 0.9
+LIKELY = 0.6
+CONFLICT = 0.6
+OVERLAP = 0.7
+
+
+def may_be_safe(scores: Scores) -> bool:
+    return scores.same + max(scores.covers, scores.covered) >= SAFE
+
+
+def weigh(a: str, b: str, scores: Scores, second_reading: Scores | None) -> Verdict:
+    """`second_reading` has the scores that the model gave with the texts in the other order."""
+    if scores.same + max(scores.covers, scores.covered) >= LIKELY:
+        return _repetition(a, b, scores, second_reading or scores)
+    related = 1 - scores.conflict - scores.distinct
+    label: Label = (
+        "conflict" if scores.conflict >= CONFLICT else "overlap" if related >= OVERLAP else "distinct"
+    )
+    confidence = {"conflict": scores.conflict, "overlap": related}.get(label, scores.distinct)
+    return Verdict(label, reason(label, a, b), confidence=confidence)
+
+
+def _repetition(a: str, b: str, scores: Scores, again: Scores) -> Verdict:
+    only_a, only_b = anchors.lost(b, a), anchors.lost(a, b)
+    a_suffices = 0 if only_b else min(scores.same + scores.covers, again.same + again.covers)
+    b_suffices = 0 if only_a else min(scores.same + scores.covered, again.same + again.covered)
+    confidence = max(a_suffices, b_suffices)
+    if confidence < LIKELY / 2:
+        # The model missed a detail. Two values in one place are a conflict; two names, two facts.
+        kinds = {anchor.kind for anchor in only_a} & {anchor.kind for anchor in only_b}
+        other: Label = "conflict" if kinds == {"quantity"} else "distinct" if kinds else "overlap"
+        return Verdict(other, reason(other, a, b), confidence=LIKELY)
+    label: Label = "covers" if a_suffices > b_suffices else "covered"
+    if min(a_suffices, b_suffices) >= (SAFE if confidence >= SAFE else LIKELY):
+        label = _fuller(a, b)
+    doubt = (label != "covered" and objection(a, b)) or (label != "covers" and objection(b, a))
+    if doubt and content(a) == content(b) and contrast(a, b).endswith("change places"):
+        return Verdict("conflict", doubt, confidence=LIKELY)
+    why = reason(label, a, b)
+    return Verdict(label, why, confidence >= SAFE and not doubt, confidence, doubt)
+
+
+def _fuller(a: str, b: str) -> Label:
+    """Of two texts that the model calls the same, one may still have all the other's words and more."""
+    first, second = content(a), content(b)
+    return "covers" if first > second else "covered" if second > first else "same"

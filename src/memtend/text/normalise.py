@@ -1,0 +1,64 @@
+"""Spellings of a text that cannot differ in meaning."""
+
+import re
+import unicodedata
+
+_STRUCK = re.compile(r"~~(?=\S)[^~]{1,5000}~~|<(del|s)>[^<]{1,5000}</\1>")
+_CODE = re.compile(r"(```.*?(?:```|\Z)|`[^`\n]{1,500}`)", re.DOTALL)
+_BOLD = re.compile(r"(?<![\w*/])\*\*(?=\w)([^*\n]{1,300})(?<=[^\s/])\*\*(?![\w*/])")
+_TYPOGRAPHY = str.maketrans("‘’“”，：；！？（）。", "''\"\",:;!?().")
+_AROUND_WORD = "(),.:;!?"
+_CASED_UNITS = frozenset({"Kb", "Mb", "Gb", "Tb", "Mm", "Mg", "Ms", "Mw"})
+
+
+def without_history(text: str) -> str:
+    """The text less what is struck through in it."""
+    return _STRUCK.sub("", text).strip() if "~~" in text or "</" in text else text
+
+
+def history(text: str) -> set[str]:
+    return {match[0] for match in _STRUCK.finditer(text)}
+
+
+def plain(text: str) -> str:
+    """The text in one Unicode form, with straight quotes and no bold."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY)
+    return _BOLD.sub(r"\1", text) if "**" in text else text
+
+
+def canonical(text: str) -> str:
+    """A form that two texts share only if they say the same.
+
+    Spacing, typography, a final stop and the capital of an ordinary word go. Code, indentation,
+    signs and the case of identifiers stay.
+    """
+    text = text.strip()
+    if "`" not in text:
+        return _without_stop(_prose(text))
+    parts = _CODE.split(text)
+    parts[::2] = map(_prose, parts[::2])
+    return _without_stop(" ".join(filter(None, parts)).replace("` .", "`."))
+
+
+def _prose(text: str) -> str:
+    text = plain(text)
+    if "\n " in text or "\n\t" in text:
+        lines = [line for line in text.expandtabs(4).splitlines() if line.strip()]
+        return "\n".join(" " * (len(line) - len(line.lstrip())) + _prose(line) for line in lines)
+    words = text.split()
+    if text.isupper() and len(words) > 2:
+        return " ".join([word.lower() if word.strip(_AROUND_WORD).isalpha() else word for word in words])
+    return " ".join([_uncapitalised(word) if word.istitle() or "'" in word else word for word in words])
+
+
+def _uncapitalised(word: str) -> str:
+    bare = word.strip(_AROUND_WORD)
+    letters = bare[:1] + bare[1:].replace("'", "")
+    ordinary = letters.isalpha() and (letters[1:].islower() or letters in ("A", "I"))
+    return word.lower() if ordinary and bare not in _CASED_UNITS else word
+
+
+def _without_stop(text: str) -> str:
+    # The dot of "git add ." or "cd .." is no full stop.
+    return text[:-1] if text[-1:] in (".", "!") and text[-2:-1] not in " ./" else text
