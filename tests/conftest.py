@@ -8,6 +8,8 @@ pytest_plugins = ["tests.postgres"]
 
 # Downloaded models are shared between tests, although each test has a home folder of its own.
 os.environ.setdefault("HF_HOME", str(Path(__file__).parents[1] / ".tools" / "huggingface"))
+# So are the credential scanner's rules, which take seconds to compile.
+os.environ.setdefault("KF_RULE_CACHE_DIR", str(Path(__file__).parents[1] / ".tools" / "kingfisher"))
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
 settings.load_profile("seeded")
