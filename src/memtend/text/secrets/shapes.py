@@ -39,6 +39,7 @@ _DESCRIPTION = re.compile(
 )
 _ALPHANUMERIC = re.compile(r"[A-Za-z0-9]+")
 _WORDS = re.compile(r"[^\W\d_]+(?:[-_ .'/][^\W\d_]+)*")
+_NAME_PART = re.compile(r"[A-Z]?[a-z]{3,}")
 _HEX = re.compile(r"[0-9a-fA-F-]+")
 
 
@@ -49,6 +50,8 @@ def is_stand_in(value: str) -> bool:
 
 def _is_jumbled(chunk: str) -> bool:
     """Names in camel case change between digits, capitals and small letters less often than chance does."""
+    if not chunk.islower() and sum(map(len, _NAME_PART.findall(chunk))) >= 0.8 * len(chunk):
+        return False
     classes = [character.isdigit() + 2 * character.isupper() for character in chunk]
     changes = sum(a != b and (a, b) != (2, 0) for a, b in pairwise(classes))
     return changes >= 3 and changes * (7 if 1 in classes else 4.5) >= len(chunk)
@@ -89,7 +92,7 @@ def could_be_key(value: str) -> bool:
     if len(value) < 12 or " " in value or is_stand_in(value):
         return False
     unbroken = len(value) >= 16 and value.isascii() and value.isalnum()
-    return is_random(value, 10) or (unbroken and not value.isalpha() and not value.isdigit())
+    return is_random(value, 10) or (unbroken and 3 <= sum(map(str.isdigit, value)) < len(value))
 
 
 def is_distinctive(secret: str) -> bool:

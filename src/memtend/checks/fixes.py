@@ -1,0 +1,30 @@
+"""Fixes that several checks offer."""
+
+from collections.abc import Sequence
+
+from memtend.model.fix import Archive, Fix, Retire, Rewrite, Safety, Target
+from memtend.model.memory import Memory
+from memtend.model.snapshot import Snapshot
+from memtend.text.display import counted
+
+
+def _which(memories: Sequence[Memory]) -> str:
+    return "this memory" if len(memories) == 1 else counted(len(memories), "memory")
+
+
+def retiring(snapshot: Snapshot, memories: Sequence[Memory], reason: str, safety: Safety = "review") -> Fix:
+    verb = "Retire" if snapshot.capabilities.retires_softly else "Remove"
+    changes = tuple(Retire(Target.of(memory), reason) for memory in memories)
+    return Fix(safety, f"{verb} {_which(memories)}", changes)
+
+
+def shelving(snapshot: Snapshot, memories: Sequence[Memory], reason: str, safety: Safety = "review") -> Fix:
+    """Archive where the source can. Where the record would be lost, the fix is never safe."""
+    if "archive" in snapshot.capabilities.changes:
+        changes = tuple(Archive(Target.of(memory), reason) for memory in memories)
+        return Fix(safety, f"Archive {_which(memories)}", changes)
+    return retiring(snapshot, memories, reason, safety if snapshot.capabilities.retires_softly else "review")
+
+
+def rewriting(memory: Memory, text: str, summary: str, context: str | None = None) -> Fix:
+    return Fix("review", summary, (Rewrite(Target.of(memory), text, context),))

@@ -1,0 +1,194 @@
+"""Finds events that are dated by "tomorrow", "last week" or "in three days".
+
+Read a month later, "The cert rotation is tomorrow" is false. The finding works out the date from the
+day on which the memory was written, and says whether it has passed. The review fix writes that date
+into the text. For a memory with no date, there is no fix, and the finding is info unless
+the age of its file shows that the day has passed.
+
+It needs an event. "Today" in the sense of "currently", a feature's name ("the Tomorrow tab"), a
+habit, a supposition, a quotation and a sentence that gives the date too are left alone. So are dated
+logs, where the file gives the day.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from memtend.checks.context import Context
+from memtend.checks.corpus import asserted, corpus_of
+from memtend.checks.fixes import rewriting
+from memtend.model.finding import Finding
+from memtend.model.memory import Memory
+from memtend.model.snapshot import Snapshot
+
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_COUNTS = dict(
+    zip(
+        ("a", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+        (1, *range(1, 11)),
+        strict=True,
+    )
+)
+_DAYS = {
+    "today": 0, "tonight": 0, "this morning": 0, "this afternoon": 0, "this evening": 0,
+
+        "tomorrow": 1,
+        "the day after tomorrow": 2,
+        "yesterday": -1,
+        "last night": -1,
+        "the day before yesterday": -2
+    ,
+    "明天": 1, "昨天": -1,
+}
+_DIRECTIONS = {"last": -1, "this": 0, "next": 1}
+_CUES = (
+    *_DAYS,
+    " ago",
+    "next ",
+    "last ",
+    "this week",
+    "this month",
+    *(f"this {d}" for d in _WEEKDAYS),
+    " days",
+    " weeks",
+    " months",
+    "in a week",
+    "in a month",
+)
+_COUNT = rf"(?:\d{{1,3}}|{'|'.join(_COUNTS)}) (?:day|week|month|year)s?"
+_RELATIVE = re.compile(
+    rf"(?<![A-Za-z0-9_/.-])(?:(?P<day>{'|'.join(sorted(_DAYS, key=len, reverse=True))})"
+    rf"|(?P<direction>last|this|next) (?P<unit>weekend|week|month|year|{'|'.join(_WEEKDAYS)})"
+    rf"|(?P<ago>{_COUNT}) ago|in (?P<ahead>{_COUNT}))(?![A-Za-z0-9_/(-]|['’]s|\.\w)",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"[.!?]\s|[。;]|\n\s*(?:\n|[-*] )")
+_NO_EVENT = re.compile(
+    r"\b(?:if|whenever|would|could|might|every|each|always|usually|e\.g|such as|shows?|displays?|labell?(?:ed|s)?|defaults?"
+    r"|filters?|means?|pars(?:e|es|ing)|returns?)\b|\d{4}-\d\d|\d{4}年"
+    r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d|\d (?:january|february|march|april|may|june|july|august|september|october|november|december)",
+    re.IGNORECASE,
+)
+_NAMES_A_THING = re.compile(
+    r" (?:view|tab|button|page|screen|list|section|column|widget|option|card|and tomorrow|or)\b",
+    re.IGNORECASE,
+)
+_DETERMINED = re.compile(r"\b(?:the|a|an|its|their|his|her|our|than|of|as)\s+$", re.IGNORECASE)
+_PLANNED = re.compile(
+    r"\b(?:will|going to|due|deadline|scheduled|planned|plans|meeting|appointment|interview|flight|birthday|demo|exam"
+    r"|(?:is|are) (?:\w+ing(?: \w+){0,4} )?$)|'ll\b",
+    re.IGNORECASE,
+)
+_HAPPENED = re.compile(
+    r"^\W*(?:(?!(?:is|are|has|have|be)\b)\w+ ){0,3}(?:\w{2,}[^e\W]ed|went|met|had|got|bought|began|sent|broke)\b",
+    re.IGNORECASE,
+)
+_UNDER_WAY = re.compile(r"\b(?:is|are|was|were|will|due|has|have|had|\w+ed|\w+ing)\b", re.IGNORECASE)
+_SUPPOSED = re.compile(r"\b(?:an?|any) (?:\w+ ){1,3}\w+ed $", re.IGNORECASE)
+_PREPOSITION = re.compile(
+    r"\b(?:by|until|till|from|since|for|before|after|on|to|through|starting|due)\s+$", re.IGNORECASE
+)
+_REACH = 200
+
+
+class _Period(NamedTuple):
+    preposition: str
+    name: str
+    last_day: date
+
+
+def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
+    for snapshot, memory in corpus_of(snapshots, context).containing(
+        _CUES, ("note", "instruction", "summary")
+    ):
+        if phrases := list(_dating_events(asserted(memory.text))):
+            yield _finding(snapshot, memory, phrases, context.now.date())
+
+
+def _finding(snapshot: Snapshot, memory: Memory, phrases: Sequence[re.Match[str]], today: date) -> Finding:
+    written = memory.observed_at or memory.created_at or memory.updated_at
+    if written is None or not 1900 < written.year < 8000:
+        return _undated(snapshot, memory, phrases[0], today)
+    text = memory.text
+    for phrase in reversed(phrases):
+        text = (
+            text[: phrase.start()] + _anchored(phrase, _period(phrase, written.date())) + text[phrase.end() :]
+        )
+    period = _period(phrases[0], written.date())
+    passed = ", which is past" if period.last_day < today else ""
+    message = f'"{phrases[0][0]}", written on {written.date()}, means {period.name}{passed}.'
+    return snapshot.finding(
+        "relative-date", "warning", message, [memory], rewriting(memory, text, "Write the date")
+    )
+
+
+def _undated(snapshot: Snapshot, memory: Memory, phrase: re.Match[str], today: date) -> Finding:
+    """A file's time, in `used_at`, is only the latest day on which its notes can have been written."""
+    if memory.used_at and memory.used_at.year > 1900 and (latest := memory.used_at.date()) < today:
+        if (period := _period(phrase, latest)).last_day < today:
+            message = f'"{phrase[0]}", written by {latest}, means {period.name} or earlier, which is past.'
+            return snapshot.finding("relative-date", "warning", message, [memory])
+    message = f'Says "{phrase[0]}", and nothing shows when that was written.'
+    return snapshot.finding("relative-date", "info", message, [memory])
+
+
+def _dating_events(text: str) -> Iterator[re.Match[str]]:
+    for phrase in _RELATIVE.finditer(text):
+        before = _SENTENCE_END.split(text[max(phrase.start() - _REACH, 0) : phrase.start()])[-1]
+        after = _SENTENCE_END.split(text[phrase.end() : phrase.end() + _REACH])[0]
+        quoted = before.count('"') % 2 or before.count("`") % 2 or before.count("“") > before.count("”")
+        named = (phrase[0][0].isupper() and before.rstrip()[-1:].isalnum()) or before.endswith(("'", "‘"))
+        if quoted or named or _NAMES_A_THING.match(after) or _DETERMINED.search(before):
+            continue
+        if not _NO_EVENT.search(f"{before} {after}") and _has_event(phrase, before, after):
+            yield phrase
+
+
+def _has_event(phrase: re.Match[str], before: str, after: str) -> bool:
+    words = phrase[0].lower()
+    if words == "today":
+        return bool(_PLANNED.search(before) or _HAPPENED.match(before or after))
+    if phrase["ahead"]:
+        return bool(_PLANNED.search(before))
+    if words in ("this week", "this month", "this year"):
+        return bool(_UNDER_WAY.search(f"{before} {after}"))
+    return not (words == "tomorrow" and _SUPPOSED.search(before))
+
+
+def _period(phrase: re.Match[str], written: date) -> _Period:
+    if phrase["day"]:
+        return _day(written + timedelta(_DAYS[phrase["day"].lower()]))
+    if phrase["unit"]:
+        steps, unit = _DIRECTIONS[phrase["direction"].lower()], phrase["unit"].lower()
+    else:
+        count, unit = (phrase["ago"] or phrase["ahead"]).lower().removesuffix("s").split()
+        steps = (_COUNTS.get(count) or int(count)) * (-1 if phrase["ago"] else 1)
+    if unit == "day":
+        return _day(written + timedelta(steps))
+    if unit in _WEEKDAYS:
+        ahead = (_WEEKDAYS.index(unit) - written.weekday()) % 7
+        return _day(written + timedelta(ahead - 7 if steps < 0 else ahead or 7 * steps))
+    if unit == "year":
+        return _Period("in", str(written.year + steps), date(written.year + steps, 12, 31))
+    if unit == "month":
+        year, month = divmod(written.year * 12 + written.month + steps, 12)
+        last_day = date(year, month + 1, 1) - timedelta(1)
+        return _Period("in", f"{last_day:%B %Y}", last_day)
+    monday = written + timedelta(7 * steps - written.weekday())
+    if unit == "weekend":
+        return _Period("on", f"the weekend of {monday + timedelta(5)}", monday + timedelta(6))
+    return _Period("in", f"the week of {monday}", monday + timedelta(6))
+
+
+def _day(day: date) -> _Period:
+    return _Period("on", day.isoformat(), day)
+
+
+def _anchored(phrase: re.Match[str], period: _Period) -> str:
+    words, name = phrase[0].lower(), period.name
+    if part := re.search(r"night|morning|afternoon|evening", words):
+        name = f"the {part[0]} of {name}"
+    governed = _PREPOSITION.search(phrase.string, max(phrase.start() - 20, 0), phrase.start())
+    anchored = name if governed or not words.isascii() else f"{period.preposition} {name}"
+    return anchored[0].upper() + anchored[1:] if phrase[0][0].isupper() else anchored

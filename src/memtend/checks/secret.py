@@ -1,0 +1,65 @@
+"""Finds credentials: providers' keys and tokens, private keys, and passwords in URLs, commands and prose.
+
+Whatever is in memory is sent to the model in later sessions, and often to a shared repository.
+Text, context, tags and metadata are all read, in retired memories, logs and code blocks too. A
+field's name counts: `{"password": "swordfish"}` is a finding. Stand-ins such as `$DB_PASSWORD` and
+`<your key>` are not.
+
+Formats that memtend does not know itself are found by [Kingfisher](https://github.com/mongodb/kingfisher),
+which runs offline and never tries a credential. If it fails, the source is reported as not checked.
+
+The finding is an error, and says whether git tracks the file. Its review fix writes `REDACTED` in
+place of the secret and cannot be undone. Rotate the credential too: redaction does not reach git
+history, backups, or anyone who has read it.
+"""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from memtend.checks.context import Context
+from memtend.checks.git import GitError, git_at
+from memtend.model.finding import Finding, Unchecked
+from memtend.model.fix import Fix, Redact, Target
+from memtend.model.memory import Memory
+from memtend.model.snapshot import Snapshot
+from memtend.text.secrets import ScanError, secrets_by_value
+
+
+def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding | Unchecked]:
+    memories = [(snapshot, memory) for snapshot in snapshots for memory in snapshot.memories]
+    try:
+        found = secrets_by_value([memory for _, memory in memories], context.cache)
+    except ScanError as error:
+        found = error.found
+        for source in dict.fromkeys(snapshot.source for snapshot in snapshots):
+            yield Unchecked(source, f"only the commonest credentials were looked for. {error}")
+    leaks = [(*pair, secrets) for pair, secrets in zip(memories, found, strict=True) if secrets]
+    # A topic file's whole body repeats its notes.
+    in_parts = {
+        (memory.file, secret) for _, memory, secrets in leaks if memory.role != "file" for secret in secrets
+    }
+    for snapshot, memory, secrets in leaks:
+        if memory.role != "file" or any((memory.file, secret) not in in_parts for secret in secrets):
+            kinds = ", ".join(sorted(set(secrets.values())))
+            message = f"Holds a credential ({kinds}). Rotate it.{_exposure(memory, context)}"
+            fix = Fix("review", "Redact the credential", (Redact(Target.of(memory)),))
+            yield snapshot.finding("secret", "error", message, [memory], fix)
+
+
+def _exposure(memory: Memory, context: Context) -> str:
+    if memory.file is None:
+        return ""
+    file = Path(memory.file).resolve()
+    tracked = context.shared(f"tracked in {file.parent}", lambda: _tracked_in(file.parent, context))
+    if tracked is None:
+        return " Git could not say whether it tracks this file."
+    if file.name in tracked:
+        return " Git tracks this file, so its history may hold the credential too."
+    return " Git does not track this file."
+
+
+def _tracked_in(folder: Path, context: Context) -> set[str] | None:
+    try:
+        return git_at(str(folder), context).tracked_here()
+    except GitError:
+        return None

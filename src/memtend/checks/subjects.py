@@ -1,0 +1,114 @@
+"""Which piece of work a clause is about, and whether two clauses are about the same."""
+
+import re
+from dataclasses import dataclass
+
+from memtend.text.dates import DATE
+from memtend.text.words import FUNCTION_WORDS, UNSPACED, stem
+
+_ID = re.compile(
+    r"(?:\b(?:[PM]Rs?|pull requests?|issues?) ?[#!]?|(?<![\w/&])#)(?P<number>\d{1,6})\b(?!-\d)"
+    r"|\b(?P<ticket>(?-i:(?!UTF|SHA|AES|ISO|RFC|GPT|TLS|HTTP)[A-Z]{2,10}-\d{1,6}))\b(?!-\w)"
+    r"|\b(?P<branch>(?:feat|feature|fix|bugfix|hotfix|chore|refactor)/[\w./-]*\w)"
+    r"|\b(?P<unit>phase|milestone|stage|sprint|wave|slice|step|task|round|part|(?-i:M)(?=\d))s? ?(?P<name>[a-z]?\d{1,3}(?:\.\d+)*[a-z]?|(?-i:[A-H]))"
+    r"(?:[-–](?P<last>\d\d?))?\b(?!-\w)",
+    re.IGNORECASE,
+)
+# The work that is named is only where the subject comes from, or belongs to another project.
+_ASIDE = re.compile(
+    r"\b(?:from|in|of|after|see|since|per|to|for|like|than|upstream|by|on|with)\W{1,3}$", re.IGNORECASE
+)
+_TERM = re.compile(rf"\d+(?:\.\d+)+|[^\W{UNSPACED}]+|(?=([{UNSPACED}]{{2}}))")
+_ITEM_TRIMMINGS = re.compile(r"^\[.\]|\([^()]{0,200}\)| [-—–] .*")
+_HASH = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,40}\b")
+
+
+def _stems(listed: str) -> frozenset[str]:
+    return frozenset(map(stem, listed.split()))
+
+
+_MAKING = _stems(
+    "add added create implement build built write wrote written develop introduce set setup feat"
+)
+_FIXING = _stems("fix fixed repair resolve")
+_EMPTY = _stems(
+    """status state update now already still yet all both fully successfully finally currently today up been just work item
+    task pr mr pull request issue branch main master review merge merged approval open done complete completed finish
+    finished landed shipped closed pending next todo need user ci green case question only new as ruling"""
+)
+# A later or earlier stage of the same work is other work.
+_STAGES = _stems(
+    """design plan planning spec draft research prototype test tests testing qa verify verification deploy deployment release
+    rollout docs documentation document backport follow followup cleanup remove delete drop revert disable rest part"""
+)
+_COMMON = _STAGES | _stems("code run check change changes commit push file first bug feature project")
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    ids: frozenset[str] = (
+        frozenset()
+    )  # "#12", "ABC-7" and branches name one thing everywhere; "phase 2" does not
+    words: frozenset[str] = frozenset()
+    deed: str = ""  # "make", "fix", or unknown
+
+    def __bool__(self) -> bool:
+        return bool(self.ids or self.words)
+
+    def ids_only(self) -> "Subject":
+        return Subject(self.ids)
+
+    def joined(self, other: "Subject") -> "Subject":
+        return Subject(self.ids | other.ids, self.words | other.words, self.deed)
+
+    @property
+    def local_ids(self) -> frozenset[str]:
+        return frozenset(name for name in self.ids if " " in name)
+
+    @property
+    def telling(self) -> frozenset[str]:
+        """The words that set this work apart from any other."""
+        return self.words - _COMMON
+
+    def is_same_stage(self, other: "Subject") -> bool:
+        return self.words & _STAGES == other.words & _STAGES
+
+    def is_worded_as(self, done: "Subject") -> bool:
+        """Whether finished work holds the words of this work, and not much else."""
+        shared, missing = self.words & done.words, self.words - done.words
+        return (
+            len(missing) <= len(self.words) // 5
+            and all(word.isalpha() for word in missing)
+            and len(shared) >= len(done.words) * (0.6 if len(shared) < 3 else 0.4)
+            and self.is_same_stage(done)
+            and (not self.deed or not done.deed or self.deed == done.deed)
+            and (not self.ids or not done.ids or bool(self.ids & done.ids))
+        )
+
+
+def subject_of(clause: str, *, item: bool = False, anywhere: bool = False, deed: str = "") -> Subject:
+    """`item`: a whole entry of a task list. `anywhere`: an id counts after a preposition too."""
+    clause = _HASH.sub(" ", DATE.sub(" ", clause))
+    ids = {
+        name
+        for match in _ID.finditer(clause)
+        if anywhere or not _ASIDE.search(clause, max(match.start() - 12, 0), match.start())
+        for name in _names(match)
+    }
+    rest = _ID.sub(" ", _ITEM_TRIMMINGS.sub(" ", clause) if item else clause).lower()
+    terms = (match[1] or match[0] for match in _TERM.finditer(rest))
+    words = {stem(term) for term in terms if term not in FUNCTION_WORDS}
+    verbs = words | {stem(deed)}
+    kind = "fix" if verbs & _FIXING else "make" if verbs & _MAKING else ""
+    return Subject(frozenset(ids), frozenset(words - _EMPTY - _MAKING - _FIXING), kind)
+
+
+def _names(match: re.Match[str]) -> list[str]:
+    if match["number"]:
+        return [f"#{match['number']}"]
+    if not match["unit"]:
+        return [match["ticket"] or match["branch"]]
+    unit = "milestone" if match["unit"] == "M" else match["unit"].lower()
+    if match["last"] and match["name"].isdigit():
+        return [f"{unit} {number}" for number in range(int(match["name"]), int(match["last"]) + 1)]
+    return [f"{unit} {match['name'].lower()}"]

@@ -1,0 +1,228 @@
+"""What a memory claims about a piece of work: that it is pending, or that it is done."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from memtend.checks.corpus import asserted
+from memtend.checks.subjects import Subject, subject_of
+from memtend.model.memory import Memory
+from memtend.text import sentences
+
+# A pending claim holds one of these in its text, unless its heading makes it one. Likewise a done claim.
+PENDING_CUES = (
+    *(
+        "[ ]",
+        "still ",
+        "pending",
+        "progress",
+        "wip",
+        "todo",
+        "to do",
+        "awaiting",
+        "waiting",
+        " yet",
+        "unmerged",
+        "review",
+    ),
+    *(
+        " open",
+        "open pr",
+        "next",
+        "remain",
+        "need",
+        "working on",
+        "blocked",
+        "not started",
+        "not merged",
+        "underway",
+        "待",
+        "未完成",
+        "进行中",
+        "進行中",
+    ),
+)
+DONE_CUES = (
+    *(
+        "[x]",
+        "done",
+        "complete",
+        "finished",
+        "merged",
+        "landed",
+        "shipped",
+        "closed",
+        "resolved",
+        "fixed",
+        "implemented",
+    ),
+    *("released", "deployed", "ruled", "decided", "✅", "✓", "✔", "完成"),
+)
+
+_PENDING = re.compile(
+    r"\bstill (?:open|pending|to ?do|outstanding|unmerged|unresolved|in progress|blocked|(?:needs?|has|have) to(?: be)?|waiting (?:on|for))\b"
+    r"|\b(?:in[ -]progress|underway|unmerged|(?-i:WIP|TODO)|awaiting|(?:under|in|ready for|needs) review|ready to merge|blocked (?:on|by))\b"
+    r"|\bpending(?=\W*$| (?:review|merge|approval|ci|on|in|as of|since|for|until|deploy\w*|user)\b)|^pending(?= (?:pr |#))"
+    r"|(?:\bnot|n't)(?: been)? (?:yet(?: been)?(?= \w+(?:ed|ne|lt|en)\b)|(?:started|merged)(?: yet)?\b|(?=\w+(?:ed|ne|lt|en) yet\b))"
+    r"|\b(?:is|are|remains?) open(?=\W*$| for review| as of| since)|(?<=\d )open\b(?! on purpose)|^open(?= pr\b|$)"
+    r"|^(?:the )?(?:next(?: steps?| up| tasks?| actions?)?|up next|to[ -]?do|remaining(?: work)?)(?:$| (?:is|are)(?: to)?\b|(?= (?:phase|pr|m\d|#)))"
+    r"|(?<!the )(?<!what )\b(?:next|remains|remaining)\W*$|\b(?:is|am|are|currently) working on\b|\bwaiting (?:on|for)(?= (?:pr |#|review|merge))"
+    r"|待办|待辦|待完成|未完成|进行中|進行中",
+    re.IGNORECASE,
+)
+_DONE = re.compile(
+    r"(?<![\w-])(?<!\ba )(?<!\ban )(?<!\bthe )(?:done|completed|finished|merged|landed|shipped|closed|resolved|fixed|implemented|released|deployed"
+    r"|ruled(?=\W*$)|decided(?=\W*$)|complete(?=\W*$| (?:as of|on|in|and)\b| \d))(?![\w-])|[✅✓✔]|已完成",
+    re.IGNORECASE,
+)
+_PAST_DEED = re.compile(
+    r"[\d\s:*-]{0,24}+(?:Added|Created|Built|Wrote|Removed|Migrated|Upgraded|Updated|Renamed|Replaced|Refactored|Rotated|Enabled|Set up)\b"
+)
+_UNREAL = re.compile(
+    r"\b(?:if|once|when(?:ever)?|until|unless|whether|while|before|would|should|never|always|every|each|means?|e\.g|example)\b|\?",
+    re.IGNORECASE,
+)
+_NOT_DONE = re.compile(
+    r"\b(?:not|no|nothing|none|after|will|must|can|may|needs?|be|being|gets?|partial(?:ly)?|partly|half|almost|nearly|mostly|fails?|mark(?:ed)?)\b|n't|\d%",
+    re.IGNORECASE,
+)
+_NOT_PENDING = re.compile(
+    r"\b(?:was|were|had|no longer|no|nothing|none|previously|deliberately|on purpose)\b", re.IGNORECASE
+)
+_TAKEN_BACK = re.compile(r"\b(?:re-?opened|reverted|rolled back|regress(?:ed|ion)|again)\b", re.IGNORECASE)
+_MERGING = re.compile(r"review|merge|\b[pm]r\b|pull request|approval", re.IGNORECASE)
+_MERGED = re.compile(r"merged|landed|shipped|closed|released|deployed", re.IGNORECASE)
+_ONLY_CIRCUMSTANCES = re.compile(
+    r"\W*(?:$|\d{4}-|(?:on|in|by|as|via|with|at|since|to|into)\b)", re.IGNORECASE
+)
+_PENDING_HEADING = re.compile(
+    r"\W*(?:pending|to[ -]?dos?|next(?: steps?| up| actions?|\W*$)|up next|in[ -]progress|(?:still )?open(?: (?:items|tasks|issues|work|prs|questions)|\W*$)"
+    r"|remaining|outstanding|backlog|(?:ongoing|active|current) tasks|what(?:'s| is) (?:left|next|still open)|not (?:yet )?(?:done|started)|待办|待辦)",
+    re.IGNORECASE,
+)
+_DONE_HEADING = re.compile(
+    r"\W*(?:recently )?(?:done|completed?|finished|shipped|merged|resolved|what works|已完成)(?: (?:tasks|work|items|features|today))?\W*(?:\(.*\))?$",
+    re.IGNORECASE,
+)
+_CLAUSE_BREAK = re.compile(r"([;|()—–，；：]|[,:](?=\s|$)| - | but | → )(?<!\d–)")
+_LINK = re.compile(r"^\W*\[[^\]]{0,200}\]\([^)]{0,300}\)|\]\([^)]{0,300}\)|\[\[[^\]]{0,200}\]\]|https?://\S+")
+_QUOTED = re.compile(
+    r'"[^"\n]{1,200}"|“[^”\n]{1,200}”|`[A-Za-z_ ]{0,30}(?:PENDING|TODO|DONE|pending|done|closed|open)[A-Za-z_ ]{0,30}`'
+)
+_LONGEST_SENTENCE = 1000
+
+
+class Claim(NamedTuple):
+    memory: Memory
+    sentence: str
+    done: bool
+    subject: Subject
+    merge: bool  # it waits for a merge, or reports one
+    listed: bool = False  # an item of a list of tasks, as a whole
+    end: int = 0  # roughly where in the sentence the status stands
+
+
+def is_finished_task(memory: Memory) -> bool:
+    return memory.text[:3] in ("[x]", "[X]") or bool(
+        memory.heading and _DONE_HEADING.match(memory.heading[-1])
+    )
+
+
+def is_open_task(memory: Memory) -> bool:
+    return memory.text.startswith("[ ]") or bool(
+        memory.heading and _PENDING_HEADING.match(memory.heading[-1])
+    )
+
+
+def reports_deed(memory: Memory) -> bool:
+    return bool(_PAST_DEED.match(memory.text)) or is_finished_task(memory)
+
+
+def is_status_heading(heading: str) -> bool:
+    return bool(_PENDING_HEADING.match(heading) or _DONE_HEADING.match(heading))
+
+
+def claims_of(memory: Memory) -> list[Claim]:
+    parts = sentences.split(_LINK.sub(" ", asserted(memory.text)))
+    said = [" ".join(part.replace("*", "").split()) for part in parts if len(part) <= _LONGEST_SENTENCE]
+    claims = [claim for sentence in said for claim in _in_sentence(memory, sentence)]
+    if said and (item := _as_item(memory, said[0], claims)):
+        claims.insert(0, item)
+    if claims and _TAKEN_BACK.search(memory.text):
+        return []
+    return claims
+
+
+def _as_item(memory: Memory, first: str, claims: Sequence[Claim]) -> Claim | None:
+    if memory.role in ("markup", "summary"):
+        return None
+    finished, is_open = is_finished_task(memory), is_open_task(memory)
+    if memory.text.startswith("[ ]") or (is_open and not finished and not reports_deed(memory)):
+        if any(claim.done for claim in claims) or memory.text.startswith("~~"):
+            return None
+        return Claim(memory, first, False, subject_of(first, item=True), bool(_MERGING.search(first)), True)
+    if (finished or _PAST_DEED.match(first)) and all(claim.done for claim in claims):
+        return Claim(memory, first, True, subject_of(first, item=True), finished, finished)
+    return None
+
+
+def _in_sentence(memory: Memory, sentence: str) -> Iterator[Claim]:
+    pieces = _CLAUSE_BREAK.split(_QUOTED.sub("…", sentence).lstrip("#>- "))
+    clauses, breaks = [piece.strip().rstrip(".") for piece in pieces[::2]], [*pieces[1::2], ""]
+    markers = [_PENDING.search(clause) or _DONE.search(clause) for clause in clauses]
+    for index, marker in enumerate(markers):
+        if marker is None or _UNREAL.search(clauses[index]) or _UNREAL.match(clauses[0]):
+            continue
+        clause, done = clauses[index], marker.re is _DONE
+        if (_NOT_DONE if done else _NOT_PENDING).search(clause.replace(marker[0], " ")):
+            continue
+        merge = bool((_MERGED if done else _MERGING).search(clause))
+        for subject in _subjects(clauses, breaks, markers, index, marker):
+            own = subject or subject_of(memory.heading[-1] if memory.heading else memory.scope).ids_only()
+            yield Claim(memory, sentence, done, own, merge, end=sentence.find(clause) + marker.end())
+
+
+def _subjects(
+    clauses: Sequence[str],
+    breaks: Sequence[str],
+    markers: Sequence[object],
+    index: int,
+    marker: re.Match[str],
+) -> Iterator[Subject]:
+    """A clause that only states a status ("Next:", "(merged)") is about its neighbours."""
+    before, after = clauses[index][: marker.start()], clauses[index][marker.end() :]
+    done = marker.re is _DONE
+    if (
+        (done
+        and _ONLY_CIRCUMSTANCES.match(after))
+        or marker[0].lower().startswith(("awaiting", "blocked", "pending"))
+    ):
+        # "Merged as #12" is about #12, and "X is blocked on #12" is wrong once #12 is done.
+        named = (
+            subject_of(after, anywhere=True).ids_only() if not done or _MERGED.match(marker[0]) else Subject()
+        )
+        own = subject_of(before).joined(named)
+    else:
+        own = subject_of(f"{before} {after}" if before.strip() else after, deed=marker[0])
+    earlier = list(_unmarked(clauses, markers, range(index - 1, max(index - 3, -1), -1)))
+    if own:
+        label = (
+            earlier[0]
+            if earlier and not own.ids and (not earlier[0].words or breaks[index - 1] == ":")
+            else None
+        )
+        yield own.joined(label.ids_only()) if label else own
+    elif earlier and breaks[index] != ":":
+        yield next((subject for subject in earlier if subject.ids), earlier[0])
+    else:
+        later = list(_unmarked(clauses, markers, range(index + 1, len(clauses))))
+        is_list = breaks[index] == ":" and all(mark in (",", "") for mark in breaks[index + 1 :])
+        yield from (later if is_list else later[:1]) or [own]
+
+
+def _unmarked(clauses: Sequence[str], markers: Sequence[object], indexes: range) -> Iterator[Subject]:
+    for index in indexes:
+        if markers[index]:
+            return
+        if subject := subject_of(clauses[index]):
+            yield subject

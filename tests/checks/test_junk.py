@@ -1,0 +1,87 @@
+"""`echo` and `noise`."""
+
+import pytest
+
+from memtend.model.snapshot import Instructions
+from tests.checks.scene import check, note
+
+RULES = [
+    Instructions(
+        "AGENTS.md",
+        "# Style\n\n- Answer in short paragraphs.\n- Never push to main. Run the tests with pytest.\n",
+    )
+]
+
+
+def test_thirty_rewordings_of_one_instruction_are_one_finding():
+    leads = [
+        "Always",
+        "The assistant should",
+        "User wants the assistant to",
+        "Remember to",
+        "I must",
+        "Please",
+    ]
+    rests = [
+        "answer in short paragraphs.",
+        "answer with short paragraphs",
+        "keep answers in short paragraphs.",
+        "write answers as short paragraphs.",
+        "use short paragraphs in answers.",
+    ]
+    (finding,) = check("echo", *(f"{lead} {rest}" for lead in leads for rest in rests), instructions=RULES)
+    assert len(finding.fix.retires) == 30
+    assert finding.fix.safety == "review"
+    assert "AGENTS.md" in finding.message
+
+
+@pytest.mark.parametrize(
+    "memory",
+    [
+        "Answer in long paragraphs.",
+        "Push to main.",
+        "Run the tests with pytest -x, because the database fixture leaks after a failure.",
+        "The main office is in Leeds.",
+        note("Never push to main.", role="instruction"),
+        note("Never push to main.", role="log"),
+    ],
+)
+def test_what_is_no_echo(memory):
+    assert check("echo", memory, instructions=RULES) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "HEARTBEAT_OK",
+        "2026-03-01 09:30 Heartbeat check: nothing to report.",
+        "Currently running the tests...",
+        "Let me check the logs.",
+        "The current time is 14:05 UTC.",
+        "User said hello.",
+        "TODO",
+        "[Add your notes here]",
+        "N/A",
+    ],
+)
+def test_noise(text):
+    (finding,) = check("noise", text, text)
+    assert (len(finding.fix.retires), finding.fix.safety) == (2, "review")
+
+
+@pytest.mark.parametrize(
+    "memory",
+    [
+        "The heartbeat runs every 30 seconds.",
+        "Reply HEARTBEAT_OK when nothing needs attention.",
+        "TODO: rotate the signing key",
+        "Currently running Postgres 16.",
+        "User is currently reading Middlemarch.",
+        "User is currently looking into mortgages.",
+        "Let me review migrations before they run.",
+        note("None", heading=("Known issues",)),
+        note("HEARTBEAT_OK", role="log"),
+    ],
+)
+def test_what_is_not_noise(memory):
+    assert check("noise", memory) == []

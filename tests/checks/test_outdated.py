@@ -1,0 +1,135 @@
+import pytest
+
+from tests.checks.scene import Project, check, note, on
+
+TOPIC = "/memory/project_auth_rework.md"
+
+
+def topic(summary, *body):
+    return [note(summary, role="summary", about=TOPIC), *(note(text, file=TOPIC) for text in body)]
+
+
+@pytest.mark.parametrize(
+    ("pending", "done"),
+    [
+        ("PR #41 is still open.", "PR #41 was merged on Monday."),
+        ("The retry fix (PR #41) is awaiting review.", "Merged as #41."),
+        ("The release is blocked on PAY-17.", "PAY-17 is done."),
+        ("feat/retry is not yet merged.", "feat/retry landed in main."),
+        ("TODO: add retry logic to the uploader", "Added retry logic to the uploader."),
+        ("[ ] Rotate the signing certificate", "[x] Rotate the signing certificate"),
+        ("The invoice export is in progress.", "The invoice export is finished."),
+        ("Next: dark mode, invoice export", "Invoice export shipped on 2026-03-02."),
+        ("数据库迁移进行中", "数据库迁移已完成"),
+    ],
+)
+def test_another_memory_shows_the_work_done(pending, done):
+    (finding,) = check("outdated", pending, done)
+    assert [memory.text for memory in finding.memories] == [pending, done]
+    assert pending in finding.message
+    assert done in finding.message
+
+
+@pytest.mark.parametrize(
+    ("pending", "other"),
+    [
+        ("PR #41 is still open.", "PR #42 was merged."),
+        ("PR #41 is still open.", "Deploy once PR #41 is merged."),
+        ("PR #41 is still open.", "PR #41 is not merged."),
+        ("PR #41 is awaiting review.", "PR #41 is implemented."),
+        ("PR #41 deploy is pending.", "PR #41 was merged."),
+        ("TODO: add the tests left out of PR #41", "PR #41 was merged."),
+        ("PR #41 was pending for a week.", "PR #41 was merged."),
+        ("~~PR #41 is still open.~~", "PR #41 was merged."),
+        ("Issue #41 was reopened and is still open.", "Issue #41 was closed."),
+        ("Phase 2 is next.", "Phase 2 is done."),
+        ("TODO: fix the login page", "Added the login page."),
+        ("TODO: add the login page", "Removed the login page."),
+        ("[ ] Build API endpoints for tasks", "[x] Build API endpoints for task categories"),
+        ("The invoice export is in progress.", "The invoice export is partly done."),
+        ("Code review is pending.", "Code review is done."),
+        ("Pending orders are retried.", "Orders are completed."),
+        (note("PR #41 is still open.", role="log"), "PR #41 was merged."),
+        (
+            note("TODO: rotate the signing key", created_at=on("2026-05-01")),
+            note("Rotated the signing key.", created_at=on("2026-01-01")),
+        ),
+    ],
+)
+def test_other_work_and_suppositions_prove_nothing(pending, other):
+    assert check("outdated", pending, other) == []
+
+
+@pytest.mark.parametrize(
+    ("summary", "body"),
+    [
+        ("Phase 1 done, phase 2 next", "Phase 2 (token refresh) is complete."),
+        ("Phase 1 done; next: phase 2", "Phases 1-3 shipped."),
+        ("Auth rework, in progress", "**Status:** done"),
+        ("[Auth rework](project_auth_rework.md) — PR pending", "**MERGED 2026-03-02** as PR #7."),
+        ("Why sessions moved, and the cookie rename still open", "The cookie rename landed in March."),
+        ("Implemented, not yet deployed", "Deployed on 2026-03-02."),
+    ],
+)
+def test_a_summary_lags_behind_its_file(summary, body):
+    (finding,) = check("outdated", *topic(summary, body))
+    assert (finding.memories[0].role, finding.fix) == ("summary", None)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("Auth rework, in progress", "Phase 1 is done."),
+        ("Auth rework, in progress", "The cookie rename is done."),
+        ("Phase 2 next", "The phase 2 design is done."),
+        ("Awaiting review", "Implemented on 2026-03-02."),
+        ("PR #8 pending", "Merged as PR #7."),
+    ],
+)
+def test_a_summary_of_unfinished_work_stands(texts):
+    assert check("outdated", *topic(*texts)) == []
+
+
+def test_headings_tell_tasks_apart_and_give_their_state():
+    def task(text, *heading):
+        return note(text, file=TOPIC, heading=heading)
+
+    assert check("outdated", task("[ ] Write tests", "Login"), task("[x] Write tests", "Logout")) == []
+    assert check("outdated", task("Invoice export", "Next steps"), task("Invoice export", "Completed"))
+
+
+def test_fixes_tick_or_retire_and_rely_on_the_evidence():
+    done = note("Added retry logic to the uploader.", role="log")
+    tick, retire = check(
+        "outdated", "[ ] Add retry logic to the uploader", "TODO: uploader retry logic", done
+    )
+    assert tick.fix.changes[0].text == "[x] Add retry logic to the uploader"
+    assert retire.fix.retires
+    assert [(f.fix.safety, f.fix.keeps[0].ref) for f in (tick, retire)] == [("review", done.ref)] * 2
+
+
+def test_the_git_log_is_evidence(tmp_path):
+    project = Project(tmp_path / "shop")
+    project.commit("2026-03-01", {"a.py": ""}, "Merge pull request #41 from shop/feat/retry")
+    for message in (
+        "Speed up search (#42)",
+        "Round rates\n\nCloses #43",
+        "Look at #44",
+        "feat: add invoice export",
+        "Undo me (#45)",
+    ):
+        project.commit("2026-03-02", {"a.py": message}, message)
+    project.git("revert", "--no-edit", "HEAD", day="2026-03-03")
+    done = [
+        "PR #41 is open.",
+        "feat/retry is unmerged.",
+        "PR #42 in review",
+        "Issue #43 is still open.",
+        "[ ] Invoice export",
+    ]
+    later = note("[ ] Invoice export", created_at=on("2026-04-01"))
+    findings = check(
+        "outdated", *done, "#44 is still open.", "PR #45 is pending.", later, repository=project.repository
+    )
+    assert [finding.memories[0].text for finding in findings] == done
+    assert "Speed up search (#42)" in findings[2].message
