@@ -98,7 +98,7 @@ def _print_rest(report: "Report", plan: "Plan", arguments: str, reviewed: bool) 
         say(f"{counted(left, 'fix')} to review: memtend fix --interactive{arguments}")
     if report.quiet:
         say(
-            f"{counted(len(report.quiet), 'finding')} dismissed or undone: memtend check --dismissed{arguments}"
+            f"{counted(len(report.quiet), 'finding')} kept quiet: memtend check --dismissed{arguments}"
         )
     if report.unchecked:
         first, rest = report.unchecked[0], report.unchecked[1:]

@@ -20,10 +20,13 @@ def compare(
 
     verdict = judge(a, b)
     if format == "json":
-        print_json({"verdict": verdict.label, "reason": verdict.reason, "safe": verdict.safe})
+        print_json(
+            {"verdict": verdict.label, "reason": verdict.reason, "safe": verdict.safe, "doubt": verdict.doubt}
+        )
     else:
-        doubted = verdict.label in ("same", "covers", "covered") and not verdict.safe
-        say(f"{verdict.label}{' (to review)' if doubted else ''}: {verdict.reason}")
+        say(f"{verdict.label}: {verdict.reason}")
+        if verdict.doubt:
+            say(f"Not sure enough for a safe fix: {verdict.doubt}", dim=True)
 
 
 @commands.command()

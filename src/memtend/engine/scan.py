@@ -33,7 +33,7 @@ class Scope:
     """What to check."""
 
     only: Sequence[str] = ()  # checks; by default, all that the settings leave on
-    namespace: str | None = None  # with the dotted namespaces below it
+    namespace: str | None = None  # with those below it, after "." or "/"
     namespaces: Sequence[Namespace] | None = None  # exactly these, such as a worker's share
     sample: int | None = None
     repository: Repository | None = None
@@ -90,7 +90,8 @@ def read(source: Source, scope: Scope, progress: Progress = silent) -> Iterator[
 def select_namespaces(source: Source, scope: Scope) -> Sequence[Namespace]:
     namespaces = source.namespaces() if scope.namespaces is None else scope.namespaces
     if scope.namespace is not None:
-        namespaces = [n for n in namespaces if f"{n.name}.".startswith(f"{scope.namespace}.")]
+        below = (f"{scope.namespace}.", f"{scope.namespace}/")
+        namespaces = [n for n in namespaces if f"{n.name}.".startswith(below)]
     if scope.sample is not None:
         # Spread over the source, yet the same each time, so that `fix` repairs what `check` showed.
         namespaces = sorted(namespaces, key=lambda n: digest(n.owner, n.name))[: scope.sample]

@@ -76,14 +76,14 @@ def _defaults() -> Values:
 def _from_environment() -> Values:
     defaults = _defaults()
     keys = {f"MEMTEND_{key.replace('.', '_').upper()}": key for key in defaults}
+    known = [*keys, *_CREDENTIAL_VARIABLES]
     values: Values = {}
     for name, value in os.environ.items():
         if name in keys and value:
             is_list = isinstance(defaults[keys[name]], tuple)
             values[keys[name]] = [item.strip() for item in value.split(",")] if is_list else value
-        elif name.startswith("MEMTEND_") and not name.startswith("MEMTEND_TEST_"):
-            if name not in keys and name not in _CREDENTIAL_VARIABLES:
-                raise unknown("setting", name, [*keys, *_CREDENTIAL_VARIABLES], "the environment")
+        elif name.startswith("MEMTEND_") and not name.startswith("MEMTEND_TEST_") and name not in known:
+            raise unknown("setting", name, known, "the environment")
     return values
 
 

@@ -48,7 +48,6 @@ def open_usual(
     if not sources:
         where = "the usual places" if everywhere else "this project"
         reasons = "".join(f" {item.reason}" for item in unchecked)
-        raise NotFoundError(
-            f"No agent memory was found in {where}.{reasons} Name a file, folder or URL, or try `memtend demo`."
-        )
+        advice = "Name a file, folder or URL, or try `memtend demo`."
+        raise NotFoundError(f"No agent memory was found in {where}.{reasons} {advice}")
     return open_named(sources, options, opened), unchecked

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Row, bindparam, delete, insert, or_, select, update
+from sqlalchemy import ColumnElement, Row, bindparam, delete, func, insert, or_, select, update
 
 from memtend.model.digest import digest
 from memtend.model.run import Run, new_run_id
@@ -155,7 +155,10 @@ class Journal:
         if run is not None:
             query = query.where(edits.c.run == run)
         if namespace is not None:
-            query = query.where(or_(edits.c.namespace == namespace, edits.c.namespace.is_(None)))
+            name, below = edits.c.namespace, f"{namespace}/"  # a user's agents and runs
+            query = query.where(
+                or_(name == namespace, func.substr(name, 1, len(below)) == below, name.is_(None))
+            )
         with self.database.transaction() as connection:
             return connection.execute(query).rowcount
 

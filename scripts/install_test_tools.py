@@ -1,0 +1,65 @@
+"""Put the programs that the tests run under .tools: PostgreSQL, the MCP reference server and a browser."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+TOOLS = Path(__file__).parents[1] / ".tools"
+MCP_SERVER = "@modelcontextprotocol/server-memory@2026.8.31"
+
+
+def from_conda_forge(prefix: Path, *packages: str) -> None:
+    import rattler
+
+    async def install() -> None:
+        machine = rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], packages, virtual_packages=machine)
+        await rattler.install(records, prefix, show_progress=False)
+
+    print(f"Installing {', '.join(packages)} from conda-forge", flush=True)
+    asyncio.run(install())
+
+
+def postgres() -> None:
+    named = os.environ.get("MEMTEND_TEST_POSTGRES_URL") or os.environ.get("MEMTEND_TEST_POSTGRES_BIN")
+    place = prefix = TOOLS / "postgres"
+    if named or (place / "bin" / "initdb").exists():
+        return
+    if os.geteuid() == 0:
+        # PostgreSQL then runs as another user, who may not be let into this folder.
+        prefix = Path(tempfile.mkdtemp(prefix="memtend-postgres-"))
+        prefix.chmod(0o755)
+        place.unlink(missing_ok=True)
+        place.symlink_to(prefix)
+    from_conda_forge(prefix, "postgresql 18.*", "pgvector 0.8.*")
+
+
+def mcp_server() -> None:
+    if not shutil.which("npm"):
+        from_conda_forge(TOOLS / "node", "nodejs")
+    if not (TOOLS / "node_modules" / "@modelcontextprotocol" / "server-memory").exists():
+        quiet = ("--no-audit", "--no-fund", "--no-package-lock", "--ignore-scripts")
+        subprocess.run(
+            [shutil.which("npm") or "npm", "install", "--prefix", TOOLS, *quiet, MCP_SERVER], check=True
+        )
+
+
+def browser() -> None:
+    if shutil.which("chromium"):
+        return
+    if shutil.which("apt-get") and os.geteuid() == 0:
+        subprocess.run(["apt-get", "update", "-qq"], check=True)
+        subprocess.run(["apt-get", "install", "-y", "-qq", "--no-install-recommends", "chromium"], check=True)
+    else:
+        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+
+
+if __name__ == "__main__":
+    TOOLS.mkdir(exist_ok=True)
+    postgres()
+    mcp_server()
+    browser()
