@@ -15,6 +15,8 @@ MODULES: dict[str, tuple[str, ...]] = {
     "fix": ("fix",),
     "runs": ("undo", "history", "dismiss"),
     "learn": ("compare", "explain", "demo"),
+    "memories": ("remember", "recall", "confirm", "forget", "restore"),
+    "tokens": ("token",),
 }
 
 FAILED = 2

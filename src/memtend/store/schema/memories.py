@@ -5,7 +5,11 @@ from sqlalchemy import BigInteger, Column, Index, Table, Text, text
 from memtend.store.schema.base import Moment, metadata
 from memtend.store.schema.types import Json, Key
 
-_HAS_SUCCESSOR = text("successor IS NOT NULL")
+
+def _index_where_set(column: str) -> Index:
+    is_set = text(f"{column} IS NOT NULL")
+    return Index(None, column, sqlite_where=is_set, postgresql_where=is_set)
+
 
 memories = Table(
     "memories",
@@ -24,6 +28,7 @@ memories = Table(
     Column("agent", Text),
     Column("status", Text, nullable=False),
     Column("successor", Key),
+    Column("former_successor", Key),  # a forgotten one, whose link comes back if it is restored
     Column("reason", Text),  # why it was superseded or resolved
     Column("deleted_with", Key),  # the memory whose deletion hid this one
     Column("created_at", Moment, nullable=False),
@@ -39,7 +44,8 @@ memories = Table(
     Index(None, "owner", "namespace"),
     Index(None, "owner", "revision"),
     Index(None, "created_at"),
-    Index(None, "successor", sqlite_where=_HAS_SUCCESSOR, postgresql_where=_HAS_SUCCESSOR),
+    _index_where_set("successor"),
+    _index_where_set("former_successor"),
 )
 
 # A writer first advances its owner's row. That puts the owner's writes in one order, and tells other

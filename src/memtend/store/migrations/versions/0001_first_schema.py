@@ -138,6 +138,7 @@ def upgrade() -> None:
         sa.Column("agent", sa.Text(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("successor", Key, nullable=True),
+        sa.Column("former_successor", Key, nullable=True),
         sa.Column("reason", sa.Text(), nullable=True),
         sa.Column("deleted_with", Key, nullable=True),
         sa.Column("created_at", Moment(), nullable=False),
@@ -154,6 +155,14 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_memories_content"), "memories", ["content"], unique=False)
     op.create_index(op.f("ix_memories_created_at"), "memories", ["created_at"], unique=False)
+    op.create_index(
+        op.f("ix_memories_former_successor"),
+        "memories",
+        ["former_successor"],
+        unique=False,
+        sqlite_where=sa.text("former_successor IS NOT NULL"),
+        postgresql_where=sa.text("former_successor IS NOT NULL"),
+    )
     op.create_index(op.f("ix_memories_owner_namespace"), "memories", ["owner", "namespace"], unique=False)
     op.create_index(op.f("ix_memories_owner_revision"), "memories", ["owner", "revision"], unique=False)
     op.create_index(

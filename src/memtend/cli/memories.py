@@ -1,0 +1,191 @@
+"""Commands for the memories in memtend's own store."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from memtend.cli.terminal import Format, has_terminal, note, print_json, say, style
+from memtend.cli.terminal import confirm as ask
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from memtend.model.records import Record
+    from memtend.service.store import Store
+
+commands = typer.Typer()
+
+Db = Annotated[
+    str | None,
+    typer.Option("--db", metavar="DB", help="A file or a PostgreSQL URL. The default is your own store."),
+]
+Id = Annotated[str, typer.Argument(metavar="ID", help="The memory's id.")]
+Tags = Annotated[list[str] | None, typer.Option("--tag", help="A tag, such as repo:api. Repeat for more.")]
+Type = Annotated[str | None, typer.Option("--type", help="A kind of memory, such as gotcha or decision.")]
+Class = Annotated[
+    Literal["episodic", "semantic", "procedural", "working", "document"] | None,
+    typer.Option("--class", case_sensitive=False, help="The class of memory."),
+]
+
+
+def opened(db: str | None, *, create: bool = False) -> "Store":
+    from pathlib import Path
+
+    from memtend.model.errors import NotFoundError
+    from memtend.service.store import open_store
+
+    if db and not create and "://" not in db and not Path(db).expanduser().exists():
+        raise NotFoundError(f"There is no store at {db}.")
+    return open_store(db)
+
+
+@commands.command()
+def remember(
+    text: Annotated[str, typer.Argument(help="The statement, or - to read it from standard input.")],
+    namespace: Annotated[
+        str | None, typer.Option("--namespace", "-n", help="A dotted name, such as repo.api.")
+    ] = None,
+    type: Type = None,
+    memory_class: Class = None,
+    tags: Tags = None,
+    context: Annotated[str | None, typer.Option(help="What it is about, such as a file.")] = None,
+    observed: Annotated[str | None, typer.Option(metavar="DATE", help="When it was seen to hold.")] = None,
+    ttl: Annotated[str | None, typer.Option(metavar="TIME", help="How long it lasts, such as 30d.")] = None,
+    session: Annotated[str | None, typer.Option(help="The agent session that it comes from.")] = None,
+    supersedes: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="A memory that it replaces.")
+    ] = None,
+    derived_from: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="A memory that it rests on.")
+    ] = None,
+    answer: Annotated[
+        str | None, typer.Option(metavar="ID", help="The answer that it is stored for.")
+    ] = None,
+    format: Format = "text",
+    db: Db = None,
+) -> None:
+    """Store a memory, and print its id."""
+    if text == "-":
+        text = typer.get_text_stream("stdin", "utf-8-sig", "surrogateescape").read().strip()
+    with opened(db, create=True) as store:
+        memory = store.remember(
+            text,
+            namespace,
+            type=type,
+            memory_class=memory_class,
+            tags=tags,
+            context=context,
+            observed_at=observed,
+            ttl=ttl,
+            session=session,
+            supersedes=supersedes,
+            derived_from=derived_from,
+            answer=answer,
+        )
+    if memory.repeated:
+        note("It was stored already.")
+    if memory.deleted:
+        note("It is hidden, because a memory that it rests on is forgotten.", "yellow")
+    if format == "json":
+        print_json(_as_json([memory])[0])
+    else:
+        say(memory.id)
+
+
+@commands.command()
+def recall(
+    query: Annotated[str, typer.Argument(help="A question or some keywords.")],
+    namespace: Annotated[
+        list[str] | None, typer.Option("--namespace", "-n", help="Search only here and below.")
+    ] = None,
+    limit: Annotated[int, typer.Option(help="How many memories to give.")] = 10,
+    type: Type = None,
+    memory_class: Class = None,
+    tags: Tags = None,
+    since: Annotated[str | None, typer.Option(metavar="DATE", help="Only those stated since then.")] = None,
+    include: Annotated[
+        list[str] | None,
+        typer.Option(metavar="STATE", help="Also deleted, expired, superseded, resolved or archived ones."),
+    ] = None,
+    format: Annotated[
+        Literal["text", "json", "prompt"], typer.Option(help="How to print the result.")
+    ] = "text",
+    db: Db = None,
+) -> None:
+    """Find memories by meaning and by keyword."""
+    with opened(db) as store:
+        filters = {
+            "type": type,
+            "memory_class": memory_class,
+            "tags": tags,
+            "since": since,
+            "include": include,
+        }
+        hits = store.recall(query, namespace, limit, **filters)  # type: ignore[arg-type]
+        if format == "json":
+            print_json({"answer": hits.answer, "hits": _as_json(hits)})
+        elif format == "prompt":
+            say(store.context(hits))
+        elif hits:
+            _show(hits)
+        else:
+            note("No memory found.")
+
+
+@commands.command()
+def confirm(
+    id: Id,
+    undo: Annotated[bool, typer.Option("--undo", help="Take the confirmation back.")] = False,
+    db: Db = None,
+) -> None:
+    """Vouch for a memory. It asks, and needs a terminal, because only a person may confirm."""
+    with opened(db) as store:
+        memory = store.get(id)
+        if not has_terminal():
+            why = "Only a person may confirm, so this needs a terminal. The dashboard can confirm too."
+            store.refuse("confirm", why, namespace=memory.namespace, memory=memory.id)
+        _show([memory])
+        ask("Take the confirmation back?" if undo else "Is this true?", yes=False)
+        say(f"It is {store.confirm(id, not undo, content=memory.content).status}.")
+
+
+@commands.command()
+def forget(id: Id, db: Db = None) -> None:
+    """Hide a memory and all that was derived from it. `restore` brings them back."""
+    with opened(db) as store:
+        hidden = store.forget(id)
+    _show(hidden)
+    note(f"To take it back: memtend restore {id}" if hidden else "It was forgotten already.")
+
+
+@commands.command()
+def restore(id: Id, db: Db = None) -> None:
+    """Bring back a memory that was forgotten, archived, resolved or superseded."""
+    with opened(db) as store:
+        _show(store.restore(id))
+
+
+def _masked(memories: "Sequence[Record]") -> "list[Record]":
+    from memtend.text.secrets import redact, secrets_in
+
+    secrets = secrets_in(memories)
+    return [redact(memory, secrets) for memory in memories]
+
+
+def _as_json(memories: "Sequence[Record]") -> list[dict[str, object]]:
+    from msgspec.structs import asdict
+
+    of_files = {"ref", "location", "role", "file", "line", "heading", "about", "scope", "section"}
+    return [
+        {key: value for key, value in asdict(m).items() if key not in of_files} for m in _masked(memories)
+    ]
+
+
+def _show(memories: "Sequence[Record]") -> None:
+    for memory in _masked(memories):
+        states = [memory.status] * (memory.status != "unconfirmed")
+        states += ["forgotten"] * memory.deleted + ["archived"] * memory.archived
+        day = f"{memory.stated_at.astimezone():%Y-%m-%d}" if memory.stated_at else ""
+        typer.echo(style("  ".join([memory.id, memory.namespace, day, *states]), dim=True))
+        for line in memory.text.splitlines():
+            say(f"  {line}")

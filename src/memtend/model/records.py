@@ -1,0 +1,135 @@
+"""What memtend's own store gives back."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime
+from typing import Any, Generic, Literal, TypeVar
+
+from msgspec import Struct
+
+from memtend.model.errors import AccessError
+from memtend.model.memory import Memory
+
+MemoryClass = Literal["episodic", "semantic", "procedural", "working", "document"]
+# The ways in which a memory is out of use. Recall and listings leave each out unless it is included.
+Hidden = Literal["deleted", "expired", "superseded", "resolved", "archived"]
+
+Item = TypeVar("Item")
+
+
+class Record(Memory, frozen=True, kw_only=True):
+    """A memory in memtend's own store."""
+
+    owner: str
+    namespace: str
+    content: str  # hash of the text
+    agent: str | None = None
+    reason: str | None = None  # why it was superseded or resolved
+
+
+class Remembered(Record, frozen=True, kw_only=True):
+    """A memory, and what writing it did."""
+
+    repeated: bool = False  # the text was there already
+    queued: str | None = None  # why it has no vector yet; keywords find it meanwhile
+    review: tuple[str, ...] = ()  # findings that ask a person to let it supersede confirmed memories
+
+
+class Hit(Record, frozen=True, kw_only=True):
+    score: float
+
+
+class Hits(list[Hit]):
+    """What one recall found, the best first."""
+
+    answer: str = ""  # the id of the answer that it opened
+    degraded: str | None = None  # why only keywords were searched
+
+
+class Filter(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Which memories a recall or a listing may give."""
+
+    namespace: tuple[str, ...] = ()  # each with all that lies below it
+    type: str | None = None
+    memory_class: MemoryClass | None = None
+    tags: tuple[str, ...] = ()  # all of them
+    session: str | None = None
+    agent: str | None = None
+    status: Literal["unconfirmed", "confirmed", "superseded", "resolved"] | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    include: frozenset[Hidden] = frozenset()
+    only: Hidden | None = None
+
+
+class Answer(Struct, frozen=True, kw_only=True):
+    """The memories behind one of an agent's answers."""
+
+    id: str
+    agent: str | None
+    session: str | None
+    created_at: datetime
+    used: Sequence[Record]
+    stored: Sequence[Record]
+
+
+class Lineage(Struct, frozen=True, kw_only=True):
+    replaced: Sequence[Record]
+    replaced_by: Sequence[Record]  # in order, up to the current one
+    derived_from: Sequence[Record]
+    derived: Sequence[Record]
+
+
+class AuditEntry(Struct, frozen=True, kw_only=True):
+    id: int
+    at: datetime
+    owner: str
+    agent: str | None
+    task: str | None
+    action: str
+    refused: bool
+    namespace: str | None
+    memory: str | None
+    detail: Mapping[str, Any]
+
+
+class Page(Struct, Generic[Item], frozen=True):
+    items: Sequence[Item]
+    total: int
+    offset: int
+    limit: int
+
+
+class NamespaceCount(Struct, frozen=True):
+    owner: str
+    name: str
+    active: int
+    total: int
+
+
+class Counts(Struct, frozen=True, kw_only=True):
+    """The breakdowns count active memories, the commonest first."""
+
+    total: int
+    active: int
+    confirmed: int
+    hidden: Mapping[str, int]
+    types: Mapping[str, int]
+    repos: Mapping[str, int]
+    tools: Mapping[str, int]
+    clients: Mapping[str, int]
+
+
+class Growth(Struct, frozen=True):
+    day: date  # in UTC
+    added: int
+    total: int
+
+
+class HeldForReviewError(AccessError):
+    """An agent asked to change a confirmed memory, so a person is asked instead."""
+
+    def __init__(self, memory: str, finding: str) -> None:
+        super().__init__(
+            f"Memory {memory} is confirmed, so a person must agree. The request waits as finding {finding}."
+        )
+        self.finding = finding

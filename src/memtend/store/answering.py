@@ -1,0 +1,95 @@
+"""Answers: which memories a recall gave, and which were stored because of it."""
+
+import threading
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Connection, select
+
+from memtend.model.access import Actor
+from memtend.model.errors import NotFoundError
+from memtend.model.records import Answer, Hit, Page
+from memtend.store.database import BusyError, Database
+from memtend.store.paging import page_of
+from memtend.store.rows import Row, among, new_ids, read_by, record_of
+from memtend.store.schema.memories import answers, memories
+from memtend.store.writer import Writer
+
+_USE_PRECISION = timedelta(days=1)
+_INSERT = answers.insert()
+_UNLOCKED = select(memories.c.id).where(among(memories.c.id)).with_for_update(skip_locked=True)
+_MARK_USED = memories.update().where(memories.c.id.in_(_UNLOCKED))
+
+
+class OpenAnswers:
+    """Recall must not wait for a long write, so an answer that cannot be noted now is kept for later."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._waiting: list[tuple[Actor, Row, list[Hit]]] = []
+        self._lock = threading.Lock()
+
+    def open(self, actor: Actor, hits: Sequence[Hit], session: str | None) -> str:
+        now = datetime.now(UTC)
+        (id,) = new_ids(1)
+        row = {"id": id, "owner": actor.user, "agent": actor.agent, "session": session, "created_at": now}
+        row |= {"used": [hit.id for hit in hits], "stored": []}
+        newly_used = [hit for hit in hits if not hit.used_at or now - hit.used_at > _USE_PRECISION]
+        if not self._database.read_only:
+            self._waiting.append((actor, row, newly_used))
+            self.flush(wait=False)
+        return id
+
+    def flush(self, *, wait: bool = True) -> None:
+        if not self._waiting or not self._lock.acquire(blocking=wait):
+            return
+        begin = self._database.transaction if wait else self._database.noting
+        try:
+            while self._waiting:
+                actor, row, hits = self._waiting[0]
+                # Only maintenance may note the use of a shared memory.
+                with begin(actor if all(hit.owner == actor.user for hit in hits) else None) as connection:
+                    connection.execute(_INSERT, row)
+                    if hits:
+                        used = {"values": [hit.id for hit in hits], "used_at": row["created_at"]}
+                        connection.execute(_MARK_USED, used)
+                del self._waiting[0]
+        except BusyError:
+            if wait:
+                raise
+        finally:
+            self._lock.release()
+
+
+def find(connection: Connection, owner: str, id: str, *, lock: bool = False) -> Row:
+    query = select(answers).filter_by(id=id, owner=owner)
+    if row := connection.execute(query.with_for_update() if lock else query).mappings().first():
+        return dict(row)
+    raise NotFoundError(f"There is no answer {id}.")
+
+
+def note_stored(writer: Writer, id: str, stored: Collection[str]) -> None:
+    earlier = find(writer.connection, writer.actor.user, id, lock=True)["stored"]
+    writer.connection.execute(
+        answers.update().filter_by(id=id), {"stored": list(dict.fromkeys([*earlier, *stored]))}
+    )
+
+
+def answers_of(connection: Connection, rows: Sequence[Row]) -> list[Answer]:
+    """Superseded and deleted memories drop off the lists."""
+    listed = read_by(connection, "id", {id for row in rows for id in (*row["used"], *row["stored"])})
+    current = {m["id"]: record_of(m) for m in listed if m["status"] != "superseded" and not m["deleted_at"]}
+    return [
+        Answer(
+            **{name: row[name] for name in ("id", "agent", "session", "created_at")},
+            used=[current[id] for id in row["used"] if id in current],
+            stored=[current[id] for id in row["stored"] if id in current],
+        )
+        for row in rows
+    ]
+
+
+def page(connection: Connection, owner: str, limit: int, offset: int) -> Page[Answer]:
+    query = select(answers).filter_by(owner=owner).order_by(answers.c.id.desc())
+    rows = page_of(connection, query, limit, offset, dict)
+    return Page(answers_of(connection, rows.items), rows.total, offset, limit)

@@ -1,0 +1,80 @@
+"""The audit log. It holds ids, names and counts, never a memory's text."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from memtend.model.access import Actor
+from memtend.model.records import AuditEntry, Page
+from memtend.store.paging import page_of
+from memtend.store.rows import Row
+from memtend.store.schema.access import audit
+from memtend.store.selecting import within
+
+_LISTED_MEMORIES = 1_000
+_INSERT = audit.insert().inline()
+
+
+def log(
+    connection: Connection,
+    actor: Actor | None,
+    action: str,
+    *,
+    namespace: str | None = None,
+    memory: str | None = None,
+    refused: bool = False,
+    **detail: Any,
+) -> None:
+    connection.execute(_INSERT, _entry(actor, action, namespace, memory, detail) | {"refused": refused})
+
+
+def log_memories(
+    connection: Connection, actor: Actor, action: str, rows: Sequence[Row], **detail: Any
+) -> None:
+    """Log an action on each memory or, for very many, on each namespace with a count."""
+    if len(rows) <= _LISTED_MEMORIES:
+        entries = [_entry(actor, action, row["namespace"], row["id"], detail) for row in rows]
+    else:
+        counts = Counter(row["namespace"] for row in rows)
+        entries = [_entry(actor, action, name, None, detail | {"count": n}) for name, n in counts.items()]
+    if entries:
+        connection.execute(_INSERT, entries)
+
+
+def entries(
+    connection: Connection,
+    limit: int,
+    offset: int,
+    *,
+    namespace: str | None = None,
+    **equal: str | bool | None,
+) -> Page[AuditEntry]:
+    """The newest first."""
+    query = select(audit).filter_by(**{name: value for name, value in equal.items() if value is not None})
+    if namespace:
+        query = query.where(within(audit.c.namespace, [namespace]))
+    return page_of(
+        connection, query.order_by(audit.c.id.desc()), limit, offset, lambda row: AuditEntry(**row)
+    )
+
+
+def refusals(connection: Connection, since: datetime) -> int:
+    query = select(func.count()).where(audit.c.refused.is_(True), audit.c.at >= since)
+    return connection.execute(query).scalar_one()
+
+
+def _entry(actor: Actor | None, action: str, namespace: str | None, memory: str | None, detail: Row) -> Row:
+    return {
+        "at": datetime.now(UTC),
+        "owner": actor.user if actor else "",
+        "agent": actor and actor.agent,
+        "task": actor and actor.task,
+        "action": action,
+        "refused": False,
+        "namespace": namespace,
+        "memory": memory,
+        "detail": detail,
+    }

@@ -1,0 +1,85 @@
+"""Asking PostgreSQL's indexes for the likely memories, which spares loading a large namespace."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ARRAY, Connection, Integer, Select, any_, column, func, literal, select, table
+from sqlalchemy.dialects.postgresql import aggregate_order_by, array, array_agg
+
+from memtend.store import vector_index
+from memtend.store.recall.ranking import Question, Statistics, rarity
+from memtend.store.schema.search import keywords, namespaces, vectors
+from memtend.store.schema.types import Key
+from memtend.store.selecting import within
+
+LARGE = 5_000  # fewer memories load in about a tenth of a second
+_NOMINEES = 100
+_matches = table(
+    "keyword_matches", column("memory", Key), column("namespace", Key), column("terms", ARRAY(Integer))
+)
+
+
+def indexed_model(
+    connection: Connection, owners: Sequence[str], names: Sequence[str]
+) -> tuple[str, int] | None:
+    """If these namespaces are large and one index serves them all, give its model and their size."""
+    serving = select(namespaces.c.model).where(
+        namespaces.c.owner.in_(owners), within(namespaces.c.name, names)
+    )
+    models = connection.scalars(serving.distinct()).all()
+    counting = select(func.count()).where(keywords.c.owner.in_(owners), within(keywords.c.namespace, names))
+    if len(models) != 1 or not vector_index.exists(connection, models[0]):
+        return None
+    size = connection.execute(counting).scalar_one()
+    return (models[0], size) if size >= LARGE else None
+
+
+def nominate(
+    connection: Connection,
+    owners: Sequence[str],
+    names: Sequence[str],
+    question: Question,
+    size: int,
+    limit: int,
+) -> tuple[set[str], Statistics]:
+    count = _NOMINEES + limit
+    set_up(connection, question.terms, count)
+    ids: set[str] = set()
+    for model, vector in question.vectors.items():
+        ids.update(connection.scalars(nearest(owners, names, model, vector.tobytes(), count)))
+    groups = connection.execute(matching(names, question.terms, count)).all() if question.terms else []
+    frequencies = {
+        term: sum(group.size for group in groups if group.pattern[n]) for n, term in enumerate(question.terms)
+    }
+    weights = [rarity(frequencies[term], size) for term in question.terms]
+    ranked = sorted(
+        groups, key=lambda group: -sum(w for w, has in zip(weights, group.pattern, strict=True) if has)
+    )
+    ids.update([id for group in ranked for id in group.ids][:count])
+    return ids, Statistics(size, frequencies)
+
+
+def set_up(connection: Connection, terms: Sequence[int], count: int) -> None:
+    settings = {
+        "memtend.terms": f"{{{','.join(map(str, terms))}}}",
+        "hnsw.ef_search": str(min(count, 1000)),
+        "hnsw.iterative_scan": "relaxed_order",  # goes on until a filter has let enough through
+        "plan_cache_mode": "force_custom_plan",
+        "jit": "off",
+    }
+    connection.execute(select(*(func.set_config(name, value, True) for name, value in settings.items())))
+
+
+def nearest(
+    owners: Sequence[str], names: Sequence[str], model: str, vector: bytes, count: int
+) -> Select[Any]:
+    query = select(vectors.c.memory).where(vectors.c.owner.in_(owners), within(vectors.c.namespace, names))
+    return query.where(vector_index.of_model(model)).order_by(vector_index.distance(vector)).limit(count)
+
+
+def matching(names: Sequence[str], terms: Sequence[int], count: int) -> Select[Any]:
+    """Group the matches by which terms they have. One pass gives the terms' frequencies and the best."""
+    pattern = array([literal(term) == any_(_matches.c.terms) for term in terms]).label("pattern")
+    shortest_first = array_agg(aggregate_order_by(_matches.c.memory, func.cardinality(_matches.c.terms)))
+    query = select(pattern, func.count().label("size"), shortest_first[1:count].label("ids"))
+    return query.where(within(_matches.c.namespace, names)).group_by("pattern")

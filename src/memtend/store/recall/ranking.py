@@ -1,0 +1,122 @@
+"""Scoring a shelf for a query: cosine, plus BM25, plus a little for being recent."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memtend.store.recall.shelf import Mask, Shelf
+from memtend.text.embedders.protocol import Vectors
+
+KEYWORD_WEIGHT = 0.5  # what matching all the query's terms is worth, in cosine
+RECENCY_WEIGHT = 0.02
+_HALF_LIFE_SECONDS = 180 * 86400
+_SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b
+_RANK_OFFSET = 60  # of reciprocal rank fusion
+
+Scores = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Of all the memories searched, where a shelf holds only the likely ones."""
+
+    count: int
+    frequencies: Mapping[int, int]
+
+
+@dataclass(frozen=True)
+class Question:
+    terms: Sequence[int]
+    vectors: Mapping[str, Vectors]  # by model
+    now: datetime
+
+
+def rank(
+    shelf: Shelf,
+    question: Question,
+    searched: Mask,
+    allowed: Mask,
+    limit: int,
+    known: Statistics | None = None,
+) -> list[tuple[str, float]]:
+    """Give the best of `allowed`. How rare a term is, is judged among `searched`."""
+    if not allowed.any():
+        return []
+    keyword = _keyword_scores(shelf, question.terms, searched, known)
+    cosines = [
+        (space.positions.values, space.cosines(question.vectors[model]))
+        for model, space in shelf.spaces.items()
+        if model in question.vectors and len(question.vectors[model]) == space.width
+    ]
+    depth = 2 * limit + 100  # leaves recency room to reorder
+    if len(cosines) > 1:
+        scores = _fused_by_rank(keyword, cosines, allowed, depth)
+    else:
+        scores = _summed(keyword, *cosines)
+    best = _best(scores, allowed, depth)
+    ages = np.maximum(question.now.timestamp() - shelf.stated.values[best], 0)
+    final = scores[best] + RECENCY_WEIGHT * 0.5 ** (ages / _HALF_LIFE_SECONDS)
+    ranked = sorted(
+        zip(final.tolist(), (shelf.ids[position] for position in best), strict=True), reverse=True
+    )
+    return [(id, score) for score, id in ranked[:limit]]
+
+
+def rarity(frequency: int, count: int) -> float:
+    return float(np.log1p((max(count - frequency, 0) + 0.5) / (frequency + 0.5)))
+
+
+def _keyword_scores(shelf: Shelf, terms: Sequence[int], searched: Mask, known: Statistics | None) -> Scores:
+    """BM25 as a share of what the query could score, so that it weighs alike in stores of any size."""
+    lengths = shelf.lengths.values
+    scores = np.zeros(len(lengths), np.float32)
+    count = np.count_nonzero(searched)
+    usual_length = max(float(lengths.sum(where=searched)) / count, 1)
+    total = 0.0
+    for term in terms:
+        positions, times = shelf.occurrences(term)
+        frequency = known.frequencies[term] if known else np.count_nonzero(searched[positions])
+        weight = rarity(frequency, known.count if known else count)
+        damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths[positions] / usual_length)
+        scores[positions] += weight * times * (_SATURATION + 1) / (times + damping)
+        total += weight if frequency else 0
+    return scores / np.float32(total or 1)
+
+
+def _summed(keyword: Scores, dense: tuple[NDArray[np.int64], Scores] | None = None) -> Scores:
+    if dense and len(dense[0]) == len(keyword):
+        return dense[1] + np.float32(KEYWORD_WEIGHT) * keyword
+    # Where there is no cosine, keywords stand in for it.
+    scores = _matches(keyword) * np.float32(1 + KEYWORD_WEIGHT)
+    if dense:
+        positions, cosines = dense
+        scores[positions] = cosines + np.float32(KEYWORD_WEIGHT) * keyword[positions]
+    return scores
+
+
+def _fused_by_rank(
+    keyword: Scores, cosines: Sequence[tuple[NDArray[np.int64], Scores]], allowed: Mask, depth: int
+) -> Scores:
+    """Different models' cosines cannot be compared; their ranks can."""
+    rankings = [_best(_matches(keyword), allowed, depth)]
+    rankings += [positions[_best(scores, allowed[positions], depth)] for positions, scores in cosines]
+    fused = np.zeros_like(keyword)
+    for ranking in rankings:
+        fused[ranking] += _RANK_OFFSET / (_RANK_OFFSET + np.arange(len(ranking), dtype=np.float32))
+    return _matches(fused)
+
+
+def _matches(scores: Scores) -> Scores:
+    return np.where(scores > 0, scores, np.float32(-np.inf))
+
+
+def _best(scores: Scores, allowed: Mask, count: int) -> NDArray[np.int64]:
+    """The positions of the highest scores, in order."""
+    candidates = np.flatnonzero(allowed & (scores > -np.inf))
+    if len(candidates) > count:
+        values = scores if len(candidates) == len(scores) else scores[candidates]
+        candidates = candidates[values >= np.partition(values, -count)[-count]]
+    return candidates[np.argsort(scores[candidates], kind="stable")[::-1][:count]]

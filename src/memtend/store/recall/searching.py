@@ -1,0 +1,126 @@
+"""One recall, from the query to the rows."""
+
+import logging
+from array import array
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import select
+
+from memtend.model.access import Actor
+from memtend.model.errors import ProviderError, UsageError
+from memtend.model.records import Filter, Hit, Hits
+from memtend.store.database import Database
+from memtend.store.embedding import Models
+from memtend.store.recall import ranking
+from memtend.store.recall.ranking import Question
+from memtend.store.recall.shelf import Shelf, entries
+from memtend.store.recall.shelves import KeptShelf, Shelves, fill
+from memtend.store.rows import hidden_ways, read_by, read_where, shown_as
+from memtend.store.schema.memories import memories
+from memtend.store.selecting import included, narrowing, placed
+from memtend.store.terms import terms_of
+
+_QUERY_TERMS = 64
+# Loading a shelf costs as much as many recalls through the indexes, so a process waits to see them come.
+_RECALLS_BEFORE_LOADING = 3
+_LARGEST_SHELF = 1_000_000
+_SPARE_CANDIDATES = 200
+
+
+class Search:
+    def __init__(
+        self,
+        database: Database,
+        models: Models,
+        actor: Actor,
+        query: str,
+        vector: Any,
+        wanted: Filter,
+        limit: int,
+    ) -> None:
+        self._database, self._models, self._actor = database, models, actor
+        self._query, self._vector, self._wanted, self._limit = query, vector, wanted, limit
+        self._now = datetime.now(UTC)
+        self._include = included(wanted)
+        self._conditions = narrowing(wanted, self._now)
+        self._depth = limit + _SPARE_CANDIDATES if self._conditions else limit
+        self._degraded: str | None = None
+
+    def run(self, shelves: Shelves) -> Hits:
+        kept = shelves.of(self._actor.user, self._wanted.namespace)
+        hits = self._through_indexes(kept)
+        if len(hits) < self._limit:
+            hits = self._on_shelf(kept)
+        hits.degraded = self._degraded
+        return hits
+
+    def _on_shelf(self, kept: KeptShelf) -> Hits:
+        with kept.lock:
+            kept.refresh(self._database, self._actor, self._now)
+            models = list(kept.shelf.spaces)
+        question = self._question(models)
+        with kept.lock:
+            shown = kept.shelf.showing(self._include, self._now)
+            ranked = ranking.rank(kept.shelf, question, shown, shown, self._depth)
+        hits = self._fetch(ranked)
+        if len(hits) == self._limit or len(ranked) < self._depth:
+            return hits
+        # Few memories pass the filter, so list them all and rank those.
+        passing = select(memories.c.id).where(
+            placed(self._actor.reads, self._wanted.namespace), *self._conditions
+        )
+        with self._database.reading(self._actor) as connection:
+            ids = connection.scalars(passing).all()
+        with kept.lock:
+            shown = kept.shelf.showing(self._include, self._now)
+            ranked = ranking.rank(kept.shelf, question, shown, shown & kept.shelf.holding(ids), self._depth)
+        return self._fetch(ranked)
+
+    def _through_indexes(self, kept: KeptShelf) -> Hits:
+        if self._database.dialect != "postgresql" or kept.shelf.ids or "archived" in self._include:
+            return Hits()
+        from memtend.store.recall import nominating
+
+        place = (self._actor.reads, self._wanted.namespace)
+        with self._database.reading(self._actor) as connection:
+            model, size = nominating.indexed_model(connection, *place) or ("", 0)
+        kept.recalls += 1
+        if not model or (kept.recalls > _RECALLS_BEFORE_LOADING and size <= _LARGEST_SHELF):
+            return Hits()
+        question = self._question([model])
+        with self._database.reading(self._actor) as connection:
+            ids, statistics = nominating.nominate(connection, *place, question, size, self._depth)
+            shelf = fill(Shelf(), connection, entries("postgresql", self._now).where(memories.c.id.in_(ids)))
+        shown = shelf.showing(self._include, self._now)
+        return self._fetch(ranking.rank(shelf, question, shown, shown, self._depth, statistics))
+
+    def _question(self, models: Sequence[str]) -> Question:
+        terms = list(dict.fromkeys(array("i", terms_of(self._query, as_query=True))))[:_QUERY_TERMS]
+        if self._vector is not None and len(models) > 1:
+            raise UsageError("These namespaces use several models, so one vector cannot search them.")
+        return Question(terms, dict(self._vectors(models)), self._now)
+
+    def _vectors(self, models: Sequence[str]) -> Iterable[tuple[str, Any]]:
+        for model in models:
+            if self._vector is not None:
+                yield model, self._models.accept(model, [self._vector])[0]
+                continue
+            try:
+                yield model, self._models.embed(model, [self._query])[0]
+            except ProviderError as error:
+                self._degraded = str(error)
+                logging.getLogger("memtend").warning("%s Recall used keywords alone.", error)
+
+    def _fetch(self, ranked: Sequence[tuple[str, float]]) -> Hits:
+        """The database has the last word, so nothing forgotten a moment ago is given."""
+        scores = dict(ranked)
+        with self._database.reading(self._actor) as connection:
+            if self._conditions:
+                found = read_where(connection, memories.c.id.in_(scores), *self._conditions)
+            else:
+                found = read_by(connection, "id", scores)
+        rows = {row["id"]: row for row in found if hidden_ways(row, self._now) <= self._include}
+        best = [id for id in scores if id in rows][: self._limit]
+        return Hits(shown_as(Hit, rows[id], score=round(scores[id], 4)) for id in best)

@@ -1,0 +1,154 @@
+"""Memories' index entries in arrays, where a scan of 100,000 takes milliseconds."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+import numkong
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, Float, Select, and_, case, cast, extract, func, select
+
+from memtend.store.schema.memories import memories
+from memtend.store.schema.search import keywords, namespaces, vectors
+from memtend.store.selecting import hidden, stated_at
+from memtend.store.terms import terms_of
+from memtend.text.embedders.protocol import Vectors
+
+Mask = NDArray[np.bool_]
+
+_FLAGS = {"deleted": 1, "superseded": 2, "resolved": 4, "archived": 8}
+_OUTDATED = 16  # a later entry stands for the same memory
+_FAR_FUTURE = 1e12
+
+
+def entries(dialect: str, now: datetime) -> Select[Any]:
+    """The query whose rows a shelf takes."""
+
+    def seconds(moment: ColumnElement[Any]) -> ColumnElement[Any]:
+        if dialect == "sqlite":
+            return (func.julianday(moment) - 2440587.5) * 86400
+        return cast(extract("epoch", moment), Float)
+
+    ways: Any = hidden(now)
+    place = and_(namespaces.c.owner == memories.c.owner, namespaces.c.name == memories.c.namespace)
+    current = and_(
+        vectors.c.memory == memories.c.id,
+        vectors.c.model == namespaces.c.model,
+        vectors.c.content == memories.c.content,
+    )
+    return select(
+        memories.c.id,
+        sum(case((ways[way], flag), else_=0) for way, flag in _FLAGS.items()),
+        func.coalesce(seconds(memories.c.expires_at), _FAR_FUTURE),
+        seconds(stated_at),
+        keywords.c.terms,
+        case((ways["archived"], memories.c.text)),  # they are in no index
+        namespaces.c.model,
+        vectors.c.vector,
+    ).select_from(
+        memories.outerjoin(namespaces, place)
+        .outerjoin(keywords, keywords.c.memory == memories.c.id)
+        .outerjoin(vectors, current)
+    )
+
+
+class _Column:
+    """An array that grows."""
+
+    def __init__(self, kind: type[np.generic], *width: int) -> None:
+        self._room: NDArray[Any] = np.empty((0, *width), kind)
+        self.values = self._room
+
+    def extend(self, added: Any) -> None:
+        start = len(self.values)
+        end = start + len(added)
+        if end > len(self._room):
+            self._room = np.empty((max(end, start * 3 // 2), *self._room.shape[1:]), self._room.dtype)
+            self._room[:start] = self.values
+        self._room[start:end] = added
+        self.values = self._room[:end]
+
+
+class _Space:
+    """One model's vectors, a byte to a number. That moves a cosine by about 0.001."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self.positions = _Column(np.int64)
+        self._codes = _Column(np.int8, width)
+        self._scales = _Column(np.float32)
+
+    def extend(self, positions: Sequence[int], given: Sequence[bytes]) -> None:
+        codes, scales = _quantised(np.frombuffer(b"".join(given), np.float32).reshape(-1, self.width))
+        self.positions.extend(positions)
+        self._codes.extend(codes)
+        self._scales.extend(scales)
+
+    def cosines(self, query: Vectors) -> Vectors:
+        code, scale = _quantised(query[None])
+        products = numkong.cdist(code, self._codes.values, metric="dot", out_dtype="float32")
+        cosines: Vectors = np.asarray(products)[0] * self._scales.values * scale
+        return cosines
+
+
+def _quantised(rows: Vectors) -> tuple[NDArray[np.int8], Vectors]:
+    scales = np.maximum(np.abs(rows).max(axis=1), 1e-9) / 127
+    return np.rint(rows / scales[:, None]).astype(np.int8), scales
+
+
+class Shelf:
+    """A changed memory is added again, and its earlier entry is marked as outdated."""
+
+    def __init__(self) -> None:
+        self.ids: list[str] = []
+        self.positions: dict[str, int] = {}
+        self.spaces: dict[str, _Space] = {}
+        self.stated = _Column(np.float64)
+        self.lengths = _Column(np.float32)
+        self._flags = _Column(np.uint8)
+        self._expiries = _Column(np.float64)
+        self._terms = _Column(np.int32)
+        self._holders = _Column(np.int32)  # the position that each term belongs to
+
+    def extend(self, rows: Sequence[Sequence[Any]]) -> None:
+        ids, flags, expiries, stated, terms, texts, models, given = zip(*rows, strict=True)
+        positions = range(len(self.ids), len(self.ids) + len(ids))
+        self._flags.values[[self.positions[id] for id in ids if id in self.positions]] = _OUTDATED
+        self.ids += ids
+        self.positions.update(zip(ids, positions, strict=True))
+        self._flags.extend(flags)
+        self._expiries.extend(expiries)
+        self.stated.extend(stated)
+        all_terms = [
+            terms_of(text) if text else known or b"" for known, text in zip(terms, texts, strict=True)
+        ]
+        lengths = [len(some) // 4 for some in all_terms]
+        self.lengths.extend(lengths)
+        self._terms.extend(np.frombuffer(b"".join(all_terms), np.int32))
+        self._holders.extend(np.repeat(np.arange(positions.start, positions.stop), lengths))
+        for model in set(models):
+            self._add_vectors(
+                model, [(positions[n], v) for n, v in enumerate(given) if v and models[n] == model]
+            )
+
+    def showing(self, include: Collection[str], now: datetime) -> Mask:
+        left_out = _OUTDATED + sum(flag for way, flag in _FLAGS.items() if way not in include)
+        shown: Mask = self._flags.values & left_out == 0
+        return shown if "expired" in include else shown & (self._expiries.values > now.timestamp())
+
+    def holding(self, ids: Collection[str]) -> Mask:
+        mask = np.zeros(len(self.ids), np.bool_)
+        mask[[self.positions[id] for id in ids if id in self.positions]] = True
+        return mask
+
+    def occurrences(self, term: int) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        """The positions that have a term, and how often each has it."""
+        return np.unique(self._holders.values[np.flatnonzero(self._terms.values == term)], return_counts=True)
+
+    def _add_vectors(self, model: str, found: list[tuple[int, bytes]]) -> None:
+        if found and model not in self.spaces:
+            self.spaces[model] = _Space(len(found[0][1]) // 4)
+        # A vector of another width is drift, which the check of that name reports.
+        if fitting := [pair for pair in found if len(pair[1]) == self.spaces[model].width * 4]:
+            self.spaces[model].extend(*zip(*fitting, strict=True))

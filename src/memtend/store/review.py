@@ -1,0 +1,52 @@
+"""What an agent would do to a confirmed memory waits, as a finding, for a person."""
+
+import msgspec
+
+from memtend.model.access import Actor
+from memtend.model.fix import Change, Fix, Retire, Rewrite, Target
+from memtend.model.snapshot import Snapshot
+from memtend.model.source import Capabilities
+from memtend.store import auditing
+from memtend.store.rows import Row, record_of
+from memtend.store.schema.journal import findings, quiet
+from memtend.store.writer import Writer
+
+CHECK = "agent-request"
+
+
+def is_protected(actor: Actor, row: Row) -> bool:
+    return row["status"] == "confirmed" and not actor.is_person
+
+
+def target_of(row: Row) -> Target:
+    return Target.of(record_of(row))
+
+
+def ask_to_supersede(writer: Writer, row: Row, successor: Row) -> str:
+    change = Retire(target_of(row), "superseded", target_of(successor))
+    return ask(writer, "supersede", [row, successor], change)
+
+
+def ask(writer: Writer, action: str, rows: list[Row], *changes: Change) -> str:
+    """Leave a finding about the first of `rows`, unless a person has dismissed it. Give its id."""
+    from memtend.text.secrets import mask, redact, secrets_in
+
+    place = {"source": writer.database.location, "owner": rows[0]["owner"], "namespace": rows[0]["namespace"]}
+    snapshot = Snapshot(**place, capabilities=Capabilities(), memories=())
+    finding = snapshot.finding(
+        CHECK,
+        "warning",
+        f"The agent {mask(writer.actor.name)} asks to {action} a confirmed memory.",
+        [record_of(row) for row in rows],
+        Fix("review", f"{action.capitalize()} the confirmed memory", changes),
+        key=" ".join([action, *(change.text for change in changes if isinstance(change, Rewrite))]),
+    )
+    body = msgspec.to_builtins(finding)
+    details = {"check_name": CHECK, "severity": "warning", "safety": "review", "found_at": writer.now}
+    details |= {"run": CHECK, "body": msgspec.json.encode(redact(body, secrets_in([body]))).decode()}
+    if not writer.connection.execute(quiet.select().filter_by(finding=finding.id)).first():
+        insert = writer.database.insert(findings).values(id=finding.id, **place, **details)
+        writer.connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=details))
+    where = {"namespace": place["namespace"], "memory": rows[0]["id"]}
+    auditing.log(writer.connection, writer.actor, action, **where, refused=True, finding=finding.id)
+    return finding.id

@@ -1,0 +1,116 @@
+"""A memory as the database holds it: a dict with every column of `memories`."""
+
+import secrets
+import time
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from operator import itemgetter
+from typing import Any, TypeAlias, TypeVar
+
+from sqlalchemy import Column, ColumnElement, Connection, Select, bindparam, select
+
+from memtend.model.digest import digest
+from memtend.model.records import Record
+from memtend.store.schema.memories import memories
+
+Row: TypeAlias = dict[str, Any]
+Kind = TypeVar("Kind", bound=Record)
+Item = TypeVar("Item")
+
+COLUMNS = tuple(str(name) for name in memories.c.keys())  # noqa: SIM118
+# What a version covers. Being recalled or re-indexed is no change to a memory.
+VERSIONED = tuple(name for name in COLUMNS if name not in ("used_at", "revision"))
+
+_BLANK: Row = dict.fromkeys(COLUMNS) | {"tags": [], "metadata": {}, "status": "unconfirmed"}
+_SHOWN = tuple(name for name in COLUMNS if name in Record.__struct_fields__ and name != "tags")
+_versioned, _shown = itemgetter(*VERSIONED), itemgetter(*_SHOWN)
+_PARAMETERS = 10_000  # well within what either database takes in one statement
+_ID_DIGITS = 20
+
+
+def new_ids(count: int) -> list[str]:
+    """Ids sort by time, which keeps inserts at the end of each index."""
+    first = (time.time_ns() // 1000 << 28) + secrets.randbits(27)
+    return [f"{number:0{_ID_DIGITS}x}" for number in range(first, first + count)]
+
+
+def content_of(text: str) -> str:
+    return digest(text.strip())
+
+
+def new_row(id: str, owner: str, namespace: str, text: str, now: datetime, **columns: Any) -> Row:
+    identity = {"id": id, "owner": owner, "namespace": namespace, "text": text, "content": content_of(text)}
+    return {**_BLANK, **identity, "created_at": now, "updated_at": now, **columns}
+
+
+def version_of(row: Row) -> str:
+    return digest(_versioned(row))
+
+
+def record_of(row: Row) -> Record:
+    return shown_as(Record, row)
+
+
+def shown_as(kind: type[Kind], row: Row, **extra: Any) -> Kind:
+    return kind(
+        **dict(zip(_SHOWN, _shown(row), strict=True)),
+        ref=row["id"],
+        version=version_of(row),
+        location=f"{row['namespace']}:{row['id']}",
+        tags=tuple(row["tags"]),
+        deleted=row["deleted_at"] is not None,
+        archived=row["archived_at"] is not None,
+        **extra,
+    )
+
+
+def twin_key(row: Row) -> tuple[str, str, str]:
+    """What exact duplicates share."""
+    return row["owner"], row["namespace"], row["content"]
+
+
+def is_live(row: Row, now: datetime) -> bool:
+    return (
+        row["status"] in ("unconfirmed", "confirmed")
+        and not (row["deleted_at"] or row["archived_at"])
+        and (row["expires_at"] is None or row["expires_at"] > now)
+    )
+
+
+def hidden_ways(row: Row, now: datetime) -> set[str]:
+    ways = {
+        "deleted": row["deleted_at"],
+        "archived": row["archived_at"],
+        "expired": row["expires_at"] and row["expires_at"] <= now,
+        row["status"]: row["status"] in ("superseded", "resolved"),
+    }
+    return {way for way, applies in ways.items() if applies}
+
+
+def read(connection: Connection, query: Select[Any], parameters: Row | None = None) -> list[Row]:
+    """Run a query for whole memories."""
+    return [dict(zip(COLUMNS, values, strict=True)) for values in connection.execute(query, parameters)]
+
+
+def read_where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Row]:
+    return read(connection, select(memories).where(*conditions))
+
+
+def read_by(connection: Connection, column: str, values: Collection[str]) -> list[Row]:
+    """Read the memories that have any of these ids, contents or successors, whoever owns them."""
+    query = _BY[column]
+    return [row for part in chunks(list(values)) for row in read(connection, query, {"values": part})]
+
+
+def chunks(items: Sequence[Item], size: int = _PARAMETERS) -> Iterator[Sequence[Item]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def among(column: Column[Any]) -> ColumnElement[bool]:
+    return column.in_(bindparam("values", expanding=True))
+
+
+_BY = {
+    name: select(memories).where(among(memories.c[name]))
+    for name in ("id", "content", "successor", "former_successor")
+}

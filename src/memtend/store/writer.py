@@ -1,0 +1,152 @@
+"""Writing memories, with their indexes and the audit log kept in step."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+from sqlalchemy import Connection, Executable, Table, bindparam, text
+
+from memtend.model.access import Actor
+from memtend.store import auditing
+from memtend.store.database import Database
+from memtend.store.rows import Row, among, chunks, read_by
+from memtend.store.schema.memories import derivations, memories, revisions
+from memtend.store.schema.search import embedding_jobs, keywords, namespaces, tags, vectors
+from memtend.store.terms import terms_of
+
+_CLAIM = text(
+    "INSERT INTO revisions VALUES (:owner, 1, 0)"
+    " ON CONFLICT (owner) DO UPDATE SET revision = revisions.revision + 1 RETURNING revision"
+)
+_UPDATE = memories.update().where(memories.c.id == bindparam("memory"))
+_LOAD_ROWS = 20_000
+
+
+@contextmanager
+def writing(database: Database, actor: Actor, *, all_rows: bool = False) -> Iterator["Writer"]:
+    """Begin or join a transaction. With `all_rows` it has maintenance rights, and still logs the actor."""
+    with database.transaction(None if all_rows else actor) as connection:
+        yield Writer(database, connection, actor)
+
+
+class Writer:
+    """It applies no rules: those are in lifecycle.py and forgetting.py, and rights are the service's."""
+
+    def __init__(self, database: Database, connection: Connection, actor: Actor) -> None:
+        self.database = database
+        self.connection = connection
+        self.actor = actor
+        self.now = datetime.now(UTC)
+        self._revisions: dict[str, int] = {}
+
+    def claim(self, owner: str) -> int:
+        """Keep out the owner's other writers. Do it before reading what a change depends on."""
+        if owner not in self._revisions:
+            self._revisions[owner] = self.connection.execute(_CLAIM, {"owner": owner}).scalar_one()
+        return self._revisions[owner]
+
+    def get(self, ids: Collection[str]) -> dict[str, Row]:
+        return {row["id"]: row for row in read_by(self.connection, "id", ids)}
+
+    def insert(self, rows: Sequence[Row]) -> None:
+        """Add memories, with keywords but no vectors. Their namespaces must be open."""
+        for part in chunks(rows, _LOAD_ROWS):
+            for row in part:
+                row["revision"] = self.claim(row["owner"])
+            self.database.load(self.connection, memories, part)
+            self._add_tags(part)
+            self._add_keywords(part)
+
+    def update(self, row: Row, **changes: Any) -> Row:
+        """Change a memory. After a new text or a return from the archive, it needs vectors or a job."""
+        changes["revision"] = self.claim(row["owner"])
+        changed = row | changes
+        self.connection.execute(_UPDATE, {"memory": row["id"], **changes})
+        if list(changed["tags"]) != list(row["tags"]):
+            self._delete(tags, [row["id"]])
+            self._add_tags([changed])
+        if changed["text"] != row["text"] or bool(changed["archived_at"]) != bool(row["archived_at"]):
+            self._delete(vectors, [row["id"]])
+            self.index_keywords([changed])
+        return changed
+
+    def erase(self, rows: Sequence[Row]) -> None:
+        """Delete memories outright. To mend the links to them as well, use forgetting.purge."""
+        self.renew({row["owner"] for row in rows})
+        for table in (memories, vectors, keywords, tags, derivations):
+            self._delete(table, [row["id"] for row in rows])
+
+    def touch(self, owner: str, ids: Sequence[str]) -> None:
+        """Have every process read these memories' index entries again."""
+        touch = memories.update().where(among(memories.c.id)).values(revision=self.claim(owner))
+        for part in chunks(ids):
+            self.connection.execute(touch, {"values": part})
+
+    def renew(self, owners: Iterable[str]) -> None:
+        """Have every process read all of these owners' entries again, as after a switch of model."""
+        for owner in sorted(owners):
+            self.claim(owner)
+            advance = revisions.update().where(revisions.c.owner == owner).values(epoch=revisions.c.epoch + 1)
+            self.connection.execute(advance)
+
+    def index_keywords(self, rows: Sequence[Row]) -> None:
+        self._delete(keywords, [row["id"] for row in rows])
+        self._add_keywords(rows)
+
+    def add_vectors(self, model: str, rows: Sequence[Row], embedded: Sequence[bytes]) -> None:
+        """Give memories their first vector of a model. Unless they were just written, `touch` them."""
+        entries = [
+            {**_entry(row), "model": model, "vector": vector}
+            for row, vector in zip(rows, embedded, strict=True)
+        ]
+        for part in chunks(entries, _LOAD_ROWS):
+            self.database.load(self.connection, vectors, part)
+
+    def queue(self, owner: str, namespace: str, model: str, error: str | None = None) -> None:
+        """Ask for a namespace's missing vectors to be made."""
+        fresh = {"state": "pending", "attempts": 0, "error": error, "updated_at": self.now}
+        insert = self.database.insert(embedding_jobs).values(
+            owner=owner, namespace=namespace, model=model, **fresh
+        )
+        self.connection.execute(
+            insert.on_conflict_do_update(index_elements=embedding_jobs.primary_key, set_=fresh)
+        )
+
+    def queue_namespace(self, owner: str, namespace: str) -> None:
+        query = namespaces.select().where(namespaces.c.owner == owner, namespaces.c.name == namespace)
+        for found in self.connection.execute(query).all():
+            for model in filter(None, (found.model, found.pending_model)):
+                self.queue(owner, namespace, model)
+
+    def log(self, action: str, rows: Sequence[Row], **detail: Any) -> None:
+        auditing.log_memories(self.connection, self.actor, action, rows, **detail)
+
+    def _add_keywords(self, rows: Sequence[Row]) -> None:
+        entries = [{**_entry(row), "terms": terms_of(row["text"])} for row in rows if not row["archived_at"]]
+        self.database.load(self.connection, keywords, entries)
+
+    def _add_tags(self, rows: Sequence[Row]) -> None:
+        entries = [
+            {"memory": r["id"], "tag": tag, "owner": r["owner"]} for r in rows for tag in set(r["tags"])
+        ]
+        self.database.load(self.connection, tags, entries)
+
+    def _delete(self, table: Table, ids: Sequence[str]) -> None:
+        for part in chunks(ids):
+            self.connection.execute(_deletion(table), {"values": part})
+
+
+@cache
+def _deletion(table: Table) -> Executable:
+    return table.delete().where(among(table.c.id if table is memories else table.c.memory))
+
+
+def _entry(row: Row) -> Row:
+    return {
+        "memory": row["id"],
+        "owner": row["owner"],
+        "namespace": row["namespace"],
+        "content": row["content"],
+    }

@@ -1,0 +1,45 @@
+"""Finding a model's files, in a folder or on the hub."""
+
+import os
+from pathlib import Path
+
+from memtend.model.errors import ProviderError
+
+# In order of preference: the quantised graph is a quarter of the size and about twice as fast.
+_GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+TOKENIZER = "tokenizer.json"
+POOLING = "1_Pooling/config.json"
+
+
+def model_files(name: str) -> tuple[Path, Path]:
+    """Give the model's folder and its graph. The hub is contacted only if they are not here yet."""
+    folder = Path(name) if Path(name).is_absolute() else _from_hub(name)
+    if graph := _graph_in(folder):
+        return folder, graph
+    raise ProviderError(f"{name} is no ONNX embedding model: it needs {TOKENIZER} and model.onnx.")
+
+
+def _graph_in(folder: Path) -> Path | None:
+    graphs = (folder / name for name in _GRAPHS if (folder / name).is_file())
+    return next(graphs, None) if (folder / TOKENIZER).is_file() else None
+
+
+def _from_hub(name: str) -> Path:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    import huggingface_hub as hub
+
+    try:
+        cached = hub.try_to_load_from_cache(name, TOKENIZER)
+        if isinstance(cached, str) and _graph_in(Path(cached).parent):
+            return Path(cached).parent
+        offered = hub.list_repo_files(name)
+        graphs = [graph for graph in _GRAPHS if graph in offered]
+        # The tokenizer comes last, so that its presence means a finished download.
+        for file in [POOLING] * (POOLING in offered) + graphs[:1]:
+            hub.hf_hub_download(name, file)
+        return Path(hub.hf_hub_download(name, TOKENIZER)).parent
+    except Exception as error:  # the hub's errors and its HTTP clients' share no other root
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        raise ProviderError(
+            f"Cannot download {name}: {cause}. For a model in a folder, give a path such as ./{name}."
+        ) from error

@@ -1,0 +1,32 @@
+"""What an embedder is."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors: TypeAlias = NDArray[np.float32]
+
+
+class Embedder(Protocol):
+    name: str  # vectors are compared only with those of the same name
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """Give a row of length one for each text, or raise ProviderError."""
+
+
+def unit_rows(numbers: Any) -> Vectors:
+    """Scale each row to length one. Raise ValueError unless all are usable vectors of one width."""
+    try:
+        rows = np.asarray(numbers, np.float32)
+    except (TypeError, ValueError):
+        raise ValueError("vectors must be lists of numbers, all of one length") from None
+    if rows.ndim != 2:
+        raise ValueError("a vector must be a flat list of numbers")
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    if not np.all(np.isfinite(lengths) & (lengths > 0)):
+        raise ValueError("a vector must be finite, and not all zeros")
+    lengths[np.abs(lengths - 1) < 1e-5] = 1  # so that a copy keeps every bit
+    scaled: Vectors = rows / lengths[:, None]
+    return scaled
