@@ -224,6 +224,27 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_runs_started_at"), "runs", ["started_at"], unique=False)
     op.create_table(
+        "scans",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("day", sa.Text(), nullable=False),
+        sa.Column("at", Moment(), nullable=False),
+        sa.Column("memories", sa.Integer(), nullable=False),
+        sa.Column("figures", Json(), nullable=False),
+        sa.PrimaryKeyConstraint("source", "day", name=op.f("pk_scans")),
+    )
+    op.create_table(
+        "schedules",
+        sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("cron", sa.Text(), nullable=False),
+        sa.Column("timezone", sa.Text(), nullable=False),
+        sa.Column("enabled", sa.Boolean(), nullable=False),
+        sa.Column("order", Json(), nullable=True),
+        sa.Column("enabled_by", sa.Text(), nullable=False),
+        sa.Column("next_at", Moment(), nullable=True),
+        sa.Column("last_run", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("task", name=op.f("pk_schedules")),
+    )
+    op.create_table(
         "sessions",
         sa.Column("owner", Key, nullable=False),
         sa.Column("id", Key, nullable=False),
@@ -241,6 +262,59 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("memory", "tag", name=op.f("pk_tags")),
     )
     op.create_index(op.f("ix_tags_tag"), "tags", ["tag"], unique=False)
+    op.create_table(
+        "task_decisions",
+        sa.Column("id", Serial, nullable=False),
+        sa.Column("run", sa.Text(), nullable=False),
+        sa.Column("share", sa.Integer(), nullable=False),
+        sa.Column("pending", sa.Boolean(), nullable=False),
+        sa.Column("at", Moment(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("text", Json(), nullable=True),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("finding", sa.Text(), nullable=True),
+        sa.Column("memories", Json(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_task_decisions")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_task_decisions_run_id"), "task_decisions", ["run", "id"], unique=False)
+    op.create_table(
+        "task_runs",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("order", Json(), nullable=False),
+        sa.Column("started_by", sa.Text(), nullable=False),
+        sa.Column("scheduled", sa.Boolean(), nullable=False),
+        sa.Column("started_at", Moment(), nullable=False),
+        sa.Column("finished_at", Moment(), nullable=True),
+        sa.Column("slot", sa.Integer(), nullable=True),
+        sa.Column("stopping", sa.Boolean(), nullable=False),
+        sa.Column("purged", sa.Boolean(), nullable=False),
+        sa.Column("applied", sa.Integer(), nullable=False),
+        sa.Column("queued", sa.Integer(), nullable=False),
+        sa.Column("input_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("output_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("warnings", Json(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("output", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_task_runs")),
+    )
+    op.create_index(op.f("ix_task_runs_started_at"), "task_runs", ["started_at"], unique=False)
+    op.create_index(op.f("ix_task_runs_status"), "task_runs", ["status"], unique=False)
+    op.create_table(
+        "task_shares",
+        sa.Column("run", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("namespaces", Json(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("done", sa.Boolean(), nullable=False),
+        sa.Column("result", Json(), nullable=False),
+        sa.PrimaryKeyConstraint("run", "number", name=op.f("pk_task_shares")),
+    )
     op.create_table(
         "tokens",
         sa.Column("id", Key, nullable=False),

@@ -1,0 +1,155 @@
+"""Tasks, their runs and their schedules."""
+
+from collections.abc import Mapping
+from datetime import UTC, date, datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from memtend.model.source import Address, Namespace
+
+TaskStatus = Literal["waiting", "running", "completed", "failed", "cancelled", "timed out"]
+UNFINISHED: tuple[TaskStatus, ...] = ("waiting", "running")
+
+# applied   a fix was made              planned   a dry run would make it
+# queued    it waits for a person       skipped   its memories had changed
+# refused   a model's request or merge broke a limit
+# failed    a model's reply, or a source, was unusable
+# tool      the agent looked something up           output    the agent's closing words
+Action = Literal["applied", "planned", "queued", "skipped", "refused", "failed", "warning", "tool", "output"]
+
+# Counts by group and name, which add up over namespaces: figures["types"]["gotcha"].
+Figures = dict[str, dict[str, int]]
+
+
+class Task(Struct, frozen=True, kw_only=True):
+    """Maintenance work: checks to run, or a prompt for the agent."""
+
+    name: str
+    display_name: str
+    description: str = ""
+    file: str | None = None  # None for a built-in
+    checks: tuple[str, ...] = ()
+    prompt: str | None = None
+    sources: tuple[str, ...] = ()
+    cron: str | None = None  # only a suggestion
+    timezone: str | None = None
+    timeout_seconds: int | None = None
+    max_turns: int = 50
+
+
+class Order(Struct, frozen=True, kw_only=True):
+    """All that a worker needs to run a task."""
+
+    task: Task
+    sources: tuple[Address, ...]
+    namespace: str | None = None
+    repo: str | None = None  # named by the user
+    project: str | None = None  # the repository that the order was given in
+    write: bool = False
+    dry_run: bool = False
+
+
+class Share(Struct, frozen=True):
+    """The part of a run that one worker does at a time."""
+
+    number: int
+    namespaces: Mapping[str, tuple[Namespace, ...]]  # by source
+
+
+class Result(Struct, kw_only=True):
+    """What came of a share. It holds no memory text."""
+
+    before: dict[str, Figures] = {}  # by source
+    after: dict[str, Figures] = {}
+    warnings: list[str] = []
+    errors: list[str] = []
+    timed_out: bool = False
+    whole: bool = False  # it ran to its end
+    unchecked: bool = False
+
+
+class TaskRun(Struct, frozen=True, kw_only=True):
+    """One execution of a task. `memtend undo` knows it by the same id."""
+
+    id: str
+    task: str
+    status: TaskStatus
+    order: Order
+    started_by: str
+    scheduled: bool
+    started_at: datetime
+    finished_at: datetime | None = None
+    undone_at: datetime | None = None
+    stopping: bool = False
+    applied: int = 0  # or, in a dry run, planned
+    queued: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    warnings: tuple[str, ...] = ()
+    error: str | None = None
+    output: str = ""
+
+    @property
+    def finished(self) -> bool:
+        return self.status not in UNFINISHED
+
+    @property
+    def seconds(self) -> float:
+        return ((self.finished_at or datetime.now(UTC)) - self.started_at).total_seconds()
+
+    @property
+    def exit_code(self) -> int:
+        if self.finished and self.status != "completed":
+            return 3 if self.applied and not self.order.dry_run else 2
+        return 3 if self.warnings else 0
+
+
+class Decision(Struct, frozen=True, kw_only=True):
+    """One step of a run. Only `text` may quote a memory; it is None if withheld or purged."""
+
+    id: int = 0
+    at: datetime | None = None
+    action: Action
+    subject: str  # a check, or a tool
+    text: str | None
+    source: str = ""
+    owner: str = ""
+    namespace: str = ""
+    finding: str | None = None
+    memories: tuple[str, ...] = ()
+
+
+class Schedule(Struct, frozen=True, kw_only=True):
+    task: str
+    cron: str
+    timezone: str
+    enabled: bool = False
+    order: Order | None = None  # as it was when the schedule was last enabled
+    enabled_by: str = ""
+    next_at: datetime | None = None
+    last_run: str | None = None
+    outdated: bool = False  # the task's file has changed since
+
+
+class Scan(Struct, frozen=True, kw_only=True):
+    """A source as the last run left it."""
+
+    source: str
+    at: datetime
+    memories: int
+    figures: Figures
+
+
+class FindingsOnDay(Struct, frozen=True):
+    day: date  # in UTC
+    errors: int
+    warnings: int
+    infos: int
+
+
+class FindingCount(Struct, frozen=True):
+    check: str
+    severity: str
+    count: int
+    safe: int  # those among them with a safe fix

@@ -1,0 +1,37 @@
+"""What each source held, and how many findings it had, day by day."""
+
+from collections import Counter
+from datetime import date
+
+from sqlalchemy import Connection, select
+
+from memtend.model.finding import SEVERITIES
+from memtend.model.tasks import FindingsOnDay, Scan
+from memtend.store.database import Database
+from memtend.store.schema.tasks import scans
+
+
+def save(database: Database, scan: Scan) -> None:
+    counted = {"at": scan.at, "memories": scan.memories, "figures": scan.figures}
+    insert = database.insert(scans).values(source=scan.source, day=scan.at.date().isoformat(), **counted)
+    with database.transaction() as connection:
+        connection.execute(insert.on_conflict_do_update(["source", "day"], set_=counted))
+
+
+def latest(connection: Connection, source: str) -> Scan | None:
+    row = connection.execute(
+        select(scans).filter_by(source=source).order_by(scans.c.day.desc()).limit(1)
+    ).first()
+    return None if row is None else Scan(source=source, at=row.at, memories=row.memories, figures=row.figures)
+
+
+def findings_by_day(connection: Connection, since: date) -> list[FindingsOnDay]:
+    """A source that was not scanned on a day counts as it was when it last was."""
+    query = select(scans).where(scans.c.day >= since.isoformat()).order_by(scans.c.day)
+    known: dict[str, Counter[str]] = {}
+    days: dict[str, FindingsOnDay] = {}
+    for row in connection.execute(query):
+        known[row.source] = Counter(row.figures.get("findings", {}))
+        total = sum(known.values(), Counter[str]())
+        days[row.day] = FindingsOnDay(date.fromisoformat(row.day), *(total[s] for s in SEVERITIES))
+    return list(days.values())

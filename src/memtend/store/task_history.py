@@ -1,0 +1,213 @@
+"""Task runs, their shares and their decisions. Every method is one transaction, or joins its thread's."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import PurePath
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, delete, func, insert, select, update
+
+from memtend.model.records import Page
+from memtend.model.run import new_run_id
+from memtend.model.tasks import UNFINISHED, Decision, Order, Result, Share, TaskRun
+from memtend.store.database import BusyError, Database
+from memtend.store.paging import check_limit, page_of
+from memtend.store.schema.tasks import task_decisions, task_runs, task_shares
+
+_RUNS_KEPT = 100  # of each task
+_run, _share, _step = task_runs.c, task_shares.c, task_decisions.c
+
+
+class History:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def create(self, order: Order, user: str, *, scheduled: bool = False, slot: int | None = None) -> str:
+        """Add a waiting run. Without a slot, it is left to the workers."""
+        row = {"id": new_run_id(), "task": order.task.name, "status": "waiting", "order": order, "slot": slot}
+        row |= {"started_by": user, "scheduled": scheduled, "started_at": datetime.now(UTC)}
+        row |= dict.fromkeys(("applied", "queued", "input_tokens", "output_tokens"), 0)
+        row |= {"stopping": False, "purged": False, "warnings": [], "output": ""}
+        with self.database.transaction() as connection:
+            connection.execute(insert(task_runs), row)
+        return str(row["id"])
+
+    def get(self, run: str) -> TaskRun:
+        return self._runs(_run.id == run)[0]
+
+    def starting_with(self, prefix: str) -> list[TaskRun]:
+        return self._runs(_run.id.startswith(prefix, autoescape=True))
+
+    def unfinished(self) -> list[TaskRun]:
+        return self._runs(_run.status.in_(UNFINISHED))
+
+    def left_to_workers(self) -> list[TaskRun]:
+        return self._runs(_run.status.in_(UNFINISHED), _run.slot.is_(None))
+
+    def page(self, limit: int, offset: int, task: str | None = None) -> Page[TaskRun]:
+        query = select(task_runs).where(*([_run.task == task] if task else []))
+        with self.database.reading() as connection:
+            return page_of(connection, query.order_by(_run.started_at.desc()), limit, offset, _task_run)
+
+    @contextmanager
+    def slot(self) -> Iterator[int]:
+        """Hold a numbered lock for as long as this process is at work on a run. A kill lets go of it."""
+        with ExitStack() as held:
+            for number in count():
+                with suppress(BusyError):
+                    held.enter_context(self.database.lock(f"task-slot-{number}", wait=False))
+                    break
+            self._abandon(number)
+            try:
+                yield number
+            finally:
+                self._abandon(number)
+
+    def reap(self) -> None:
+        """Mark as failed the runs whose process is gone."""
+        query = select(_run.slot).where(_run.status.in_(UNFINISHED), _run.slot.is_not(None))
+        with self.database.reading() as connection:
+            slots = connection.scalars(query).all()
+        for number in slots:
+            with suppress(BusyError), self.database.lock(f"task-slot-{number}", wait=False):
+                self._abandon(number)
+
+    def blocker(self, run: TaskRun) -> TaskRun | None:
+        """The running run, if any, that has one of this one's sources."""
+        running = self._runs(_run.status == "running", _run.id != run.id)
+        return next((other for other in running if _overlap(run.order, other.order)), None)
+
+    @contextmanager
+    def beginning(self, run: TaskRun, shares: Sequence[Share], slot: int | None) -> Iterator[bool]:
+        """Set a waiting run going, unless it is blocked. Yields whether it was, inside the transaction."""
+        with self.database.lock("task-start"), self.database.transaction() as connection:
+            begin = update(task_runs).where(_run.id == run.id, _run.status == "waiting")
+            begin = begin.values(status="running", started_at=datetime.now(UTC), slot=slot)
+            begun = not self.blocker(run) and connection.execute(begin).rowcount == 1
+            blank = {"run": run.id, "attempts": 0, "done": False, "result": {}}
+            if begun and shares:
+                rows = [blank | {"number": s.number, "namespaces": s.namespaces} for s in shares]
+                connection.execute(insert(task_shares), rows)
+            yield begun
+
+    def ask_to_stop(self, run: str) -> None:
+        with self.database.transaction() as connection:
+            connection.execute(
+                update(task_runs).where(_run.id == run, _run.status == "running").values(stopping=True)
+            )
+            self.finish(run, ["waiting"], status="cancelled")
+
+    def should_stop(self, run: str) -> bool:
+        query = select(_run.id).where(_run.id == run, _run.status == "running", _run.stopping.is_(False))
+        with self.database.reading() as connection:
+            return connection.scalar(query) is None
+
+    def finish(self, run: str, now_in: Collection[str] = UNFINISHED, **columns: Any) -> bool:
+        """Give whether it was this call that ended the run."""
+        end = update(task_runs).where(_run.id == run, _run.status.in_(now_in))
+        with self.database.transaction() as connection:
+            task = connection.scalar(
+                end.values(finished_at=datetime.now(UTC), **columns).returning(_run.task)
+            )
+            if task is None:
+                return False
+            connection.execute(delete(task_shares).where(_share.run == run))
+            ended = select(_run.id).where(_run.task == task, _run.finished_at.is_not(None))
+            if old := connection.scalars(ended.order_by(_run.started_at.desc()).offset(_RUNS_KEPT)).all():
+                connection.execute(delete(task_decisions).where(_step.run.in_(old)))
+                connection.execute(delete(task_runs).where(_run.id.in_(old)))
+        return True
+
+    def tally(self, run: str, **more: int) -> bool:
+        """Add to a run's counts, holding its row until the transaction ends. Give whether it may store text."""
+        sums = {name: _run[name] + number for name, number in ({"queued": 0} | more).items()}
+        with self.database.transaction() as connection:
+            return not connection.scalar(
+                update(task_runs).where(_run.id == run).values(sums).returning(_run.purged)
+            )
+
+    def attempt(self, run: str, number: int) -> tuple[Share, Result, int] | None:
+        """Take up a share that is not done: itself, what earlier attempts noted, and the attempt's number."""
+        take = update(task_shares).filter_by(run=run, number=number, done=False)
+        with self.database.transaction() as connection:
+            row = connection.execute(take.values(attempts=_share.attempts + 1).returning(task_shares)).first()
+        if row is None:
+            return None
+        return msgspec.convert(dict(row._mapping), Share), msgspec.convert(row.result, Result), row.attempts
+
+    def note(self, run: str, number: int, result: Result, *, done: bool) -> None:
+        with self.database.transaction() as connection:
+            connection.execute(
+                update(task_shares).filter_by(run=run, number=number).values(result=result, done=done)
+            )
+
+    def open_shares(self, run: str) -> list[int]:
+        with self.database.reading() as connection:
+            return sorted(connection.scalars(select(_share.number).filter_by(run=run, done=False)))
+
+    def results(self, run: str) -> list[Result]:
+        query = select(_share.result).filter_by(run=run).order_by(_share.number)
+        with self.database.reading() as connection:
+            return [msgspec.convert(result, Result) for result in connection.scalars(query)]
+
+    def record(self, run: str, share: int, decisions: Sequence[Decision], *, pending: bool = False) -> None:
+        """Pending decisions are shown to nobody. They tell the next attempt what a killed one was doing."""
+        if not decisions:
+            return
+        actions = [] if pending else [decision.action for decision in decisions]
+        applied = actions.count("applied") + actions.count("planned")
+        shared = {"run": run, "share": share, "pending": pending, "at": datetime.now(UTC)}
+        with self.database.transaction() as connection:
+            if not self.tally(run, applied=applied, queued=actions.count("queued")):
+                shared["text"] = None
+            rows = [msgspec.structs.asdict(decision) | shared for decision in decisions]
+            for row in rows:
+                del row["id"]
+            connection.execute(insert(task_decisions), rows)
+
+    def take_pending(self, run: str, share: int) -> list[Decision]:
+        take = delete(task_decisions).filter_by(run=run, share=share, pending=True).returning(task_decisions)
+        with self.database.transaction() as connection:
+            return sorted(
+                map(_decision, connection.execute(take).mappings()), key=lambda decision: decision.id
+            )
+
+    def decisions(self, run: str, *, after: int = 0, limit: int, action: str | None = None) -> list[Decision]:
+        check_limit(limit)
+        query = select(task_decisions).filter_by(run=run, pending=False).where(_step.id > after)
+        query = query.filter_by(action=action) if action else query
+        with self.database.reading() as connection:
+            return list(map(_decision, connection.execute(query.order_by(_step.id).limit(limit)).mappings()))
+
+    def decided(self, run: str) -> list[tuple[str, str, int]]:
+        """How many decisions there are of each action and subject."""
+        groups = (_step.action, _step.subject)
+        query = select(*groups, func.count()).where(_step.run == run, _step.pending.is_(False))
+        with self.database.reading() as connection:
+            return sorted((a, s, n) for a, s, n in connection.execute(query.group_by(*groups)))
+
+    def _abandon(self, slot: int) -> None:
+        for run in self._runs(_run.slot == slot, _run.status.in_(UNFINISHED)):
+            self.finish(run.id, status="failed", error="Its process ended before the run did.")
+
+    def _runs(self, *conditions: ColumnElement[bool]) -> list[TaskRun]:
+        query = select(task_runs).where(*conditions).order_by(_run.started_at)
+        with self.database.reading() as connection:
+            return list(map(_task_run, connection.execute(query).mappings()))
+
+
+def _task_run(row: Mapping[Any, Any]) -> TaskRun:
+    return msgspec.convert(dict(row), TaskRun)
+
+
+def _decision(row: Mapping[Any, Any]) -> Decision:
+    return msgspec.convert(dict(row), Decision)
+
+
+def _overlap(one: Order, other: Order) -> bool:
+    """A folder and a path inside it reach the same memories."""
+    ours, theirs = ([PurePath(address.key) for address in order.sources] for order in (one, other))
+    return any(a.is_relative_to(b) or b.is_relative_to(a) for a in ours for b in theirs)
