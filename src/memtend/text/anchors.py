@@ -16,16 +16,18 @@ from memtend.text.words import FUNCTION_WORDS, stem, word_set, words
 
 
 class Anchor(NamedTuple):
-    kind: Literal["quantity", "identifier", "name", "subject"]
+    kind: Literal["quantity", "identifier", "code", "name", "subject"]
     key: str
     written: str
 
 
 _CODE = re.compile(r"```.*?```|(?<!`)`[^`\n]{1,500}`(?!`)", re.DOTALL)
 _IDENTIFIER = re.compile(
-    r"""^--?[A-Za-z] | ^[.~@$]?[A-Za-z]*[_\\=@] | \w[_\\=@] | ^[.~$/][A-Za-z./] | [A-Za-z]{2}\.[A-Za-z] | \w\.[a-z]{2}
-    | ::\w | [A-Za-z]/$ | /[A-Za-z][^/]*/ | ^[a-z]{2,}[A-Z] | ^(?!v\d)[A-Za-z]+\d | \d[a-f]+\d | [A-Za-z][+\#]+$
-    | ^(?:[<>!=]=|[<>≤≥≠]|&&|\|\||\[x\]|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?)$ | ^[<>≤≥]=?\d | \*\.""",
+    r"""^--?[A-Za-z] | ^[.~@$]?[A-Za-z]*[_\\=@] | \w[_\\=@] | ^[.~$/][A-Za-z./]
+    | [A-Za-z]{2}\.[A-Za-z] | \w\.[a-z]{2} | ::\w | [A-Za-z]/$ | /[A-Za-z][^/]*/
+    | ^[a-z]{2,}[A-Z] | ^(?!v\d)[A-Za-z]+\d | \d[a-f]+\d | [A-Za-z][+\#]+$
+    | ^(?:[<>!=]=|[<>≤≥≠]|&&|\|\||\[[x\ ]\]|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?)$
+    | ^[<>≤≥]=?\d | \*\.""",
     re.VERBOSE,
 )
 _PARTS = re.compile(r"[^\W\d_]+")
@@ -46,19 +48,25 @@ _ALIASES = {
     "repo": "repository",
     "usa": "us",
     "id": "identifier",
+    "env": "environment",
+    "st": "street",
+    "rd": "road",
+    "ave": "avenue",
 }
 
 
 def _name_key(word: str) -> str:
-    word = word.casefold()
-    return _ALIASES.get(word) or (word.removesuffix("s") if len(word) > 2 and word != "postgres" else word)
+    word = _ALIASES.get(word.casefold(), word.casefold())
+    return word.removesuffix("s") if len(word) > 2 else word
 
 
 @lru_cache(maxsize=1 << 10)
 def anchors(text: str) -> tuple[Anchor, ...]:
     text = plain(text)
     found = [Anchor("quantity", q.value, q.written) for q in quantities(text) if q.firm]
-    code = {word for span in _CODE.findall(text) for word in words(span)}
+    spans = [span.strip("`") for span in _CODE.findall(text)]
+    found += [Anchor("code", span, span) for span in spans if len(words(span)) != 1 or " " in span]
+    code = {word for span in spans for word in words(span)}
     for sentence in sentences.split(text):
         found += _named(words(sentence), code)
     return tuple(dict.fromkeys(found))
@@ -68,7 +76,9 @@ def _named(sentence: tuple[str, ...], code: set[str]) -> Iterator[Anchor]:
     opening = True
     for word, following in pairwise((*sentence, "")):
         bare = word.removesuffix("'s")
-        if word in code or _IDENTIFIER.search(bare[:200]):
+        if bare.lower() in _ALIASES and word not in code and not bare.isalpha():
+            yield Anchor("name", _name_key(bare), bare)
+        elif word in code or _IDENTIFIER.search(bare[:200]):
             yield Anchor("identifier", bare, bare)
         elif not bare.islower():
             for part in _PARTS.findall(bare):
@@ -103,7 +113,7 @@ def _offered(text: str) -> frozenset[tuple[str, str]]:
     return frozenset(
         [
             *(("quantity", key) for q in measured for key in (q.value, q.figure)),
-            *(("identifier", part) for word in written for part in (word, *re.split("[=:]", word))),
+            *(("identifier", part) for word in written for part in (word, *re.split("[=:/]", word))),
             *(("name", name) for name in names),
             *(("acronym", _name_key(acronym)) for acronym in acronyms),
             *(("subject", stem(name)) for name in names),
@@ -114,7 +124,12 @@ def _offered(text: str) -> frozenset[tuple[str, str]]:
 def lost(kept: str, dropped: str) -> list[Anchor]:
     """The anchors of `dropped` that `kept` lacks."""
     offered = _offered(kept)
-    missing = [anchor for anchor in anchors(dropped) if (anchor.kind, anchor.key) not in offered]
+    written = plain(kept)
+    missing = [
+        anchor
+        for anchor in anchors(dropped)
+        if (anchor.key not in written if anchor.kind == "code" else anchor[:2] not in offered)
+    ]
     measures = " ".join(anchor.written for anchor in anchors(dropped) if anchor.kind == "quantity")
     return [
         anchor

@@ -56,7 +56,8 @@ _QUANTITY = re.compile(
     | (?P<hour>\d\d?) (?: (?:[:.](?P<past>\d\d))? \ ?(?P<half>[ap])\.?m\b | :(?P<minute>\d\d)(?![:\d]) )
     | (?P<sign>(?<![\w%)])[-−])? (?P<currency>[$€£¥])?
       (?: v?(?P<digits>\d+(?:[.,:/]\d+)*) (?:st|nd|rd|th)?
-        | (?P<word>{"|".join(_NUMBER_WORDS)})\b (?:(?<=ty)[- ](?P<ones>{"|".join(_SMALL.split()[1:10])})\b)? )
+        | (?P<word>{"|".join(_NUMBER_WORDS)})\b
+          (?:(?<=ty)[- ](?P<ones>{"|".join(_SMALL.split()[1:10] + _ORDINALS.split()[:9])})\b)? )
       (?: \ ?(?P<scale>{"|".join(_SCALES)})\b )?
       (?= (?P<gap>[- ]?) (?P<unit>%|°?[a-zµ]{{1,12}}\b|[$€£]) | )
     )""",

@@ -5,7 +5,8 @@ import re
 _BREAK = re.compile(
     r"""
     (?P<code> ```.*?(?:```|\Z) | `[^`\n]{1,500}` )
-    | (?P<short> \b(?:e\.g|i\.e|vs|cf|approx|incl|Mrs?|Ms|Dr|Prof|St|Jr|Sr|No|[A-Z])\. | ^[ \t]{0,12}\d{1,3}\. )
+    | (?P<short> \b(?:e\.g|i\.e|vs|cf|approx|incl|Mrs?|Ms|Dr|Prof|St|Jr|Sr|No|[A-Z])\.
+                | ^[ \t]{0,12}\d{1,3}\. )
     | [.!?] ["'”’)\]*_]{0,3} (?= \s+ [^\sa-z] )
     | [。！？] [」』”）]?
     | \n (?= [ \t]{0,12} (?: \n | [-*+•|>] | \d{1,3}[.)]\s ) )

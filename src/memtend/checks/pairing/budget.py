@@ -1,20 +1,33 @@
 """Chooses the pairs that are worth the model's time."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
+from math import log2
+from typing import NamedTuple
 
 from memtend.checks.pairing.pool import Texts
 from memtend.text.judge.rules import settled
 from memtend.text.neighbours import Pair
 
 NEIGHBOURS = 3
-CLOSE = 0.6
+_CLOSE, _VERY_CLOSE = 0.6, 0.8
 # The more texts there are, the more of them look alike by chance.
-_FLOORS = ((8, 0.01), (30, 0.15), (300, 0.25), (5000, 0.3))
+_FEW = 8
+_FLOORS = ((_FEW, 0.01), (30, 0.15), (300, 0.25), (5000, 0.3))
 _LARGE_FLOOR = 0.45
 _LONG_PAIR, _LONG_FLOOR = 500, 0.3  # long notes that repeat each other share many words
 # The model's time follows the characters that it reads: about 25,000 a second on two cores.
-BASE_CHARACTERS = 400_000
-_CHARACTERS_PER_TEXT = 6
+_BASE_CHARACTERS, _CHARACTERS_PER_TEXT = 350_000, 3
+_SHORT_PAIR, _DEAREST_PAIR = 100, 4000
+_SPARE = 0.2
+_DIGITS = re.compile(r"\d+")
+
+
+class Choice(NamedTuple):
+    pairs: list[Texts]
+    spare: list[Texts]  # the next in line
+    left_over: int  # close pairs beyond the allowance
 
 
 def floor(texts: int) -> float:
@@ -22,23 +35,34 @@ def floor(texts: int) -> float:
 
 
 def allowance(texts: int) -> int:
-    return BASE_CHARACTERS + _CHARACTERS_PER_TEXT * texts
+    return _BASE_CHARACTERS + _CHARACTERS_PER_TEXT * texts
 
 
-def affordable(texts: Sequence[str], pairs: Sequence[Pair], characters: float) -> tuple[list[Texts], int]:
-    """The likest pairs, as far as `characters` go, and the number of close pairs left over."""
-    least = floor(len(texts))
-    chosen, left_over = [], 0
+def choose(texts: Sequence[str], pairs: Sequence[Pair], characters: float) -> Choice:
+    """The most promising pairs, as far as `characters` go. Those that a rule settles are free."""
+    least, chosen, ranked = floor(len(texts)), [], []
+    met: Counter[int] = Counter()
     for first, second, likeness in pairs:
         a, b = texts[first], texts[second]
-        cost = len(a) + len(b)
-        if likeness < least or (cost > _LONG_PAIR and likeness < _LONG_FLOOR and len(texts) > 8):
+        cost = min(len(a) + len(b), _DEAREST_PAIR)
+        if likeness < least or (cost > _LONG_PAIR and likeness < _LONG_FLOOR and len(texts) > _FEW):
             continue
-        if likeness >= CLOSE and settled(a, b):
+        if likeness >= _VERY_CLOSE and abs(len(a) - len(b)) < 12 and settled(a, b):
             chosen.append((a, b))
-        elif characters > 0:
-            chosen.append((a, b))
-            characters -= min(cost, 4000)
-        elif likeness >= CLOSE:
-            left_over += 1
-    return chosen, left_over
+            continue
+        # Short pairs are cheap, and a text's likest neighbour tells more than its next.
+        promise = likeness - 0.1 * log2(max(cost / _SHORT_PAIR, 1)) - 0.1 * min(met[first], met[second], 3)
+        renumbered = abs(len(a) - len(b)) < 4 and _DIGITS.sub("", a) == _DIGITS.sub("", b)
+        ranked.append((-promise - 0.3 * renumbered, first, second, cost, likeness))
+        met[first] += 1
+        met[second] += 1
+    spare, left_over, spent = [], 0, 0
+    for _, first, second, cost, likeness in sorted(ranked):
+        if spent < characters:
+            chosen.append((texts[first], texts[second]))
+        else:
+            left_over += likeness >= _CLOSE
+            if spent < characters * (1 + _SPARE):
+                spare.append((texts[first], texts[second]))
+        spent += cost
+    return Choice(chosen, spare, left_over)

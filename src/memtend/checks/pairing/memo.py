@@ -11,7 +11,7 @@ from memtend.model.digest import digest
 from memtend.text import classifier
 
 _SHELF = "pools"
-_MOST_CHANGED = 0.1
+_MOST_NEW = 0.1
 
 
 class Memo:
@@ -35,7 +35,7 @@ class Memo:
         count, unjudged, *rest = numbers.tolist()
         seen = set(rest[:count])
         new = {text for text, code in self._hashes.items() if code not in seen}
-        if max(len(new), count + len(new) - len(self._hashes)) > _MOST_CHANGED * count:
+        if len(new) > _MOST_NEW * len(self._hashes):
             return None
         self._pool.unjudged = unjudged
         texts = {code: text for text, code in self._hashes.items()}

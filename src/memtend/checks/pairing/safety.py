@@ -7,8 +7,9 @@ from memtend.model.memory import Memory
 
 # Fields that a store derives or counts by itself. They say nothing that a user would miss.
 _BOOKKEEPING = re.compile(
-    r"""(?ix) _* (?: (?:content|text)?_?(?:hash|md5|sha\d*|checksum) | embedding|embedded|vector|score|distance
-    | text_lemmatized | (?:access|hit|use|recall|retrieval|token|word)_?count )"""
+    r"""(?ix) _* (?: (?:content|text)?_?(?:hash|md5|sha\d*|checksum)
+    | embedding|embedded|vector|score|distance | text_lemmatized
+    | (?:access|hit|use|recall|retrieval|token|word)_?count )"""
 )
 _RELATIVE_TIME = re.compile(
     r"""(?ix) \b(?: today|tonight|tomorrow|yesterday|ago
@@ -62,7 +63,7 @@ def _listed(context: str | None) -> list[str]:
 
 
 def _holds(ours: Any, theirs: Any) -> bool:
-    if theirs in _EMPTY or (ours == theirs and type(ours) is type(theirs)):
+    if theirs in _EMPTY or ours == theirs:
         return True
     if isinstance(theirs, dict):
         known = ours if isinstance(ours, dict) else {}

@@ -61,7 +61,11 @@ def _nominate(standing: Mapping[Pool, list[str]], context: Context) -> dict[Pool
     nominated = {}
     for (pool, texts), pairs in zip(standing.items(), found, strict=True):
         characters = budget.allowance(len(texts)) * context.settings.effort
-        nominated[pool], pool.unjudged = budget.affordable(texts, pairs, characters)
+        choice = budget.choose(texts, pairs, characters)
+        pool.unjudged = choice.left_over
+        # What a round retires frees allowance for the next. Looking ahead saves a long tail of rounds.
+        ahead = pool.judged and not pool.judged.issuperset(choice.pairs)
+        nominated[pool] = choice.pairs + choice.spare if ahead else choice.pairs
     return nominated
 
 
@@ -74,7 +78,7 @@ def _nominate_new(pool: Pool, new: set[str], context: Context) -> list[Texts]:
         [texts], [pool.vectors(texts)], floor=budget.floor(len(texts)), limit=budget.NEIGHBOURS, among=among
     )
     share = 2 * max(len(new) / len(texts), _LEAST_SHARE)
-    return budget.affordable(texts, pairs, share * budget.allowance(len(texts)) * context.settings.effort)[0]
+    return budget.choose(texts, pairs, share * budget.allowance(len(texts)) * context.settings.effort).pairs
 
 
 def _settle(asked: Mapping[Pool, list[Texts]], context: Context) -> None:

@@ -1,5 +1,6 @@
 """Reasons why one text may not safely replace another, whatever the model says."""
 
+import re
 from itertools import combinations, pairwise
 
 from memtend.text import anchors
@@ -15,7 +16,8 @@ _NEGATIVE_STEMS = frozenset(
         word_set(
             """avoid forbid forbidden prohibited banned disallowed disabled off dislikes hates refuses
             rejects lacks stopped quit unable unsupported unavailable unused impossible excluded skip
-            ignore instead rather free fails missing absent optional only against blocked prevents"""
+            ignore instead rather free fails missing absent optional only against blocked prevents
+            until outside closed ceased dropped removed little unchanged untouched barred"""
         ),
     )
 )
@@ -35,13 +37,15 @@ _OPPOSITES = tuple(
         ("above over more least minimum min", "below under less fewer most maximum max"),
         ("enabled enable enables true", "disabled disable disables false"),
         ("with", "without"),
-        ("and both", "or either"),
+        ("and", "or"),
         ("all every always", "some sometimes"),
         ("first earliest oldest", "last latest newest"),
         ("must required mandatory", "may can optional"),
     )
 )
-_JOINERS = word_set("and or & nor the a an / -")
+_JOINERS = word_set("and or & nor / -")
+_EMPHASISED = _NEGATIVES | word_set("always must only all do before after and or")
+_LAYOUT = re.compile(r"(?<=\n)[ \t]+| \.+$")
 _ARTICLES = word_set("the a an")
 
 
@@ -49,7 +53,7 @@ def objection(kept: str, dropped: str) -> str:
     """What would be lost if `kept` stood for both, or nothing."""
     if missing := anchors.lost(kept, dropped):
         return f"only one has {anchors.listed(missing)}"
-    return contrast(kept, dropped) or _limit(kept, dropped)
+    return contrast(kept, dropped) or _limit(kept, dropped) or _spelling(kept, dropped)
 
 
 def contrast(kept: str, dropped: str) -> str:
@@ -90,10 +94,29 @@ def _affirmed(text: list[str]) -> set[str]:
 
 def _limit(kept: str, dropped: str) -> str:
     stays, goes = _lowered(kept), _lowered(dropped)
+    # In a free rewording these words come and go. They count where one text only adds to the other.
+    if content(kept) - content(dropped) and content(dropped) - content(kept):
+        return ""
     for limits in _LIMITS:
         for one, other in ((stays, goes), (goes, stays)):
             if (found := limits.intersection(one) - _NEUTRAL) and limits.isdisjoint(other):
                 return f'only one says "{min(found)}"'
+    return ""
+
+
+def _spelling(kept: str, dropped: str) -> str:
+    """Differences of case and punctuation that the model hardly sees."""
+    spelt: dict[str, set[str]] = {}
+    for word in words(kept):
+        spelt.setdefault(word.lower(), set()).add(word)
+    for word in words(dropped):
+        others = spelt.get(word.lower(), {word})
+        if word[1:] not in {other[1:] for other in others} and word.lower() not in _EMPHASISED:
+            return f"one writes {word}, the other {min(others)}"
+    if ("?" in dropped and "?" not in kept) or (kept.endswith("?") and "?" not in dropped):
+        return "only one is a question"
+    if not hunks(kept, dropped) and _LAYOUT.findall(kept) != _LAYOUT.findall(dropped):
+        return "their indentation or dots differ"
     return ""
 
 
@@ -103,9 +126,13 @@ def _exchange(kept: str, dropped: str) -> str:
     for one, other in combinations(replaced, 2):
         if _bare(one.old) == _bare(other.new) != [] and _bare(other.old) == _bare(one.new) != []:
             between = _lowered(dropped)[one.at + len(one.old) : other.at]
-            if not _JOINERS.issuperset(between) and _JOINERS.isdisjoint({*between[-1:]} - _ARTICLES):
+            if between and not _is_list(between):
                 return f"{quoted(one.old)} and {quoted(other.old)} change places"
     return _mirror(_bare(words(kept)), _bare(words(dropped)))
+
+
+def _is_list(between: list[str]) -> bool:
+    return not _JOINERS.isdisjoint(between) and FUNCTION_WORDS.issuperset(set(between) - _JOINERS)
 
 
 def _bare(phrase: tuple[str, ...]) -> list[str]:
@@ -120,6 +147,6 @@ def _mirror(stays: list[str], goes: list[str]) -> str:
     if len(moved) != 2 or (stays[moved[0]], stays[moved[1]]) != (goes[moved[1]], goes[moved[0]]):
         return ""
     between = goes[moved[0] + 1 : moved[1]]
-    if not between or between[-1] in _JOINERS:
+    if not between or _is_list(between):
         return ""
     return f"{goes[moved[0]]} and {goes[moved[1]]} change places"

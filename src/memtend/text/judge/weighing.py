@@ -42,7 +42,7 @@ def _repetition(a: str, b: str, scores: Scores, again: Scores) -> Verdict:
     label: Label = "covers" if a_suffices > b_suffices else "covered"
     if min(a_suffices, b_suffices) >= (SAFE if confidence >= SAFE else LIKELY):
         label = _fuller(a, b)
-    doubt = (label != "covered" and objection(a, b)) or (label != "covers" and objection(b, a))
+    doubt = (label != "covered" and objection(a, b)) or (label != "covers" and objection(b, a)) or ""
     if doubt and content(a) == content(b) and contrast(a, b).endswith("change places"):
         return Verdict("conflict", doubt, confidence=LIKELY)
     why = reason(label, a, b)

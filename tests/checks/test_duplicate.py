@@ -1,0 +1,184 @@
+import random
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+
+from memtend.checks.context import Context
+from memtend.checks.pairing import budget, search
+from memtend.text import classifier
+from memtend.text.cache import Cache
+from tests.checks.pair_checks import check, findings, notes, retired, snapshot
+
+FACT = "The staging database listens on port 5433."
+FULLER = "The staging database listens on port 5433 and is backed up to the kestrel bucket."
+LATER, MUCH_LATER = datetime(2090, 1, 1, tzinfo=UTC), datetime(2095, 1, 1, tzinfo=UTC)
+
+
+@pytest.fixture
+def no_model(monkeypatch):
+    monkeypatch.setattr(classifier, "load", lambda: pytest.fail("the model was loaded"))
+
+
+def test_copies_make_one_finding_and_the_newest_survives(no_model):
+    [finding] = check(FACT, FACT.lower(), f"  {FACT}", "Lunch is at noon.")
+    assert retired([finding]) == {0, 1}
+    assert {change.successor.id for change in finding.fix.changes} == {"2"}
+
+
+def test_a_store_without_look_alikes_loads_no_model(no_model):
+    assert check(FACT, "Lunch is at noon.", "Prefers tabs.") == []
+
+
+def test_a_rewording_goes_safely():
+    assert retired(check("User is allergic to peanuts.", "The user has a peanut allergy.")) == {0}
+
+
+def test_the_one_that_says_most_survives_although_it_is_older():
+    [finding] = check(FULLER, FACT, FACT)
+    assert retired([finding]) == {1, 2}
+    assert "kestrel" in finding.message
+
+
+def test_a_confirmed_memory_survives_its_newer_twin():
+    assert retired(check((FACT, {"status": "confirmed"}), FACT)) == {1}
+
+
+def test_a_confirmed_memory_gives_way_to_a_fuller_one_only_on_review():
+    found = check((FACT, {"status": "confirmed"}), FULLER)
+    assert (retired(found), retired(found, "review")) == (set(), {0})
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"role": "log"}, {"role": "summary"}, {"role": "markup"}, {"status": "superseded"}, {"deleted": True}],
+)
+def test_only_live_notes_are_paired(fields):
+    assert check((FACT, fields), (FACT, fields), FACT) == []
+
+
+def test_scopes_and_namespaces_are_walls():
+    assert check((FACT, {"scope": "Ada"}), (FACT, {"scope": "Bo"})) == []
+    assert findings(snapshot(notes(FACT), "a"), snapshot(notes(FACT), "b")) == []
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ({"type": "gotcha"}, {"type": "decision"}),
+        ({"tags": ("db",)}, {"tags": ("ops",)}),
+        ({"context": "a.py"}, {"context": "b.py"}),
+        ({"metadata": {"ticket": "A-1"}}, {"metadata": {"ticket": "A-2"}}),
+        ({"section": "a"}, {"section": "b"}),
+        ({"role": "instruction"}, {"role": "instruction"}),
+    ],
+)
+def test_a_copy_with_something_of_its_own_needs_review(one, other):
+    found = check((FACT, one), (FACT, other))
+    assert (retired(found), retired(found, "review")) == (set(), {0})
+
+
+@pytest.mark.parametrize(
+    ("richer", "poorer"),
+    [
+        ({"tags": ("db", "ops")}, {"tags": ("db",)}),
+        ({"metadata": {"source": {"url": "x", "page": 2}}}, {"metadata": {"source": {"url": "x"}}}),
+        ({}, {"expires_at": LATER}),
+        ({"expires_at": MUCH_LATER}, {"expires_at": LATER}),
+    ],
+)
+def test_the_twin_that_holds_more_survives(richer, poorer):
+    assert retired(check((FACT, richer), (FACT, poorer))) == {1}
+
+
+def test_bookkeeping_does_not_keep_a_copy():
+    older = {"metadata": {"hash": "a1", "access_count": 3, "note": ""}, "session": "s1"}
+    assert retired(check((FACT, older), (FACT, {"metadata": {"hash": "b2"}}))) == {0}
+
+
+def test_the_safe_part_of_a_cluster_is_cleaned_and_the_rest_keeps_its_id():
+    memories = notes(*((FACT, {"section": section}) for section in "aabb"))
+    found = findings(snapshot(memories))
+    assert (retired(found), retired(found, "review")) == ({0, 2}, {1})
+    assert [finding.id for finding in findings(snapshot(memories[1::2]))] == [found[-1].id]
+
+
+def test_a_short_line_under_two_headings_is_two_facts():
+    assert check(("Status: done", {"heading": ("Login",)}), ("Status: done", {"heading": ("Export",)})) == []
+
+
+def test_a_whole_sentence_under_two_headings_needs_review():
+    found = check((FACT, {"heading": ("Databases",)}), (FACT, {"heading": ("Staging",)}))
+    assert (retired(found), retired(found, "review")) == (set(), {0})
+
+
+def test_tomorrow_on_two_days_is_two_facts():
+    assert check("Cert rotation is tomorrow.", "Cert rotation is tomorrow.") == []
+
+
+def test_a_copied_topic_file_is_one_finding():
+    entries = [
+        (text, {"role": role, "file": file, "section": file, "created_at": None})
+        for file in ("/m/db copy.md", "/m/db.md")
+        for text, role in ((FACT, "file"), (FACT, "note"))
+    ]
+    [finding] = check(*entries)
+    assert retired([finding]) == {0}
+
+
+def test_a_fact_that_came_back_keeps_the_copy_that_shows_it():
+    assert retired(check(FULLER, FACT.replace("5433", "6000"), FACT)) == set()
+
+
+def test_stored_vectors_nominate_what_shares_no_word():
+    memories = notes("Loves felines.", "Adores cats.")
+    for vectors, judged in ((None, 0), (np.array([[1, 0.1], [1, 0]], np.float32), 1)):
+        [pool] = search.pools([snapshot(memories, vectors=vectors)], Context())
+        assert len(pool.judged) == judged
+
+
+def test_ten_thousand_copies_are_one_finding(no_model):
+    [finding] = check(*(FACT.lower() if number % 2 else FACT for number in range(10_000)))
+    assert len(finding.fix.retires) == 9_999
+
+
+def variants(rng, count):
+    subjects = ["The billing worker", "The search indexer", "The mail relay"]
+    verbs = ["runs on", "is running on", "is hosted on"]
+    extras = ["", "", " and restarts nightly", " and logs to Loki", " and restarts nightly and logs to Loki"]
+    return [
+        (
+            f"{rng.choice(subjects)} {rng.choice(verbs)} host {rng.choice('1112')}{rng.choice(extras)}.",
+            {"section": rng.choice("aaab"), "tags": tuple(rng.sample("xy", rng.choice((0, 0, 1))))},
+        )
+        for _ in range(count)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_safe_fixes_converge_and_never_lean_on_a_retired_memory(seed, monkeypatch):
+    monkeypatch.setattr(budget, "NEIGHBOURS", 1)
+    memories = notes(*variants(random.Random(seed), 30))
+    found = findings(snapshot(memories))
+    gone = retired(found)
+    successors = {int(t.id) for f in found if f.fix and f.fix.safety == "safe" for t in f.fix.relies_on}
+    assert gone
+    assert gone.isdisjoint(successors)
+    assert retired(findings(snapshot([m for m in memories if int(m.id) not in gone]))) == set()
+
+
+def test_a_large_namespace_is_searched_again_only_for_what_is_new(monkeypatch):
+    monkeypatch.setattr(search, "_MEMO_FROM", 10)
+    cache, filler = Cache(), [f"word{number} thing{number}" for number in range(30)]
+    texts = [FULLER, FACT, "User is allergic to peanuts.", *filler]
+    assert retired(findings(snapshot(notes(*texts)), cache=cache)) == {1}
+    monkeypatch.setattr(search, "_nominate", lambda *_: pytest.fail("the search started over"))
+    again = findings(snapshot(notes(*texts, "The user has a peanut allergy.")), cache=cache)
+    assert retired(again) == {1, 2}
+
+
+def test_pairs_beyond_the_allowance_are_reported(monkeypatch):
+    monkeypatch.setattr(budget, "allowance", lambda texts: 0)
+    [finding] = check(FACT, FULLER)
+    assert (finding.severity, finding.fix) == ("info", None)
+    assert "check.effort" in finding.message

@@ -1,0 +1,179 @@
+import sqlite3
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memtend.model.verdict import mirrored
+from memtend.text import classifier
+from memtend.text.cache import Cache
+from memtend.text.judge import Judge, merge_faults
+from memtend.text.judge.clauses import says_more
+
+
+@pytest.fixture
+def credulous(monkeypatch):
+    """A judge whose model calls everything the same, so that only the rules stand in the way."""
+    monkeypatch.setattr(classifier.Classifier, "scores", lambda _, pairs: np.eye(6)[[0] * len(pairs)])
+    return Judge(None)
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("The offset is -5.", "The offset is 5."),
+        ("The limit is 25 MB.", "The limit is 25 GB."),
+        ("The link carries 10 Mb.", "The link carries 10 MB."),
+        ("We use Python 3.1.", "We use Python 3.10."),
+        ("The review is on 2026-03-09.", "The review is on 2026-03-10."),
+        ("Standup is on Monday at 9am.", "Standup is on Monday at 9pm."),
+        ("standup is on monday", "standup is on tuesday"),
+        ("Pass -r to the script.", "Pass -R to the script."),
+        ("The key is userId.", "The key is userID."),
+        ("Set the level to DEBUG.", "Set the level to debug."),
+        ("Run `git add .` first.", "Run `git add -u` first."),
+        ("Is the migration done?", "The migration is done."),
+        ("Edit src/app/main.py first.", "Edit src/api/main.py first."),
+        ("The service is written in C++.", "The service is written in C#."),
+        ("The service is written in Java.", "The service is written in JavaScript."),
+        ("Alert when the count is > 5.", "Alert when the count is < 5."),
+        ("Alice reports to Bob.", "Bob reports to Alice."),
+        ("Staging runs Postgres 15.", "Production runs Postgres 15."),
+        ("Deploys are allowed on Fridays.", "On Fridays, deploys aren't allowed."),
+        ("Run the linter before the tests.", "Run the linter after the tests."),
+        ("The user drinks coffee.", "The user rarely drinks coffee."),
+        ("Use plan A for the rollout.", "Use plan B for the rollout."),
+        ("[ ] Add rate limiting", "[x] Add rate limiting ✅"),
+        ("Der Benutzer mag Kaffee.", "Der Benutzer hasst Kaffee."),
+        ("Benutzer mag starken Kaffee", "Benutzer hasst starken Kaffee"),
+        ("缓存已启用", "缓存已禁用"),
+    ],
+)
+def test_the_rules_veto_whatever_the_model_says(credulous, a, b):
+    assert not credulous.compare(a, b).safe
+    assert not credulous.compare(b, a).safe
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("Tokens last 90 seconds.", "Tokens last 1.5 minutes."),
+        ("The cap is 10,000 rows.", "The cap is 10k rows."),
+        ("It starts on 2026-03-09 at 14:00.", "It starts on March 9th, 2026 at 2pm."),
+        ("We keep three replicas.", "We keep 3 replicas."),
+        ("It costs $20.", "It costs 20 dollars."),
+        ("We run PostgreSQL on K8s.", "We run postgres on Kubernetes."),
+        ("We support CSV and JSON.", "We support JSON and CSV."),
+    ],
+)
+def test_another_spelling_of_an_anchor_is_no_loss(credulous, a, b):
+    assert credulous.compare(a, b).safe
+
+
+def test_the_text_with_the_extra_anchor_is_the_one_to_keep(credulous):
+    assert (
+        credulous.compare("Backups run every night.", "Backups run every night at 02:00.").label == "covered"
+    )
+
+
+def test_reasons_point_at_the_difference():
+    judge = Judge(None)
+    changed = judge.compare("The API listens on port 8080.", "The API listens on port 8081.")
+    assert (changed.label, changed.reason) == ("conflict", "same but for 8080 → 8081")
+    added = judge.compare(
+        "The dev script runs the API.", "The dev script runs the API and starts Redis first."
+    )
+    assert (added.label, added.reason) == ("covered", "B adds: starts Redis first")
+
+
+def long_note(port=8080):
+    steps = [
+        f"Stage {n} of the import copies table t{n} into the warehouse and checks its rows."
+        for n in range(15)
+    ]
+    return [*steps, f"The importer listens on port {port}."]
+
+
+def test_long_notes_are_compared_sentence_by_sentence_and_never_safely_by_the_model():
+    judge, note = Judge(None), " ".join(long_note())
+    changed = judge.compare(note, " ".join(long_note(9090)))
+    assert (changed.label, changed.reason) == ("conflict", "same but for 8080 → 9090")
+    reworded = judge.compare(note, note.replace("listens on port", "is listening on port"))
+    assert (reworded.label, reworded.safe) == ("same", False)
+
+
+def test_in_any_language_a_note_covers_its_own_first_sentences():
+    verdict = Judge(None).compare("备份任务每晚运行。结果写入日志。", "备份任务每晚运行。")
+    assert (verdict.label, verdict.safe) == ("covers", True)
+
+
+def test_the_cache_spares_the_model_and_holds_no_text(tmp_path, monkeypatch):
+    pair, cache = ("The codename is Marzipan.", "Marzipan is the codename."), Cache(tmp_path / "cache.db")
+    first = Judge(cache).compare(*pair)
+    monkeypatch.setattr(classifier, "load", lambda: pytest.fail("the model was loaded"))
+    assert Judge(cache).compare(*pair) == first
+    cache.close()
+    assert sqlite3.connect(tmp_path / "cache.db").execute("SELECT count(*) FROM entries").fetchone()[0]
+    assert b"Marzipan" not in (tmp_path / "cache.db").read_bytes()
+
+
+PIECES = [
+    "the",
+    "cache",
+    "is",
+    "not",
+    "5",
+    "-5 MB",
+    "`x`",
+    "~~old~~",
+    "Bob",
+    ".",
+    "\n",
+    "不",
+    "**",
+    "ſix",
+    "٣",
+    "",
+]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=8).map(" ".join) | st.text(max_size=20)
+
+
+@given(TEXTS, TEXTS)
+def test_a_verdict_does_not_depend_on_the_order(a, b):
+    forward, backward = Judge(None).compare_many([(a, b), (b, a)])
+    assert (forward.label, forward.safe) == (mirrored(backward.label), backward.safe)
+
+
+BACKUPS = ["Backups go to bucket kestrel", "Backups run at 02:00"]
+
+
+@pytest.mark.parametrize(
+    ("merged", "fault"),
+    [
+        ("Backups run nightly", "loses 02:00"),
+        ("Backups run at 02:00", "kestrel"),
+        ("Backups run at 02:00 and go to bucket kestrel on AWS", "adds AWS"),
+        ("Backups run at 02:00 and never go to bucket kestrel", "does not say"),
+    ],
+)
+def test_a_merge_that_loses_or_invents_is_refused(merged, fault):
+    assert fault in " ".join(merge_faults(merged, BACKUPS, Judge(None)))
+
+
+@pytest.mark.parametrize("merged", ["Backups run at 02:00 and go to bucket kestrel.", ". ".join(BACKUPS)])
+def test_a_whole_merge_passes(merged):
+    assert merge_faults(merged, BACKUPS, Judge(None)) == []
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "more"),
+    [
+        ("Ada lives in Paris.", "Ada moved to Rome.", False),
+        ("Ada lives in Paris and works at Acme.", "Ada lives in Rome and works at Acme.", False),
+        ("Ada lives in Paris and works at Acme.", "Ada lives in Rome.", True),
+        ("Ada likes tea. She lives in Paris.", "Ada no longer likes tea.", True),
+    ],
+)
+def test_whether_the_older_says_more(older, newer, more):
+    assert says_more(older, newer) == more
