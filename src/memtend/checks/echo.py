@@ -20,8 +20,6 @@ from memtend.model.memory import Memory
 from memtend.model.snapshot import Instructions, Snapshot
 from memtend.text import sentences
 from memtend.text.display import counted, one_line
-from memtend.text.judge import Judge
-from memtend.text.neighbours import nearest
 from memtend.text.words import content
 
 _BLOCK_BREAK = re.compile(r"\n\s*\n|^[ \t]*(?:[-*+]|\d+[.)])[ \t]+|^#.*$", re.MULTILINE)
@@ -91,6 +89,9 @@ def _rules(instructions: Sequence[Instructions]) -> Iterator[_Rule]:
 
 
 def _echoes(texts: Sequence[str], rules: Sequence[_Rule], context: Context) -> Iterator[tuple[str, _Rule]]:
+    from memtend.text.judge import Judge
+    from memtend.text.neighbours import nearest
+
     gists = [_REPORTING.sub("", text, count=1) for text in texts]
     candidates = []
     for pair in nearest(gists, [rule.text for rule in rules], floor=_LIKENESS, limit=2):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from memtend.checks.git import Commit
 from memtend.checks.subjects import Subject, subject_of
-from memtend.checks.work import Claim
+from memtend.checks.work import Claim, Progress
 from memtend.text.secrets import mask
 
 _MERGE = re.compile(
@@ -52,7 +52,8 @@ class Landed:
         return index
 
     def against(self, pending: Claim) -> Commit | None:
-        commit = next(self._finishing(pending), None) if self._commits else None
+        provable = self._commits and pending.progress < Progress.RELEASED
+        commit = next(self._finishing(pending), None) if provable else None
         return commit and commit._replace(message=mask(commit.message))
 
     def _finishing(self, pending: Claim) -> Iterator[Commit]:
@@ -60,7 +61,9 @@ class Landed:
         for name in sorted(subject.ids & self._by_id.keys()):
             commit = self._by_id[name]
             # A bare "#2" is as often an item of a list.
-            is_sure = len(name) > 2 or pending.merge or "issue" in pending.sentence.lower()
+            is_sure = (
+                len(name) > 2 or pending.progress == Progress.MERGED or "issue" in pending.sentence.lower()
+            )
             if (
                 is_sure
                 and subject.is_same_stage(Subject())

@@ -16,9 +16,12 @@ _SENTENCE_END = re.compile(r"[.!?]\s|\n\s*(?:\n|[-*] )")
 _REACH = 160
 # The note already knows that the file is not, or no longer, there.
 _ABSENCE = re.compile(
-    r"\b(?:remov(?:ed|al)|delet(?:ed|ion)|renamed?|moved|dropped|replac(?:ed|es)|supersede[ds]|retired|migrated"
-    r"|split (?:in)?to|(?:merged|folded|extracted|consolidated) (?:in)?to|extracted from|formerly|previously|used to (?:be|live)"
-    r"|no longer|obsolete|deprecated|legacy|old|gone|absent|missing|there (?:is|are) no|(?:not|n't|never) (?:exist|re-?create|create|commit)"
+    r"\b(?:remov(?:ed|al)|delet(?:ed|ion)|renamed?|moved|dropped|replac(?:ed|es)|supersede[ds]|retired"
+    r"|migrated"
+    r"|split (?:in)?to|(?:merged|folded|extracted|consolidated) (?:in)?to|extracted from|formerly"
+    r"|previously|used to (?:be|live)"
+    r"|no longer|obsolete|deprecated|legacy|old|gone|absent|missing|there (?:is|are) no"
+    r"|(?:not|n't|never) (?:exist|re-?create|create|commit)"
     r"|(?:git)?ignored|untracked|instead of)\b|n't exist|\(was |→|->|已删除|已移除|不存在",
     re.IGNORECASE,
 )

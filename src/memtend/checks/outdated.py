@@ -34,6 +34,7 @@ from memtend.checks.work import (
     DONE_CUES,
     PENDING_CUES,
     Claim,
+    Progress,
     claims_of,
     is_open_task,
     is_status_heading,
@@ -134,7 +135,7 @@ class _Evidence:
         for done in (*matching, *self._closures(pending)):
             if (
                 done.memory is not pending.memory
-                and (done.merge or not pending.merge)
+                and done.progress >= pending.progress
                 and not _is_older(done, pending)
             ):
                 return done
@@ -179,7 +180,7 @@ def _is_same_work(pending: Claim, done: Claim) -> bool:
         agree = bool(ours.telling & theirs.telling)
         if shared - ours.local_ids:
             return ours.is_same_stage(theirs) and (
-                agree or not ours.telling or pending.merge or not theirs.words
+                agree or not ours.telling or pending.progress == Progress.MERGED or not theirs.words
             )
         unopposed = not ours.telling or not theirs.telling
         return ours.is_same_stage(theirs) and (

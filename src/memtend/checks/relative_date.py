@@ -31,15 +31,18 @@ _COUNTS = dict(
     )
 )
 _DAYS = {
-    "today": 0, "tonight": 0, "this morning": 0, "this afternoon": 0, "this evening": 0,
-
-        "tomorrow": 1,
-        "the day after tomorrow": 2,
-        "yesterday": -1,
-        "last night": -1,
-        "the day before yesterday": -2
-    ,
-    "明天": 1, "昨天": -1,
+    "today": 0,
+    "tonight": 0,
+    "this morning": 0,
+    "this afternoon": 0,
+    "this evening": 0,
+    "tomorrow": 1,
+    "the day after tomorrow": 2,
+    "yesterday": -1,
+    "last night": -1,
+    "the day before yesterday": -2,
+    "明天": 1,
+    "昨天": -1,
 }
 _DIRECTIONS = {"last": -1, "this": 0, "next": 1}
 _CUES = (
@@ -56,7 +59,7 @@ _CUES = (
     "in a week",
     "in a month",
 )
-_COUNT = rf"(?:\d{{1,3}}|{'|'.join(_COUNTS)}) (?:day|week|month|year)s?"
+_COUNT = rf"(?:\d\d?|{'|'.join(_COUNTS)}) (?:day|week|month|year)s?"
 _RELATIVE = re.compile(
     rf"(?<![A-Za-z0-9_/.-])(?:(?P<day>{'|'.join(sorted(_DAYS, key=len, reverse=True))})"
     rf"|(?P<direction>last|this|next) (?P<unit>weekend|week|month|year|{'|'.join(_WEEKDAYS)})"
@@ -74,10 +77,10 @@ _NAMES_A_THING = re.compile(
     r" (?:view|tab|button|page|screen|list|section|column|widget|option|card|and tomorrow|or)\b",
     re.IGNORECASE,
 )
-_DETERMINED = re.compile(r"\b(?:the|a|an|its|their|his|her|our|than|of|as)\s+$", re.IGNORECASE)
+_DETERMINED = re.compile(r"\b(?:the|a|an|its|their|his|her|our|my|your|than|of|as)\s+$", re.IGNORECASE)
 _PLANNED = re.compile(
     r"\b(?:will|going to|due|deadline|scheduled|planned|plans|meeting|appointment|interview|flight|birthday|demo|exam"
-    r"|(?:is|are) (?:\w+ing(?: \w+){0,4} )?$)|'ll\b",
+    r"|(?:is|are) \w+ing(?: \w+){0,4} $)|'ll\b",
     re.IGNORECASE,
 )
 _HAPPENED = re.compile(
@@ -90,6 +93,7 @@ _PREPOSITION = re.compile(
     r"\b(?:by|until|till|from|since|for|before|after|on|to|through|starting|due)\s+$", re.IGNORECASE
 )
 _REACH = 200
+_FIRST_DAY, _LAST_DAY = date(1971, 1, 1), date(8000, 1, 1)  # outside them, a date stands for "unknown"
 
 
 class _Period(NamedTuple):
@@ -108,7 +112,7 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
 
 def _finding(snapshot: Snapshot, memory: Memory, phrases: Sequence[re.Match[str]], today: date) -> Finding:
     written = memory.observed_at or memory.created_at or memory.updated_at
-    if written is None or not 1900 < written.year < 8000:
+    if written is None or not _FIRST_DAY < written.date() < _LAST_DAY:
         return _undated(snapshot, memory, phrases[0], today)
     text = memory.text
     for phrase in reversed(phrases):
@@ -125,10 +129,10 @@ def _finding(snapshot: Snapshot, memory: Memory, phrases: Sequence[re.Match[str]
 
 def _undated(snapshot: Snapshot, memory: Memory, phrase: re.Match[str], today: date) -> Finding:
     """A file's time, in `used_at`, is only the latest day on which its notes can have been written."""
-    if memory.used_at and memory.used_at.year > 1900 and (latest := memory.used_at.date()) < today:
-        if (period := _period(phrase, latest)).last_day < today:
-            message = f'"{phrase[0]}", written by {latest}, means {period.name} or earlier, which is past.'
-            return snapshot.finding("relative-date", "warning", message, [memory])
+    latest = memory.used_at.date() if memory.used_at else today
+    if _FIRST_DAY < latest < today and (period := _period(phrase, latest)).last_day < today:
+        message = f'"{phrase[0]}", written by {latest}, means {period.name} or earlier, which is past.'
+        return snapshot.finding("relative-date", "warning", message, [memory])
     message = f'Says "{phrase[0]}", and nothing shows when that was written.'
     return snapshot.finding("relative-date", "info", message, [memory])
 
@@ -148,7 +152,8 @@ def _dating_events(text: str) -> Iterator[re.Match[str]]:
 def _has_event(phrase: re.Match[str], before: str, after: str) -> bool:
     words = phrase[0].lower()
     if words == "today":
-        return bool(_PLANNED.search(before) or _HAPPENED.match(before or after))
+        is_the_news = before.endswith((" is ", " are ")) and not after.strip(".! ")
+        return is_the_news or bool(_PLANNED.search(before) or _HAPPENED.match(before or after))
     if phrase["ahead"]:
         return bool(_PLANNED.search(before))
     if words in ("this week", "this month", "this year"):

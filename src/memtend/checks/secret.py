@@ -42,8 +42,17 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding | 
         if memory.role != "file" or any((memory.file, secret) not in in_parts for secret in secrets):
             kinds = ", ".join(sorted(set(secrets.values())))
             message = f"Holds a credential ({kinds}). Rotate it.{_exposure(memory, context)}"
-            fix = Fix("review", "Redact the credential", (Redact(Target.of(memory)),))
+            fix = Fix("review", _summary(snapshot, memory, secrets), (Redact(Target.of(memory)),))
             yield snapshot.finding("secret", "error", message, [memory], fix)
+
+
+def _summary(snapshot: Snapshot, memory: Memory, secrets: Iterable[str]) -> str:
+    if snapshot.capabilities.redacts_by_retiring and any(secret in memory.text for secret in secrets):
+        return (
+            "Remove the memory and every copy of the credential"
+            " (name the store's model with --embedder to keep the rest of it)"
+        )
+    return "Redact the credential"
 
 
 def _exposure(memory: Memory, context: Context) -> str:

@@ -20,7 +20,7 @@ _ASIDE = re.compile(
 )
 _TERM = re.compile(rf"\d+(?:\.\d+)+|[^\W{UNSPACED}]+|(?=([{UNSPACED}]{{2}}))")
 _ITEM_TRIMMINGS = re.compile(r"^\[.\]|\([^()]{0,200}\)| [-—–] .*")
-_HASH = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,40}\b")
+_NO_SUBJECT = re.compile(r"\b(?:(?=[a-f]{0,39}\d)[0-9a-f]{7,40}|deployed|released)\b", re.IGNORECASE)
 
 
 def _stems(listed: str) -> frozenset[str]:
@@ -88,7 +88,7 @@ class Subject:
 
 def subject_of(clause: str, *, item: bool = False, anywhere: bool = False, deed: str = "") -> Subject:
     """`item`: a whole entry of a task list. `anywhere`: an id counts after a preposition too."""
-    clause = _HASH.sub(" ", DATE.sub(" ", clause))
+    clause = _NO_SUBJECT.sub(" ", DATE.sub(" ", clause))
     ids = {
         name
         for match in _ID.finditer(clause)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 from memtend.checks.corpus import asserted
@@ -92,6 +93,7 @@ _NOT_PENDING = re.compile(
 _TAKEN_BACK = re.compile(r"\b(?:re-?opened|reverted|rolled back|regress(?:ed|ion)|again)\b", re.IGNORECASE)
 _MERGING = re.compile(r"review|merge|\b[pm]r\b|pull request|approval", re.IGNORECASE)
 _MERGED = re.compile(r"merged|landed|shipped|closed|released|deployed", re.IGNORECASE)
+_RELEASED = re.compile(r"\b(?:released|deployed|shipped)\b", re.IGNORECASE)
 _ONLY_CIRCUMSTANCES = re.compile(
     r"\W*(?:$|\d{4}-|(?:on|in|by|as|via|with|at|since|to|into)\b)", re.IGNORECASE
 )
@@ -112,12 +114,20 @@ _QUOTED = re.compile(
 _LONGEST_SENTENCE = 1000
 
 
+class Progress(IntEnum):
+    """A later state answers a wait for an earlier one, and not the reverse."""
+
+    DONE = 0
+    MERGED = 1
+    RELEASED = 2
+
+
 class Claim(NamedTuple):
     memory: Memory
     sentence: str
     done: bool
     subject: Subject
-    merge: bool  # it waits for a merge, or reports one
+    progress: Progress  # what it waits for, or reports
     listed: bool = False  # an item of a list of tasks, as a whole
     end: int = 0  # roughly where in the sentence the status stands
 
@@ -153,6 +163,10 @@ def claims_of(memory: Memory) -> list[Claim]:
     return claims
 
 
+def _progress(clause: str, merging: re.Pattern[str]) -> Progress:
+    return Progress.RELEASED if _RELEASED.search(clause) else Progress(bool(merging.search(clause)))
+
+
 def _as_item(memory: Memory, first: str, claims: Sequence[Claim]) -> Claim | None:
     if memory.role in ("markup", "summary"):
         return None
@@ -160,9 +174,9 @@ def _as_item(memory: Memory, first: str, claims: Sequence[Claim]) -> Claim | Non
     if memory.text.startswith("[ ]") or (is_open and not finished and not reports_deed(memory)):
         if any(claim.done for claim in claims) or memory.text.startswith("~~"):
             return None
-        return Claim(memory, first, False, subject_of(first, item=True), bool(_MERGING.search(first)), True)
+        return Claim(memory, first, False, subject_of(first, item=True), _progress(first, _MERGING), True)
     if (finished or _PAST_DEED.match(first)) and all(claim.done for claim in claims):
-        return Claim(memory, first, True, subject_of(first, item=True), finished, finished)
+        return Claim(memory, first, True, subject_of(first, item=True), Progress(finished), finished)
     return None
 
 
@@ -176,10 +190,10 @@ def _in_sentence(memory: Memory, sentence: str) -> Iterator[Claim]:
         clause, done = clauses[index], marker.re is _DONE
         if (_NOT_DONE if done else _NOT_PENDING).search(clause.replace(marker[0], " ")):
             continue
-        merge = bool((_MERGED if done else _MERGING).search(clause))
+        progress = _progress(clause, _MERGED if done else _MERGING)
         for subject in _subjects(clauses, breaks, markers, index, marker):
             own = subject or subject_of(memory.heading[-1] if memory.heading else memory.scope).ids_only()
-            yield Claim(memory, sentence, done, own, merge, end=sentence.find(clause) + marker.end())
+            yield Claim(memory, sentence, done, own, progress, end=sentence.find(clause) + marker.end())
 
 
 def _subjects(
@@ -192,16 +206,14 @@ def _subjects(
     """A clause that only states a status ("Next:", "(merged)") is about its neighbours."""
     before, after = clauses[index][: marker.start()], clauses[index][marker.end() :]
     done = marker.re is _DONE
-    if (
-        (done
-        and _ONLY_CIRCUMSTANCES.match(after))
-        or marker[0].lower().startswith(("awaiting", "blocked", "pending"))
+    if (done and _ONLY_CIRCUMSTANCES.match(after)) or marker[0].lower().startswith(
+        ("awaiting", "blocked", "pending")
     ):
         # "Merged as #12" is about #12, and "X is blocked on #12" is wrong once #12 is done.
         named = (
             subject_of(after, anywhere=True).ids_only() if not done or _MERGED.match(marker[0]) else Subject()
         )
-        own = subject_of(before).joined(named)
+        own = named if named and not done else subject_of(before).joined(named)
     else:
         own = subject_of(f"{before} {after}" if before.strip() else after, deed=marker[0])
     earlier = list(_unmarked(clauses, markers, range(index - 1, max(index - 3, -1), -1)))
