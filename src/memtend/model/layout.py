@@ -44,6 +44,7 @@ class Oddity(Struct, frozen=True):
 
     location: str
     message: str
+    refs: tuple[str, ...] = ()  # the memories that it concerns
 
 
 class Layout(Struct, frozen=True, kw_only=True):

@@ -70,3 +70,8 @@ LIKE_AN_OWNER = re.compile(
     r"(?<![a-z])(?:user|tenant|account|acct|customer|client|owner|org|organi[sz]ation|member|patient|person)"
     r"(?:id|name|key)?(?![a-z])"
 )
+
+# Keys that hold a JSON file's records without saying whose they are.
+WRAPPERS = frozenset(
+    _names("results memories memory data items records entries facts notes observations documents rows users")
+)

@@ -1,6 +1,7 @@
 """Reading a record of any shape as a memory, by the usual names of its fields."""
 
 import re
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -68,6 +69,7 @@ class Fields:
         self._unmatched = set(self._overrides)
         self._like_an_owner = ""
         self._day_first = day_first
+        self.has_vectors = False
         self.orders_seen: set[bool] = set()  # what dates such as 25/03/2026 showed of `day_first`
         self.unread_times: list[tuple[str, str]] = []  # location, value
 
@@ -102,9 +104,17 @@ class Fields:
         return self._place(*self._flatten(record))
 
     def vector(self, record: Record) -> Any:
-        """The record's stored embedding, if it has one. `stack_vectors` checks it."""
+        """The record's stored embedding, packed, or None."""
         flat, shape = self._flatten(record)
-        return flat[shape.vectors[0]] if shape.vectors else None
+        if not shape.vectors:
+            return None
+        stored = flat[shape.vectors[0]]
+        try:
+            return array(
+                "f", map(float, stored.strip("[] ").split(",")) if isinstance(stored, str) else stored
+            )
+        except (TypeError, ValueError):
+            return None
 
     def has_text(self, record: Record) -> bool:
         return bool(self._text_keys(*self._flatten(record)))
@@ -140,7 +150,9 @@ class Fields:
         for key, meaning in (*shape.known, *shape.times):
             if value := values.get(meaning):
                 if isinstance(value, datetime):
-                    value = int(value.timestamp()) if isinstance(flat[key], int | float) else value.isoformat()
+                    value = (
+                        int(value.timestamp()) if isinstance(flat[key], int | float) else value.isoformat()
+                    )
                 elif isinstance(value, tuple):
                     value = ",".join(value) if isinstance(flat[key], str) else list(value)
                 new[_path(key)] = value
@@ -213,6 +225,7 @@ class Fields:
         used = {*scopes, *owners, *vectors, *named(names.DERIVED), *(key for key, _ in (*times, *known))}
         rest = [key for key in keys if key not in used]
         if note:
+            self.has_vectors |= bool(vectors)
             self._unmatched -= {meaning for meaning, held in mapped.items() if held}
             if not owners and all(plain(_path(key)[-1]) in names.IMPERSONAL for key in scopes):
                 self._note_owner(key for key in rest if key not in texts)
@@ -263,7 +276,7 @@ class Fields:
 
 def stack_vectors(vectors: Sequence[Any]) -> Any:
     """Snapshot.vectors from each memory's stored vector or None. Odd ones out become zeros."""
-    widths = [len(vector) for vector in vectors if isinstance(vector, list) and vector]
+    widths = [len(vector) for vector in vectors if vector is not None and len(vector)]
     if not widths:
         return None
     import numpy as np
@@ -272,13 +285,9 @@ def stack_vectors(vectors: Sequence[Any]) -> Any:
     if len(widths) * 2 < len(vectors) and width * len(vectors) > 1 << 26:
         return None  # a few long vectors must not claim a row for every memory
     stacked = np.zeros((len(vectors), width), np.float32)
-    with np.errstate(over="ignore"):
-        for row, vector in enumerate(vectors):
-            if isinstance(vector, list) and len(vector) == width:
-                try:
-                    stacked[row] = vector
-                except (TypeError, ValueError):
-                    stacked[row] = 0
+    for row, vector in enumerate(vectors):
+        if vector is not None and len(vector) == width:
+            stacked[row] = vector
     stacked[~np.isfinite(stacked).all(axis=1)] = 0
     return stacked
 

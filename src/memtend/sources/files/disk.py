@@ -1,0 +1,167 @@
+"""Files as images, read exactly and replaced atomically."""
+
+import os
+import re
+import shutil
+import stat
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from memtend.model.errors import ChangedError, LimitError, SourceError
+from memtend.model.limits import FILE_BYTES
+from memtend.model.source import Image
+
+STRAY_BYTE = re.compile("([\udc80-\udcff])")  # how a byte that is not UTF-8 stands in a text
+_SECOND = 10**9
+
+
+def decode(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def image_of(text: str, mode: int) -> Image:
+    """JSON cannot hold a stray byte as a character, so it stands as a number between the strings."""
+    if text.isascii() or not STRAY_BYTE.search(text):
+        return {"text": text, "mode": mode}
+    pieces = STRAY_BYTE.split(text)
+    return {"text": [ord(p) - 0xDC00 if odd % 2 else p for odd, p in enumerate(pieces)], "mode": mode}
+
+
+def exact_text_of(image: Image) -> str:
+    text = image["text"]
+    if isinstance(text, str):
+        return text
+    return "".join(piece if isinstance(piece, str) else chr(0xDC00 + piece) for piece in text)
+
+
+def text_of(image: Image) -> str:
+    """An image's text for people to read; empty if the file is absent."""
+    return "" if image is None else legible(exact_text_of(image))
+
+
+def legible(text: str) -> str:
+    """The text, of the same length, with U+FFFD for each stray byte."""
+    return text if text.isascii() else STRAY_BYTE.sub("\ufffd", text)
+
+
+def read_image(path: Path, limit: int = FILE_BYTES) -> Image:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise SourceError(f"{path} is not a regular file.")
+        if status.st_size > limit:
+            raise LimitError(f"{path} is larger than the limit of {limit >> 20} MB.")
+        return image_of(decode(path.read_bytes()), stat.S_IMODE(status.st_mode))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise SourceError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_start(path: Path, size: int) -> str:
+    """The first bytes of a file, for telling what it is."""
+    try:
+        with path.open("rb") as file:
+            return file.read(size).decode("utf-8-sig", "replace")
+    except OSError as error:
+        raise SourceError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def obstacle_to_writing(path: Path) -> str:
+    """Why the file cannot be replaced now, if it cannot."""
+    if not os.access(path.parent, os.W_OK):
+        return f"the folder {path.parent} is read-only"
+    if path.exists() and not os.access(path, os.W_OK):
+        return f"{path.name} is read-only"
+    if _is_open_for_writing(path):  # that program's later lines would go to the replaced file
+        return f"another program has {path.name} open for writing"
+    return ""
+
+
+def replace(path: Path, before: Image, after: Image) -> None:
+    """Durably turn the file from one image into the other, unless someone else writes first."""
+    try:
+        if after is None:
+            _require(path, before)
+            path.unlink()
+        else:
+            _write(path, before, after)
+        if sys.platform != "win32":
+            folder = os.open(path.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+    except OSError as error:
+        raise SourceError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _write(path: Path, before: Image, after: Image) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    prefix = f".{path.name[:40]}.memtend-"
+    for leftover in path.parent.glob(".*.memtend-*"):  # of a killed run
+        if leftover.name.startswith(prefix):
+            leftover.unlink()
+    descriptor, name = tempfile.mkstemp(prefix=prefix, dir=path.parent)
+    draft = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(encode(exact_text_of(after)))
+            file.flush()
+            if before is not None:
+                with suppress(FileNotFoundError):  # _require reports it
+                    _inherit(path, draft)
+            draft.chmod(after["mode"])
+            os.fsync(descriptor)
+        _require(path, before)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _inherit(path: Path, draft: Path) -> None:
+    """Keep the owner, attributes and age: agents, and `stale`, take the mtime for the notes' age."""
+    old = path.stat()
+    if sys.platform != "win32":
+        with suppress(PermissionError):
+            os.chown(draft, old.st_uid, old.st_gid)
+    shutil.copystat(path, draft)
+    if draft.stat().st_size == old.st_size:  # sync tools would see no change at all
+        os.utime(draft, ns=(old.st_atime_ns, old.st_mtime_ns + _SECOND))
+
+
+def _require(path: Path, image: Image) -> None:
+    seen = signature(path)
+    if read_image(path) != image or _is_open_for_writing(path) or signature(path) != seen:
+        raise ChangedError(f"{path} was written by something else in the meantime.")
+
+
+def signature(path: Path) -> tuple[int, ...]:
+    """Something cheap that changes when the file does."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _is_open_for_writing(path: Path) -> bool:
+    """Linux refuses a read lease on such a file. Elsewhere there is no way to ask."""
+    if sys.platform == "linux":
+        import fcntl
+        import signal
+
+        try:
+            with path.open("rb") as file:
+                # Whoever opens it in this instant breaks the lease, and the default signal would kill us.
+                fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+    return False

@@ -1,0 +1,148 @@
+"""One file, parsed: its memories, and where in the text each of them stands."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from memtend.model.digest import digest
+from memtend.model.errors import ChangedError
+from memtend.model.finding import Unchecked
+from memtend.model.fix import Add
+from memtend.model.memory import Memory
+from memtend.sources.fields import DEFAULT_NAMESPACE, Place
+from memtend.sources.files.disk import STRAY_BYTE, legible
+from memtend.sources.files.runs import Run, Splice
+
+if TYPE_CHECKING:
+    from memtend.text.secrets import Redactor
+
+DEFAULT_PLACE: Place = (DEFAULT_NAMESPACE, "")
+NOT_UTF8 = "it is not valid UTF-8; save the file as UTF-8"
+
+
+@dataclass(frozen=True)
+class File:
+    """A file of a source."""
+
+    path: Path  # absolute, with symlinks resolved: the unit
+    name: str  # its path inside the source
+    location: str  # as the user would write it
+
+
+class Entry(Struct, gc=False):
+    """A memory and the span of text that holds it."""
+
+    memory: Memory
+    start: int
+    end: int
+    place: Place = DEFAULT_PLACE
+    vector: Any = None
+
+
+class Item(Struct, frozen=True, gc=False):
+    """One item of a run, as undo sees it."""
+
+    text: str
+    gap: str
+    key: Hashable  # equal for the same item however it is spelled; empty for a blank line
+    place: Place | None = None
+    under: Hashable = None  # its heading
+    continues: bool = False  # it belongs to the item before it
+
+
+def file_of(ref: str) -> str:
+    """The name of the file that a memory's ref points into."""
+    return ref.split(":", 2)[-1]
+
+
+class Document(ABC):
+    """A subclass fills in `entries` and `runs` as it is made."""
+
+    def __init__(self, file: File, exact: str) -> None:
+        self.file = file
+        self.exact = exact
+        self.text = legible(exact)
+        self.entries: list[Entry] = []
+        self.runs: dict[Hashable, Run] = {}
+        self.unreadable: list[tuple[Place, Unchecked]] = []
+        self._copies: Counter[str] = Counter()
+        self._path = str(file.path)
+        self._has_stray_bytes = self.text != exact
+
+    @cached_property
+    def by_ref(self) -> dict[str, Entry]:
+        return {entry.memory.ref: entry for entry in self.entries}
+
+    @cached_property
+    def places(self) -> set[Place]:
+        """The users who have anything in the file."""
+        return {entry.place for entry in self.entries if entry.memory.role != "markup"} - {DEFAULT_PLACE}
+
+    @abstractmethod
+    def rewritten(self, entry: Entry, text: str, context: str | None) -> str:
+        """What the entry's span becomes to hold this text."""
+
+    @abstractmethod
+    def sibling(self, entry: Entry, change: Add) -> str:
+        """A new memory in this entry's style and namespace."""
+
+    def separator_after(self, entry: Entry) -> str:
+        return next(run.separator for run in self.runs.values() if run.span[0] <= entry.start <= run.span[1])
+
+    def require_removable(self, entry: Entry) -> None:
+        if entry.memory.role == "markup":
+            raise ChangedError(f"{entry.memory.location} is not a memory that can be removed")
+
+    def cuts(self, entries: Collection[Entry]) -> Iterable[Splice]:
+        """Take these entries out."""
+        starts = {entry.start for entry in entries}
+        return [cut for run in self.runs.values() for cut in run.cuts(starts)]
+
+    def redacted(self, raw: str, redactor: "Redactor") -> str:
+        return redactor.text(raw)
+
+    def items(self, key: Hashable) -> list[Item]:
+        run = self.runs[key]
+        return [
+            Item(text, gap, self._key(text), self._place_at.get(start))
+            for (start, _), (text, gap) in zip(run.items, run.pieces(self.exact), strict=True)
+        ]
+
+    @cached_property
+    def _place_at(self) -> dict[int, Place]:
+        return {entry.start: entry.place for entry in self.entries}
+
+    def _key(self, item: str) -> Hashable:
+        return item.strip()
+
+    def _address(self, line: int, *content: object) -> dict[str, Any]:
+        """Name a memory by its content and which copy of it this is, so that it may move."""
+        version = digest(*content)
+        self._copies[version] = copy = self._copies.get(version, 0) + 1
+        return {
+            "ref": f"{version}:{copy}:{self.file.name}",
+            "version": version,
+            "location": f"{self.file.location}:{line}",
+            "file": self._path,
+            "line": line,
+        }
+
+    def _is_garbled(self, start: int, end: int) -> bool:
+        return self._has_stray_bytes and STRAY_BYTE.search(self.exact, start, end) is not None
+
+    def _markup(
+        self, start: int, end: int, line: int, *, fault: str = "", place: Place = DEFAULT_PLACE, **known: Any
+    ) -> None:
+        """Keep a span that is no note in sight of the `secret` and `injection` checks."""
+        raw = self.text[start:end]
+        known = {"id": f"{self.file.name}:{line}", "text": raw, **known, **self._address(line, "markup", raw)}
+        memory = Memory(role="markup", **known)
+        self.entries.append(Entry(memory, start, end, place))
+        if fault:
+            self.unreadable.append((place, Unchecked(memory.location, fault)))

@@ -1,0 +1,1 @@
+"""Memory kept as Markdown, in each agent's layout."""

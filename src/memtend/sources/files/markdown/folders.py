@@ -1,0 +1,50 @@
+"""Which files belong to a folder of Markdown memory."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from memtend.model.errors import SourceError
+from memtend.sources.files.disk import read_start
+from memtend.sources.files.markdown.agents import CORE_FILES, INDEX, agent_of, is_workspace
+from memtend.sources.files.usual import is_project
+from memtend.sources.files.walk import MARKDOWN_SUFFIXES, REPORT_MARK, files_in, folders_in, is_inner_folder
+
+
+def markdown_files(folder: Path) -> list[Path]:
+    own = files_in(folder, MARKDOWN_SUFFIXES)
+    if agent_of(folder) == "openclaw":  # the rest of a workspace is the agent's work
+        own = [path for path in own if path.name in (*CORE_FILES, "memory.md")]
+        inner = [folder / "memory"] if is_inner_folder(folder / "memory") else []
+    else:
+        inner = folders_in(folder)
+    paths = [*own, *(path for subfolder in inner for path in _below(subfolder))]
+    # Of a file and the symlinks to it, one is read.
+    by_target = {os.path.realpath(path): path for path in sorted(paths, key=Path.is_symlink, reverse=True)}
+    return sorted(path for path in by_target.values() if not is_brief(path))
+
+
+def stands_alone(folder: Path) -> bool:
+    """Whether a folder inside another is a store or a project of its own."""
+    return (
+        (folder / INDEX).is_file()
+        or is_workspace(folder)
+        or is_project(folder)
+        or folder.name == "memory-bank"
+    )
+
+
+def is_brief(path: Path) -> bool:
+    try:
+        return read_start(path, 200).lstrip().startswith(REPORT_MARK)
+    except SourceError:
+        return False  # reading it will report why
+
+
+def _below(top: Path) -> Iterator[Path]:
+    folders = [top]
+    while folders:
+        folder = folders.pop()
+        if not stands_alone(folder):
+            yield from files_in(folder, MARKDOWN_SUFFIXES)
+            folders += folders_in(folder)

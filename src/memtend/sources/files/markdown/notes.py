@@ -1,0 +1,338 @@
+"""A Markdown file as memories: each top-level bullet or paragraph, under its headings."""
+
+import os
+import re
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any
+
+from memtend.model.digest import digest
+from memtend.model.errors import ChangedError
+from memtend.model.finding import Unchecked
+from memtend.model.fix import Add
+from memtend.model.limits import MEMORY_CHARACTERS
+from memtend.model.memory import Memory, Role
+from memtend.sources.field_names import TIMES, USUAL, plain
+from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, Entry, File, Item
+from memtend.sources.files.markdown.blocks import Block, blocks_of, unwrapped
+from memtend.sources.files.markdown.frontmatter import read_frontmatter, scalar
+from memtend.sources.files.markdown.links import Link, bare_name_at, links_in
+from memtend.sources.files.runs import LINE_END, Splice, lines_of
+from memtend.text.dates import DATE, date_in, parse_time
+
+_MARKER = re.compile(r" *(?:[-*+]|(?P<number>\d{1,9})[.)])(?:[ \t]+|$)", re.MULTILINE)
+_COMMENTS_AT_END = re.compile(r"(?:[ \t]*<!--(?:(?!<!--|-->).)*+-->)++\Z")
+_BOLD = re.compile(r"(\*\*|__)((?:(?!\1).)+)\1[:：]?")
+_LEAD_IN = re.compile(r"[:：][*_]{0,2}\Z")
+_STRUCK = re.compile(r"~~(?:(?!~~).)+~~\.?", re.DOTALL)
+_LEADING_DATE = re.compile(rf"(?:\[[ x]\] )?[*_\[(`]{{0,3}}(?P<date>{DATE.pattern})", re.IGNORECASE)
+_STAMP = re.compile(
+    r"[*_>( ]{0,4}(?:(?:last[ _-])?(?P<verb>updated?|modified|reviewed|edited|created|date|更新|最[后後]更新)"
+    rf"(?: on| at)?[*_:： ]{{1,6}})?(?:{DATE.pattern})(?:[T ,]{{1,2}}\d\d?:\d\d[\w:+ .-]{{0,16}})?[*_.) ]{{0,4}}",
+    re.IGNORECASE,
+)
+_LABEL_WORDS, _LABEL_LENGTH = 6, 60
+_STAMPS_LENGTH = 200
+_BOOKKEEPING = frozenset(
+    {"name", "description", "type", "tags", "nodetype", "originsessionid", *USUAL["id"], *USUAL["session"]}
+).union(*(USUAL[time] for time in TIMES))
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """What a file is for, which its name and place tell."""
+
+    role: Role = "note"
+    is_index: bool = False
+    is_topic: bool = False
+    is_ordinary: bool = False  # not a core file: what stands under a date as its heading is history
+    is_journal: bool = False  # every dated note is history
+
+
+class Notes(Document):
+    def __init__(self, file: File, exact: str, purpose: Purpose) -> None:
+        super().__init__(file, exact)
+        self.purpose = purpose
+        self.runs[()] = self._run = lines_of(self.text)
+        self.lines = [self.text[start:end] for start, end in self._run.items]
+        inner = unwrapped(self.lines)
+        self.frontmatter = read_frontmatter(
+            inner, next((i for i, line in enumerate(inner) if line.strip()), 0)
+        )
+        self.blocks = blocks_of(inner, self.frontmatter.end, file.location)
+        self.extent: dict[str, Block] = {}  # by ref
+        self._dates: dict[tuple[str, ...], datetime | None] = {}
+        self._common = self._what_all_notes_share()
+        self._read_description()
+        self._read_blocks()
+        self._keep_the_rest()
+        self._read_body()
+
+    @cached_property
+    def links(self) -> list[tuple[Entry, Link]]:
+        found = []
+        for entry in self.entries:
+            if entry.memory.ref in self.extent:
+                found += [(entry, link) for link in self._links(self._text_span(entry.start, entry.end))]
+        return found
+
+    def _links(self, span: tuple[int, int]) -> list[Link]:
+        bare = bare_name_at(self.text, *span) if self.purpose.is_index else None
+        return [*filter(None, [bare]), *links_in(self.text, *span)]
+
+    def _what_all_notes_share(self) -> dict[str, Any]:
+        matter = self.frontmatter
+        times = {plain(key): value for key, value in matter.fields.items()}
+        shared: dict[str, Any] = {
+            time: next(filter(None, (parse_time(times.get(name)) for name in USUAL[time])), None)
+            for time in ("created_at", "updated_at", "expires_at")
+        }
+        stamps = [found for block in self.blocks if (found := self._stamps(block)) and found[0]["verb"]]
+        if len(stamps) == 1:  # several would each speak for a section
+            for stamp in stamps[0]:
+                time = "created_at" if (stamp["verb"] or "").lower() in ("created", "date") else "updated_at"
+                shared[time] = max(filter(None, (shared[time], date_in(stamp[0]))), default=None)
+        shared["created_at"] = date_in(PurePosixPath(self.file.name).name) or shared["created_at"]
+        tags = matter.fields.get("tags", [])
+        tags = tags.split(",") if isinstance(tags, str) else tags
+        return shared | {
+            "used_at": last_written(self.file),
+            "type": matter.text("type") or None,
+            "tags": tuple(tag.strip() for tag in tags if isinstance(tag, str) and tag.strip()),
+            "session": matter.text("originSessionId") or None,
+        }
+
+    def _stamps(self, block: Block) -> list[re.Match[str]]:
+        """A block's lines, if each is only a date stamp."""
+        start, end = self._span(block)
+        if block.kind != "paragraph" or end - start > _STAMPS_LENGTH:
+            return []
+        found = [_STAMP.fullmatch(line.strip()) for line in self.lines[block.first : block.last + 1]]
+        return list(filter(None, found)) if all(found) else []
+
+    def _read_description(self) -> None:
+        lines, end = self.lines, self.frontmatter.end
+        first = next((index for index in range(end) if lines[index].startswith("description:")), None)
+        if first is None or not (text := self.frontmatter.text("description").strip()):
+            return
+        last = first
+        while lines[last + 1].startswith((" ", "\t")):
+            last += 1
+        block = Block("other", first, last)
+        if not self._is_garbled(*self._span(block)):
+            self._note(block, text, role="summary", about=self._path, section=f"{self.file.name}#frontmatter")
+
+    def _read_blocks(self) -> None:
+        headings: list[Block] = []
+        standing = leading = ""  # a label that acts as a heading, and one for the next block or list
+        part = 0
+        for index, block in enumerate(self.blocks):
+            following = self.blocks[index + 1] if index + 1 < len(self.blocks) else None
+            path = tuple(filter(None, (*(heading.title for heading in headings), standing, leading)))
+            section = f"{self.file.name}#{part}"
+            if leading and not (following and following.kind == block.kind == "item"):
+                leading, part = "", part + 1
+            if block.kind == "heading":
+                headings = [*(heading for heading in headings if heading.level < block.level), block]
+                standing, leading, part = "", "", part + 1
+            elif block.kind != "other":
+                start, end = self._text_span(*self._span(block))
+                text = LINE_END.sub("\n", self.text[start:end])
+                if block.kind == "item":
+                    self._statement(block, text, path, section)
+                elif stamps := self._stamps(block):
+                    if not stamps[0]["verb"]:
+                        standing, part = text, part + 1
+                elif (label := _label(text)) and not _LEAD_IN.search(text):
+                    standing, part = label, part + 1
+                elif _LEAD_IN.search(text) and following and following.kind != "heading":
+                    leading, part = label or text[-200:], part + 1
+                    if not label:  # it is the same only as one that leads into the same
+                        introduces = digest(self.lines[following.first : following.last + 1])
+                        self._statement(block, text, path, section, scope=f"before {introduces}")
+                elif not label:
+                    self._statement(block, text, path, section)
+
+    def _statement(
+        self, block: Block, text: str, heading: tuple[str, ...], section: str, scope: str = ""
+    ) -> None:
+        start, end = self._span(block)
+        if self._is_garbled(start, end) or len(text) > MEMORY_CHARACTERS:
+            fault = (
+                NOT_UTF8 if len(text) <= MEMORY_CHARACTERS else "it is longer than the limit for one memory"
+            )
+            self.unreadable.append(
+                (DEFAULT_PLACE, Unchecked(f"{self.file.location}:{block.first + 1}", fault))
+            )
+            return
+        is_label = block.kind == "item" and _LEAD_IN.search(text) and _label(text)
+        if is_label or not any(map(str.isalnum, text)):
+            return
+        known: dict[str, Any] = {"role": self.purpose.role}
+        if date := parse_time(_leading_date(text)) or self._date_of(heading):
+            known |= {"created_at": date, "updated_at": None}
+            if self.purpose.is_journal or (self.purpose.is_ordinary and any(map(_leading_date, heading))):
+                known["role"] = "log"
+        text_start, text_end = self._text_span(start, end)
+        if block.kind == "item" and self.lines[block.first].lstrip()[0].isdigit():
+            section = f"{section}.{block.first}"  # a step may be meant twice
+        if self.purpose.role == "note" and (links := self._links((text_start, text_end))):
+            starts_with_link = links[0].span[0] - text_start <= len("**")
+            if self.purpose.is_index or (block.kind == "item" and starts_with_link and not links[0].is_wiki):
+                known["role"] = "summary"
+                if len({link.target for link in links}) == 1 and not links[0].is_wiki:
+                    known["about"] = os.path.normpath(self.file.path.parent / links[0].target)
+        if comment := self.text[text_end:end].strip():
+            known["metadata"] = {"comment": comment}
+        if text.startswith("~~") and _STRUCK.fullmatch(text):
+            known["status"] = "resolved"
+        self._note(block, text, heading=heading, section=section, scope=scope, **known)
+
+    def _date_of(self, heading: tuple[str, ...]) -> datetime | None:
+        if heading not in self._dates:
+            self._dates[heading] = next(filter(None, map(date_in, reversed(heading))), None)
+        return self._dates[heading]
+
+    def _note(self, block: Block, text: str, **known: Any) -> None:
+        start, end = self._span(block)
+        line = block.first + 1
+        address = self._address(
+            line, known.get("heading"), known.get("scope"), self.lines[block.first : block.last + 1]
+        )
+        memory = Memory(id=f"{self.file.name}:{line}", text=text, **address, **(self._common | known))
+        self.entries.append(Entry(memory, start, end))
+        self.extent[memory.ref] = block
+
+    def _keep_the_rest(self) -> None:
+        """Whatever no note covers becomes markup, block by block."""
+        covered = sorted((block.first, block.last) for block in self.extent.values())
+        breaks = sorted({self.frontmatter.end, *(block.first for block in self.blocks), len(self.lines)})
+        ends = dict(covered)
+        line = 0
+        for stop in sorted({*breaks, *ends}):
+            filled = [index for index in range(line, stop) if self.lines[index].strip()]
+            if filled:
+                self._markup(*self._span(Block("other", filled[0], filled[-1])), filled[0] + 1)
+            line = max(line, ends.get(stop, stop - 1) + 1)
+        self.entries.sort(key=lambda entry: entry.start)
+
+    def _read_body(self) -> None:
+        body = "\n".join(self.lines[self.frontmatter.end :]).strip("\n")
+        if not self.extent and self.text.strip("\ufeff \t\r\n") and not self.unreadable:
+            awaits_notes = self.purpose.is_index or self.purpose.role == "log"
+            if not (awaits_notes and all(block.kind == "heading" for block in self.blocks)):
+                reason = "it holds no bullet or paragraph, so only secrets and injections were looked for"
+                self.unreadable.append((DEFAULT_PLACE, Unchecked(self.file.location, reason)))
+        is_topic = self.purpose.is_topic or (self.purpose.is_ordinary and self.frontmatter.text("name"))
+        if is_topic and body.strip() and not self.unreadable and not self.frontmatter.fault:
+            memory = Memory(
+                id=self.file.name,
+                text=body.rstrip(),
+                role="file",
+                section=str(PurePosixPath(self.file.name).parent),
+                metadata={k: v for k, v in self.frontmatter.fields.items() if plain(k) not in _BOOKKEEPING},
+                **self._address(1, "file", self.text) | {"location": self.file.location},
+                **self._common,
+            )
+            self.entries.append(Entry(memory, 0, len(self.text)))
+
+    def _span(self, block: Block) -> tuple[int, int]:
+        return self._run.items[block.first][0], self._run.items[block.last][1]
+
+    def _text_span(self, start: int, end: int) -> tuple[int, int]:
+        """A note without its bullet, and without the comments in which agents keep their data."""
+        raw = self.text[start:end].rstrip()
+        if raw.endswith("-->") and (comments := _COMMENTS_AT_END.search(raw, max(len(raw) - 1000, 0))):
+            raw = raw[: comments.start()].rstrip()
+        marker = _MARKER.match(raw)
+        lead = len(raw) - len(raw[marker.end() if marker else 0 :].lstrip())
+        return start + lead, start + len(raw)
+
+    def require_removable(self, entry: Entry) -> None:
+        super().require_removable(entry)
+        if entry.memory.role == "file" or self.extent[entry.memory.ref].kind == "other":
+            raise ChangedError(f"{entry.memory.location} is not a note")
+
+    def rewritten(self, entry: Entry, text: str, context: str | None) -> str:
+        raw = self.exact[entry.start : entry.end]
+        if entry.memory.about == self._path and raw.startswith("description:"):
+            return f"description: {scalar(text, raw.removeprefix('description:').strip())}"
+        self.require_removable(entry)
+        start, end = self._text_span(entry.start, entry.end)
+        return self.exact[entry.start : start] + self._laid_out(entry, text) + self.exact[end : entry.end]
+
+    def sibling(self, entry: Entry, change: Add) -> str:
+        start, _ = self._text_span(entry.start, entry.end)
+        return self.exact[entry.start : start] + self._laid_out(entry, change.text)
+
+    def separator_after(self, entry: Entry) -> str:
+        return self._run.separator * (1 if self.extent[entry.memory.ref].kind == "item" else 2)
+
+    def _laid_out(self, entry: Entry, text: str) -> str:
+        """Indent a bullet's new lines, so that they stay inside it, and keep its line ends."""
+        start, end = self._text_span(entry.start, entry.end)
+        indent = " " * (start - entry.start) if self.extent[entry.memory.ref].kind == "item" else ""
+        had = set(entry.memory.text.split("\n")[1:])
+        ends = LINE_END.findall(self.exact, start, end)
+        first, *rest = LINE_END.split(text.strip())
+        for index, line in enumerate(rest):
+            inside = not line or line in had or line.startswith(indent)
+            first += (ends[index] if index < len(ends) else self._run.separator) + (
+                line if inside else indent + line
+            )
+        return first
+
+    def cuts(self, entries: Collection[Entry]) -> Iterable[Splice]:
+        """Take out the notes' lines, and the blank lines that would otherwise pile up."""
+        lines, spans = self.lines, self._run.items
+        final = len(lines) - (lines[-1] == "")  # the empty item after the last line end must stay
+        gone: set[int] = set()
+        emptied = []
+        above = -1  # the last line that stays
+        for block in sorted((self.extent[entry.memory.ref] for entry in entries), key=lambda b: b.first):
+            if block.first - 1 not in gone:
+                above = block.first - 1
+            gone.update(range(block.first, below := block.last + 1))
+            if above < 0 or not lines[above].strip():
+                while below < final and not lines[below].strip():
+                    gone.add(below)
+                    below += 1
+                while below >= final and above >= 0 and (above in gone or not lines[above].strip()):
+                    gone.add(above)
+                    above -= 1
+            elif below < final and lines[below].startswith(("---", "===")):
+                gone.remove(block.last)  # or the line above would become a heading
+                emptied.append((*spans[block.last], ""))
+        return [*self._run.cuts({spans[index][0] for index in gone}), *emptied]
+
+    def items(self, key: Hashable) -> list[Item]:
+        titles = {block.first: block.title for block in self.blocks if block.kind == "heading"}
+        items, under = [], ""
+        for index, (text, gap) in enumerate(self._run.pieces(self.exact)):
+            under = titles.get(index, under)
+            items.append(Item(text, gap, text.rstrip(), None, under, continues=text[:1] in (" ", "\t")))
+        return items
+
+
+def last_written(file: File) -> datetime | None:
+    try:
+        return datetime.fromtimestamp(file.path.stat().st_mtime, UTC)
+    except (OSError, ValueError):
+        return None
+
+
+def _leading_date(text: str) -> str | None:
+    match = _LEADING_DATE.match(text)
+    return match["date"] if match else None
+
+
+def _label(text: str) -> str:
+    """The words of "**How to apply:**" and the like, which say nothing by themselves."""
+    if len(text) > _LABEL_LENGTH or "\n" in text or not (_LEAD_IN.search(text) or _BOLD.fullmatch(text)):
+        return ""
+    words = text.strip("*_:： ")
+    is_sentence = words.endswith((".", "!", "。")) or "`" in words or "](" in words or ": " in words
+    return "" if is_sentence or len(words.split()) > _LABEL_WORDS else words

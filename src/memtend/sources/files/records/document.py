@@ -1,0 +1,105 @@
+"""What the formats whose memories are records have in common."""
+
+import uuid
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from memtend.model.finding import Unchecked
+from memtend.model.fix import Add
+from memtend.model.layout import Oddity
+from memtend.model.limits import MEMORY_CHARACTERS
+from memtend.model.memory import Memory
+from memtend.model.source import SourceOptions
+from memtend.sources.fields import DEFAULT_NAMESPACE, FieldPath, Fields, Place, Record
+from memtend.sources.files.document import NOT_UTF8, Document, Entry, File
+
+_NO_TEXT = "no field holds its text; name one with --map text=FIELD"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a file of records."""
+
+    options: SourceOptions
+    in_folder: bool = False
+    day_first: bool | None = None
+
+
+class RecordDocument(Document):
+    def __init__(self, file: File, exact: str, reading: Reading) -> None:
+        super().__init__(file, exact)
+        self.fields = Fields(reading.options.map, day_first=reading.day_first)
+        self.oddities: list[tuple[Place, Oddity]] = []
+        self.textless: list[str] = []  # the fields of the first record that has no text
+        self._id_prefix = f"{file.name}:" if reading.in_folder else ""
+        self._read()
+        self._note_unread_times()
+        self._follow_ids()
+
+    @abstractmethod
+    def _read(self) -> None: ...
+
+    def _record(self, record: Record, start: int, end: int, line: int, id: object, within: str = "") -> None:
+        """Take in one record. `within` is the namespace that its place in the file gives it."""
+        memory, place = self.fields.read(
+            record, id=f"{self._id_prefix}{id}", **self._address(line, within, self.text[start:end])
+        )
+        if within:
+            place = (within if place[0] == DEFAULT_NAMESPACE else f"{within}/{place[0]}", place[1])
+        if memory is None:
+            self.textless = self.textless or list(record)
+            self._markup(start, end, line, fault=_NO_TEXT, place=place, metadata=record)
+        elif self._is_garbled(start, end):
+            self._markup(start, end, line, fault=NOT_UTF8, place=place)
+        elif len(memory.text) > MEMORY_CHARACTERS:
+            fault = f"its text is longer than the limit of {MEMORY_CHARACTERS:,} characters"
+            self._markup(start, end, line, fault=fault, place=place)
+        else:
+            vector = self.fields.vector(record) if self.fields.has_vectors else None
+            self.entries.append(Entry(memory, start, end, place, vector))
+
+    def _new_fields(self, record: Record, change: Add) -> dict[FieldPath, Any]:
+        values = {"type": change.type, "context": change.context, "tags": change.tags}
+        made = {"id": str(uuid.uuid4()), "created_at": datetime.now(UTC).replace(microsecond=0)}
+        return self.fields.sibling(record, change.text, values | made)
+
+    def _note_unread_times(self) -> None:
+        if self.fields.unread_times and self.entries:
+            (location, value), more = self.fields.unread_times[0], len(self.fields.unread_times) - 1
+            place = next(
+                (e.place for e in self.entries if e.memory.location == location), self.entries[0].place
+            )
+            others = f" (and {more} more)" if more else ""
+            reason = f"the date '{value[:40]}'{others} cannot be read in just one way; write it as YYYY-MM-DD"
+            self.unreadable.append((place, Unchecked(location, reason)))
+
+    def _follow_ids(self) -> None:
+        """Let records supersede those that they name."""
+        notes = [entry for entry in self.entries if entry.memory.role != "markup"]
+        linking = [
+            entry for entry in notes if entry.memory.successor or "supersedes" in entry.memory.metadata
+        ]
+        holders: defaultdict[tuple[Place, str], list[Entry]] = defaultdict(list)
+        for entry in notes if linking else ():
+            holders[entry.place, entry.memory.id].append(entry)
+        for entry, memory in [(entry, entry.memory) for entry in linking]:
+            superseded = set(_superseded_by(memory))
+            if memory.id in (memory.successor, *superseded):
+                self._odd(entry.place, f"Record {memory.id} supersedes itself.", memory)
+            for id in superseded - {memory.id}:
+                if len(named := holders.get((entry.place, id), ())) == 1:
+                    named[0].memory = replace(named[0].memory, status="superseded", successor=memory.id)
+
+    def _odd(self, place: Place, message: str, *memories: Memory) -> None:
+        self.oddities.append((place, Oddity(memories[0].location, message, tuple(m.ref for m in memories))))
+
+
+def _superseded_by(memory: Memory) -> Iterator[str]:
+    named = memory.metadata.get("supersedes", [])
+    return map(str, named if isinstance(named, list) else [named])

@@ -1,0 +1,107 @@
+"""The knowledge graph of the MCP reference memory server. Each observation is a memory."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from memtend.model.errors import ChangedError
+from memtend.model.fix import Add
+from memtend.model.memory import Memory, strings_in
+from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Entry
+from memtend.sources.files.records import spans
+from memtend.sources.files.records.json_file import JsonFile
+
+
+class Graph(JsonFile):
+    """The server's own file: an entity or a relation on each line."""
+
+    def _read(self) -> None:
+        self._keyed = set()
+        self._entities: Counter[str] = Counter()
+        self._observations: Counter[str] = Counter()
+        relations = []
+        for value, start, end, line in self._objects():
+            if _is_entity(value):
+                self._entity(value, start, end, line)
+            elif isinstance(value, dict) and "relationType" in value:
+                self._markup(start, end, line, text=" ".join(strings_in(value)))
+                relations.append((value, self.entries[-1].memory))
+            else:
+                self._markup(start, end, line, fault="it is neither an entity nor a relation")
+        self.runs.pop((), None)  # only observations are ever edited
+        self._check(relations)
+
+    def _objects(self) -> Iterator[tuple[Any, int, int, int]]:
+        return self._lines()
+
+    def _entity(self, entity: dict[str, Any], start: int, end: int, line: int) -> None:
+        name = entity["name"]
+        self._entities[name] += 1
+        array = spans.member(self.text, self.text.index("{", start), "observations")
+        assert array is not None
+        observations = list(spans.members(self.text, array.value_start))
+        run = spans.run_of(self.text, array.value_start, [(item.start, item.end) for item in observations])
+        self.runs[name, self._entities[name]] = run
+
+        self._markup(start, array.value_start, line, text=self.text[start : array.value_start] + "[]}")
+        if self._entities[name] == 2:
+            message = f"Two entities are named '{name}'; the server adds observations only to the first."
+            self._odd(DEFAULT_PLACE, message, self.entries[-1].memory)
+        for item in observations:
+            if self._is_garbled(item.start, item.end):
+                self._markup(item.start, item.end, line, fault=NOT_UTF8)
+            elif not isinstance(item.value, str):
+                self._markup(item.start, item.end, line, fault="an observation is not a string")
+            elif item.value.strip():
+                self._observations[name] += 1
+                memory = Memory(
+                    id=f"{name}#{self._observations[name]}",
+                    text=item.value,
+                    scope=name,
+                    section=f"{name}#{self._entities[name]}",
+                    type=str(entity.get("entityType") or "") or None,
+                    **self._address(line, name, item.value),
+                )
+                self.entries.append(Entry(memory, item.start, item.end))
+        if '"' in self.text[array.end : end]:
+            self._markup(array.end, end, line)
+
+    def _check(self, relations: list[tuple[dict[str, Any], Memory]]) -> None:
+        for relation, memory in relations:
+            ends = [str(relation.get(end)) for end in ("from", "to")]
+            if missing := [name for name in ends if name not in self._entities]:
+                stated = f"{ends[0]} {relation['relationType']} {ends[1]}"
+                self._odd(
+                    DEFAULT_PLACE,
+                    f"The relation '{stated}' names '{missing[0]}', which is no entity.",
+                    memory,
+                )
+
+    def require_removable(self, entry: Entry) -> None:
+        if entry.memory.role == "markup":
+            raise ChangedError("of a knowledge graph, only observations are edited")
+
+    def sibling(self, entry: Entry, change: Add) -> str:
+        if not change.supersedes:
+            raise ChangedError("a new observation needs an entity")
+        return super().sibling(entry, change)
+
+
+class GraphFile(Graph):
+    """The graph as the server's `read_graph` returns it: one object with two arrays."""
+
+    def _objects(self) -> Iterator[tuple[Any, int, int, int]]:
+        _, start, _ = self._whole()
+        for array in spans.members(self.text, start):
+            for item in spans.members(self.text, array.value_start) if isinstance(array.value, list) else ():
+                line = self._line_at(item.start)
+                if self._is_sound(item.value, item.start, item.end, line):
+                    yield item.value, item.start, item.end, line
+
+
+def _is_entity(value: Any) -> bool:
+    return (
+        isinstance(value, dict)
+        and isinstance(value.get("name"), str)
+        and isinstance(value.get("observations"), list)
+    )

@@ -1,0 +1,118 @@
+"""One JSON value that holds records: an array, a wrapper around one, or arrays or records by key."""
+
+import json
+import re
+from collections.abc import Hashable
+from typing import Any
+
+from memtend.model.errors import ChangedError, SourceError
+from memtend.model.fix import Add
+from memtend.sources.field_names import WRAPPERS, plain
+from memtend.sources.fields import DEFAULT_NAMESPACE
+from memtend.sources.files.document import Entry
+from memtend.sources.files.records import spans
+from memtend.sources.files.records.json_lines import JsonLines
+from memtend.sources.files.runs import start_of
+
+_DEEPEST_RUN = 4
+_STRING_VALUE = re.compile(r'[:\[]\s*"')
+
+
+class JsonFile(JsonLines):
+    def _read(self) -> None:
+        self._keyed: set[int] = set()  # where the records start that stand under a key of their own
+        value, start, end = self._whole()
+        self._walk(value, start, (), "")
+        if not self.runs and isinstance(value, dict) and self._is_sound(value, start, end, 1):
+            self._element(value, start, end, 1, 1)
+        else:
+            self._keep_the_rest()
+
+    def _whole(self) -> tuple[Any, int, int]:
+        self._counted = (0, 1)
+        start = len(self.text) - len(self.text[start_of(self.text) :].lstrip())
+        try:
+            value, end = spans.value_at(self.text, start)
+            if self.text[end:].strip():
+                raise json.JSONDecodeError("Extra data", self.text, end)
+        except ValueError as error:
+            raise SourceError(f"{self.file.location} is not valid JSON: {error}.") from error
+        return value, start, end
+
+    def _line_at(self, offset: int) -> int:
+        counted, line = self._counted if offset >= self._counted[0] else (0, 1)
+        self._counted = offset, line + self.text.count("\n", counted, offset)
+        return self._counted[1]
+
+    def _walk(self, value: Any, start: int, key: tuple[Hashable, ...], within: str) -> None:
+        if not isinstance(value, dict | list) or len(key) > _DEEPEST_RUN:
+            return
+        if self._holds_records(value, key):
+            self._take_run(start, key, within)
+            return
+        if isinstance(value, dict) and (namespace := self.fields.place(value)[0]) != DEFAULT_NAMESPACE:
+            within = _inside(within, namespace)
+        for index, member in enumerate(spans.members(self.text, start)):
+            if member.key is not None:
+                name = "" if plain(member.key) in WRAPPERS else member.key.encode(errors="replace").decode()
+                self._walk(member.value, member.value_start, (*key, member.key), _inside(within, name))
+            elif isinstance(member.value, dict):  # a user, say, with a list of memories
+                namespace = self.fields.place(member.value)[0]
+                name = f"{index + 1}" if namespace == DEFAULT_NAMESPACE else ""
+                self._walk(member.value, member.value_start, (*key, name or namespace), _inside(within, name))
+
+    def _holds_records(self, value: Any, key: tuple[Hashable, ...]) -> bool:
+        items = list(value.values()) if isinstance(value, dict) else value
+        if not items:  # undo must find the place again after a fix has emptied it
+            return True
+        if isinstance(value, list) and all(isinstance(item, str) for item in items):
+            return not key or any(plain(str(name)) in WRAPPERS for name in key[-2:])
+        if isinstance(value, dict) and not all(isinstance(item, dict) for item in items):
+            return False
+        return any(isinstance(item, dict) and self._is_record(item) for item in items)
+
+    def _is_record(self, item: dict[str, Any]) -> bool:
+        return self.fields.has_text(item) and not isinstance(item.get("memories"), list)
+
+    def _take_run(self, start: int, key: tuple[Hashable, ...], within: str) -> None:
+        items = []
+        for index, member in enumerate(spans.members(self.text, start), 1):
+            items.append((member.start, member.end))
+            line = self._line_at(member.start)
+            if member.key is not None:
+                self._keyed.add(member.start)
+            if self._is_sound({member.key: member.value}, member.start, member.end, line):
+                id = member.key or _inside(within, str(index))
+                self._element(member.value, member.start, member.end, line, id, within)
+        while key in self.runs:
+            key = (*key, "again")
+        self.runs[key] = spans.run_of(self.text, start, items)
+
+    def _keep_the_rest(self) -> None:
+        """Strings outside the records can hold secrets too."""
+        position = 0
+        for start, end in [*sorted(run.span for run in self.runs.values()), (len(self.text),) * 2]:
+            if _STRING_VALUE.search(self.text, position, start):
+                self._markup(position, start, self._line_at(position))
+            position = end
+
+    def require_removable(self, entry: Entry) -> None:
+        super().require_removable(entry)
+        if not self.runs:
+            raise ChangedError(f"{self.file.location} is a single record, which is left as it is")
+
+    def sibling(self, entry: Entry, change: Add) -> str:
+        if entry.start in self._keyed and not change.supersedes:
+            raise ChangedError(
+                f"the records of {self.file.location} stand under keys, and a new one has none"
+            )
+        return super().sibling(entry, change)
+
+    def _value_start(self, entry: Entry) -> int:
+        if entry.start not in self._keyed:
+            return entry.start
+        return spans.skip(self.text, spans.value_at(self.text, entry.start)[1])
+
+
+def _inside(outer: str, name: str) -> str:
+    return f"{outer}/{name}" if outer and name else outer or name

@@ -1,0 +1,181 @@
+"""A file of records, or a folder of them. No two files share a namespace."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from memtend.model.errors import ChangedError, SourceError
+from memtend.model.finding import Unchecked
+from memtend.model.layout import Layout, Oddity
+from memtend.model.memory import Memory
+from memtend.model.snapshot import Instructions, Repository, Snapshot
+from memtend.model.source import Capabilities, Namespace, SourceOptions
+from memtend.sources.fields import DEFAULT_NAMESPACE, Place, stack_vectors
+from memtend.sources.files.disk import signature
+from memtend.sources.files.document import DEFAULT_PLACE, Document, Entry, File
+from memtend.sources.files.instructions import PROJECT_INSTRUCTIONS, read_instructions
+from memtend.sources.files.project import repository_of
+from memtend.sources.files.records.document import Reading, RecordDocument
+from memtend.sources.files.records.formats import format_of, holds_memory, kind_of
+from memtend.sources.files.source import FileSource
+from memtend.sources.files.walk import RECORD_SUFFIXES, files_in
+
+
+@dataclass
+class _Part:
+    """One namespace."""
+
+    document: RecordDocument | None
+    entries: list[Entry] = field(default_factory=list)
+    unreadable: list[Unchecked] = field(default_factory=list)
+    oddities: list[Oddity] = field(default_factory=list)
+
+
+def record_files(folder: Path, options: SourceOptions) -> list[Path]:
+    return [path for path in files_in(folder, RECORD_SUFFIXES) if holds_memory(path, options)]
+
+
+class RecordSource(FileSource):
+    capabilities = Capabilities(changes=frozenset({"retire", "rewrite", "add", "redact"}))
+
+    def __init__(self, path: Path, options: SourceOptions) -> None:
+        if path.is_dir():
+            kinds = {kind_of(file) for file in record_files(path, options)}
+            super().__init__(kinds.pop() if len(kinds) == 1 else "records", path, options)
+        else:
+            super().__init__(kind_of(path), path, options)
+        self._parts: dict[Place, _Part] = {}
+        self._seen: dict[Path, tuple[int, ...]] = {}
+
+    def names(self) -> list[str]:
+        if not self.is_folder:
+            return [self.root.name]
+        return [path.name for path in record_files(self.root, self.address.options)]
+
+    def parse(self, file: File, text: str) -> RecordDocument:
+        format, reading = format_of(file.name, text), Reading(self.address.options, self.is_folder)
+        document = format(file, text, reading)
+        if document.fields.unread_times and len(orders := document.fields.orders_seen) == 1:
+            document = format(file, text, replace(reading, day_first=orders.pop()))
+        return document
+
+    def namespaces(self) -> Sequence[Namespace]:
+        self._load()
+        return [Namespace(*place, len(part.entries)) for place, part in self._parts.items()]
+
+    def read(self, namespaces: Sequence[Namespace]) -> Iterator[Snapshot]:
+        self._refresh()
+        for namespace in namespaces:
+            part = self._parts.get((namespace.name, namespace.owner), _Part(None))
+            yield Snapshot(
+                source=self.address.key,
+                namespace=namespace.name,
+                owner=namespace.owner,
+                capabilities=self.capabilities,
+                memories=[entry.memory for entry in part.entries],
+                vectors=stack_vectors([entry.vector for entry in part.entries]),
+                unreadable=part.unreadable,
+                layout=Layout(root=str(self.root), oddities=part.oddities) if part.oddities else None,
+                repository=self._repository,
+                instructions=self._instructions,
+                doubt=part.document.fields.doubt if part.document else "",
+            )
+
+    def last_entry(self, place: Place) -> tuple[Document, Entry]:
+        self._refresh()
+        part = self._parts.get(place, _Part(None))
+        entry = next((entry for entry in reversed(part.entries) if entry.memory.role != "markup"), None)
+        if part.document is None or entry is None:
+            raise ChangedError(f"namespace {place[0]} has no record to model a new one on")
+        return part.document, entry
+
+    def close(self) -> None:
+        super().close()
+        self._parts, self._seen = {}, {}
+
+    @cached_property
+    def _repository(self) -> Repository | None:
+        root = repository_of(self.folder)
+        return Repository(str(root)) if root else None
+
+    @cached_property
+    def _instructions(self) -> list[Instructions]:
+        return (
+            read_instructions(Path(self._repository.root), PROJECT_INSTRUCTIONS) if self._repository else []
+        )
+
+    def _refresh(self) -> None:
+        if not self._seen or any(signature(path) != seen for path, seen in self._seen.items()):
+            self._load()
+
+    def _load(self) -> None:
+        seen = {path: signature(path) for path in (self.root, *(self.folder / name for name in self.names()))}
+        unreadable: list[Unchecked] = []
+        self._parts = {}
+        for document in self.documents(unreadable):
+            assert isinstance(document, RecordDocument)
+            if not self.is_folder:
+                self._require_memory(document)
+            self._divide(document)
+        self._note_shared_ids()
+        if unreadable:
+            self._parts.setdefault(DEFAULT_PLACE, _Part(None)).unreadable += unreadable
+        self._seen = seen
+
+    def _divide(self, document: RecordDocument) -> None:
+        parts: dict[Place, _Part] = {}
+        for entry in document.entries:
+            (parts.get(entry.place) or parts.setdefault(entry.place, _Part(document))).entries.append(entry)
+        for place, unchecked in document.unreadable:
+            parts[place].unreadable.append(unchecked)
+        for place, oddity in document.oddities:
+            parts[place].oddities.append(oddity)
+        for (name, owner), part in parts.items():
+            if self.is_folder:
+                file = PurePosixPath(document.file.name)
+                name = str(file) if name == DEFAULT_NAMESPACE else f"{file}/{name}"
+            self._parts[name, owner] = part
+
+    def _note_shared_ids(self) -> None:
+        held = [(part, e) for part in self._parts.values() for e in part.entries if e.memory.role != "markup"]
+        counts = Counter(entry.memory.id for _, entry in held)
+        sharing: defaultdict[object, list[tuple[_Part, Memory]]] = defaultdict(list)
+        for part, entry in held:
+            if counts[id := entry.memory.id] > 1:
+                # Each file may number its own records, but other ids are meant to be unique in all.
+                sharing[id, entry.place, entry.memory.file if id.isdigit() else None].append(
+                    (part, entry.memory)
+                )
+        for holders in sharing.values():
+            if len({memory.text for _, memory in holders}) > 1:
+                part, first = holders[0]
+                message = (
+                    f"{len(holders)} different records share the id {first.id}, so it names none of them."
+                )
+                if elsewhere := {Path(m.file or "").name for other, m in holders if other is not part}:
+                    message += f" It is also used in {', '.join(sorted(elsewhere))}."
+                refs = tuple(memory.ref for other, memory in holders if other is part)
+                part.oddities.append(Oddity(first.location, message, refs))
+
+    def _require_memory(self, document: RecordDocument) -> None:
+        if any(entry.memory.role != "markup" for entry in document.entries):
+            document.fields.require_overrides(self.name)
+        elif "\0" in document.text[:100]:
+            raise SourceError(f"{self.name} is not UTF-8 text; save it as UTF-8.")
+        elif document.textless:
+            fields = ", ".join(name[:30] for name in document.textless[:20])
+            mapped = self.address.options.map.get("text")
+            lack = (
+                f"has no field '{mapped}' with text in it"
+                if mapped
+                else "has no field with a usual name for text"
+            )
+            raise SourceError(
+                f"{self.name} {lack}. It has: {fields}. Name the right one with --map text=FIELD."
+            )
+        elif document.entries and not document.unreadable and not document.runs:
+            raise SourceError(
+                f"{self.name} holds no records with a text. Name its field with --map text=FIELD."
+            )

@@ -1,0 +1,108 @@
+"""Taking an edit back out of a file that has been written since: a three-way merge of its items."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterator, Sequence
+
+from memtend.model.errors import ChangedError
+from memtend.sources.fields import Place
+from memtend.sources.files.align import align
+from memtend.sources.files.document import Document, Item
+from memtend.sources.files.runs import spliced
+
+
+def reverted(before: Document, after: Document, current: Document) -> str:
+    """The current text without the change from `before` to `after`."""
+    changed = [
+        key
+        for key, run in after.runs.items()
+        if key in before.runs and before.runs[key].pieces(before.exact) != run.pieces(after.exact)
+    ]
+    if changed and not after.runs.keys() & current.runs.keys():
+        raise ChangedError(f"{current.file.location} no longer holds what the fix changed")
+    erased = after.places - current.places
+    splices = []
+    for key in changed:
+        if (run := current.runs.get(key)) is None:
+            continue  # its entity or user has been erased
+        old, new = (_without(erased, document.items(key)) for document in (before, after))
+        merged = _merged(old, new, present := current.items(key), current.file.location)
+        if merged != present:
+            texts = [item.text + (item.gap or run.separator) for item in merged[:-1]]
+            splices.append((*run.span, "".join(texts + [item.text for item in merged[-1:]])))
+    return spliced(current.exact, splices)
+
+
+def _without(erased: Collection[Place], items: list[Item]) -> list[Item]:
+    return [item for item in items if item.place not in erased] if erased else items
+
+
+def _merged(before: list[Item], after: list[Item], current: list[Item], location: str) -> list[Item]:
+    was, became, now = (Counter(map(_identity, items)) for items in (before, after, current))
+    # Counts, unlike positions, tell which of several equal items are already back.
+    missing, surplus = was - now, now - was
+    present = align([item.key for item in after], [item.key for item in current])
+    aligned = set(present.values())
+    moved: defaultdict[Hashable, list[int]] = defaultdict(list)
+    for position, item in enumerate(current):
+        if position not in aligned:
+            moved[item.key].append(position)
+
+    anchors = [-1]  # anchors[i]: where in `current` the last item before after[i] still stands
+    for position in range(len(after)):
+        anchors.append(present.get(position, anchors[-1]))
+
+    dropped: set[int] = set()
+    restored: defaultdict[int, list[Item]] = defaultdict(list)
+    for removed, written in _hunks(before, after):
+        identities = [_identity(item) for item in (*removed, *(after[i] for i in written)) if item.key]
+        if identities and all(now[key] == was[key] != became[key] for key in identities):
+            continue
+        if not identities and all(now[key] >= was[key] for key in map(_identity, removed)):
+            continue
+        wanted = []
+        for item in removed:
+            if (
+                not item.key
+                or missing[_identity(item)] > 0
+                or was[_identity(item)] == became[_identity(item)]
+            ):
+                missing[_identity(item)] -= 1
+                wanted.append(item)
+        restores = any(item.key for item in wanted) or not identities
+        places = []
+        for position in written:
+            item = after[position]
+            if position in present or moved[item.key]:
+                identity = _identity(item)
+                if not item.key or restores or surplus[identity] > 0 or was[identity] == became[identity]:
+                    places.append(present[position] if position in present else moved[item.key].pop())
+                    surplus[identity] -= 1
+            elif item.key and restores:
+                raise ChangedError(f"what the fix wrote in {location} has been changed since")
+        if restores or any(current[place].key for place in places):
+            dropped.update(places)
+            at = places[0] if places else anchors[written.start] + 1
+            while not places and at < len(current) and current[at].continues and at not in aligned:
+                at += 1
+            restored[at] += wanted
+
+    merged = []
+    for position in range(len(current) + 1):
+        merged += restored.get(position, ())
+        if position < len(current) and position not in dropped:
+            merged.append(current[position])
+    return merged
+
+
+def _identity(item: Item) -> Hashable:
+    return item.under, item.key
+
+
+def _hunks(before: Sequence[Item], after: Sequence[Item]) -> Iterator[tuple[Sequence[Item], range]]:
+    """Each stretch that the edit took out, with the positions of what it wrote there."""
+    kept = align([item.key for item in before], [item.key for item in after])
+    old = new = 0
+    for old_end, new_end in [*sorted(kept.items()), (len(before), len(after))]:
+        if old < old_end or new < new_end:
+            yield before[old:old_end], range(new, new_end)
+        old, new = old_end + 1, new_end + 1

@@ -1,0 +1,70 @@
+"""Rows of items in a text (lines, array elements, entries), and editing the text by span."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+Span = tuple[int, int]
+Splice = tuple[int, int, str]
+
+BOM = "\ufeff"
+LINE_END = re.compile(r"\r\n|\n|\r")
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """Items with nothing but separators between them."""
+
+    items: Sequence[Span]
+    empty_at: int  # where a first item would go
+    separator: str
+
+    @property
+    def span(self) -> Span:
+        return (self.items[0][0], self.items[-1][1]) if self.items else (self.empty_at, self.empty_at)
+
+    def cuts(self, starts: Collection[int]) -> Iterator[Splice]:
+        """Take out the items that start at these offsets, each with one separator."""
+        items = self.items
+        kept = len(items)
+        while kept and items[kept - 1][0] in starts:
+            kept -= 1
+        for index in range(kept):
+            if items[index][0] in starts:
+                yield items[index][0], items[index + 1][0], ""
+        if kept < len(items):
+            yield items[kept - 1][1] if kept else items[0][0], items[-1][1], ""
+
+    def pieces(self, text: str) -> list[tuple[str, str]]:
+        """Each item with the separator after it."""
+        following = [start for start, _ in self.items[1:]]
+        pieces = [(text[s:e], text[e:gap]) for (s, e), gap in zip(self.items, following, strict=False)]
+        return pieces + [(text[start:end], "") for start, end in self.items[-1:]]
+
+
+def start_of(text: str) -> int:
+    return int(text.startswith(BOM))
+
+
+def newline_of(text: str) -> str:
+    found = LINE_END.search(text)
+    return found[0] if found else "\n"
+
+
+def lines_of(text: str) -> Run:
+    """The lines. After a final line end stands an empty one, so that every other keeps its own."""
+    start = first = start_of(text)
+    items = []
+    for line_end in LINE_END.finditer(text):
+        items.append((start, line_end.start()))
+        start = line_end.end()
+    items.append((start, len(text)))
+    return Run(items, first, newline_of(text))
+
+
+def spliced(text: str, splices: Iterable[Splice]) -> str:
+    pieces, position = [], 0
+    for start, end, new in sorted(splices):
+        pieces += text[position:start], new
+        position = max(position, end)
+    return "".join([*pieces, text[position:]])

@@ -1,0 +1,180 @@
+"""Gathering what a batch of fixes does to each file. A fix is staged whole or not at all."""
+
+from collections import ChainMap, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from memtend.model.errors import ChangedError
+from memtend.model.fix import Add, Change, Fix, Redact, RepairIndex, Retire, Rewrite, Target, kind_of
+from memtend.sources.files.disk import obstacle_to_writing
+from memtend.sources.files.document import Document, Entry, file_of
+from memtend.sources.files.runs import spliced
+
+if TYPE_CHECKING:
+    from memtend.sources.files.source import FileSource
+    from memtend.text.secrets import Redactor
+
+
+@dataclass
+class Staged:
+    """What one fix, or all so far, would do. Files go by name and memories by ref."""
+
+    spans: dict[str, str | None] = field(default_factory=dict)  # a memory's new span; None removes it
+    redacted: set[str] = field(default_factory=set)
+    deleted: dict[str, str | None] = field(default_factory=dict)  # a file, and the one that replaces it
+    repairs: list[RepairIndex] = field(default_factory=list)
+    files: set[str] = field(default_factory=set)
+
+
+class Staging:
+    def __init__(self, source: "FileSource", document: Callable[[str], Document | None]) -> None:
+        self._source = source
+        self._document = document
+        self._needed: set[str] = set()  # memories that staged fixes rely on
+        self._needed_files: set[str] = set()
+        self._writable: set[str] = set()
+        self._redactor: Redactor | None = None
+        self.secrets: frozenset[str] = frozenset()
+        self.all = Staged()
+        self.fixes: defaultdict[str, list[str]] = defaultdict(list)  # a file -> the fixes that edit it
+
+    def find_secrets(self, fixes: Sequence[Fix]) -> None:
+        targets = [change.target for fix in fixes for change in fix.changes if isinstance(change, Redact)]
+        if not targets:
+            return
+        from memtend.text.secrets import Redactor, secrets_in
+
+        documents = ((self._document(file_of(target.ref)), target.ref) for target in targets)
+        entries = (document.by_ref.get(ref) for document, ref in documents if document)
+        self.secrets = frozenset(secrets_in([entry.memory for entry in entries if entry]))
+        self._redactor = Redactor(self.secrets)
+
+    def stage(self, fix: Fix) -> None:
+        """Add a fix, or raise ChangedError with the reason to skip it."""
+        own = Staged()
+        for target in fix.relies_on:
+            self._find(target)
+            if self.all.spans.get(target.ref, "") is None:
+                raise ChangedError(f"another fix removes memory {target.id}")
+        for change in fix.changes:
+            self._stage(change, fix, own)
+        elsewhere = {file_of(target.ref) for target in fix.relies_on}
+        elsewhere -= own.files if len(own.files) == 1 else set()
+        if gone := elsewhere & self.all.deleted.keys():
+            raise ChangedError(f"another fix removes {min(gone)}")
+        self._source.review(own, self)
+        for name in own.files - self._writable:
+            if obstacle := obstacle_to_writing(self._source.file(name).path):
+                raise ChangedError(obstacle)
+            self._writable.add(name)
+
+        self._needed.update(target.ref for target in fix.relies_on)
+        self._needed_files |= elsewhere
+        self.all.spans |= own.spans
+        self.all.redacted |= own.redacted
+        self.all.deleted |= own.deleted
+        self.all.repairs += own.repairs
+        for name in own.files:
+            self.fixes[name].append(fix.id)
+
+    def texts(self, names: Sequence[str], pending: Staged | None = None) -> dict[str, str]:
+        """These files with their memories' spans edited, as far as they exist."""
+        spans: Mapping[str, str | None] = (
+            ChainMap(pending.spans, self.all.spans) if pending else self.all.spans
+        )
+        refs: dict[str, list[str]] = {name: [] for name in names}
+        for ref in {*spans, *self.all.redacted}:
+            if (name := file_of(ref)) in refs:
+                refs[name].append(ref)
+        documents = filter(None, map(self._document, names))
+        return {doc.file.name: self._render(doc, refs[doc.file.name], spans) for doc in documents}
+
+    def _render(self, document: Document, refs: list[str], spans: Mapping[str, str | None]) -> str:
+        removed, splices = [], []
+        for ref in refs:
+            entry = document.by_ref[ref]
+            raw = spans.get(ref, document.exact[entry.start : entry.end])
+            if raw is None:
+                removed.append(entry)
+                continue
+            if self._redactor and ref in self.all.redacted:
+                raw = document.redacted(raw, self._redactor)
+            splices.append((entry.start, entry.end, raw))
+        return spliced(document.exact, [*splices, *(document.cuts(removed) if removed else ())])
+
+    def _stage(self, change: Change, fix: Fix, own: Staged) -> None:
+        capabilities = self._source.capabilities
+        if kind_of(change) not in capabilities.changes:
+            raise ChangedError(capabilities.read_only_because or f"this source cannot {kind_of(change)}")
+        match change:
+            case Retire():
+                self._retire(change.target, change.successor, own)
+            case Rewrite():
+                document, entry = self._find(change.target)
+                self._set(entry, document.rewritten(entry, change.text, change.context), own)
+            case Add():
+                self._add(change, fix, own)
+            case Redact():
+                self._redact(change.target, own)
+            case RepairIndex():
+                own.repairs.append(change)
+
+    def _retire(self, target: Target, successor: Target | None, own: Staged) -> None:
+        document, entry = self._find(target)
+        name = document.file.name
+        is_file = entry.memory.role == "file"
+        if target.ref in self._needed or (is_file and name in self._needed_files):
+            raise ChangedError(f"another fix relies on memory {target.id}")
+        if is_file:
+            own.deleted[name] = successor and file_of(successor.ref)
+            own.files.add(name)
+        else:
+            document.require_removable(entry)
+            self._set(entry, None, own)
+
+    def _add(self, change: Add, fix: Fix, own: Staged) -> None:
+        if change.supersedes:
+            document, entry = self._find(change.supersedes[0])
+            document.require_removable(entry)
+            self._set(entry, document.sibling(entry, change), own)
+            for target in change.supersedes[1:]:
+                self._retire(target, None, own)
+            return
+        document, entry = self._source.last_entry((fix.namespace, fix.owner))
+        ref = entry.memory.ref
+        raw = own.spans.get(ref, self.all.spans.get(ref, document.exact[entry.start : entry.end]))
+        lead = "" if raw is None else raw + document.separator_after(entry)
+        own.spans[ref] = lead + document.sibling(entry, change)
+        own.files.add(document.file.name)
+
+    def _redact(self, target: Target, own: Staged) -> None:
+        document, entry = self._find(target)
+        tainted = list(self._tainted(document, entry))
+        if not tainted:
+            raise ChangedError(f"no secret that can be redacted was found in memory {target.id}")
+        own.redacted.update(tainted)
+        own.files.add(document.file.name)
+
+    def _tainted(self, document: Document, target: Entry) -> Iterator[str]:
+        entries = [target]
+        if target.memory.role == "file":
+            entries = [entry for entry in document.entries if entry is not target]
+        for entry in entries:
+            raw = document.exact[entry.start : entry.end]
+            if self._redactor and document.redacted(raw, self._redactor) != raw:
+                yield entry.memory.ref
+
+    def _set(self, entry: Entry, raw: str | None, own: Staged) -> None:
+        ref = entry.memory.ref
+        if self.all.spans.get(ref, raw) != raw:
+            raise ChangedError(f"another fix changes memory {entry.memory.id}")
+        own.spans[ref] = raw
+        own.files.add(file_of(ref))
+
+    def _find(self, target: Target) -> tuple[Document, Entry]:
+        document = self._document(file_of(target.ref))
+        entry = document.by_ref.get(target.ref) if document else None
+        if document is None or entry is None or entry.memory.version != target.version:
+            raise ChangedError(f"memory {target.id} has changed since it was read")
+        return document, entry

@@ -1,0 +1,56 @@
+"""Listing what in a folder could be memory."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from memtend.model.errors import SourceError
+
+MARKDOWN_SUFFIXES = frozenset({".md", ".markdown", ".mdc"})
+RECORD_SUFFIXES = frozenset({".jsonl", ".ndjson", ".json", ".csv", ".tsv"})
+REPORT_MARK = "<!-- memtend report -->"
+
+_NEVER_ENTERED = frozenset({"node_modules", "__pycache__", "venv", "site-packages", "dreaming"})
+_NEVER_READ = frozenset({"DREAMS.md", "dreams.md"})
+
+
+def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """A folder's own files. A symlink to one of the others is left out, so none is read twice."""
+    files = [
+        path
+        for path in _visible(folder)
+        if path.suffix.lower() in suffixes and path.name not in _NEVER_READ and os.path.isfile(path)  # noqa: PTH113
+    ]
+    return [path for path in files if not (path.is_symlink() and path.resolve().parent == folder.resolve())]
+
+
+def folders_in(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in _visible(folder)
+        if path.name not in _NEVER_ENTERED and is_inner_folder(path) and not is_own_folder(path)
+    ]
+
+
+def is_inner_folder(path: Path) -> bool:
+    return os.path.isdir(path) and not path.is_symlink()  # noqa: PTH112
+
+
+def is_own_folder(folder: Path) -> bool:
+    """Whether memtend keeps its state here."""
+    if folder.name == ".memtend":
+        return True
+    if home := os.environ.get("MEMTEND_HOME"):
+        return folder.resolve() == Path(home).expanduser().resolve()
+    if folder.name != "memtend":
+        return False
+    from platformdirs import user_data_path
+
+    return folder.resolve().is_relative_to(user_data_path("memtend", appauthor=False).resolve())
+
+
+def _visible(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        raise SourceError(f"Cannot list {folder}: {error.strerror}.") from error
