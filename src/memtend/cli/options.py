@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
@@ -50,7 +50,7 @@ def options_of(context: typer.Context) -> "Options":
     from memtend.service.checkup import Options
 
     given = {name: value for name, value in context.params.items() if name in Options.__optional_keys__}
-    return Options(**given | {"map": field_map(given.get("map"))})  # type: ignore[typeddict-item]
+    return cast("Options", given | {"map": field_map(given.get("map"))})
 
 
 def as_arguments(sources: Sequence[str], options: "Options") -> str:

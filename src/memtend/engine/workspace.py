@@ -37,7 +37,7 @@ class Workspace:
     def journals(self, source: Source | None = None) -> "list[Journal]":
         """The journals that exist, the source's own first. None is made."""
         local = self._local_journal() if (self._home / "journal.db").exists() else None
-        found = filter(None, (source and source.journal(), self._shared, local))
+        found = filter(None, (source.journal() if source else None, self._shared, local))
         return list({journal.database.location: journal for journal in found}.values())
 
     def close(self) -> None:

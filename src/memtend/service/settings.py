@@ -121,6 +121,7 @@ def _from_project(own: Path) -> Values:
     folder = Path.cwd() if (Path.cwd() / FILE_NAME).is_file() else root
     path = folder / FILE_NAME
     trusted: Values = {}
+    kept: object
     for key, value in ({} if path == own else _from_file(path)).items():
         if key == "sources":
             kept = [s for s in value if "://" not in s and Path(s).resolve().is_relative_to(root.resolve())]
