@@ -1,11 +1,13 @@
 """A report as text: one screen, or everything."""
 
+import os
 import shutil
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, groupby, zip_longest
 
 import typer
+from msgspec.structs import replace
 
 from memtend.cli.terminal import say, style
 from memtend.engine.plan import is_safe
@@ -29,7 +31,10 @@ def print_report(report: Report, arguments: str, *, everything: bool = False, te
     for finding in shown:
         if everything or finding is shown[0]:
             say()
-        print_finding(finding, None if everything else width, text=text)
+        if everything:
+            _print_in_full(finding, text)
+        else:
+            _print_briefly(finding, report, width, text)
     if report.unchecked:
         say()
     for item in report.unchecked[: None if everything else _FIRST_UNCHECKED]:
@@ -41,13 +46,18 @@ def print_report(report: Report, arguments: str, *, everything: bool = False, te
     _print_next(report, arguments)
 
 
-def print_finding(finding: Finding, width: int | None = None, *, text: bool = True) -> None:
-    """Two lines of at most `width`, or else in full."""
-    print_heading(finding, width)
+def _print_briefly(finding: Finding, report: Report, width: int, text: bool) -> None:
+    """Two lines. A single source's folder stands above already, so it is left out."""
+    folder = f"{report.sources[0].source}{os.sep}" if len(report.sources) == 1 else ""
+    print_heading(replace(finding, location=finding.location.removeprefix(folder)), width)
     if text:
-        say(f"  {one_line(finding.message, width - 2) if width else finding.message}")
-    if width:
-        return
+        say(f"  {one_line(finding.message.replace(f' {folder}', ' '), width - 2)}")
+
+
+def _print_in_full(finding: Finding, text: bool) -> None:
+    print_heading(finding)
+    if text:
+        say(f"  {finding.message}")
     for memory in finding.memories[:_FIRST_MEMORIES]:
         typer.echo(
             f"    {style(memory.location, dim=True)}  {style(one_line(memory.text, 400) if text else '')}"
