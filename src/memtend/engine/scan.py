@@ -1,7 +1,7 @@
 """From sources to a report."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -39,6 +39,7 @@ class Scope:
     repository: Repository | None = None
     instructions: Sequence[Instructions] = ()
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    observe: Callable[[Sequence[Snapshot]], object] | None = None  # is shown each batch, masked
 
 
 def scan(
@@ -58,7 +59,7 @@ def scan(
                 for snapshot in snapshots:
                     inventory.count(snapshot.memories)
                 context = Context(scope.now, workspace.settings.check, workspace.cache, progress)
-                results += _check(names, snapshots, context)
+                results += _check(names, snapshots, context, scope)
         except SourceError as error:
             failures.append(error)
             results.append(Unchecked(source.name, str(error)))
@@ -118,10 +119,12 @@ def shield_for(snapshots: Sequence[Snapshot], context: Context) -> tuple[Shield,
 
 
 def _check(
-    names: Sequence[str], snapshots: Sequence[Snapshot], context: Context
+    names: Sequence[str], snapshots: Sequence[Snapshot], context: Context, scope: Scope
 ) -> Iterator[Finding | Unchecked]:
     shield, secrets = shield_for(snapshots, context)
     snapshots = [shield.snapshot(snapshot) for snapshot in snapshots]
+    if scope.observe:
+        scope.observe(snapshots)
     others = [name for name in names if name != "secret"]
     results = [
         *(secrets if "secret" in names else ()),
