@@ -31,7 +31,7 @@ def test_the_migrations_build_the_schema(location, monkeypatch):
     monkeypatch.setattr(migrations, "create", migrations.upgrade)
     options = {
         "version_table": migrations.version_table.name,
-        "include_name": lambda name, *_: name != "ix_keywords_terms",
+        "include_name": lambda name, *_: name not in ("ix_keywords_terms", "ix_vectors_waiting"),
     }
     with Database(location) as database, database.connection() as connection:
         context = MigrationContext.configure(connection, opts=options)
@@ -61,7 +61,14 @@ def test_racing_openers_all_succeed(location):
 @pytest.mark.parametrize("count", [2, 300])
 def test_loaded_vectors_come_back_exactly(database, count):
     vector = b"\x00\x00\x80\x3f\x00\x00\x00\xc0"
-    shared = {"model": "m", "owner": "o", "namespace": "n", "content": "c", "vector": vector}
+    shared = {
+        "model": "m",
+        "indexed": False,
+        "owner": "o",
+        "namespace": "n",
+        "content": "c",
+        "vector": vector,
+    }
     with database.transaction() as connection:
         database.load(connection, vectors, [{"memory": str(n), **shared} for n in range(count)])
         connection.execute(vectors.insert(), {"memory": "one more", **shared})

@@ -183,7 +183,7 @@ def _as_json(memories: "Sequence[Record]") -> list[dict[str, object]]:
 
 def _show(memories: "Sequence[Record]") -> None:
     for memory in _masked(memories):
-        states = [memory.status] * (memory.status != "unconfirmed")
+        states: list[str] = [memory.status] * (memory.status != "unconfirmed")
         states += ["forgotten"] * memory.deleted + ["archived"] * memory.archived
         day = f"{memory.stated_at.astimezone():%Y-%m-%d}" if memory.stated_at else ""
         typer.echo(style("  ".join([memory.id, memory.namespace, day, *states]), dim=True))

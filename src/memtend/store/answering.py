@@ -32,7 +32,13 @@ class OpenAnswers:
     def open(self, actor: Actor, hits: Sequence[Hit], session: str | None) -> str:
         now = datetime.now(UTC)
         (id,) = new_ids(1)
-        row = {"id": id, "owner": actor.user, "agent": actor.agent, "session": session, "created_at": now}
+        row: Row = {
+            "id": id,
+            "owner": actor.user,
+            "agent": actor.agent,
+            "session": session,
+            "created_at": now,
+        }
         row |= {"used": [hit.id for hit in hits], "stored": []}
         newly_used = [hit for hit in hits if not hit.used_at or now - hit.used_at > _USE_PRECISION]
         if not self._database.read_only:

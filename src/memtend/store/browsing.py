@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import accumulate
+from operator import itemgetter
 
 from sqlalchemy import Connection, case, func, select, true
 
@@ -25,8 +26,13 @@ def page(
 ) -> Page[Record]:
     now = datetime.now(UTC)
     conditions = [placed(owners, wanted.namespace), live(now, included(wanted)), *narrowing(wanted, now)]
-    query = select(memories).where(*conditions).order_by(memories.c.created_at.desc(), memories.c.id.desc())
-    return page_of(connection, query, limit, offset, record_of)
+    # Sorting ids is several times quicker than sorting whole rows.
+    query = (
+        select(memories.c.id).where(*conditions).order_by(memories.c.created_at.desc(), memories.c.id.desc())
+    )
+    ids = page_of(connection, query, limit, offset, itemgetter("id"))
+    found = {row["id"]: record_of(row) for row in read_by(connection, "id", ids.items)}
+    return Page([found[id] for id in ids.items], ids.total, offset, limit)
 
 
 def counts(connection: Connection, owners: Owners, namespace: Sequence[str]) -> Counts:

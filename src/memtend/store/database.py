@@ -91,6 +91,14 @@ class Database:
             columns.append(_encoded(values, encode) if encode else values)
         self._backend.load(connection, table, list(zip(*columns, strict=True)))
 
+    def analyse(self) -> None:
+        """Tell PostgreSQL's planner of a bulk write now, not when autovacuum next looks."""
+        if self.dialect == "postgresql":
+            with self.transaction() as connection:
+                connection.exec_driver_sql(
+                    "ANALYZE (SKIP_LOCKED) memories, keywords, vectors, tags, namespaces"
+                )
+
     def scrub(self) -> list[str]:
         """Clear what deleted rows left in free pages and logs, and name the copies out of reach."""
         with self.connection() as connection:
@@ -141,15 +149,11 @@ class Database:
         if self.read_only:
             problem = "is an older memtend store; any write upgrades it" if version else "is no memtend store"
             raise SourceError(f"{self.location} {problem}.")
-        with self.lock("migration"):
-            self._backend.engine.dispose()  # its connections came before the schema
-            with self.connection() as connection:
-                self._backend.prepare(connection)
-            with self.transaction() as connection:
-                version = migrations.stored_version(connection, self.location)
-                if version != migrations.HEAD:
-                    (migrations.upgrade if version else migrations.create)(connection)
-                    self._backend.secure(connection)
+        with self._explained(), self._backend.migrating(), self.transaction() as connection:
+            version = migrations.stored_version(connection, self.location)
+            if version != migrations.HEAD:
+                (migrations.upgrade if version else migrations.create)(connection)
+                self._backend.secure(connection)
 
     def _encoders_of(self, table: Table) -> list[tuple[str, Any]]:
         dialect = self._backend.engine.dialect

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from memtend.model import limits
 from memtend.model.errors import ProviderError, UsageError
@@ -20,7 +20,7 @@ from memtend.text.embedders.protocol import Vectors, unit_rows
 Place: TypeAlias = tuple[str, str]  # owner and namespace
 
 _BATCH_TEXTS = 4096
-_MODELS_OF = select(namespaces).where(among(namespaces.c.name), namespaces.c.owner.in_(bindparam("owners")))
+_MODELS_OF = select(namespaces).where(among(namespaces.c.name), among(namespaces.c.owner, "owners"))
 
 
 def models_of(connection: Connection, places: Collection[Place]) -> dict[Place, tuple[str, ...]]:

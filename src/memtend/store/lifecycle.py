@@ -82,7 +82,7 @@ def edit(writer: Writer, row: Row, **fields: Any) -> Row:
     if not changes:
         return row
     writer.log("edit", [row], fields=sorted(changes))
-    if (content := content_of(changes.get("text", row["text"]))) != row["content"]:
+    if (content := content_of((row | changes)["text"])) != row["content"]:
         if row["status"] == "confirmed":
             row = set_status(writer, row, "confirm", "unconfirmed")
         changes |= {"content": content, "confirmed_at": None, "updated_at": writer.now}

@@ -7,11 +7,14 @@ from datetime import datetime
 from operator import itemgetter
 from typing import Any, TypeAlias, TypeVar
 
-from sqlalchemy import Column, ColumnElement, Connection, Select, bindparam, select
+from sqlalchemy import ColumnElement, Connection, FunctionElement, Select, bindparam, select
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from memtend.model.digest import digest
 from memtend.model.records import Record
 from memtend.store.schema.memories import memories
+from memtend.store.schema.types import Strings
 
 Row: TypeAlias = dict[str, Any]
 Kind = TypeVar("Kind", bound=Record)
@@ -106,8 +109,21 @@ def chunks(items: Sequence[Item], size: int = _PARAMETERS) -> Iterator[Sequence[
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def among(column: Column[Any]) -> ColumnElement[bool]:
-    return column.in_(bindparam("values", expanding=True))
+def among(column: ColumnElement[Any], parameter: str = "values") -> ColumnElement[bool]:
+    """IN, with the strings as one parameter: the statement is compiled once, however many they are."""
+    return _Among(column, bindparam(parameter, type_=Strings())).as_comparison(1, 2)
+
+
+class _Among(FunctionElement[bool]):
+    inherit_cache = True
+
+
+@compiles(_Among)
+def _compile_among(among: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(clause, **options) for clause in among.clauses)
+    if compiler.dialect.name == "postgresql":
+        return f"{column} = ANY ({values})"
+    return f"{column} IN (SELECT value FROM json_each({values}))"
 
 
 _BY = {

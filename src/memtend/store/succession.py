@@ -79,7 +79,7 @@ def _chain(row: Row, known: Mapping[str, Row]) -> list[Row]:
     """A memory's successors, up to the first that is not forgotten."""
     chain: dict[str, Row] = {}
     link = _link(row)
-    while link in known and link != row["id"] and link not in chain:
+    while link and link in known and link != row["id"] and link not in chain:
         chain[link] = known[link]
         link = _link(known[link]) if known[link]["deleted_at"] else None
     return list(chain.values())

@@ -1,11 +1,18 @@
-"""PostgreSQL's index of nearest neighbours, one for each model. SQLite's vectors are scanned instead."""
+"""PostgreSQL's index of nearest neighbours, one for each model. SQLite's vectors are scanned instead.
+
+Adding a vector to the index takes twenty times as long as storing it. So those of a bulk write wait outside,
+where recall scans them, until upkeep absorbs them.
+"""
 
 from sqlalchemy import ColumnElement, Connection, Text, TextClause, bindparam, cast, func, select, text
 
 from memtend.model.digest import digest
-from memtend.store.schema.search import vectors
+from memtend.store.database import Database
+from memtend.store.schema.search import models, vectors
 from memtend.store.schema.types import Vector
 
+BULK = 1_000
+_REBUILD_SHARE = 0.25  # above it, building afresh is quicker than adding
 MAX_WIDTH = 4000  # of an index on halfvec
 
 
@@ -14,19 +21,48 @@ def name_of(model: str) -> str:
 
 
 def exists(connection: Connection, model: str) -> bool:
-    is_postgres = connection.dialect.name == "postgresql"
-    return is_postgres and connection.scalar(select(func.to_regclass(name_of(model)))) is not None
+    """A build that was killed leaves an index that does not count."""
+    valid = text("SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass(:name)")
+    return connection.dialect.name == "postgresql" and bool(
+        connection.scalar(valid, {"name": name_of(model)})
+    )
 
 
-def create(connection: Connection, model: str, width: int) -> None:
+def create(connection: Connection, model: str, width: int, *, concurrently: bool = False) -> None:
     """Build the index unless it exists. It needs maintenance rights."""
     if connection.dialect.name == "postgresql" and width <= MAX_WIDTH:
         template = (
-            f"CREATE INDEX IF NOT EXISTS {name_of(model)} ON vectors"
-            f" USING hnsw ((vector::halfvec({width})) halfvec_ip_ops) WHERE model = %L"
+            f"CREATE INDEX {'CONCURRENTLY' * concurrently} IF NOT EXISTS {name_of(model)} ON vectors"
+            f" USING hnsw ((vector::halfvec({width})) halfvec_ip_ops) WHERE model = %L AND indexed"
         )
         statement = connection.scalar(select(func.format(cast(template, Text), cast(model, Text))))
         connection.exec_driver_sql(statement.replace("%", "%%"))
+
+
+def absorb(database: Database) -> int:
+    """Bring the waiting vectors into their indexes, while reads and writes go on. Give their number."""
+    if database.dialect != "postgresql":
+        return 0
+    sizes = select(vectors.c.model, func.count().filter(~vectors.c.indexed), func.count()).group_by(
+        vectors.c.model
+    )
+    absorbed = 0
+    with database.lock("vector index"), database.connection() as connection:
+        widths = {row.name: row.width for row in connection.execute(select(models))}
+        for model, waiting, total in connection.execute(sizes).all():
+            if waiting > total * _REBUILD_SHARE or not exists(connection, model):
+                connection.execute(text(f"DROP INDEX CONCURRENTLY IF EXISTS {name_of(model)}"))
+            some = select(vectors.c.memory).where(vectors.c.model == model, ~vectors.c.indexed).limit(BULK)
+            step = (
+                vectors.update()
+                .where(vectors.c.model == model, vectors.c.memory.in_(some))
+                .values(indexed=True)
+            )
+            while count := connection.execute(step).rowcount:
+                absorbed += count
+            if model in widths:
+                create(connection, model, widths[model], concurrently=True)
+    return absorbed
 
 
 def drop(connection: Connection, model: str) -> None:

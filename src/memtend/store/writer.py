@@ -15,6 +15,7 @@ from memtend.store.rows import Row, among, chunks, read_by
 from memtend.store.schema.memories import derivations, memories, revisions
 from memtend.store.schema.search import embedding_jobs, keywords, namespaces, tags, vectors
 from memtend.store.terms import terms_of
+from memtend.store.vector_index import BULK
 
 _CLAIM = text(
     "INSERT INTO revisions VALUES (:owner, 1, 0)"
@@ -95,10 +96,16 @@ class Writer:
         self._delete(keywords, [row["id"] for row in rows])
         self._add_keywords(rows)
 
-    def add_vectors(self, model: str, rows: Sequence[Row], embedded: Sequence[bytes]) -> None:
-        """Give memories their first vector of a model. Unless they were just written, `touch` them."""
+    def add_vectors(
+        self, model: str, rows: Sequence[Row], embedded: Sequence[bytes], *, bulk: bool = False
+    ) -> None:
+        """Give memories their first vector of a model. Unless they were just written, `touch` them.
+
+        Those of a bulk write wait outside PostgreSQL's index for `vector_index.absorb`.
+        """
+        indexed = self.database.dialect == "sqlite" or not (bulk or len(rows) >= BULK)
         entries = [
-            {**_entry(row), "model": model, "vector": vector}
+            {**_entry(row), "model": model, "vector": vector, "indexed": indexed}
             for row, vector in zip(rows, embedded, strict=True)
         ]
         for part in chunks(entries, _LOAD_ROWS):

@@ -87,7 +87,9 @@ class Reading(Gate):
             with self.database.transaction(self.actor) as connection:
                 for memory in caution.memories:
                     where = {"namespace": memory.namespace, "memory": memory.id}
-                    auditing.log(connection, self.actor, "rely", **where, dated=memory.stated_at)
+                    auditing.log(
+                        connection, self.actor, "rely", **where, refused=False, dated=memory.stated_at
+                    )
         return caution
 
     def memories(

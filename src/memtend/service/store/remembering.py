@@ -10,7 +10,7 @@ from memtend.model.memory import Session
 from memtend.model.records import MemoryClass, Remembered
 from memtend.service.store import inputs
 from memtend.service.store.gate import Gate
-from memtend.store import answering, auditing, embedding, remembering
+from memtend.store import answering, auditing, embedding, remembering, vector_index
 from memtend.store.remembering import Statement
 from memtend.store.rows import new_ids, new_row, shown_as
 from memtend.store.schema.memories import sessions
@@ -110,6 +110,8 @@ class Remembering(Gate):
                     stored[answer].append(statement.row["id"])
             for answer, ids in stored.items():
                 answering.note_stored(writer, answer, ids)
+        if len(statements) >= vector_index.BULK:
+            self.database.analyse()
         return [
             shown_as(Remembered, s.row, repeated=s.repeated, queued=queued.get(s.row["id"]), review=s.review)
             for s in statements

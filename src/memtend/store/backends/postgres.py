@@ -69,9 +69,13 @@ class Postgres(Backend):
             connection.invalidate()
             _driver(connection).execute(statement, prepare=False)
 
-    def prepare(self, connection: Connection) -> None:
-        walls.make_home(connection)
-        self._enter(_driver(connection))
+    @contextmanager
+    def migrating(self) -> Iterator[None]:
+        with self.lock("migration", wait=True):
+            with self.engine.connect() as connection:
+                walls.make_home(connection)
+            self.engine.dispose()  # its connections came before the schema
+            yield
 
     def secure(self, connection: Connection) -> None:
         walls.build(connection)

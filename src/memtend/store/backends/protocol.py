@@ -28,7 +28,7 @@ class Backend(Protocol):
 
     def begin(self, connection: Connection, mode: Mode, actor: Actor | None) -> None: ...
 
-    def prepare(self, connection: Connection) -> None:
+    def migrating(self) -> AbstractContextManager[object]:
         """Get ready for a migration, or refuse a database that memtend cannot use."""
 
     def secure(self, connection: Connection) -> None:

@@ -2,8 +2,9 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from memtend.store.migrations import version_table
 
 _WAIT_MILLISECONDS = 600_000  # outlasts the vacuum of a large store
 _NOTE_WAIT_MILLISECONDS = 100
+_SWITCH_ATTEMPTS = 50
 _MAPPED_BYTES = 1 << 30
 _CACHE_KIBIBYTES = 64 << 10
 
@@ -42,11 +44,14 @@ class Sqlite(Backend):
         # A deferred transaction that starts to write fails at once if another has written since.
         driver.execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
 
-    def prepare(self, connection: Connection) -> None:
-        tables = inspect(connection).get_table_names()
-        if tables and version_table.name not in tables:
-            raise SourceError(f"{self.location} is a SQLite database, but not memtend's. Name another file.")
-        connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+    @contextmanager
+    def migrating(self) -> Iterator[None]:
+        with self.engine.connect() as connection:
+            tables = inspect(connection).get_table_names()
+            if tables and version_table.name not in tables:
+                raise SourceError(f"{self.location} is another program's SQLite database, not memtend's.")
+            _start_logging_ahead(connection.connection.driver_connection)
+        yield
 
     def secure(self, connection: Connection) -> None:
         """The file's permissions are its only wall."""
@@ -111,6 +116,16 @@ class Sqlite(Backend):
         # A read-only connection would leave an empty log behind; a writable one tidies up.
         writable = os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)
         return "mode=rw" if writable else "immutable=1"
+
+
+def _start_logging_ahead(driver: Any) -> None:
+    # When two processes switch at once, SQLite fails one of them without waiting.
+    for _ in range(_SWITCH_ATTEMPTS):
+        with suppress(sqlite3.OperationalError):
+            driver.execute("PRAGMA journal_mode = WAL").close()
+            return
+        time.sleep(0.02)
+    driver.execute("PRAGMA journal_mode = WAL").close()
 
 
 def _set_patience(driver: sqlite3.Connection, *, noting: bool) -> None:

@@ -81,6 +81,7 @@ def build(connection: Connection) -> None:
         _KEYWORD_SEARCH,
         f"GRANT SELECT ON keyword_matches TO {application}",
         f"GRANT USAGE ON ALL SEQUENCES IN SCHEMA memtend TO {application}",
+        "CREATE INDEX IF NOT EXISTS ix_vectors_waiting ON vectors (model) WHERE NOT indexed",
         # Vectors stay in their rows, where a scan reads them without a second look-up.
         "ALTER TABLE vectors ALTER vector SET STORAGE MAIN",
         # The planner's samples would keep copies of the text.

@@ -3,13 +3,26 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ARRAY, Connection, Integer, Select, any_, column, func, literal, select, table
-from sqlalchemy.dialects.postgresql import aggregate_order_by, array, array_agg
+from sqlalchemy import (
+    ARRAY,
+    CompoundSelect,
+    Connection,
+    Integer,
+    Select,
+    any_,
+    column,
+    func,
+    literal,
+    select,
+    table,
+    union_all,
+)
+from sqlalchemy.dialects.postgresql import aggregate_order_by, array
 
 from memtend.store import vector_index
 from memtend.store.recall.ranking import Question, Statistics, rarity
 from memtend.store.schema.search import keywords, namespaces, vectors
-from memtend.store.schema.types import Key
+from memtend.store.schema.types import Key, Vector
 from memtend.store.selecting import within
 
 LARGE = 5_000  # fewer memories load in about a tenth of a second
@@ -72,14 +85,20 @@ def set_up(connection: Connection, terms: Sequence[int], count: int) -> None:
 
 def nearest(
     owners: Sequence[str], names: Sequence[str], model: str, vector: bytes, count: int
-) -> Select[Any]:
+) -> CompoundSelect[Any]:
+    """The nearest by the index, and the nearest of those that wait outside it."""
     query = select(vectors.c.memory).where(vectors.c.owner.in_(owners), within(vectors.c.namespace, names))
-    return query.where(vector_index.of_model(model)).order_by(vector_index.distance(vector)).limit(count)
+    query = query.where(vector_index.of_model(model)).limit(count)
+    return union_all(
+        query.where(vectors.c.indexed).order_by(vector_index.distance(vector)),
+        query.where(~vectors.c.indexed).order_by(vectors.c.vector.op("<#>")(literal(vector, Vector()))),
+    )
 
 
 def matching(names: Sequence[str], terms: Sequence[int], count: int) -> Select[Any]:
     """Group the matches by which terms they have. One pass gives the terms' frequencies and the best."""
     pattern = array([literal(term) == any_(_matches.c.terms) for term in terms]).label("pattern")
-    shortest_first = array_agg(aggregate_order_by(_matches.c.memory, func.cardinality(_matches.c.terms)))
+    by_length = aggregate_order_by(_matches.c.memory, func.cardinality(_matches.c.terms))
+    shortest_first = func.array_agg(by_length, type_=ARRAY(Key))
     query = select(pattern, func.count().label("size"), shortest_first[1:count].label("ids"))
     return query.where(within(_matches.c.namespace, names)).group_by("pattern")

@@ -73,12 +73,12 @@ def _keyword_scores(shelf: Shelf, terms: Sequence[int], searched: Mask, known: S
     """BM25 as a share of what the query could score, so that it weighs alike in stores of any size."""
     lengths = shelf.lengths.values
     scores = np.zeros(len(lengths), np.float32)
-    count = np.count_nonzero(searched)
+    count = int(np.count_nonzero(searched))
     usual_length = max(float(lengths.sum(where=searched)) / count, 1)
     total = 0.0
     for term in terms:
         positions, times = shelf.occurrences(term)
-        frequency = known.frequencies[term] if known else np.count_nonzero(searched[positions])
+        frequency = known.frequencies[term] if known else int(np.count_nonzero(searched[positions]))
         weight = rarity(frequency, known.count if known else count)
         damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths[positions] / usual_length)
         scores[positions] += weight * times * (_SATURATION + 1) / (times + damping)

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numkong
@@ -39,7 +41,7 @@ def entries(dialect: str, now: datetime) -> Select[Any]:
     )
     return select(
         memories.c.id,
-        sum(case((ways[way], flag), else_=0) for way, flag in _FLAGS.items()),
+        reduce(add, (case((ways[way], flag), else_=0) for way, flag in _FLAGS.items())),
         func.coalesce(seconds(memories.c.expires_at), _FAR_FUTURE),
         seconds(stated_at),
         keywords.c.terms,

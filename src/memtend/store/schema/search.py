@@ -1,6 +1,6 @@
 """What recall reads. All of it can be made again from the memories."""
 
-from sqlalchemy import Column, Index, Integer, Table, Text
+from sqlalchemy import Boolean, Column, Index, Integer, Table, Text, true
 
 from memtend.store.schema.base import Moment, metadata
 from memtend.store.schema.types import Key, Terms, Vector
@@ -30,6 +30,7 @@ vectors = Table(
     Column("namespace", Key, nullable=False),
     Column("content", Key, nullable=False),  # hash of the text that was embedded
     Column("vector", Vector, nullable=False),  # of length one
+    Column("indexed", Boolean, nullable=False, server_default=true()),  # see vector_index.py
     Index(None, "owner", "namespace"),
 )
 

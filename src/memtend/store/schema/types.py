@@ -2,6 +2,7 @@
 
 import struct
 from array import array
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -37,6 +38,24 @@ class Json(TypeDecorator[Any]):
         return None if value is None else msgspec.json.decode(value)
 
 
+class Strings(TypeDecorator[Sequence[str]]):
+    """Any number of strings as one parameter."""
+
+    impl = Text
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
+        return ARRAY(Text) if dialect.name == "postgresql" else Text()
+
+    def process_bind_param(self, value: Sequence[str] | None, dialect: Dialect) -> Any:
+        return list(value or ()) if dialect.name == "postgresql" else msgspec.json.encode(value).decode()
+
+
+class _Blob(LargeBinary):
+    def bind_processor(self, dialect: Dialect) -> None:
+        """The driver takes bytes as they are, and wrapping each one slows a bulk write."""
+
+
 class Terms(TypeDecorator[bytes]):
     """A text's terms, as the bytes of 32-bit integers. PostgreSQL gets an array, which GIN indexes."""
 
@@ -44,13 +63,13 @@ class Terms(TypeDecorator[bytes]):
     cache_ok = True
 
     def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
-        return ARRAY(Integer) if dialect.name == "postgresql" else LargeBinary()
+        return ARRAY(Integer) if dialect.name == "postgresql" else _Blob()
 
     def process_bind_param(self, value: bytes | None, dialect: Dialect) -> Any:
         return value if value is None or dialect.name == "sqlite" else array("i", value).tolist()
 
     def process_result_value(self, value: Any, dialect: Dialect) -> bytes | None:
-        return array("i", value).tobytes() if isinstance(value, list) else value  # type: ignore[no-any-return]
+        return array("i", value).tobytes() if isinstance(value, list) else value
 
 
 class WireVector(bytes):
@@ -74,7 +93,7 @@ class Vector(TypeDecorator[bytes]):
     cache_ok = True
 
     def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
-        return _PgVector() if dialect.name == "postgresql" else LargeBinary()
+        return _PgVector() if dialect.name == "postgresql" else _Blob()
 
     def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | None:
         if value is None or dialect.name == "sqlite":

@@ -1,9 +1,11 @@
 """From a model's name to its embedder."""
 
+import copy
 from pathlib import Path
 
 from memtend.model.errors import ProviderError
 from memtend.model.settings import EmbedderSettings
+from memtend.text.embedders.files import downloaded
 from memtend.text.embedders.protocol import Embedder
 
 ENDPOINT_PREFIX = "endpoint:"
@@ -33,6 +35,7 @@ class Embedders:
     """The embedders of a store's models. An endpoint's address comes from settings, never from a store."""
 
     def __init__(self, settings: EmbedderSettings, *given: Embedder) -> None:
+        self._download = True
         self._url = settings.url
         self._loaded = {embedder.name: embedder for embedder in given}
         self.default = given[0].name if given else model_name(settings.model, settings.url)
@@ -45,5 +48,16 @@ class Embedders:
             is_remote = name.startswith(ENDPOINT_PREFIX)
             if is_remote and not self._url:
                 raise ProviderError(f"The model {name} needs the setting embedder.url.")
+            if not (self._download or is_remote or Path(name).is_absolute() or downloaded(name)):
+                raise ProviderError(f"The model {name} has not been downloaded; `memtend reembed` fetches it.")
             self._loaded[name] = load_embedder(name, self._url if is_remote else None)
         return self._loaded[name]
+
+    def add(self, embedder: Embedder) -> None:
+        self._loaded[embedder.name] = embedder
+
+    def at_hand(self) -> "Embedders":
+        """The same, for work that must not start a download."""
+        offline = copy.copy(self)
+        offline._download = False
+        return offline

@@ -24,14 +24,24 @@ def _graph_in(folder: Path) -> Path | None:
     return next(graphs, None) if (folder / TOKENIZER).is_file() else None
 
 
-def _from_hub(name: str) -> Path:
+def downloaded(name: str) -> Path | None:
+    """The folder of a hub model that is here already."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     import huggingface_hub as hub
 
     try:
         cached = hub.try_to_load_from_cache(name, TOKENIZER)
-        if isinstance(cached, str) and _graph_in(Path(cached).parent):
-            return Path(cached).parent
+    except (ValueError, OSError):  # no hub name, or a cache that cannot be read
+        return None
+    return Path(cached).parent if isinstance(cached, str) and _graph_in(Path(cached).parent) else None
+
+
+def _from_hub(name: str) -> Path:
+    if folder := downloaded(name):
+        return folder
+    import huggingface_hub as hub
+
+    try:
         offered = hub.list_repo_files(name)
         graphs = [graph for graph in _GRAPHS if graph in offered]
         # The tokenizer comes last, so that its presence means a finished download.

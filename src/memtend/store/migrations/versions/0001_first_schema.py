@@ -349,6 +349,7 @@ def upgrade() -> None:
         sa.Column("namespace", Key, nullable=False),
         sa.Column("content", Key, nullable=False),
         sa.Column("vector", Vector(), nullable=False),
+        sa.Column("indexed", sa.Boolean(), server_default=sa.true(), nullable=False),
         sa.PrimaryKeyConstraint("memory", "model", name=op.f("pk_vectors")),
     )
     op.create_index(op.f("ix_vectors_owner_namespace"), "vectors", ["owner", "namespace"], unique=False)
