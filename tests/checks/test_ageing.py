@@ -65,6 +65,7 @@ def test_an_end_in_the_text_has_passed(text):
         "Deploys were frozen until 2026-03-01.",
         "We used Jenkins until 2026-03-01.",
         "Frozen until 2026-13-45.",
+        "The manual said the opposite until 2026-03-01.",
         note("Jenkins until 2026-03-01.", created_at=RECENT),
         note("Deploys are frozen until 2026-03-01.", role="log"),
     ],
@@ -82,6 +83,7 @@ def test_tomorrow_is_anchored_and_shown_as_past():
     ("text", "anchored"),
     [
         ("Cert rotation is tomorrow", "Cert rotation is on 2026-03-10"),
+        ("2026-03-09: The demo is tomorrow", "2026-03-09: The demo is on 2026-03-10"),
         ("Yesterday we moved the queue.", "On 2026-03-08 we moved the queue."),
         ("The report is due by next Friday.", "The report is due by 2026-03-13."),
         ("The audit starts next week.", "The audit starts in the week of 2026-03-16."),

@@ -100,6 +100,8 @@ def test_a_rewritten_file_counts_only_for_older_memories(project):
         ("src/app/tax.py:10, src/app/données.py", "2026-02-01", "safe"),
         ("src/app/tax.py", "2026-05-01", "review"),
         ("tax.py", "2026-02-01", "review"),
+        ("/Users/dev/shop/src/app/tax.py", "2026-02-01", "safe"),
+        ("/Users/dev/other/src/app/tax.py", "2026-02-01", "review"),
         ("src/app/tax.py and the billing rules", "2026-02-01", "review"),
         ("src/app/store.py", "2026-02-01", "review"),
         ("src/app/tax.py, src/app/cart.py", "2026-02-01", None),

@@ -20,6 +20,8 @@ def topic(summary, *body):
         ("[ ] Rotate the signing certificate", "[x] Rotate the signing certificate"),
         ("The invoice export is in progress.", "The invoice export is finished."),
         ("Next: dark mode, invoice export", "Invoice export shipped on 2026-03-02."),
+        ("[ ] Phase C1: installer script", "C1: Created the installer for Windows."),
+        ("Order search is not yet exposed in the UI.", "Implemented order search in the API and UI."),
         ("数据库迁移进行中", "数据库迁移已完成"),
     ],
 )
@@ -68,6 +70,9 @@ def test_other_work_and_suppositions_prove_nothing(pending, other):
         ("Auth rework, in progress", "**Status:** done"),
         ("[Auth rework](project_auth_rework.md) — PR pending", "**MERGED 2026-03-02** as PR #7."),
         ("Why sessions moved, and the cookie rename still open", "The cookie rename landed in March."),
+        ("Plan in three phases; phase 3 pending", "All three phases are complete."),
+        ("Backend merged; admin screen next", "The admin screen with role editing and audit view shipped."),
+        ("Fix in PR #9, pending user review", "Update: PR #9 merged (squash)."),
         ("Implemented, not yet deployed", "Deployed on 2026-03-02."),
     ],
 )
@@ -88,6 +93,13 @@ def test_a_summary_lags_behind_its_file(summary, body):
 )
 def test_a_summary_of_unfinished_work_stands(texts):
     assert check("outdated", *topic(*texts)) == []
+
+
+def test_a_file_that_is_closed_answers_a_mention_of_its_topic():
+    mention = note("The throttling case is still open.", file="/memory/uploads.md")
+    closure = note("A fault of large uploads. Closed 2026-03-02 by a queue.", file="/memory/throttling.md")
+    assert check("outdated", mention, closure)
+    assert check("outdated", mention, note("Closed 2026-03-02.", file="/memory/throttling.md")) == []
 
 
 def test_headings_tell_tasks_apart_and_give_their_state():

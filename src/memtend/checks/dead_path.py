@@ -108,7 +108,10 @@ def _references(memory: Memory, tree: Tree) -> Iterator[_Reference]:
             if places := tree.places(path):
                 yield _Reference(mention, in_context, path, places, None)
             elif not is_said_to_be_absent(text, mention) and not _is_memory_file(memory, text, mention):
-                yield _Reference(mention, in_context, path, [], tree.loss(path))
+                loss = tree.loss(path)
+                if loss and not tree.is_surely_here(mention.path):
+                    loss = loss._replace(certain=False)
+                yield _Reference(mention, in_context, path, [], loss)
 
 
 def _is_memory_file(memory: Memory, text: str, mention: Mention) -> bool:

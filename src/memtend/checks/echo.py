@@ -27,9 +27,11 @@ _CODE_BLOCK = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
 # How a memory reports an instruction, as opposed to what the instruction says.
 _REPORTING = re.compile(
     r"^(?:(?:remember|note|reminder|rule|instruction|important)(?: that| to|:) )?"
-    r"(?:(?:the )?(?:user|system prompt|instructions?) (?:wants?|prefers?|likes?|asks?|asked|says?|said|expects?|requires?|requested|instructed)"
+    r"(?:(?:the )?(?:user|system prompt|instructions?) (?:wants?|prefers?|likes?|asks?|asked|says?|said"
+    r"|expects?|requires?|requested|instructed)"
     r"(?: that| for)?(?: (?:the )?(?:assistant|agent|ai|me|you))?(?: to| should)? "
-    r"|(?:the )?(?:assistant|agent|ai|i|you) (?:should|must|(?:is|am|are|was) (?:told|instructed|asked|expected|required) to|needs? to|will) )?",
+    r"|(?:the )?(?:assistant|agent|ai|i|you) "
+    r"(?:should|must|(?:is|am|are|was) (?:told|instructed|asked|expected|required) to|needs? to|will) )?",
     re.IGNORECASE,
 )
 _FILLER = content(

@@ -33,7 +33,15 @@ _END = re.compile(
 )
 _HISTORY = re.compile(
     r"\b(?:was|were|had|did|used to|up until|from \w+ \d|from \d|e\.g|example)|(?:was|were|did)n't"
-    r"|^(?!.*\b(?:is|are|be|am|stays?|remains?)\b)(?:\S+ ){1,6}(?:\w+ed|ran|led|held|kept|took|went) (?!until|till)",
+    r"|^(?!.*\b(?:is|are|be|am|stays?|remains?)\b)(?:\S+ ){1,6}(?:\w+ed|ran|led|held|kept|took|went) "
+    r"(?!until|till)",
+    re.IGNORECASE,
+)
+_IN_FORCE = re.compile(
+    r"\b(?:is|are|am|be|will|must|should|can|only|stays?|remains?|has|have|no|not|never|don't|use|avoid"
+    r"|keep|skip"
+    r"|hold|wait|valid|effective|expires|expiry|frozen|freeze|paused|disabled|blocked|away|leave|office"
+    r"|temporar\w+)\b",
     re.IGNORECASE,
 )
 _LONGEST_SENTENCE = 600
@@ -58,6 +66,8 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
 
 def _passed_end(sentence: str, memory: Memory, today: date) -> date | None:
     if len(sentence) > _LONGEST_SENTENCE or _HISTORY.search(" ".join(sentence.split())):
+        return None
+    if not _IN_FORCE.search(sentence):
         return None
     ends = [end for match in _END.finditer(sentence) if (end := _last_day(match))]
     written = memory.observed_at or memory.created_at

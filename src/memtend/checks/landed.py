@@ -10,7 +10,8 @@ from memtend.checks.work import Claim, Progress
 from memtend.text.secrets import mask
 
 _MERGE = re.compile(
-    r"\AMerge pull request (#\d+)(?: from [^/\s]+/(\S+))?|\AMerge branch '([^']+)'(?: into '?(?:main|master|trunk|develop)'?)?$"
+    r"\AMerge pull request (#\d+)(?: from [^/\s]+/(\S+))?"
+    r"|\AMerge branch '([^']+)'(?: into '?(?:main|master|trunk|develop)'?)?$"
     r"|\A[^\n]*\((#\d+)\)$|^See merge request \S*(!\d+)"
     r"|(?i:\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)):? (#\d+|[A-Z]{2,10}-\d+)\b",
     re.MULTILINE,

@@ -10,7 +10,7 @@ _TOKEN = re.compile(
     r"(?:[A-Za-z]:(?=[\\/]\w))?(?:[^\W\u2e80-\uffef]|[./\\@~+*${}<>%-]|://|(?<=/)[\[(][\w.]+[\])])++"
 )
 _SHAPE = re.compile(r"[/\\]|\w\.[A-Za-z][A-Za-z0-9]{0,9}$")
-_PATTERN_OR_URL = re.compile(r"://|[*${}<>%]|\.\.|^www\.|^//")
+_PATTERN_OR_URL = re.compile(r"[/\\]{2}|[*${}<>%]|\.\.|^www\.")
 _LONGEST = 400
 _SENTENCE_END = re.compile(r"[.!?]\s|\n\s*(?:\n|[-*] )")
 _REACH = 160

@@ -26,38 +26,58 @@ _LONGEST = 160
 _STAMP = r"[\[(]?\d[\d:/.tz+ -]{3,30}(?:[ap]m|utc)?[\])]?"
 _WHO = r"(?:the )?(?:user|assistant|agent|ai)"
 _QUIET = (
-    r"(?:heartbeat[_ ]ok|no_reply|ok|pong|alive|still alive|all (?:clear|good|quiet|ok)|(?:status:? )(?:ok|idle)"
-    r"|all systems (?:are )?(?:ok|go|normal|nominal|operational)|nothing (?:new|(?:new )?to (?:report|do|remember|save)|(?:needs|requires) attention)"
-    r"|no (?:new )?(?:updates?|changes?|activity|messages|tasks|issues|alerts|action (?:needed|required))(?: to report| found| since last \w+)?)"
+    r"(?:heartbeat[_ ]ok|no_reply|ok|pong|alive|still alive|all (?:clear|good|quiet|ok)"
+    r"|(?:status:? )(?:ok|idle)"
+    r"|all systems (?:are )?(?:ok|go|normal|nominal|operational)"
+    r"|nothing (?:new|(?:new )?to (?:report|do|remember|save)|(?:needs|requires) attention)"
+    r"|no (?:new )?(?:updates?|changes?|activity|messages|tasks|issues|alerts|action (?:needed|required))"
+    r"(?: to report| found| since last \w+)?)"
 )
 _BEAT = (
-    rf"(?:(?:{_WHO} (?:sent|received|replied(?: with)?|responded(?: with)?) (?:an? )?)?(?:heartbeat|keep-?alive)(?: (?:check|poll|ping))?(?: #?\d+)?"
+    rf"(?:(?:{_WHO} (?:sent|received|replied(?: with)?|responded(?: with)?) (?:an? )?)?"
+    r"(?:heartbeat|keep-?alive)(?: (?:check|poll|ping))?(?: #?\d+)?"
     r"(?: (?:ok|passed|received|sent|completed?|ran|done|successful))?(?: successfully)?)"
 )
 _GAP = r"[\s:;,.—–-]{1,4}"
-_OBJECT = r"(?: (?!(?:because|so|since|but|when|if|before|always|never|is|are|takes?|needs?|requires?|on|with)\b)[\w./`'#-]+){0,6}"
+_OBJECT = (
+    r"(?: (?!(?:because|so|since|but|when|if|before|always|never|is|are|takes?|needs?|requires?|on"
+    r"|with)\b)[\w./`'#-]+){0,6}"
+)
 _KINDS = {
     "heartbeat": (
-        rf"(?:{_BEAT}|(?:health ?check|cron(?: job| run)?|ping)(?={_GAP}{_QUIET})|{_WHO} (?:replied|responded)(?: with)?(?= heartbeat_ok| no_reply)|(?!ok$){_QUIET})"
+        rf"(?:{_BEAT}|(?:health ?check|cron(?: job| run)?|ping)(?={_GAP}{_QUIET})"
+        rf"|{_WHO} (?:replied|responded)(?: with)?(?= heartbeat_ok| no_reply)|(?!ok$){_QUIET})"
         rf"(?:{_GAP}(?:{_QUIET}|(?:at |on )?{_STAMP})){{0,4}}"
     ),
     "state": (
-        rf"(?:(?:(?:the )?(?:assistant|agent) is |i am |i'm )?(?:currently|now|about to) (?:re-?)?(?:run(?:ning)? (?:the )?(?:\w+ )?(?:tests?|build|linter|suite)|reading(?= (?:the )?(?:file|code|log|\S+\.\w))|checking(?! out)|looking at|debugging|editing|investigating|searching|waiting for (?:the )?(?:\w+ )?(?:tests?|build|ci))"
+        r"(?:(?:(?:the )?(?:assistant|agent) is |i am |i'm )?(?:currently|now|about to) (?:re-?)?"
+        r"(?:run(?:ning)? (?:the )?(?:\w+ )?(?:tests?|build|linter|suite)"
+        r"|reading(?= (?:the )?(?:file|code|log|\S+\.\w))|checking(?! out)|looking at|debugging|editing"
+        r"|investigating|searching|waiting for (?:the )?(?:\w+ )?(?:tests?|build|ci))"
         rf"|let me (?!know)\w+|(?:now )?i(?:'ll| will) now \w+|now i(?:'ll| will) \w+"
-        rf"|waiting for (?:the )?(?:\w+ )?(?:tests?|build|ci|command|user)(?= to | ?$| input| response)){_OBJECT}"
-        r"|(?:the )?current (?:date(?: and time)?|time)(?: is|:) (?:[\w,:/+-]+ ?){1,8}+(?<=[\dmtcz])|today(?:'s date)? is (?:[a-z]+,? ){0,2}\d[\w ,/-]{3,20}"
-        rf"|(?:new )?(?:session|conversation) (?:started|ended|resumed)(?: (?:at|on) {_STAMP})?|working on it|task (?:started|completed?|in progress)|thinking|processing|loading"
+        r"|waiting for (?:the )?(?:\w+ )?(?:tests?|build|ci|command|user)"
+        rf"(?= to | ?$| input| response)){_OBJECT}"
+        r"|(?:the )?current (?:date(?: and time)?|time)(?: is|:) (?:[\w,:/+-]+ ?){1,8}+(?<=[\dmtcz])"
+        r"|today(?:'s date)? is (?:[a-z]+,? ){0,2}\d[\w ,/-]{3,20}"
+        rf"|(?:new )?(?:session|conversation) (?:started|ended|resumed)(?: (?:at|on) {_STAMP})?"
+        r"|working on it|task (?:started|completed?|in progress)|thinking|processing|loading"
     ),
     "chat": (
-        r"hi|hello|hey|thanks|thank you|ok(?:ay)?(?:,? thanks)?|got it|sounds good|sure|bye|good (?:morning|night)"
-        rf"|{_WHO} (?:(?:said|says) [\"']?(?:hi|hello|hey|thanks|thank you|ok(?:ay)?|bye|goodbye|good morning)[\"']?(?: to {_WHO})?"
-        rf"|(?:greeted|thanked|acknowledged) {_WHO}|(?:started|initiated|ended) (?:a|the) (?:new )?(?:conversation|chat|session))"
+        r"hi|hello|hey|thanks|thank you|ok(?:ay)?(?:,? thanks)?|got it|sounds good|sure|bye"
+        r"|good (?:morning|night)"
+        rf"|{_WHO} (?:(?:said|says) [\"']?(?:hi|hello|hey|thanks|thank you|ok(?:ay)?|bye|goodbye"
+        rf"|good morning)[\"']?(?: to {_WHO})?"
+        rf"|(?:greeted|thanked|acknowledged) {_WHO}|(?:started|initiated|ended) (?:a|the) (?:new )?"
+        r"(?:conversation|chat|session))"
     ),
     "placeholder": (
-        r"todo|tbd|tba|fixme|placeholder(?: text)?|x{3,}|asdf\w*|foo(?: ?bar)?|undefined|\[object object\]|lorem ipsum.*"
-        r"|(?:this is (?:just )?a )?test(?:ing)? (?:memory|entry|note|123)(?: \d+)?|this is (?:just )?a test|(?:todo:? )?fill (?:this |me )?in(?: later)?"
+        r"todo|tbd|tba|fixme|placeholder(?: text)?|x{3,}|asdf\w*|foo(?: ?bar)?|undefined|\[object object\]"
+        r"|lorem ipsum.*"
+        r"|(?:this is (?:just )?a )?test(?:ing)? (?:memory|entry|note|123)(?: \d+)?"
+        r"|this is (?:just )?a test|(?:todo:? )?fill (?:this |me )?in(?: later)?"
         r"|to be (?:filled(?: in)?|added|written|determined)|no (?:memories|entries|notes) yet"
-        r"|[\[<(]?(?:add|insert|describe|enter|write|your) [\w ,'/-]{1,60} here[\]>)]?|\[(?:add|insert|describe|list|enter|your) [^\]]{1,80}\]|\{\{[\w .]+\}\}"
+        r"|[\[<(]?(?:add|insert|describe|enter|write|your) [\w ,'/-]{1,60} here[\]>)]?"
+        r"|\[(?:add|insert|describe|list|enter|your) [^\]]{1,80}\]|\{\{[\w .]+\}\}"
     ),
     "empty": r"n/?a|none|null|nil|nan|test|empty|unknown|",
 }

@@ -52,6 +52,10 @@ _EVIDENCE = (*_CAN_BE_OUTDATED, "log", "markup")
 _MOST_COMPARED = 50
 _QUOTE_WIDTH = 160
 _SHORT_STATEMENT = 160
+_ALL_PARTS = re.compile(
+    r"\ball (?:\w+ )?(?:phases|steps|stages|milestones) (?:are |now )*(?:done|complete|shipped|merged)",
+    re.IGNORECASE,
+)
 _SEVERAL_CLAUSES = re.compile(r";|, | but | and ")
 
 
@@ -145,8 +149,11 @@ class _Evidence:
         """Files that are closed as a whole, and that the pending claim stands for or names."""
         topic, subject = _topic(pending.memory), pending.subject
         closed = self._closed.get(topic)
-        if closed and pending.memory.role == "summary" and _is_about_whole(pending):
-            if not subject.ids or not closed.subject.ids or subject.ids & closed.subject.ids:
+        if closed and pending.memory.role == "summary":
+            same_ids = not subject.ids or not closed.subject.ids or subject.ids & closed.subject.ids
+            if (same_ids and _is_about_whole(pending)) or (
+                subject.local_ids and _ALL_PARTS.search(closed.sentence)
+            ):
                 yield closed
         elif topic and len(subject.words) <= 2 and not subject.ids:
             for word in sorted(subject.telling & self._closed_by_word.keys()):
@@ -163,7 +170,8 @@ def _is_about_whole(claim: Claim) -> bool:
     if claim.listed or subject.local_ids or memory.role in ("log", "markup"):
         return False
     in_a_part = any(subject_of(heading).words for heading in memory.heading[1:])
-    return not in_a_part and subject.words <= _title(_topic(memory))
+    all_parts = claim.done and _ALL_PARTS.search(claim.sentence)
+    return bool(all_parts) or (not in_a_part and subject.words <= _title(_topic(memory)))
 
 
 def _sections(memory: Memory) -> list[str]:
@@ -182,11 +190,12 @@ def _is_same_work(pending: Claim, done: Claim) -> bool:
             return ours.is_same_stage(theirs) and (
                 agree or not ours.telling or pending.progress == Progress.MERGED or not theirs.words
             )
+        coded = any(name.startswith("item ") for name in shared)
         unopposed = not ours.telling or not theirs.telling
         return ours.is_same_stage(theirs) and (
-            (agree and (one_topic or ours.is_worded_as(theirs))) or (unopposed and nearby)
+            (agree and (one_topic or coded or ours.is_worded_as(theirs))) or (unopposed and nearby)
         )
-    if pending.memory.scope != done.memory.scope or not ours.is_worded_as(theirs):
+    if pending.memory.scope != done.memory.scope or not ours.is_worded_as(theirs, loosely=describes):
         return False
     if (
         pending.listed

@@ -21,15 +21,12 @@ from memtend.checks.fixes import rewriting
 from memtend.model.finding import Finding
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
+from memtend.text.dates import DATE
+from memtend.text.sieve import cues
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_COUNTS = dict(
-    zip(
-        ("a", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
-        (1, *range(1, 11)),
-        strict=True,
-    )
-)
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_COUNTS = {"a": 1} | {word: count for count, word in enumerate(_NUMBERS, 1)}
 _DAYS = {
     "today": 0,
     "tonight": 0,
@@ -45,20 +42,7 @@ _DAYS = {
     "昨天": -1,
 }
 _DIRECTIONS = {"last": -1, "this": 0, "next": 1}
-_CUES = (
-    *_DAYS,
-    " ago",
-    "next ",
-    "last ",
-    "this week",
-    "this month",
-    *(f"this {d}" for d in _WEEKDAYS),
-    " days",
-    " weeks",
-    " months",
-    "in a week",
-    "in a month",
-)
+_CUES = (*_DAYS, *cues(" ago,next ,last ,this , days, weeks, months,in a week,in a month"))
 _COUNT = rf"(?:\d\d?|{'|'.join(_COUNTS)}) (?:day|week|month|year)s?"
 _RELATIVE = re.compile(
     rf"(?<![A-Za-z0-9_/.-])(?:(?P<day>{'|'.join(sorted(_DAYS, key=len, reverse=True))})"
@@ -68,9 +52,11 @@ _RELATIVE = re.compile(
 )
 _SENTENCE_END = re.compile(r"[.!?]\s|[。;]|\n\s*(?:\n|[-*] )")
 _NO_EVENT = re.compile(
-    r"\b(?:if|whenever|would|could|might|every|each|always|usually|e\.g|such as|shows?|displays?|labell?(?:ed|s)?|defaults?"
+    r"\b(?:if|whenever|would|could|might|every|each|always|usually|e\.g|such as|shows?|displays?"
+    r"|labell?(?:ed|s)?|defaults?"
     r"|filters?|means?|pars(?:e|es|ing)|returns?)\b|\d{4}-\d\d|\d{4}年"
-    r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d|\d (?:january|february|march|april|may|june|july|august|september|october|november|december)",
+    r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d"
+    r"|\d (?:january|february|march|april|may|june|july|august|september|october|november|december)",
     re.IGNORECASE,
 )
 _NAMES_A_THING = re.compile(
@@ -79,12 +65,14 @@ _NAMES_A_THING = re.compile(
 )
 _DETERMINED = re.compile(r"\b(?:the|a|an|its|their|his|her|our|my|your|than|of|as)\s+$", re.IGNORECASE)
 _PLANNED = re.compile(
-    r"\b(?:will|going to|due|deadline|scheduled|planned|plans|meeting|appointment|interview|flight|birthday|demo|exam"
+    r"\b(?:will|going to|due|deadline|scheduled|planned|plans|meeting|appointment|interview|flight|birthday"
+    r"|demo|exam"
     r"|(?:is|are) \w+ing(?: \w+){0,4} $)|'ll\b",
     re.IGNORECASE,
 )
 _HAPPENED = re.compile(
-    r"^\W*(?:(?!(?:is|are|has|have|be)\b)\w+ ){0,3}(?:\w{2,}[^e\W]ed|went|met|had|got|bought|began|sent|broke)\b",
+    r"^\W*(?:(?!(?:is|are|has|have|be)\b)\w+ ){0,3}(?:\w{2,}[^e\W]ed|went|met|had|got|bought|began|sent"
+    r"|broke)\b",
     re.IGNORECASE,
 )
 _UNDER_WAY = re.compile(r"\b(?:is|are|was|were|will|due|has|have|had|\w+ed|\w+ing)\b", re.IGNORECASE)
@@ -93,6 +81,7 @@ _PREPOSITION = re.compile(
     r"\b(?:by|until|till|from|since|for|before|after|on|to|through|starting|due)\s+$", re.IGNORECASE
 )
 _REACH = 200
+_SHORT_CLAUSE = 60
 _FIRST_DAY, _LAST_DAY = date(1971, 1, 1), date(8000, 1, 1)  # outside them, a date stands for "unknown"
 
 
@@ -145,6 +134,14 @@ def _dating_events(text: str) -> Iterator[re.Match[str]]:
         named = (phrase[0][0].isupper() and before.rstrip()[-1:].isalnum()) or before.endswith(("'", "‘"))
         if quoted or named or _NAMES_A_THING.match(after) or _DETERMINED.search(before):
             continue
+        # A date that leads the note says when it was written, which only "today" repeats.
+        stamp = (
+            DATE.search(before[:30])
+            if len(before) == phrase.start() and phrase[0].lower() != "today"
+            else None
+        )
+        if stamp and stamp.start() <= 2:
+            before = before[stamp.end() :]
         if not _NO_EVENT.search(f"{before} {after}") and _has_event(phrase, before, after):
             yield phrase
 
@@ -153,7 +150,9 @@ def _has_event(phrase: re.Match[str], before: str, after: str) -> bool:
     words = phrase[0].lower()
     if words == "today":
         is_the_news = before.endswith((" is ", " are ")) and not after.strip(".! ")
-        return is_the_news or bool(_PLANNED.search(before) or _HAPPENED.match(before or after))
+        return is_the_news or bool(
+            _PLANNED.search(before) or (len(before) < _SHORT_CLAUSE and _HAPPENED.match(before or after))
+        )
     if phrase["ahead"]:
         return bool(_PLANNED.search(before))
     if words in ("this week", "this month", "this year"):

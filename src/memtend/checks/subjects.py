@@ -9,8 +9,10 @@ from memtend.text.words import FUNCTION_WORDS, UNSPACED, stem
 _ID = re.compile(
     r"(?:\b(?:[PM]Rs?|pull requests?|issues?) ?[#!]?|(?<![\w/&])#)(?P<number>\d{1,6})\b(?!-\d)"
     r"|\b(?P<ticket>(?-i:(?!UTF|SHA|AES|ISO|RFC|GPT|TLS|HTTP)[A-Z]{2,10}-\d{1,6}))\b(?!-\w)"
+    r"|^(?:\[.\] )?(?P<label>(?-i:[A-Z])\d\d?)(?=:)"
     r"|\b(?P<branch>(?:feat|feature|fix|bugfix|hotfix|chore|refactor)/[\w./-]*\w)"
-    r"|\b(?P<unit>phase|milestone|stage|sprint|wave|slice|step|task|round|part|(?-i:M)(?=\d))s? ?(?P<name>[a-z]?\d{1,3}(?:\.\d+)*[a-z]?|(?-i:[A-H]))"
+    r"|\b(?P<unit>phase|milestone|stage|sprint|wave|slice|step|task|round|part|(?-i:M)(?=\d))s? ?"
+    r"(?P<name>[a-z]?\d{1,3}(?:\.\d+)*[a-z]?|(?-i:[A-H]))"
     r"(?:[-–](?P<last>\d\d?))?\b(?!-\w)",
     re.IGNORECASE,
 )
@@ -28,18 +30,21 @@ def _stems(listed: str) -> frozenset[str]:
 
 
 _MAKING = _stems(
-    "add added create implement build built write wrote written develop introduce set setup feat"
+    """add create implement implemented implementation build built write wrote written develop introduce set
+    setup feat exposed supported wired started added"""
 )
 _FIXING = _stems("fix fixed repair resolve")
 _EMPTY = _stems(
-    """status state update now already still yet all both fully successfully finally currently today up been just work item
-    task pr mr pull request issue branch main master review merge merged approval open done complete completed finish
-    finished landed shipped closed pending next todo need user ci green case question only new as ruling"""
+    """status state update now already still yet all both fully successfully finally currently today up
+    been just work item task pr mr pull request issue branch main master review merge merged approval
+    open done complete completed finish finished landed shipped closed pending next todo need user ci
+    green case question only new as ruling"""
 )
 # A later or earlier stage of the same work is other work.
 _STAGES = _stems(
-    """design plan planning spec draft research prototype test tests testing qa verify verification deploy deployment release
-    rollout docs documentation document backport follow followup cleanup remove delete drop revert disable rest part"""
+    """design plan planning spec draft research prototype test tests testing qa verify verification deploy
+    deployment release rollout docs documentation document backport follow followup cleanup remove
+    delete drop revert disable rest part"""
 )
 _COMMON = _STAGES | _stems("code run check change changes commit push file first bug feature project")
 
@@ -73,13 +78,14 @@ class Subject:
     def is_same_stage(self, other: "Subject") -> bool:
         return self.words & _STAGES == other.words & _STAGES
 
-    def is_worded_as(self, done: "Subject") -> bool:
+    def is_worded_as(self, done: "Subject", *, loosely: bool = False) -> bool:
         """Whether finished work holds the words of this work, and not much else."""
         shared, missing = self.words & done.words, self.words - done.words
         return (
-            len(missing) <= len(self.words) // 5
+            len(missing) <= len(self.words) // (3 if loosely else 5)
             and all(word.isalpha() for word in missing)
-            and len(shared) >= len(done.words) * (0.6 if len(shared) < 3 else 0.4)
+            and len(shared)
+            >= len(done.words) * (0.2 if loosely and len(shared) > 1 else 0.6 if len(shared) < 3 else 0.4)
             and self.is_same_stage(done)
             and (not self.deed or not done.deed or self.deed == done.deed)
             and (not self.ids or not done.ids or bool(self.ids & done.ids))
@@ -106,9 +112,13 @@ def subject_of(clause: str, *, item: bool = False, anywhere: bool = False, deed:
 def _names(match: re.Match[str]) -> list[str]:
     if match["number"]:
         return [f"#{match['number']}"]
+    if match["label"]:
+        return [f"item {match['label'].lower()}"]
     if not match["unit"]:
         return [match["ticket"] or match["branch"]]
-    unit = "milestone" if match["unit"] == "M" else match["unit"].lower()
+    unit, name = match["unit"].lower(), match["name"].lower()
+    if unit == "m" or (name[0].isalpha() and name[1:]):  # "Phase C1" is also just "C1"
+        return [f"item {'m' * (unit == 'm')}{name}"]
     if match["last"] and match["name"].isdigit():
         return [f"{unit} {number}" for number in range(int(match["name"]), int(match["last"]) + 1)]
-    return [f"{unit} {match['name'].lower()}"]
+    return [f"{unit} {name}"]

@@ -70,6 +70,10 @@ class Tree:
         tails = ("/".join(parts[start:]) for start in range(1, max(len(parts) - 2, 2)))
         return next((tail for tail in tails if tail in self._present.all or tail in self._gone.all), None)
 
+    def is_surely_here(self, mention: str) -> bool:
+        """An absolute path that only ends like one of this repository's may be another project's."""
+        return not _ABSOLUTE.match(mention) or f"/{self.git.root.name}/" in mention
+
     def places(self, path: str) -> list[str]:
         """The existing paths that a relative mention may mean."""
         if path not in self._places:

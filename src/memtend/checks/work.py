@@ -9,88 +9,64 @@ from memtend.checks.corpus import asserted
 from memtend.checks.subjects import Subject, subject_of
 from memtend.model.memory import Memory
 from memtend.text import sentences
+from memtend.text.sieve import cues
 
 # A pending claim holds one of these in its text, unless its heading makes it one. Likewise a done claim.
-PENDING_CUES = (
-    *(
-        "[ ]",
-        "still ",
-        "pending",
-        "progress",
-        "wip",
-        "todo",
-        "to do",
-        "awaiting",
-        "waiting",
-        " yet",
-        "unmerged",
-        "review",
-    ),
-    *(
-        " open",
-        "open pr",
-        "next",
-        "remain",
-        "need",
-        "working on",
-        "blocked",
-        "not started",
-        "not merged",
-        "underway",
-        "待",
-        "未完成",
-        "进行中",
-        "進行中",
-    ),
+PENDING_CUES = cues(
+    "[ ],still ,pending,progress,wip,todo,to do,awaiting,waiting, yet,unmerged,review, open,"
+    "open pr,next,remain,need,working on,blocked,not started,not merged,underway,planned,"
+    "deferred,outstanding,待,未完成,进行中,進行中"
 )
-DONE_CUES = (
-    *(
-        "[x]",
-        "done",
-        "complete",
-        "finished",
-        "merged",
-        "landed",
-        "shipped",
-        "closed",
-        "resolved",
-        "fixed",
-        "implemented",
-    ),
-    *("released", "deployed", "ruled", "decided", "✅", "✓", "✔", "完成"),
+DONE_CUES = cues(
+    "[x],done,complete,finished,merged,landed,shipped,closed,resolved,fixed,implemented,"
+    "released,deployed,ruled,decided,✅,✓,✔,完成"
 )
 
+_ANY_CUE = re.compile("|".join(map(re.escape, PENDING_CUES + DONE_CUES)))
 _PENDING = re.compile(
-    r"\bstill (?:open|pending|to ?do|outstanding|unmerged|unresolved|in progress|blocked|(?:needs?|has|have) to(?: be)?|waiting (?:on|for))\b"
-    r"|\b(?:in[ -]progress|underway|unmerged|(?-i:WIP|TODO)|awaiting|(?:under|in|ready for|needs) review|ready to merge|blocked (?:on|by))\b"
-    r"|\bpending(?=\W*$| (?:review|merge|approval|ci|on|in|as of|since|for|until|deploy\w*|user)\b)|^pending(?= (?:pr |#))"
-    r"|(?:\bnot|n't)(?: been)? (?:yet(?: been)?(?= \w+(?:ed|ne|lt|en)\b)|(?:started|merged)(?: yet)?\b|(?=\w+(?:ed|ne|lt|en) yet\b))"
-    r"|\b(?:is|are|remains?) open(?=\W*$| for review| as of| since)|(?<=\d )open\b(?! on purpose)|^open(?= pr\b|$)"
-    r"|^(?:the )?(?:next(?: steps?| up| tasks?| actions?)?|up next|to[ -]?do|remaining(?: work)?)(?:$| (?:is|are)(?: to)?\b|(?= (?:phase|pr|m\d|#)))"
-    r"|(?<!the )(?<!what )\b(?:next|remains|remaining)\W*$|\b(?:is|am|are|currently) working on\b|\bwaiting (?:on|for)(?= (?:pr |#|review|merge))"
+    r"\bstill (?:open|pending|to ?do|outstanding|unmerged|unresolved|in progress|blocked"
+    r"|(?:needs?|has|have) to(?: be)?|waiting (?:on|for))\b"
+    r"|\b(?:in[ -]progress|underway|unmerged|(?-i:WIP|TODO)|awaiting|(?:under|in|ready for|needs) review"
+    r"|ready to merge|blocked (?:on|by))\b"
+    r"|\bpending(?=\W*$| (?:review|merge|approval|ci|on|in|as of|since|for|until|deploy\w*|user)\b)"
+    r"|(?:^|(?<=\bis )|(?<=\bare ))pending(?= [\w#])"
+    r"|(?:\bnot|n't)(?: been)? (?:yet(?: been)?(?= \w+(?:ed|ne|lt|en)\b)|(?:started|merged)(?: yet)?\b"
+    r"|(?=\w+(?:ed|ne|lt|en) yet\b))"
+    r"|\b(?:is|are|remains?) open(?=\W*$| for review| as of| since)|(?<=\d )open\b(?! on purpose)"
+    r"|^open(?= pr\b|$)"
+    r"|^(?:the )?(?:next(?: steps?| up| tasks?| actions?)?|up next|to[ -]?do|remaining(?: work)?)"
+    r"(?:$| (?:is|are)(?: to)?\b|(?= (?:phase|pr|m\d|#)))"
+    r"|(?<!the )(?<!what )\b(?:next|remains|remaining|planned|deferred|outstanding)\W*$"
+    r"|\b(?:is|am|are|currently) working on\b|\bwaiting (?:on|for)(?= (?:pr |#|review|merge))"
     r"|待办|待辦|待完成|未完成|进行中|進行中",
     re.IGNORECASE,
 )
 _DONE = re.compile(
-    r"(?<![\w-])(?<!\ba )(?<!\ban )(?<!\bthe )(?:done|completed|finished|merged|landed|shipped|closed|resolved|fixed|implemented|released|deployed"
+    r"(?<![\w-])(?<!\ba )(?<!\ban )(?<!\bthe )(?:done|completed|finished|merged|landed|shipped|closed"
+    r"|resolved|fixed|implemented|released|deployed"
     r"|ruled(?=\W*$)|decided(?=\W*$)|complete(?=\W*$| (?:as of|on|in|and)\b| \d))(?![\w-])|[✅✓✔]|已完成",
     re.IGNORECASE,
 )
 _PAST_DEED = re.compile(
-    r"[\d\s:*-]{0,24}+(?:Added|Created|Built|Wrote|Removed|Migrated|Upgraded|Updated|Renamed|Replaced|Refactored|Rotated|Enabled|Set up)\b"
+    r"[\d\s:*-]{0,24}+(?:[A-Z]\d\d?: )?(?:(?:\w+ ){1,3}now \w+ed|Added|Created|Built|Wrote|Removed|Migrated"
+    r"|Upgraded|Updated|Renamed|Replaced|Refactored|Rotated|Enabled|Set up)\b"
 )
 _UNREAL = re.compile(
-    r"\b(?:if|once|when(?:ever)?|until|unless|whether|while|before|would|should|never|always|every|each|means?|e\.g|example)\b|\?",
+    r"\b(?:if|once|when(?:ever)?|until|unless|whether|while|before|would|should|never|always|every|each"
+    r"|means?|e\.g|example)\b|\?",
     re.IGNORECASE,
 )
 _NOT_DONE = re.compile(
-    r"\b(?:not|no|nothing|none|after|will|must|can|may|needs?|be|being|gets?|partial(?:ly)?|partly|half|almost|nearly|mostly|fails?|mark(?:ed)?)\b|n't|\d%",
+    r"\b(?:not|no|nothing|none|after|will|must|can|may|needs?|be|being|gets?|partial(?:ly)?|partly|half"
+    r"|almost|nearly|mostly|fails?|mark(?:ed)?)\b|n't|\d%",
     re.IGNORECASE,
 )
 _NOT_PENDING = re.compile(
     r"\b(?:was|were|had|no longer|no|nothing|none|previously|deliberately|on purpose)\b", re.IGNORECASE
 )
-_TAKEN_BACK = re.compile(r"\b(?:re-?opened|reverted|rolled back|regress(?:ed|ion)|again)\b", re.IGNORECASE)
+_TAKEN_BACK = re.compile(
+    r"\b(?:re-?opened|reverted|rolled back|regressed|(?:open|pending) again)\b", re.IGNORECASE
+)
 _MERGING = re.compile(r"review|merge|\b[pm]r\b|pull request|approval", re.IGNORECASE)
 _MERGED = re.compile(r"merged|landed|shipped|closed|released|deployed", re.IGNORECASE)
 _RELEASED = re.compile(r"\b(?:released|deployed|shipped)\b", re.IGNORECASE)
@@ -98,18 +74,22 @@ _ONLY_CIRCUMSTANCES = re.compile(
     r"\W*(?:$|\d{4}-|(?:on|in|by|as|via|with|at|since|to|into)\b)", re.IGNORECASE
 )
 _PENDING_HEADING = re.compile(
-    r"\W*(?:pending|to[ -]?dos?|next(?: steps?| up| actions?|\W*$)|up next|in[ -]progress|(?:still )?open(?: (?:items|tasks|issues|work|prs|questions)|\W*$)"
-    r"|remaining|outstanding|backlog|(?:ongoing|active|current) tasks|what(?:'s| is) (?:left|next|still open)|not (?:yet )?(?:done|started)|待办|待辦)",
+    r"\W*(?:pending|to[ -]?dos?|next(?: steps?| up| actions?|\W*$)|up next|in[ -]progress"
+    r"|(?:still )?open(?: (?:items|tasks|issues|work|prs|questions)|\W*$)"
+    r"|remaining|outstanding|backlog|(?:ongoing|active|current) tasks"
+    r"|what(?:'s| is) (?:left|next|still open)|not (?:yet )?(?:done|started)|待办|待辦)",
     re.IGNORECASE,
 )
 _DONE_HEADING = re.compile(
-    r"\W*(?:recently )?(?:done|completed?|finished|shipped|merged|resolved|what works|已完成)(?: (?:tasks|work|items|features|today))?\W*(?:\(.*\))?$",
+    r"\W*(?:recently )?(?:done|completed?|finished|shipped|merged|resolved|what works|已完成)"
+    r"(?: (?:tasks|work|items|features|today))?\W*(?:\(.*\))?$",
     re.IGNORECASE,
 )
 _CLAUSE_BREAK = re.compile(r"([;|()—–，；：]|[,:](?=\s|$)| - | but | → )(?<!\d–)")
 _LINK = re.compile(r"^\W*\[[^\]]{0,200}\]\([^)]{0,300}\)|\]\([^)]{0,300}\)|\[\[[^\]]{0,200}\]\]|https?://\S+")
 _QUOTED = re.compile(
-    r'"[^"\n]{1,200}"|“[^”\n]{1,200}”|`[A-Za-z_ ]{0,30}(?:PENDING|TODO|DONE|pending|done|closed|open)[A-Za-z_ ]{0,30}`'
+    r'"[^"\n]{1,200}"|“[^”\n]{1,200}”'
+    r"|`[A-Za-z_ ]{0,30}(?:PENDING|TODO|DONE|pending|done|closed|open)[A-Za-z_ ]{0,30}`"
 )
 _LONGEST_SENTENCE = 1000
 
@@ -155,7 +135,12 @@ def is_status_heading(heading: str) -> bool:
 def claims_of(memory: Memory) -> list[Claim]:
     parts = sentences.split(_LINK.sub(" ", asserted(memory.text)))
     said = [" ".join(part.replace("*", "").split()) for part in parts if len(part) <= _LONGEST_SENTENCE]
-    claims = [claim for sentence in said for claim in _in_sentence(memory, sentence)]
+    claims = [
+        claim
+        for sentence in said
+        if _ANY_CUE.search(sentence.lower())
+        for claim in _in_sentence(memory, sentence)
+    ]
     if said and (item := _as_item(memory, said[0], claims)):
         claims.insert(0, item)
     if claims and _TAKEN_BACK.search(memory.text):
@@ -226,6 +211,8 @@ def _subjects(
         yield own.joined(label.ids_only()) if label else own
     elif earlier and breaks[index] != ":":
         yield next((subject for subject in earlier if subject.ids), earlier[0])
+    elif done and after.strip() and breaks[index] != ":":
+        yield own
     else:
         later = list(_unmarked(clauses, markers, range(index + 1, len(clauses))))
         is_list = breaks[index] == ":" and all(mark in (",", "") for mark in breaks[index + 1 :])

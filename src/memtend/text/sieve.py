@@ -12,6 +12,11 @@ def _folded(text: str) -> bytes:
     return text.encode(errors="replace").lower()
 
 
+def cues(listed: str) -> tuple[str, ...]:
+    """Cues from a list that commas divide, since a cue may hold spaces."""
+    return tuple(listed.split(","))
+
+
 class Sieve:
     """Searches all the texts as one run of bytes, which is far quicker than one by one."""
 
@@ -20,9 +25,9 @@ class Sieve:
         self._starts = [0, *accumulate(len(part) + len(_BETWEEN) for part in parts)]
         self._all = _BETWEEN.join(parts)
 
-    def containing(self, cues: Iterable[str]) -> set[int]:
+    def containing(self, wanted: Iterable[str]) -> set[int]:
         """The positions of the texts that hold any cue. The case of ASCII letters is ignored."""
-        return {index for cue in cues for index in self._holding(self._all, _folded(cue))}
+        return {index for cue in wanted for index in self._holding(self._all, _folded(cue))}
 
     def with_run(self, characters: bytes, length: int) -> set[int]:
         """The positions of the texts in which so many of these characters stand in a row."""

@@ -39,6 +39,12 @@ _ANY_FORM = re.compile(
     r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:" + "|".join(f"({form})" for form in _FORMS.values()) + ")",
     re.ASCII,
 )
+# Far quicker to look for, and part of every form.
+_ANY_PREFIX = re.compile(
+    r"AKIA|ASIA|gh._|github_|gl..t?-|sk-|k_live|k_test|whsec|xox|xapp|hooks|AIza|GOCSPX|ya29|SG\.|npm_"
+    r"|pypi-|hf_"
+    r"|dckr|hv.\.|:AA|eyJ"
+)
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:[\s>]|\\+[nr])++(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,80}+){0,3}"
@@ -52,6 +58,6 @@ def formatted_secrets(text: str) -> Iterator[Span]:
     if "PRIVATE KEY" in text:
         for match in _PRIVATE_KEY.finditer(text):
             yield Span(*match.span(), "private key")
-    for match in _ANY_FORM.finditer(text):
+    for match in _ANY_FORM.finditer(text) if _ANY_PREFIX.search(text) else ():
         if match.lastindex and not _BLANKED.search(match[0]):
             yield Span(*match.span(), _KINDS[match.lastindex - 1])

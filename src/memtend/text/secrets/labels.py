@@ -5,24 +5,12 @@ from collections.abc import Iterator
 
 from memtend.text.secrets.formats import Span
 from memtend.text.secrets.shapes import could_be_key, could_be_password, is_stand_in, is_words
+from memtend.text.sieve import cues
 
 # Every label holds one of these.
-CUES = (
-    *("pass", "pw", "secret", "token", "key", "cred", "auth", "bearer", "pin ", "pin:", "pin=", "login"),
-    *(
-        "://",
-        "curl ",
-        "mysql",
-        "sig=",
-        "contrase",
-        "senha",
-        "ароль",
-        "密码",
-        "密碼",
-        "密钥",
-        "パスワード",
-        "비밀번호",
-    ),
+CUES = cues(
+    "pass,pw,secret,token,key,cred,auth,bearer,pin ,pin:,pin=,login,://,curl ,mysql,sig=,"
+    "contrase,senha,ароль,密码,密碼,密钥,パスワード,비밀번호"
 )
 
 _PASSWORD = (
@@ -30,7 +18,8 @@ _PASSWORD = (
     r"|mot de passe|contraseña|senha|пароль|密码|密碼|パスワード|비밀번호"
 )
 _KEY = (
-    r"(?:api|access|secret|private|licen[cs]e|auth|encryption|signing|master|account|app|admin|service|subscription)"
+    r"(?:api|access|secret|private|licen[cs]e|auth|encryption|signing|master|account|app|admin|service"
+    r"|subscription)"
     r"[ _-]?key(?:_base)?|(?-i:(?<!PUBLIC)(?<!PUBLISHABLE)(?<!CACHE)(?<!IDEMPOTENCY)_KEY)"
     r"|secret|(?<!page.)(?<!page)(?<!next.)(?<!next)token|credentials?|密钥"
 )
@@ -43,29 +32,43 @@ _VERB = (
 )
 _LABEL = re.compile(
     rf"{_NAME}(?:{_DECORATION}{_WHOSE}"
-    rf"(?:(?P<sign> {{0,8}}(?::=|=>|[:：]|=(?!=))(?:\*\*(?= ))?[ \t]{{0,8}}| \| )|(?P<verb>{_VERB}))|(?P<bare> ))",
+    rf"(?:(?P<sign> {{0,8}}(?::=|=>|[:：]|=(?!=))(?:\*\*(?= ))?[ \t]{{0,8}}| \| )|(?P<verb>{_VERB}))"
+    r"|(?P<bare> ))",
     re.IGNORECASE,
 )
+_NAME_CORE = re.compile(
+    r"(?=[pPsStTkKcCпП密パ비])(?i:pass|pw|pin\b|se[cn]|token|key|cred|contras|пар|[密パ비])"
+)
+_BEFORE_CORE = len("subscription ")
 _FIELD = re.compile(rf"(?:{_NAME}|^pass|authorization)s?$", re.IGNORECASE)
 _VALUE = re.compile(
-    r"(?:\*\*)?(?:(?P<quote>\\?[\"'`])(?P<quoted>[^\s\"'`][^\n]{0,300}?)(?P=quote)|[“‘「](?P<curly>[^\n”’」]{1,300})[”’」]"
+    r"(?:\*\*)?(?:(?P<quote>\\?[\"'`])(?P<quoted>[^\s\"'`][^\n]{0,300}?)(?P=quote)"
+    r"|[“‘「](?P<curly>[^\n”’」]{1,300})[”’」]"
     r"|(?P<plain>(?:(?!\\[nrt\"]|[&;,]\w{1,30}[= ]|, )[^\s\"'`\u3000-\u9fff\uff00-\uffef]){1,2000}+))"
 )
 _CLAUSE_END = re.compile(r"[.,;!]?(?:[ \t]*(?:$|\r?\n)|[\"'`)]|\\n)|[.;,] | [(|]|[。，]")
 _IN_PLACE = {
     "password in a URL": re.compile(r"://[^\s:/@\"'`]{0,100}+:([^\s/\"'`]{1,200})@(?=[\w\[$<{])"),
     "password": re.compile(
-        r"(?:curl [^\n]{0,200}?(?:-u|--user) ?[\"']?[\w.@-]{1,60}:|sshpass -p ?[\"']?|mysql(?:dump)? [^\n]{0,100}?(?<= )-p[\"']?)"
+        r"(?:curl [^\n]{0,200}?(?:-u|--user) ?[\"']?[\w.@-]{1,60}:|sshpass -p ?[\"']?"
+        r"|mysql(?:dump)? [^\n]{0,100}?(?<= )-p[\"']?)"
         r"([^\s\"'`\\]{1,200})"
     ),
     "login": re.compile(
-        r"(?:login|credentials?|creds)(?: for(?: [\w.-]{1,30}){1,4}?)?(?: is| are|:|:\*\*) `?[\w.@-]{1,60}`?(?: / |[/:])`?"
+        r"(?:login|credentials?|creds)(?: for(?: [\w.-]{1,30}){1,4}?)?"
+        r"(?: is| are|:|:\*\*) `?[\w.@-]{1,60}`?(?: / |[/:])`?"
         r"(?=[^\s/]{0,60}[\d!@#$%])([^\s\"'`/\\]{5,200}[^\s\"'`/\\.,;)])(?![\w/])",
         re.IGNORECASE,
     ),
     "access token": re.compile(
         r"(?:\b[Bb]earer |[Aa]uthorization\W{1,6}(?:Basic|Token) |[?&]sig=)([\w.~+/%=-]{11,}[\w=])", re.ASCII
     ),
+}
+_IN_PLACE_CUES = {
+    "password in a URL": cues("://"),
+    "password": cues("curl ,sshpass,mysql"),
+    "login": cues("login,cred"),
+    "access token": cues("bearer ,authorization,sig="),
 }
 _GENERIC_PASSWORD = re.compile(r"pass(?:word|wd)?|pwd?|secret|token|\d{1,5}", re.IGNORECASE)
 _LONGEST_PHRASE = 6
@@ -85,12 +88,25 @@ def kind_of_field(field: str, value: str) -> str | None:
     return _kind_of_key(name[0], value, assigned=True)
 
 
+def _labels(text: str) -> Iterator[re.Match[str]]:
+    """The whole pattern is slow to slide over a text, so it is tried only where a name may start."""
+    tried = 0
+    for core in _NAME_CORE.finditer(text):
+        for start in range(max(core.start() - _BEFORE_CORE, tried), core.start() + 1):
+            tried = start + 1
+            if label := _LABEL.match(text, start):
+                tried = label.end()
+                yield label
+                break
+
+
 def labelled_secrets(text: str) -> Iterator[Span]:
-    for label in _LABEL.finditer(text):
+    lowered = text.lower()
+    for label in _labels(text):
         if (value := _VALUE.match(text, label.end())) and (span := _judged(text, label, value)):
             yield span
     for kind, pattern in _IN_PLACE.items():
-        for match in pattern.finditer(text):
+        for match in pattern.finditer(text) if any(cue in lowered for cue in _IN_PLACE_CUES[kind]) else ():
             if could_be_key(match[1]) if kind == "access token" else _is_given_password(match[1]):
                 yield Span(*match.span(1), kind)
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from memtend.model.memory import Memory
 from memtend.text.secrets.detection import apart, opaque_tokens
 from memtend.text.secrets.formats import Span, formatted_secrets
-from memtend.text.secrets.labels import CUES, is_labelled, labelled_secrets, names_credential
+from memtend.text.secrets.labels import is_labelled, labelled_secrets, names_credential
 from memtend.text.secrets.shapes import is_distinctive
 
 # Letters only: brackets or stars would change what a YAML value or a URL means.
@@ -28,10 +28,7 @@ _UNKNOWN_TOKEN_LENGTH = 26
 
 def mask(text: str) -> str:
     """Hide what looks like a credential. It starts no scanner, so it hides long random tokens too."""
-    lowered = text.lower()
-    spans = list(formatted_secrets(text))
-    if any(cue in lowered for cue in CUES):
-        spans += labelled_secrets(text)
+    spans = [*formatted_secrets(text), *labelled_secrets(text)]
     spans = apart(spans, (Span(*token.span(), "") for token in opaque_tokens(text, _UNKNOWN_TOKEN_LENGTH)))
     if not spans:
         return text

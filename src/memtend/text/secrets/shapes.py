@@ -5,20 +5,23 @@ from itertools import pairwise
 
 _STAND_IN = re.compile(
     r"redacted|example|placeholder|x{4}|\*{3}|•|\.{3}|…|^\W*(?:your|insert|replace)(?![a-z0-9])|[-_]here$"
-    r"|^your[a-z_]*$|^\$[({]|^\$[a-z_]+$|^\$(?-i:[A-Z][A-Z0-9_]+)$|^\$env:|^<[a-z]|^\[[a-z_ -]*\]?$|^\{[{a-z_ ]*\}*$"
+    r"|^your[a-z_]*$|^\$[({]|^\$[a-z_]+$|^\$(?-i:[A-Z][A-Z0-9_]+)$|^\$env:|^<[a-z]|^\[[a-z_ -]*\]?$"
+    r"|^\{[{a-z_ ]*\}*$"
     r"|^\{\{|^#\{|^%\(?[a-z_]+(?:%|\)s)?$",
     re.IGNORECASE,
 )
 # Code, a path, or the name of the place where the real value is kept.
 _REFERENCE = re.compile(
     r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]*[A-Z][A-Z0-9]*)+$|[A-Za-z_][A-Za-z_.:]*[(\[<](?:[A-Za-z_.]*[)\]>]*$|['\"])"
-    r"|[a-z_]+(?:\.[A-Za-z_]+)+[!?]?$|[~.]{0,2}/[a-z._-]+(?:/|$)|[a-z_.-]+/[a-z_./-]+$|[a-z]+://|(?:arn|vault|env):|--[a-z]"
+    r"|[a-z_]+(?:\.[A-Za-z_]+)+[!?]?$|[~.]{0,2}/[a-z._-]+(?:/|$)|[a-z_.-]+/[a-z_./-]+$|[a-z]+://"
+    r"|(?:arn|vault|env):|--[a-z]"
 )
 _NAMES_A_SECRET = re.compile(
     r"[a-z_-]*(?:pass(?:word|wd)?|pwd|secret|token|key|hash)s?[a-z_-]*", re.IGNORECASE
 )
 _TECHNICAL = re.compile(
-    r"(?:argon2|sha-?\d|md5|base(?:32|58|64)|pbkdf2|aes-?\d|utf-?8|oauth2|[hre]s256|[12]fa|1password)(?:id|\d*)(?:-[\w-]+)?"
+    r"(?:argon2|sha-?\d|md5|base(?:32|58|64)|pbkdf2|aes-?\d|utf-?8|oauth2|[hre]s256|[12]fa|1password)"
+    r"(?:id|\d*)(?:-[\w-]+)?"
     r"|\d+\+?-?(?:char|digit|bit|byte|day|word)[a-z]*|v?\d+(?:[.-]\d+)+",
     re.IGNORECASE,
 )
@@ -29,17 +32,23 @@ _WELL_KNOWN = re.compile(
 # What people say about a password, as opposed to what it is.
 _DESCRIPTION = re.compile(
     r"[a-z-]*(?:ed|ing|ly|[ai]ble|ive|ous|less|ful|[ae]nt|al|ary|ory|ic|[ts]ion|en|where)"
-    r"|true|false|null|none|nil|undefined|str|string|text|bytes|bool|boolean|number|varchar|secretstr|value|field"
-    r"|empty|blank|unset|reset|sent|kept|lost|gone|wrong|right|(?:in)?correct|(?:in)?valid|weak|strong|long|short"
-    r"|(?:in)?secure|(?:un)?safe|private|same|unique|random|(?:un)?known|shown|fine|okay|good|here|there|below|above"
-    r"|default|plain|plaintext|cleartext|bcrypt|scrypt|vault|keychain|keyring|keepass|lastpass|stale|that|this|what"
-    r"|enough|simple|complex|easy|hard|ready|done|todo|input|prompt|user|username|email|login|only|also|never|always"
+    r"|true|false|null|none|nil|undefined|str|string|text|bytes|bool|boolean|number|varchar|secretstr|value"
+    r"|field"
+    r"|empty|blank|unset|reset|sent|kept|lost|gone|wrong|right|(?:in)?correct|(?:in)?valid|weak|strong|long"
+    r"|short"
+    r"|(?:in)?secure|(?:un)?safe|private|same|unique|random|(?:un)?known|shown|fine|okay|good|here|there"
+    r"|below|above"
+    r"|default|plain|plaintext|cleartext|bcrypt|scrypt|vault|keychain|keyring|keepass|lastpass|stale|that"
+    r"|this|what"
+    r"|enough|simple|complex|easy|hard|ready|done|todo|input|prompt|user|username|email|login|only|also"
+    r"|never|always"
     r"|still|just|from|with|auto|read|held|left|minimum|maximum|(?:case|write|read|one|per|auto|non)-[a-z]+",
     re.IGNORECASE,
 )
 _ALPHANUMERIC = re.compile(r"[A-Za-z0-9]+")
 _WORDS = re.compile(r"[^\W\d_]+(?:[-_ .'/][^\W\d_]+)*")
 _NAME_PART = re.compile(r"[A-Z]?[a-z]{3,}")
+_PLAIN_CHUNK = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+(?:T\d+Z?)?")
 _HEX = re.compile(r"[0-9a-fA-F-]+")
 
 
@@ -50,6 +59,8 @@ def is_stand_in(value: str) -> bool:
 
 def _is_jumbled(chunk: str) -> bool:
     """Names in camel case change between digits, capitals and small letters less often than chance does."""
+    if _PLAIN_CHUNK.fullmatch(chunk):
+        return False
     if not chunk.islower() and sum(map(len, _NAME_PART.findall(chunk))) >= 0.8 * len(chunk):
         return False
     classes = [character.isdigit() + 2 * character.isupper() for character in chunk]
