@@ -1,0 +1,101 @@
+"""The training loop."""
+
+import logging
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from memtend.text.classifier import LABELS, PairReader
+from training.model import PairModel
+from training.pairs import MERGING, Pair
+
+log = logging.getLogger(__name__)
+
+Example = tuple[Tensor, Tensor, Pair]
+
+_TOKENS_A_PASS, _PASSES_A_STEP = 320, 3
+_SCREEN_WEIGHT = 0.4
+_NO_MERGE_WEIGHT = 1.3
+_WARM_UP = 30
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The learning rate warms up to `rate`, and falls in a line from step `hold` to 0 at `zero`."""
+
+    rate: float
+    steps: int
+    hold: int
+    zero: int
+
+    def share(self, step: int) -> float:
+        return min((step + 1) / _WARM_UP, 1, (self.zero - step) / (self.zero - self.hold))
+
+
+def _passes(pairs: Sequence[Pair], reader: PairReader) -> Iterator[list[Example]]:
+    """Groups of like length, so that little is padding."""
+    examples = []
+    for pair in pairs:
+        tokens, marks = reader.read(pair.a, pair.b)
+        examples.append((torch.tensor(tokens), torch.tensor(marks), pair))
+    group: list[Example] = []
+    for example in sorted(examples, key=lambda example: len(example[0])):
+        if group and (len(group) + 0.5) * len(example[0]) > _TOKENS_A_PASS:
+            yield group
+            group = []
+        group.append(example)
+    yield group
+
+
+def _summed_losses(model: PairModel, group: list[Example]) -> list[Tensor]:
+    """How unlikely the model, then its screen, finds the verdicts that may be right."""
+    tokens = pad_sequence([example[0] for example in group], batch_first=True)
+    marks = pad_sequence([example[1] for example in group], batch_first=True)
+    pairs = [example[2] for example in group]
+    allowed = torch.tensor([[label in pair.labels for label in LABELS] for pair in pairs])
+    weights = torch.tensor([1 if pair.labels[0] in MERGING else _NO_MERGE_WEIGHT for pair in pairs])
+    return [
+        -(logits.log_softmax(-1).masked_fill(~allowed, -1e4).logsumexp(-1) * weights).sum()
+        for logits in model(tokens, marks)
+    ]
+
+
+def _optimiser(model: PairModel, rate: float) -> torch.optim.Optimizer:
+    """Parts that start from nothing learn faster than those that come from the base."""
+    speeds: dict[int, list[Tensor]] = {1: [], 8: [], 40: []}
+    for name, parameter in model.named_parameters():
+        if parameter.requires_grad:
+            new = name.startswith(("screen", "verdict"))
+            speeds[40 if name.endswith("marks") else 8 if new else 1].append(parameter)
+    groups = [{"params": parameters, "lr": rate * speed} for speed, parameters in speeds.items()]
+    return torch.optim.AdamW(groups, betas=(0.9, 0.98), eps=1e-6, fused=True)
+
+
+def fit(model: PairModel, reader: PairReader, pairs: Sequence[Pair], schedule: Schedule) -> Iterator[int]:
+    """Trains on as many of the pairs as the schedule has steps for, and yields after each step."""
+    passes = list(_passes(pairs, reader))
+    random.Random(0).shuffle(passes)
+    stride = len(passes) // _PASSES_A_STEP
+    log.info("%d pairs, enough for %d steps", len(pairs), stride)
+    optimiser = _optimiser(model, schedule.rate)
+    rates = torch.optim.lr_scheduler.LambdaLR(optimiser, schedule.share)
+    recent = torch.zeros(2)
+    for step in range(min(schedule.steps, stride)):
+        groups = passes[step::stride][:_PASSES_A_STEP]
+        count = sum(len(group) for group in groups)
+        for group in groups:
+            whole, screen = _summed_losses(model, group)
+            torch.autograd.backward((whole + _SCREEN_WEIGHT * screen) / count)
+            recent += torch.stack((whole, screen)).detach() / count
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 2.0)
+        optimiser.step()
+        optimiser.zero_grad()
+        rates.step()
+        if (step + 1) % 50 == 0:
+            log.info("step %d: loss %.3f, screen %.3f", step + 1, *(recent / 50).tolist())
+            recent.zero_()
+        yield step + 1
