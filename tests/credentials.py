@@ -58,6 +58,8 @@ def credentials(seed):
         "curl user": ("curl -u ops:{} https://ci.internal/job", password()),
         "password in prose": ("The password for the staging database is {}.", password()),
         "password in bold": ("**Wi-Fi password:** {}", password()),
+        "password below": ("Router password:\n{}", password()),
+        "password in a table": ("| Host | Password |\n|---|---|\n| db | `{}` |", password()),
         "password in JSON": ('Settings: {{"user": "ops", "password": "{}"}}', password()),
         "password in .env": ("DB_PASS={}", password()),
         "password flag": ("Run mysql -u root -p{} shop", password()),

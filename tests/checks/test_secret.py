@@ -15,6 +15,7 @@ TEXT, TOKEN = credentials(0)["GitHub classic"]
         {"text": TEXT, "role": "markup"},
         {"text": TEXT, "role": "log"},
         {"text": TEXT, "deleted": True},
+        {"text": TOKEN[-9:] + "7", "heading": ("Admin password",)},
         {"text": "CI", "context": TOKEN},
         {"text": "CI", "tags": (TOKEN,)},
         {"text": "CI", "metadata": {"login": [{"password": "swordfish"}]}},

@@ -43,6 +43,8 @@ def test_mask_hides_every_form(form):
         "Passwords are hashed with argon2id.",
         "Reset the password before Friday.",
         "password: str",
+        "password:\n  argon2id:\n    rounds: 3",
+        "| Secret | Use |\n|---|---|\n| `S3_UPLOAD_KEY` | backups |",
         "password=db_password",
         "password = os.environ['DB_PASSWORD']",
         "export DB_PASSWORD=$DB_PASSWORD",

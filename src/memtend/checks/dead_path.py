@@ -38,6 +38,7 @@ from memtend.model.fix import Fix
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Repository, Snapshot
 
+REWRITTEN = "mostly rewritten"
 _COULD_MENTION = re.compile(r"[/\\]|\.[A-Za-z]")
 _SOURCE_FILE = re.compile(
     r"\.(?:[cm]?[jt]sx?|py|rs|go|java|kts?|rb|php|cs|cpp|[ch]|swift|sh|vue|svelte|sql|md)$"
@@ -210,7 +211,7 @@ def _rewritten(changed: Sequence[tuple[Snapshot, Memory, dict[str, str]]], tree:
         if paths := [
             f"`{path}`" for path in sorted(blobs) if (blobs[path], tree.git.blobs[path]) in rewritten
         ]:
-            message = f"{_listed(paths)}: mostly rewritten since this memory was written."
+            message = f"{_listed(paths)}: {REWRITTEN} since this memory was written."
             yield snapshot.finding("dead-path", "info", message, [memory])
 
 

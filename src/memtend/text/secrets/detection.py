@@ -12,7 +12,7 @@ from memtend.model.memory import Memory
 from memtend.text.cache import Cache
 from memtend.text.secrets.formats import Span, formatted_secrets
 from memtend.text.secrets.labels import CUES, kind_of_field, labelled_secrets, names_credential
-from memtend.text.secrets.shapes import is_hex, is_random
+from memtend.text.secrets.shapes import is_hex, is_random, is_unmistakable
 from memtend.text.sieve import Sieve
 
 Secrets = dict[str, str]  # the secret itself -> its kind
@@ -116,7 +116,8 @@ def _fields(value: object, field: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
         yield field, value
     elif isinstance(value, Memory):
-        yield "", value.text
+        labelled = value.heading and names_credential(value.heading[-1]) and is_unmistakable(value.text)
+        yield value.heading[-1] if labelled else "", value.text
         if value.context or value.tags or value.metadata:
             yield from _fields((value.context, value.tags, value.metadata))
     elif isinstance(value, list | tuple):

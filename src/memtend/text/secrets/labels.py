@@ -4,7 +4,13 @@ import re
 from collections.abc import Iterator
 
 from memtend.text.secrets.formats import Span
-from memtend.text.secrets.shapes import could_be_key, could_be_password, is_stand_in, is_words
+from memtend.text.secrets.shapes import (
+    could_be_key,
+    could_be_password,
+    is_stand_in,
+    is_unmistakable,
+    is_words,
+)
 from memtend.text.sieve import cues
 
 # Every label holds one of these.
@@ -32,7 +38,8 @@ _VERB = (
 )
 _LABEL = re.compile(
     rf"{_NAME}(?:{_DECORATION}{_WHOSE}"
-    rf"(?:(?P<sign> {{0,8}}(?::=|=>|[:：]|=(?!=))(?:\*\*(?= ))?[ \t]{{0,8}}| \| )|(?P<verb>{_VERB}))"
+    rf"(?:(?P<sign> {{0,8}}(?::=|=>|[:：]|=(?!=))(?:\*\*(?=\s))?[ \t]{{0,8}}| \| )"
+    rf"(?P<below>\r?\n\s{{0,12}}(?:[-*] )?)?|(?P<verb>{_VERB}))"
     r"|(?P<bare> ))",
     re.IGNORECASE,
 )
@@ -70,6 +77,9 @@ _IN_PLACE_CUES = {
     "login": cues("login,cred"),
     "access token": cues("bearer ,authorization,sig="),
 }
+_TABLE = re.compile(r"^ *+\|(.*+)\n *+\|[ :|-]++\r?\n((?: *+\|.*+\n?)++)", re.MULTILINE)
+_ROW = re.compile(r"\|(.*)")
+_CELL = re.compile(r"([^|]*+)(?:\||$)")
 _GENERIC_PASSWORD = re.compile(r"pass(?:word|wd)?|pwd?|secret|token|\d{1,5}", re.IGNORECASE)
 _LONGEST_PHRASE = 6
 
@@ -105,10 +115,24 @@ def labelled_secrets(text: str) -> Iterator[Span]:
     for label in _labels(text):
         if (value := _VALUE.match(text, label.end())) and (span := _judged(text, label, value)):
             yield span
+    if "|" in text:
+        yield from _in_tables(text)
     for kind, pattern in _IN_PLACE.items():
         for match in pattern.finditer(text) if any(cue in lowered for cue in _IN_PLACE_CUES[kind]) else ():
             if could_be_key(match[1]) if kind == "access token" else _is_given_password(match[1]):
                 yield Span(*match.span(1), kind)
+
+
+def _in_tables(text: str) -> Iterator[Span]:
+    """The cells under a Markdown table's header that names a credential."""
+    for table in _TABLE.finditer(text):
+        fields = [name.strip(" *`") for name in table[1].split("|")]
+        for row in _ROW.finditer(text, *table.span(2)):
+            for field, cell in zip(fields, _CELL.finditer(text, *row.span(1)), strict=False):
+                value = cell[1].strip(" `")
+                if is_unmistakable(value) and (kind := kind_of_field(field, value)):
+                    start = cell.start() + cell[1].index(value)
+                    yield Span(start, start + len(value), kind)
 
 
 def is_labelled(before: str, value: str, after: str) -> bool:
@@ -147,7 +171,7 @@ def _kind_of_key(name: str, value: str, *, assigned: bool) -> str | None:
 def _judged(text: str, label: re.Match[str], found: re.Match[str]) -> Span | None:
     part = next(name for name in ("quoted", "curly", "plain") if found[name])
     value, start, quoted = found[part], found.start(part), part != "plain"
-    if is_stand_in(value):
+    if is_stand_in(value) or (label["below"] and not _is_alone_on_its_line(found, value)):
         return None
     assigned = label["sign"] == "=" or (quoted and bool(label["sign"]))
     if not quoted:
@@ -168,6 +192,11 @@ def _judged(text: str, label: re.Match[str], found: re.Match[str]) -> Span | Non
         set_apart = quoted or assigned or (label["sign"] != " | " and bool(_CLAUSE_END.match(text, end)))
         kind = "password" if _is_password(value, set_apart=set_apart) else None
     return Span(start, end, kind) if kind else None
+
+
+def _is_alone_on_its_line(found: re.Match[str], value: str) -> bool:
+    ends_line = found.string[found.end() : found.end() + 1] in "\r\n"
+    return ends_line and is_unmistakable(value)
 
 
 def _is_remark(value: str) -> bool:

@@ -111,3 +111,9 @@ def is_distinctive(secret: str) -> bool:
     if secret.isdigit() or is_words(secret):
         return len(secret) >= 16 or is_random(secret, 8)
     return len(secret) >= 7
+
+
+def is_unmistakable(value: str) -> bool:
+    """Whether a value could pass for a secret where its label stands some way off."""
+    mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
+    return mixed and len(value.split()) == 1 and not value.endswith(":") and is_distinctive(value)
