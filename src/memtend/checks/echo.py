@@ -24,6 +24,7 @@ from memtend.text.words import content
 
 _BLOCK_BREAK = re.compile(r"\n\s*\n|^[ \t]*(?:[-*+]|\d+[.)])[ \t]+|^#.*$", re.MULTILINE)
 _CODE_BLOCK = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
+_WRAPPER = re.compile(r"\A\s*```(?:markdown|md)\b")  # some files are fenced whole
 # How a memory reports an instruction, as opposed to what the instruction says.
 _REPORTING = re.compile(
     r"^(?:(?:remember|note|reminder|rule|instruction|important)(?: that| to|:) )?"
@@ -84,7 +85,7 @@ def _may_echo(memory: Memory, instructions: Sequence[Instructions], context: Con
 def _rules(instructions: Sequence[Instructions]) -> Iterator[_Rule]:
     """Each sentence, and each paragraph of several."""
     for given in instructions:
-        for block in _BLOCK_BREAK.split(_CODE_BLOCK.sub("\n", given.text)):
+        for block in _BLOCK_BREAK.split(_CODE_BLOCK.sub("\n", _WRAPPER.sub("", given.text))):
             for text in dict.fromkeys([*sentences.split(block), block.strip()]):
                 if 0 < len(text) <= _LONGEST:
                     yield _Rule(given.location, " ".join(text.split()))
@@ -112,5 +113,5 @@ def _echoes(texts: Sequence[str], rules: Sequence[_Rule], context: Context) -> I
     )
     yield from ((texts[p.first], rules[p.second]) for p, reworded in candidates[_MOST_JUDGED:] if reworded)
     for (pair, reworded), verdict in reversed(list(zip(judged, verdicts, strict=True))):
-        if verdict.first_suffices or (reworded and verdict.label != "conflict"):
+        if (verdict.first_suffices and not verdict.doubt) or (reworded and verdict.label != "conflict"):
             yield texts[pair.first], rules[pair.second]
