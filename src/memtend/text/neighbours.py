@@ -20,6 +20,7 @@ Floats = NDArray[np.float32]
 
 _TERM = re.compile(rf"[^\W_{UNSPACED}]+")
 _UNSPACED_PAIR = re.compile(rf"(?=([{UNSPACED}]{{2}}))")
+_ONLY_ALNUM = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 _READ_CHARACTERS = 4000
 # Rarity in a handful of texts means little, so every list counts as this much longer.
 _PRIOR_TEXTS = 200
@@ -104,29 +105,35 @@ def nearest(
 
 class _TermCodes(dict[str, int]):
     def __missing__(self, word: str) -> int:
-        self[word] = 0 if word in FUNCTION_WORDS else crc32(stem(word).encode(errors="replace"))
+        self[word] = 0 if word in FUNCTION_WORDS else crc32(stem(word).encode()) | 1
         return self[word]
 
 
 def _terms(text: str) -> list[str]:
     text = text[:_READ_CHARACTERS].lower()
-    terms = _TERM.findall(text)
-    return terms if text.isascii() else terms + _UNSPACED_PAIR.findall(text)
+    if text.isascii():
+        return text.encode().translate(_ONLY_ALNUM).decode().split()
+    return _TERM.findall(text) + _UNSPACED_PAIR.findall(text)
 
 
 def _weights(texts: Sequence[str], owners: Integers) -> Any:
     """Unit rows of term weights. Each list has columns of its own, from rare to common."""
-    code = _TermCodes().__getitem__
-    coded = [set(map(code, _terms(text))) for text in texts]
-    rows = np.repeat(np.arange(len(texts)), [len(codes) for codes in coded])
-    codes = np.fromiter(chain.from_iterable(coded), dtype=np.int64, count=len(rows))
-    rows, codes = rows[codes > 0], codes[codes > 0]
+    ended = chain.from_iterable((*_terms(text), "") for text in texts)
+    codes = np.fromiter(map(_TermCodes({"": -1}).__getitem__, ended), dtype=np.int64)
+    entries = _distinct((np.cumsum(codes < 0) << 32 | codes)[codes > 0])
+    rows, codes = entries >> 32, entries & 0xFFFFFFFF
     terms, columns, counts = np.unique(owners[rows] << 32 | codes, return_inverse=True, return_counts=True)
     weights = np.log1p((np.bincount(owners)[terms >> 32] + _PRIOR_TEXTS) / np.maximum(counts, 2))[columns]
     weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
     by_rarity = np.argsort(np.argsort(counts, kind="stable"))
     shape = (len(texts), len(terms))
     return sparse.csr_array((weights.astype(np.float32), (rows, by_rarity[columns])), shape=shape)
+
+
+def _distinct(values: Integers) -> Integers:
+    """Several times quicker than `np.unique`, for values that are not negative."""
+    values = np.sort(values)
+    return values[np.diff(values, prepend=-1) > 0]
 
 
 def _places(lengths: Integers) -> Integers:
@@ -163,8 +170,7 @@ def _sharing_rare_terms(
     one, another = rows[here], rows[here + 1 + _places(reach)]
     keep = wanted[one] | wanted[another]
     one, another = one[keep], another[keep]
-    codes = np.sort(np.minimum(one, another) * count + np.maximum(one, another))
-    return np.divmod(codes[np.diff(codes, prepend=-1) > 0], max(count, 1))
+    return np.divmod(_distinct(np.minimum(one, another) * count + np.maximum(one, another)), max(count, 1))
 
 
 def _cosines(matrix: Any, first: Integers, second: Integers) -> Floats:

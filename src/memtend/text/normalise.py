@@ -8,6 +8,7 @@ _CODE = re.compile(r"(```.*?(?:```|\Z)|`[^`\n]{1,500}`)", re.DOTALL)
 _BOLD = re.compile(r"(?<![\w*/])\*\*(?=\w)([^*\n]{1,300})(?<=[^\s/])\*\*(?![\w*/])")
 _TYPOGRAPHY = str.maketrans("‘’“”，：；！？（）。", "''\"\",:;!?().")
 _AROUND_WORD = "(),.:;!?"
+_NOT_ALNUM = bytes(code for code in range(128) if not chr(code).isalnum())
 _CASED_UNITS = frozenset({"Kb", "Mb", "Gb", "Tb", "Mm", "Mg", "Ms", "Mw"})
 
 
@@ -39,6 +40,11 @@ def canonical(text: str) -> str:
     parts = _CODE.split(text)
     parts[::2] = map(_prose, parts[::2])
     return _without_stop(" ".join(filter(None, parts)).replace("` .", "`."))
+
+
+def outline(text: str) -> bytes:
+    """Far quicker than `canonical`, and equal wherever that is: the ASCII letters and digits."""
+    return unicodedata.normalize("NFD", text).encode("ascii", "ignore").lower().translate(None, _NOT_ALNUM)
 
 
 def _prose(text: str) -> str:

@@ -1,6 +1,6 @@
 """The memories that may be compared with each other, and what is known of their pairs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -13,7 +13,7 @@ from memtend.checks.pairing.safety import obstacle, own_field
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.verdict import Verdict
-from memtend.text.normalise import canonical
+from memtend.text.normalise import canonical, outline
 
 Texts = tuple[str, str]
 
@@ -45,10 +45,14 @@ class Pool:
         self.successors: dict[str, Memory] = {}  # by ref: who safely replaces a reworded copy
         self.rows = {snapshot.memories[row].ref: row for row in rows}
         self.scope = snapshot.memories[rows[0]].scope
-        by_wording = defaultdict(list)
-        for row in rows:
-            memory = snapshot.memories[row]
-            by_wording[canonical(memory.text)].append(memory)
+        memories = [snapshot.memories[row] for row in rows]
+        outlines = [outline(memory.text) for memory in memories]
+        counts, by_wording = Counter(outlines), defaultdict(list)
+        for memory, letters in zip(memories, outlines, strict=True):
+            if counts[letters] == 1:
+                self.holders[memory.text] = [memory]
+            else:
+                by_wording[canonical(memory.text)].append(memory)
         for alike in by_wording.values():
             staying = self._without_twins(alike) if len(alike) > 1 else alike
             if len(staying) > 1:

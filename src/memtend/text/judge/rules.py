@@ -8,7 +8,7 @@ from memtend.model.verdict import Verdict
 from memtend.text import anchors, sentences
 from memtend.text.judge.difference import Hunk, hunks, reason
 from memtend.text.judge.veto import NEGATORS, objection
-from memtend.text.normalise import canonical
+from memtend.text.normalise import canonical, outline
 from memtend.text.words import word_set, words
 
 _OTHER_NEGATORS = word_set(
@@ -18,6 +18,7 @@ _OTHER_NEGATORS = word_set(
 _NEGATORS = NEGATORS | _OTHER_NEGATORS
 _WITH_NEGATOR = word_set("do does did longer 要 再 有")
 _LABEL_OF_ITEM = re.compile(r"(?i)#|第|^(?:nr|no|n°|№|id|pr|issue|ticket|step|phase)$")
+_LONGEST_TEXT = 50_000
 _NEARLY_EQUAL = 80
 _READ_CHARACTERS = 5000
 
@@ -26,11 +27,11 @@ def settled(a: str, b: str) -> Verdict | None:
     """The verdict on texts that are equal, or equal but for a negation."""
     if a == b:
         return Verdict("same", "identical", safe=True)
+    if outline(a) == outline(b) and canonical(a) == canonical(b):
+        return Verdict("same", "same but for case, spacing or punctuation", safe=True)
+    if max(len(a), len(b)) > _LONGEST_TEXT:
+        return Verdict("distinct", f"not equal, and over {_LONGEST_TEXT:,} characters long")
     changes = hunks(a, b)
-    if not changes:
-        if canonical(a) == canonical(b):
-            return Verdict("same", "same but for case, spacing or punctuation", safe=True)
-        return None
     if len(changes) == 1 and _negates(changes[0]) and len(words(a)) + len(words(b)) > 4:
         return Verdict("conflict", reason("conflict", a, b))
     return None

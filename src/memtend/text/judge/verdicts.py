@@ -7,7 +7,7 @@ from memtend.text import sentences
 from memtend.text.cache import Cache
 from memtend.text.judge import rules
 from memtend.text.judge.scores import Progress, Scorer, Scores, Texts
-from memtend.text.judge.weighing import may_be_safe, weigh
+from memtend.text.judge.weighing import needs_second_reading, weigh
 from memtend.text.normalise import history, without_history
 
 _SHORT_PAIR = 400  # characters
@@ -36,7 +36,9 @@ class Judge:
         # The model reads each pair in one fixed order, so a verdict does not depend on who asks.
         ordered = [(min(pair), max(pair)) for pair, verdict in ruled.items() if verdict is None]
         first = self._scorer.scores([pair for pair in ordered if pair[0].strip()], progress)
-        second = self._scorer.scores([(b, a) for (a, b), s in first.items() if may_be_safe(s)], progress)
+        second = self._scorer.scores(
+            [(b, a) for (a, b), s in first.items() if needs_second_reading(s)], progress
+        )
 
         def decide(a: str, b: str) -> Verdict:
             if scores := _oriented(first, a, b):

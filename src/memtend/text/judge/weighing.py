@@ -8,13 +8,14 @@ from memtend.text.judge.veto import contrast, objection
 from memtend.text.words import content
 
 SAFE = 0.9
+BEYOND_DOUBT = 0.99
 LIKELY = 0.6
 CONFLICT = 0.6
 OVERLAP = 0.7
 
 
-def may_be_safe(scores: Scores) -> bool:
-    return scores.same + max(scores.covers, scores.covered) >= SAFE
+def needs_second_reading(scores: Scores) -> bool:
+    return SAFE <= scores.same + max(scores.covers, scores.covered) < BEYOND_DOUBT
 
 
 def weigh(a: str, b: str, scores: Scores, second_reading: Scores | None) -> Verdict:
