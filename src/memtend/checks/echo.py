@@ -41,6 +41,7 @@ _FILLER = content(
 _NEGATION = content("not never no avoid without")
 _LIKENESS = 0.25
 _FEWEST_WORDS = 2
+_MOST_OWN_WORDS = 2
 _LONGEST = 2000
 # The model is slow. Past this many, only memories in the very words of an instruction count.
 _MOST_JUDGED = 300
@@ -99,7 +100,7 @@ def _echoes(texts: Sequence[str], rules: Sequence[_Rule], context: Context) -> I
     candidates = []
     for pair in nearest(gists, [rule.text for rule in rules], floor=_LIKENESS, limit=2):
         said, rule = content(gists[pair.first]) - _FILLER, content(rules[pair.second].text)
-        if len(said) >= _FEWEST_WORDS and 2 * len(said & rule) >= len(said):
+        if len(said) >= _FEWEST_WORDS and len(said - rule) <= min(len(said) // 2, _MOST_OWN_WORDS):
             reworded = (
                 said <= rule
                 and 3 * len(said) >= 2 * len(rule - _FILLER)
