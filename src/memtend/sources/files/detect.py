@@ -1,12 +1,13 @@
 """From a file or folder to the sources in it. A reader is imported only when its kind is found."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from memtend.model.errors import NotFoundError, SourceError
 from memtend.model.source import SourceOptions
-from memtend.sources.files.disk import read_start
+from memtend.sources.files.disk import is_wide_or_binary, read_start
 from memtend.sources.files.project import absolute, is_slug_folder
 from memtend.sources.files.walk import (
     MARKDOWN_SUFFIXES,
@@ -14,13 +15,17 @@ from memtend.sources.files.walk import (
     REPORT_MARK,
     files_in,
     folders_in,
-    is_inner_folder,
     is_own_folder,
 )
 from memtend.sources.protocol import Source
 
 _KINDS = "Markdown, JSON Lines, JSON or CSV"
 _DEEPEST = 6  # folders to look through for stores
+_MEMORY_WORD = re.compile(
+    r"mem0|memor|observation|knowledge|expertise|lesson|learning|(?<![a-z])(?:facts?|notes?|graph)(?![a-z])"
+    r"|\.jsonl$",
+    re.IGNORECASE,
+)
 
 
 def detect(path: Path, options: SourceOptions) -> list[Source]:
@@ -43,7 +48,7 @@ def _file(path: Path, options: SourceOptions) -> Source:
     start, suffix = read_start(path, 200).lstrip(), path.suffix.lower()
     if start.startswith(REPORT_MARK):
         raise SourceError(f"{path} is a report of memtend's, not memory.")
-    if "\0" in start[:8] or (suffix not in RECORD_SUFFIXES and "\0" in start):
+    if is_wide_or_binary(start):
         raise SourceError(f"{path} is not UTF-8 text. memtend reads {_KINDS} saved as UTF-8.")
     is_json = start.startswith(("{", "[{", "[\n", "[\r", '["'))
     if suffix in MARKDOWN_SUFFIXES or (suffix in (".txt", "") and not is_json):
@@ -60,74 +65,77 @@ def _file(path: Path, options: SourceOptions) -> Source:
 def _folder(folder: Path, options: SourceOptions, depth: int) -> Iterator[Source]:
     from memtend.sources.files import usual
     from memtend.sources.files.markdown.agents import agent_of
-    from memtend.sources.files.markdown.folders import is_brief, stands_alone
-
-    def sources_at(places: list[Path]) -> Iterator[Source]:
-        for place in places:
-            if not place.resolve().is_relative_to(folder.resolve()):
-                continue
-            if place == folder:
-                yield _markdown(folder, options)
-            elif place.is_dir():
-                yield from _folder(place, options, depth + 1) if depth < _DEEPEST else ()
-            elif place.suffix.lower() in MARKDOWN_SUFFIXES:
-                yield from () if is_brief(place) else [_markdown(place, options)]
-            elif _holds_records(place, options):
-                yield _records(place, options)
 
     full = absolute(folder)
     agent = agent_of(full)
-    homes = [
-        folder / name for name in usual.IN_AGENT_HOME if name != ".claude" and is_inner_folder(folder / name)
-    ]
-    if full.name in usual.IN_AGENT_HOME:
-        yield from sources_at(usual.matching(folder, usual.IN_AGENT_HOME[full.name]))
+    if agent in ("codex", "hermes"):
+        places = [folder]
+    elif full.name in usual.IN_AGENT_HOME:
+        places = usual.matching(folder, usual.IN_AGENT_HOME[full.name])
     elif is_slug_folder(full):
-        yield from sources_at(usual.matching(folder, ["memory"]))
-    elif agent in ("codex", "hermes"):
-        yield _markdown(folder, options)
-    elif (
-        agent == "openclaw"
-        or usual.is_project(folder)
-        or full == Path.home().resolve()
-        or _is_agents_root(folder)
-    ):
-        yield from sources_at(
-            [*usual.places_in_project(folder), *homes, *usual.matching(folder, [".claude/projects/*/memory"])]
-        )
+        places = usual.matching(folder, ["memory"])
     else:
-        has_notes = agent == "claude-code" or any(
-            not is_brief(p) for p in files_in(folder, MARKDOWN_SUFFIXES)
-        )
-        records = [path for path in files_in(folder, RECORD_SUFFIXES) if _holds_records(path, options)]
-        if has_notes:
+        places = usual.places_in_project(folder) + usual.places_in_home(folder)
+        if not (agent == "openclaw" or usual.is_project(folder) or _is_agents_root(full)):
+            yield from _plain_folder(folder, options, depth, is_indexed=agent == "claude-code")
+            places = [place for place in places if str(place.relative_to(folder)).startswith(".")]
+    for place in places:
+        if place == folder:
             yield _markdown(folder, options)
-        if has_notes or len(records) == 1:
-            yield from sources_at(records)
-        elif records:
-            yield _records(folder, options)
-        inner = folders_in(folder)
-        while inner:
-            subfolder = inner.pop(0)
-            if not has_notes or stands_alone(subfolder):
-                yield from sources_at([subfolder])
-            else:
-                yield from sources_at(files_in(subfolder, RECORD_SUFFIXES))
-                inner += folders_in(subfolder)
-        hidden = [
-            place for place in usual.places_in_project(folder) if place.relative_to(folder).parts[0][0] == "."
-        ]
-        yield from sources_at([*hidden, *homes, *usual.matching(folder, [".claude/projects/*/memory"])])
+        elif place.resolve().is_relative_to(folder.resolve()):
+            yield from _inner(place, options, depth)
+
+
+def _plain_folder(folder: Path, options: SourceOptions, depth: int, *, is_indexed: bool) -> Iterator[Source]:
+    """Its Markdown is one source. Its records, and the stores in its subfolders, are others."""
+    from memtend.sources.files.markdown.folders import is_brief, stands_alone
+
+    has_notes = is_indexed or not all(map(is_brief, files_in(folder, MARKDOWN_SUFFIXES)))
+    if has_notes:
+        yield _markdown(folder, options)
+    records = [path for path in files_in(folder, RECORD_SUFFIXES) if _holds_records(path, options)]
+    meant = records if depth == 0 and not has_notes else list(filter(_is_named_like_memory, records))
+    if len(records) == len(meant) > 1 and not has_notes:
+        yield _records(folder, options)
+    else:
+        yield from (_records(path, options) for path in meant)
+    subfolders = folders_in(folder)
+    for subfolder in subfolders:  # grows as it goes
+        if has_notes and not stands_alone(subfolder):
+            subfolders += folders_in(subfolder)
+            for path in filter(_is_named_like_memory, files_in(subfolder, RECORD_SUFFIXES)):
+                yield from _inner(path, options, depth)
+        else:
+            yield from _inner(subfolder, options, depth)
+
+
+def _inner(place: Path, options: SourceOptions, depth: int) -> Iterator[Source]:
+    """The sources at a place that the user did not name, so that finding none is no error."""
+    from memtend.sources.files.markdown.folders import is_brief
+
+    if place.is_dir():
+        if depth < _DEEPEST:
+            yield from _folder(place, options, depth + 1)
+    elif place.suffix.lower() in MARKDOWN_SUFFIXES:
+        if not is_brief(place):
+            yield _markdown(place, options)
+    elif _holds_records(place, options):
+        yield _records(place, options)
+
+
+def _is_named_like_memory(path: Path) -> bool:
+    """A table of payments has descriptions too, and its repeated rows must not be taken for rot."""
+    return _MEMORY_WORD.search(f"{path.parent.name}/{path.name}") is not None
 
 
 def _is_agents_root(folder: Path) -> bool:
     """Whether agents keep their memory in folders inside this one, so that the rest is their work."""
-    marks = (".claude/agent-memory", ".mulch", "memory-bank")
-    instructed = os.path.lexists(folder / ".git") and any(
-        (folder / n).exists() for n in ("CLAUDE.md", "AGENTS.md")
-    )
+    if folder == Path.home().resolve():
+        return True
+    instructed = any((folder / name).exists() for name in ("CLAUDE.md", "AGENTS.md"))
     return not (folder / "MEMORY.md").exists() and (
-        instructed or any((folder / mark).is_dir() for mark in marks)
+        (instructed and os.path.lexists(folder / ".git"))
+        or any((folder / mark).is_dir() for mark in (".claude/agent-memory", ".mulch", "memory-bank"))
     )
 
 

@@ -50,6 +50,11 @@ def legible(text: str) -> str:
     return text if text.isascii() else STRAY_BYTE.sub("\ufffd", text)
 
 
+def is_wide_or_binary(text: str) -> bool:
+    """UTF-16 and most binary files start with many NULs; a text may hold a stray one."""
+    return text.count("\0", 0, 200) > min(len(text), 200) // 8
+
+
 def read_image(path: Path, limit: int = FILE_BYTES) -> Image:
     try:
         status = path.stat()

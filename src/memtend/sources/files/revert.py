@@ -27,7 +27,9 @@ def reverted(before: Document, after: Document, current: Document) -> str:
         old, new = (_without(erased, document.items(key)) for document in (before, after))
         merged = _merged(old, new, present := current.items(key), current.file.location)
         if merged != present:
-            texts = [item.text + (item.gap or run.separator) for item in merged[:-1]]
+            # Whoever wrote the file since may space it otherwise, or end its lines otherwise.
+            gaps = {item.gap for item in present} - {""} or {item.gap for item in old} - {""}
+            texts = [item.text + (item.gap if item.gap in gaps else run.separator) for item in merged[:-1]]
             splices.append((*run.span, "".join(texts + [item.text for item in merged[-1:]])))
     return spliced(current.exact, splices)
 
@@ -86,7 +88,7 @@ def _merged(before: list[Item], after: list[Item], current: list[Item], location
                 at += 1
             restored[at] += wanted
 
-    merged = []
+    merged: list[Item] = []
     for position in range(len(current) + 1):
         merged += restored.get(position, ())
         if position < len(current) and position not in dropped:

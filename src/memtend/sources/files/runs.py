@@ -63,7 +63,8 @@ def lines_of(text: str) -> Run:
 
 
 def spliced(text: str, splices: Iterable[Splice]) -> str:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end, new in sorted(splices):
         pieces += text[position:start], new
         position = max(position, end)

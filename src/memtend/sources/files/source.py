@@ -45,11 +45,9 @@ class FileSource(Source, ABC):
 
     def review(self, own: Staged, staging: Staging) -> None:
         """Add the other files that a fix reaches to `own.files`, or refuse it with ChangedError."""
-        return None
 
     def finish(self, texts: dict[str, str], staged: Staged) -> None:
         """Make the changes to `texts` that are not to one memory's span."""
-        return None
 
     def file(self, name: str) -> File:
         location = str(Path(self.name, name)) if self.is_folder else self.name
@@ -67,7 +65,9 @@ class FileSource(Source, ABC):
             self._documents.pop(name, None)
             return None
         if name not in self._documents or self._documents[name][0] != image:
-            self._documents[name] = image, self.parse(file, disk.exact_text_of(image))
+            if disk.is_wide_or_binary(text := disk.exact_text_of(image)):
+                raise SourceError(f"{file.location} is not UTF-8 text; save it as UTF-8.")
+            self._documents[name] = image, self.parse(file, text)
         return self._documents[name][1]
 
     def documents(self, unreadable: list[Unchecked]) -> Iterator[Document]:

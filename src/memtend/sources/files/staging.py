@@ -127,7 +127,7 @@ class Staging:
         if target.ref in self._needed or (is_file and name in self._needed_files):
             raise ChangedError(f"another fix relies on memory {target.id}")
         if is_file:
-            own.deleted[name] = successor and file_of(successor.ref)
+            own.deleted[name] = file_of(successor.ref) if successor else None
             own.files.add(name)
         else:
             document.require_removable(entry)

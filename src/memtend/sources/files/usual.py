@@ -57,7 +57,7 @@ def usual_places(project: Path, *, everywhere: bool) -> list[Path]:
         for name, patterns in IN_AGENT_HOME.items():
             places += matching(agent_home(_HOME_VARIABLES[name], name), patterns)
         places += filter(_has_content, _configured(claude))
-    return list({place.resolve(): place for place in reversed(places)}.values())[::-1]
+    return list({place.resolve(): place for place in places}.values())
 
 
 def places_in_project(folder: Path) -> list[Path]:
@@ -72,6 +72,11 @@ def places_in_project(folder: Path) -> list[Path]:
     places += matching(folder, (*_IN_PROJECT, *PROJECT_INSTRUCTIONS))
     inside = {place.resolve(): place for place in sorted(places, key=Path.is_symlink, reverse=True)}
     return sorted(place for target, place in inside.items() if target.is_relative_to(folder.resolve()))
+
+
+def places_in_home(folder: Path) -> list[Path]:
+    """The memory in agents' own folders inside this one."""
+    return [place for name, patterns in IN_AGENT_HOME.items() for place in matching(folder / name, patterns)]
 
 
 def is_project(folder: Path) -> bool:

@@ -91,10 +91,10 @@ def purpose_of(agent: Agent, name: str, path: Path) -> Purpose:
     if is_instruction_file(inside.name) or is_instruction_file(path.name):
         return Purpose("instruction")
     is_regenerated = agent == "codex" and inside.parts[0] in ("rollout_summaries", "raw_memories.md")
-    if is_regenerated or DATE.search("/".join(inside.parts[-3:])):
-        # A dated plan or decision among Claude Code's topic files is still a topic.
-        if agent != "claude-code" or DATE.match(inside.name) or len(inside.parts) > 1:
-            return Purpose("log")
+    # A plan or decision with a date in its name, among Claude Code's topic files, is still a topic.
+    is_topic = agent == "claude-code" and len(inside.parts) == 1 and not DATE.match(inside.name)
+    if is_regenerated or (DATE.search("/".join(inside.parts[-3:])) and not is_topic):
+        return Purpose("log")
     if inside.name in CORE_FILES or inside.name == "memory.md" or MORE_INDEX.fullmatch(inside.name):
         return Purpose(is_index=agent == "claude-code" and inside.name != "USER.md")
     return Purpose(

@@ -30,7 +30,8 @@ _LEAD_IN = re.compile(r"[:：][*_]{0,2}\Z")
 _STRUCK = re.compile(r"~~(?:(?!~~).)+~~\.?", re.DOTALL)
 _LEADING_DATE = re.compile(rf"(?:\[[ x]\] )?[*_\[(`]{{0,3}}(?P<date>{DATE.pattern})", re.IGNORECASE)
 _STAMP = re.compile(
-    r"[*_>( ]{0,4}(?:(?:last[ _-])?(?P<verb>updated?|modified|reviewed|edited|created|date|更新|最[后後]更新)"
+    r"[*_>( ]{0,4}(?:(?:last[ _-])?"
+    r"(?P<verb>updated?|modified|reviewed|edited|created|date|更新|最[后後]更新)"
     rf"(?: on| at)?[*_:： ]{{1,6}})?(?:{DATE.pattern})(?:[T ,]{{1,2}}\d\d?:\d\d[\w:+ .-]{{0,16}})?[*_.) ]{{0,4}}",
     re.IGNORECASE,
 )
@@ -228,13 +229,14 @@ class Notes(Document):
                 self.unreadable.append((DEFAULT_PLACE, Unchecked(self.file.location, reason)))
         is_topic = self.purpose.is_topic or (self.purpose.is_ordinary and self.frontmatter.text("name"))
         if is_topic and body.strip() and not self.unreadable and not self.frontmatter.fault:
+            address: dict[str, Any] = self._address(1, "file", self.text) | {"location": self.file.location}
             memory = Memory(
                 id=self.file.name,
                 text=body.rstrip(),
                 role="file",
                 section=str(PurePosixPath(self.file.name).parent),
                 metadata={k: v for k, v in self.frontmatter.fields.items() if plain(k) not in _BOOKKEEPING},
-                **self._address(1, "file", self.text) | {"location": self.file.location},
+                **address,
                 **self._common,
             )
             self.entries.append(Entry(memory, 0, len(self.text)))
@@ -300,7 +302,13 @@ class Notes(Document):
                 while below < final and not lines[below].strip():
                     gone.add(below)
                     below += 1
-                while below >= final and above >= 0 and (above in gone or not lines[above].strip()):
+                opens_list = block.kind == "item" and lines[max(above - 1, 0)].startswith("#")
+                while (
+                    below >= final
+                    and not opens_list
+                    and above >= 0
+                    and (above in gone or not lines[above].strip())
+                ):
                     gone.add(above)
                     above -= 1
             elif below < final and lines[below].startswith(("---", "===")):

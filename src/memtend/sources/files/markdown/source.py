@@ -31,7 +31,7 @@ from memtend.sources.files.staging import Staged, Staging
 
 _WRITABLE = Capabilities(changes=frozenset({"retire", "rewrite", "add", "redact", "repair-index"}))
 _CODEX = Capabilities(
-    read_only_because="Codex regenerates this folder. To correct it, add a note under extensions/ad_hoc/notes/."
+    read_only_because="Codex regenerates this folder; correct it with a note in extensions/ad_hoc/notes/."
 )
 
 
@@ -186,7 +186,8 @@ class MarkdownSource(FileSource):
             if repair.new in survey.unlisted.values():
                 return {name}
         elif name in survey.pages:
-            if any(link.target == repair.entry for link in survey.dangling(name, whole_folder=True)):
+            dangling = {link.target for link in survey.dangling(name, whole_folder=True)}
+            if repair.entry in dangling:
                 return {name}
         raise ChangedError(f"{name} or the files that it lists have changed since they were read")
 

@@ -53,8 +53,10 @@ class RecordDocument(Document):
         if within:
             place = (within if place[0] == DEFAULT_NAMESPACE else f"{within}/{place[0]}", place[1])
         if memory is None:
-            self.textless = self.textless or list(record)
-            self._markup(start, end, line, fault=_NO_TEXT, place=place, metadata=record)
+            has_field = self.fields.recognises(record)
+            self.textless = self.textless or ([] if has_field else list(record))
+            fault = "its text is empty, or not a string" if has_field else _NO_TEXT
+            self._markup(start, end, line, fault=fault, place=place, metadata=record)
         elif self._is_garbled(start, end):
             self._markup(start, end, line, fault=NOT_UTF8, place=place)
         elif len(memory.text) > MEMORY_CHARACTERS:
@@ -96,8 +98,8 @@ class RecordDocument(Document):
                 if len(named := holders.get((entry.place, id), ())) == 1:
                     named[0].memory = replace(named[0].memory, status="superseded", successor=memory.id)
 
-    def _odd(self, place: Place, message: str, *memories: Memory) -> None:
-        self.oddities.append((place, Oddity(memories[0].location, message, tuple(m.ref for m in memories))))
+    def _odd(self, place: Place, message: str, memory: Memory) -> None:
+        self.oddities.append((place, Oddity(memory.location, message, (memory.ref,))))
 
 
 def _superseded_by(memory: Memory) -> Iterator[str]:

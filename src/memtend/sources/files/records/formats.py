@@ -39,7 +39,7 @@ def format_of(name: str, text: str) -> type[RecordDocument]:
     if _GRAPH_FILE.match(start) and '"observations"' in start:
         return GraphFile
     if _GRAPH_LINE.search(start) and _GRAPH_KEY.search(start):
-        return Graph
+        return GraphFile if re.match(r"\[\s*\{", start) else Graph
     if suffix in (".jsonl", ".ndjson"):
         return JsonFile if re.match(r"\[\s*[{\]]|\{\s*\n\s*\"", start) else JsonLines
     return JsonLines if not start or (start[0] != "[" and _NEXT_RECORD.search(text)) else JsonFile

@@ -88,11 +88,12 @@ class Graph(JsonFile):
 
 
 class GraphFile(Graph):
-    """The graph as the server's `read_graph` returns it: one object with two arrays."""
+    """The graph as the server's `read_graph` returns it: one object with two arrays. Or one array."""
 
     def _objects(self) -> Iterator[tuple[Any, int, int, int]]:
-        _, start, _ = self._whole()
-        for array in spans.members(self.text, start):
+        value, start, end = self._whole()
+        whole = spans.Member(None, value, start, start, end)
+        for array in [whole] if isinstance(value, list) else spans.members(self.text, start):
             for item in spans.members(self.text, array.value_start) if isinstance(array.value, list) else ():
                 line = self._line_at(item.start)
                 if self._is_sound(item.value, item.start, item.end, line):

@@ -162,8 +162,6 @@ class RecordSource(FileSource):
     def _require_memory(self, document: RecordDocument) -> None:
         if any(entry.memory.role != "markup" for entry in document.entries):
             document.fields.require_overrides(self.name)
-        elif "\0" in document.text[:100]:
-            raise SourceError(f"{self.name} is not UTF-8 text; save it as UTF-8.")
         elif document.textless:
             fields = ", ".join(name[:30] for name in document.textless[:20])
             mapped = self.address.options.map.get("text")

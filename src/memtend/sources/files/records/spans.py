@@ -82,7 +82,8 @@ def run_of(text: str, start: int, items: list[Span]) -> Run:
     """The run of the array or object that starts here."""
     if len(items) > 1:
         return Run(items, start + 1, text[items[0][1] : items[1][0]])
-    return Run(items, start + 1, "," + text[start + 1 : skip(text, start + 1)])
+    indent = text[start + 1 : skip(text, start + 1)]
+    return Run(items, start + 1, "," + (indent or " " * ('": ' in text[max(start - 3, 0) : start + 200])))
 
 
 def dumps(value: Any, like: str) -> str:

@@ -102,7 +102,9 @@ class Table(RecordDocument):
     def redacted(self, raw: str, redactor: "Redactor") -> str:
         record = self._as_record(self._cells(raw))
         # A column's name can be what makes its cell a secret, and the row's text does not show it.
-        clean = {(name,): redactor({name: cell}).popitem()[1] for name, cell in record.items()}
+        clean: dict[FieldPath, Any] = {
+            (name,): redactor({name: cell}).popitem()[1] for name, cell in record.items()
+        }
         return redactor.text(self._with_values(raw, clean))
 
     def _with_values(self, raw: str, values: Mapping[FieldPath, Any]) -> str:
