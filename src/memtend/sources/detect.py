@@ -4,15 +4,33 @@ from pathlib import Path
 
 from memtend.model.errors import NotFoundError, SourceError
 from memtend.model.source import Address, SourceOptions
+from memtend.sources.databases import detect as databases
 from memtend.sources.protocol import Source
+from memtend.sources.store import detect as store
 
 
 def detect(location: str, options: SourceOptions) -> list[Source]:
-    if "://" not in location and not Path(location).expanduser().exists():
+    if location.lower().startswith("sqlite") and ":///" in location:
+        location = location.partition(":///")[2].partition("?")[0]
+    if "://" in location:
+        return store.detect(location, options) or databases.at_url(location, options)
+    path = Path(location).expanduser()
+    if not path.exists():
         raise NotFoundError(f"There is no file or folder at {location}.")
+    return store.detect(location, options) or databases.at_path(path, options) or _within(path, options)
+
+
+def _within(path: Path, options: SourceOptions) -> list[Source]:
+    """A folder may hold both files and databases."""
     from memtend.sources.files import detect as files
 
-    return files.detect(Path(location).expanduser(), options)
+    try:
+        found = files.detect(path, options)
+    except SourceError:
+        if path.is_dir() and (found := databases.below(path, options, any_collection=True)):
+            return found
+        raise
+    return found + (databases.below(path, options, any_collection=False) if path.is_dir() else [])
 
 
 def reopen(address: Address) -> Source:

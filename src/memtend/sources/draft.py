@@ -36,6 +36,11 @@ class Draft:
     def __setitem__(self, unit: str, image: Image) -> None:
         self._staged[unit] = image
 
+    def create(self, unit: str, image: Image) -> None:
+        """Stage a unit under a fresh id, which there is no need to look up."""
+        self._stored[unit] = None
+        self._staged[unit] = image
+
     def capture(
         self,
         fixes: Sequence[Fix],

@@ -1,0 +1,74 @@
+"""A table of the user's own. memtend writes nothing to it but the marks of retirement."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from memtend.model.errors import ChangedError, UsageError
+from memtend.model.fix import Retire
+from memtend.model.source import Address, Capabilities
+from memtend.sources.databases.columns import Column
+from memtend.sources.databases.records import MEMORY, RecordSource, unit
+from memtend.sources.databases.table import Table
+from memtend.sources.draft import Draft
+from memtend.sources.field_names import plain
+
+_MARKS = ("status", "deleted", "archived")
+_BATCH = 1000
+
+
+class TableSource(RecordSource):
+    def __init__(self, address: Address, table: Table) -> None:
+        columns = {plain(name): column for name, column in table.columns.items()}
+        mapped = {plain(key): columns.get(plain(field)) for key, field in address.options.map.items()}
+        self._marks = {key: column for key in _MARKS if (column := mapped.get(key))}
+        self._successor, self._changed_at = mapped.get("successor"), mapped.get("statuschangedat")
+        if (status := self._marks.get("status")) and any(
+            kind in status.type for kind in ("bool", "int", "time")
+        ):
+            raise UsageError(
+                f"--map status={status.name}: a status is a word, and this column is {status.type}."
+                f" If it marks rows that are out of use, write --map deleted={status.name}."
+            )
+        self._table = table
+        super().__init__(address, table)
+
+    def _capabilities(self) -> Capabilities:
+        return Capabilities(
+            changes=frozenset(["retire"] if self._marks else ()),
+            retires_softly=True,
+            batch_size=_BATCH,
+            read_only_because="memtend only retires rows of this table, and changes nothing else in it."
+            if self._marks
+            else "This table is read-only until --map status=COLUMN says where to mark a retired row.",
+        )
+
+    def _retire(self, draft: Draft, id: str, change: Retire) -> None:
+        if not self._marks:
+            raise ChangedError("the table has no status column")
+        meaning, column = next(iter(self._marks.items()))
+        status = "superseded" if change.successor else "resolved"
+        values = {column.name: status if meaning == "status" else self._mark(column)}
+        if self._successor and change.successor:
+            is_number = "int" in self._successor.type and change.successor.id.isdecimal()
+            values[self._successor.name] = int(change.successor.id) if is_number else change.successor.id
+        if self._changed_at:
+            values[self._changed_at.name] = self._now(self._changed_at)
+        image = self._present(draft, id)
+        draft[unit(MEMORY, id)] = image | {"fields": image["fields"] | values}
+
+    def _mark(self, column: Column) -> Any:
+        if plain(column.name).endswith("at") or "time" in column.type or "date" in column.type:
+            return self._now(column)
+        if "char" in column.type or "text" in column.type:
+            return "true"
+        return True if self._table.host.dialect == "postgresql" and "bool" in column.type else 1
+
+    def _now(self, column: Column) -> Any:
+        now = datetime.now(UTC).replace(microsecond=0)
+        if "int" in column.type:
+            return int(now.timestamp())
+        if self._table.host.dialect != "postgresql":
+            return f"{now:%Y-%m-%d %H:%M:%S}"
+        if column.type == "date":
+            return now.date().isoformat()
+        return (now.replace(tzinfo=None) if "without" in column.type else now).isoformat()

@@ -1,0 +1,134 @@
+"""What a back end offers: collections of records, and the place that holds them."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Collection as Many
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+from msgspec import Struct
+
+from memtend.model.errors import UsageError
+from memtend.model.source import Image
+
+Item = TypeVar("Item")
+Json: TypeAlias = dict[str, Any]
+
+
+class Record(Struct, frozen=True, gc=False):
+    """A row or point. A dense vector is an array; any other kind is a JSON value."""
+
+    fields: Json
+    vectors: dict[str, Any] = {}
+
+
+class Write(Struct, frozen=True, gc=False):
+    """A record as it is and as it should be. None stands for no record."""
+
+    id: str
+    old: Record | None
+    new: Record | None
+
+
+class Host(Protocol):
+    """A database file, a folder or a server."""
+
+    location: str  # without a password
+
+    def collections(self) -> list[str]: ...
+
+    def open(self, name: str) -> "Collection": ...
+
+    def lock(self) -> AbstractContextManager[object]:
+        """Keep other writers out, or raise SourceError. What is written inside is durable at its end."""
+        return nullcontext()
+
+    def scrub(self) -> list[str]:
+        """Clear overwritten and deleted text, and name the copies out of reach."""
+
+    def close(self) -> None:
+        return None
+
+
+class Collection(Protocol):
+    """Records by id."""
+
+    host: Host
+    name: str
+    vector: str | None = None  # the name of the text's dense vector, if the collection has one
+    width: int | None = None  # if it is declared
+    needs_vector: bool = False  # a record cannot be written without one
+
+    def scan(self) -> Iterator[tuple[str, Json]]:
+        """Every record's id and fields, without keeping the owner from writing meanwhile."""
+
+    def get(self, ids: Many[str]) -> dict[str, Record]:
+        """Those of the records that exist."""
+
+    def put(self, writes: Sequence[Write]) -> None:
+        """Write inside the host's lock."""
+
+    def sample(self, count: int) -> list[Record]:
+        """A few records, cheaply."""
+
+    def storable(self, vector: Any) -> Any:
+        """A new vector as `get` will give it back."""
+        return vector
+
+    def unreadable(self) -> dict[str, str]:
+        """The ids that the last scan had to pass over, each with the reason."""
+        return {}
+
+    def orphans(self) -> list[str]:
+        """The ids of vectors that belong to no record."""
+        return []
+
+    def opened(self, fields: Json) -> Json:
+        """The fields as the application sees them."""
+        return fields
+
+    def closed(self, opened: Json, stored: Json) -> Json:
+        """The reverse of `opened`. What it left out or did not change is taken from `stored`."""
+        return opened
+
+    def sibling(self, name: str) -> "Collection":
+        """Another collection of the host, read in the same way."""
+        return self.host.open(name)
+
+    def create_like(self, name: str, width: int) -> None:
+        """Make an empty collection with these settings but another width, inside the host's lock."""
+        raise UsageError("Only Chroma, Qdrant and pgvector collections can be copied under another model.")
+
+
+def image_of(record: Record | None) -> Image:
+    if record is None:
+        return None
+    return {"fields": record.fields, "vectors": {name: packed(v) for name, v in record.vectors.items()}}
+
+
+def record_of(image: Image) -> Record | None:
+    if image is None:
+        return None
+    return Record(image["fields"], {name: _unpacked(v) for name, v in image["vectors"].items()})
+
+
+def packed(vector: Any) -> Any:
+    """A vector as it stands in an image."""
+    if not isinstance(vector, np.ndarray):
+        return vector
+    if vector.dtype.kind == "f" and np.array_equal(narrow := vector.astype("<f4"), vector, equal_nan=True):
+        vector = narrow
+    return f"{vector.dtype.str} {b64encode(vector.tobytes()).decode()}"
+
+
+def _unpacked(vector: Any) -> Any:
+    if not isinstance(vector, str):
+        return vector
+    dtype, _, data = vector.partition(" ")
+    return np.frombuffer(b64decode(data), dtype)
+
+
+def chunks(items: Many[Item], size: int) -> Iterator[list[Item]]:
+    listed = list(items)
+    return (listed[start : start + size] for start in range(0, len(listed), size))

@@ -1,0 +1,76 @@
+"""Copying a collection into a new one under another model."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from memtend.model.errors import SourceError
+from memtend.sources.databases.collection import Collection, Json, Record, Write, chunks
+from memtend.text.embedders import Embedder
+
+_BATCH = 1000
+_SPOT_CHECKS = 8
+_SAME_VECTOR = 0.99
+
+Text = Callable[[str, Json], str]
+
+
+class Copier:
+    """What is still to do is worked out by comparing the two, so a stopped copy needs no bookmark."""
+
+    def __init__(
+        self, old: Collection, new: Collection, text_of: Text, embedder: Embedder, width: int
+    ) -> None:
+        self._old, self._new, self._text_of, self._embedder, self._width = old, new, text_of, embedder, width
+        self.ids: list[str] = []
+        self.without_text = 0
+
+    def differences(self) -> list[str]:
+        """The ids of the records that the copy lacks, holds otherwise, or should not hold."""
+        self.ids, self.without_text = [id for id, _ in self._old.scan()], 0
+        if unreadable := self._old.unreadable():
+            raise SourceError(
+                f"{len(unreadable)} records of {self._old.name} cannot be read, so no copy would be whole."
+            )
+        ids = sorted({*self.ids, *(id for id, _ in self._new.scan())})
+        return [id for page in chunks(ids, _BATCH) for id in self._differing(page)]
+
+    def copy(self, ids: Sequence[str]) -> Iterator[int]:
+        """Bring these records in step, giving the size of each batch as it is written."""
+        for page in chunks(ids, _BATCH):
+            records = self._old.get(page)
+            texts = {id: text for id, record in records.items() if (text := self._text_of(id, record.fields))}
+            fresh = dict(zip(texts, self._embedder.embed(list(texts.values())), strict=True)) if texts else {}
+            copies = {id: self._with_vector(record, fresh.get(id)) for id, record in records.items()}
+            with self._new.host.lock():
+                held = self._new.get(page)
+                self._new.put([Write(id, held.get(id), copies.get(id)) for id in page])
+            yield len(page)
+
+    def spot_check(self) -> None:
+        """Raise unless a spread of the copy's vectors are this model's."""
+        spread = self.ids[:: max(len(self.ids) // _SPOT_CHECKS, 1)]
+        for id, record in self._new.get(spread).items():
+            if text := self._text_of(id, record.fields):
+                stored = record.vectors[self._new.vector or ""]
+                if not self._embedder.embed([text])[0] @ stored >= _SAME_VECTOR * np.linalg.norm(stored) > 0:
+                    raise SourceError(
+                        f"In {self._new.name}, the vector of {id} is not what {self._embedder.name} gives."
+                    )
+
+    def _differing(self, ids: Sequence[str]) -> Iterator[str]:
+        records, copies = self._old.get(ids), self._new.get(ids)
+        for id in ids:
+            record, copy = records.get(id), copies.get(id)
+            has_text = record is not None and bool(self._text_of(id, record.fields))
+            self.without_text += record is not None and not has_text
+            if record is None or copy is None or record.fields != copy.fields or (has_text and len(copy.vectors.get(self._new.vector or "", ())) != self._width):
+                yield id
+
+    def _with_vector(self, record: Record, vector: Any) -> Record:
+        name = self._new.vector or ""
+        vectors = {other: held for other, held in record.vectors.items() if other != name}
+        if vector is not None or self._new.needs_vector:
+            vectors[name] = np.zeros(self._width, np.float32) if vector is None else vector
+        return Record(record.fields, vectors)

@@ -1,0 +1,194 @@
+"""mem0, on any of its back ends, with its entities and its history."""
+
+import hashlib
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Collection as Many
+from datetime import UTC, datetime, timedelta
+
+from msgspec.structs import replace
+
+from memtend.model.errors import ChangedError
+from memtend.model.fix import Fix, RepairIndex
+from memtend.model.index import Index, IndexEntry
+from memtend.model.memory import Memory
+from memtend.model.source import Address, Capture, Edit, Image
+from memtend.sources.databases.collection import Collection, Json, Record
+from memtend.sources.databases.records import LEFT_BEHIND, MEMORY, RecordSource, id_in, unit
+from memtend.sources.databases.sql import Sql
+from memtend.sources.draft import Draft
+from memtend.sources.fields import Fields, Place
+
+ENTITIES = "_entities"  # ends the name of the collection beside the memories
+_ENTITY, _HISTORY = "entity", "history"
+_LINKS = "linked_memory_ids"
+_SCOPES = ("user_id", "agent_id")
+
+
+def is_mem0(payload: Json) -> bool:
+    return "data" in payload and "hash" in payload and any(key in payload for key in (*_SCOPES, "run_id"))
+
+
+class Mem0Source(RecordSource):
+    def __init__(
+        self, address: Address, memories: Collection, entities: Collection | None, history: Sql | None
+    ) -> None:
+        logs = [name for name in history.collections() if name in (_HISTORY, "messages")] if history else []
+        beside = {_ENTITY: entities, **{name: history.open(name) for name in logs if history}}
+        super().__init__(address, memories, beside, {"text": "data", **address.options.map})
+        self._entities = entities
+        self._links: dict[str, list[str]] | None = None  # a memory's id -> its entities' ids
+        self._dangling: dict[Place, list[str]] = {}
+
+    def _view(self, fields: Json) -> Json:
+        payload = self.memories.opened(fields)
+        if "role" in payload and "attributed_to" not in payload:  # one fact, by two ways of adding
+            return {"attributed_to" if key == "role" else key: value for key, value in payload.items()}
+        return payload
+
+    def _read(self, id: str, fields: Json) -> tuple[Memory | None, Place]:
+        memory, place = super()._read(id, fields)
+        if memory and memory.expires_at and "expiration_date" in self.memories.opened(fields):
+            # mem0 serves it through the whole of that day.
+            memory = replace(memory, expires_at=memory.expires_at + timedelta(days=1))
+        return memory, place
+
+    def _survey(self) -> dict[Place, list[str]]:
+        # Entities first: a link to a memory that is added meanwhile must not look dangling.
+        places = self._scan_entities()
+        members = super()._survey()
+        for ids in members.values() if places else ():
+            for id in ids:
+                places.pop(id, None)
+        self._dangling = {}
+        for id, (name, owner) in places.items():
+            if id not in self.memories.unreadable():
+                place = (name, owner) if (name, owner) in members else (name + LEFT_BEHIND, owner)
+                self._dangling.setdefault(place, []).append(id)
+        return dict.fromkeys(self._dangling, []) | members
+
+    def _scan_entities(self) -> dict[str, Place]:
+        links, places = defaultdict(list), {}
+        scopes, known = Fields(), dict[Place, Place]()
+        for entity, fields in self._entities.scan() if self._entities else ():
+            payload = self.parts[_ENTITY].opened(fields)
+            place = scopes.place({key: payload.get(key) for key in _SCOPES})
+            for id in payload.get(_LINKS) or ():
+                links[id].append(entity)
+                places[id] = known.setdefault(place, place)
+        self._links = dict(links)
+        return places
+
+    def _indexes(
+        self, place: Place, memories: Sequence[Memory], records: Mapping[str, Record], width: int | None
+    ) -> list[Index]:
+        indexes = super()._indexes(place, memories, records, width)
+        if dangling := self._dangling.get(place):
+            entries = list(map(IndexEntry, dangling))
+            indexes.append(Index(name="entities", entries=entries, expected={}, repairs=frozenset(["drop"])))
+        return indexes
+
+    def embedded_collections(self) -> list[tuple[str, Collection, Callable[[str, Json], str]]]:
+        entities = [(ENTITIES, self._entities, self._text)] if self._entities else []
+        return [*super().embedded_collections(), *entities]
+
+    def _companions(self, ids: Sequence[str]) -> Iterable[str]:
+        if self._links is None:
+            self._scan_entities()
+        return [unit(_ENTITY, entity) for id in ids for entity in (self._links or {}).get(id, ())]
+
+    def capture(self, fixes: Sequence[Fix]) -> Capture:
+        capture = super().capture(fixes)
+        # Journalled records hold them in lower case too, among the lemmas.
+        return replace(capture, secrets=capture.secrets | {secret.lower() for secret in capture.secrets})
+
+    def _remove(self, draft: Draft, id: str) -> None:
+        self._log(draft, id, "DELETE", None)
+        self._unlink(draft, id)
+        super()._remove(draft, id)
+
+    def _replace(self, draft: Draft, id: str, fields: Json) -> None:
+        payload = self.memories.opened(fields)
+        text = payload.get("data")
+        if not isinstance(text, str) or text == self._payload(draft, id).get("data"):
+            return super()._replace(draft, id, fields)
+        derived = {
+            "hash": hashlib.md5(text.encode(), usedforsecurity=False).hexdigest(),
+            "text_lemmatized": text,
+        }
+        payload = payload | derived | {"updated_at": datetime.now(UTC).isoformat()}
+        old = self._payload(draft, id)
+        super()._replace(draft, id, self.memories.closed(payload, fields))
+        self._log(draft, id, "UPDATE", text, old)
+        return self._unlink(draft, id, unless_in=text)
+
+    def _vectors_for(self, text: str, old: Json) -> Json:
+        if "bm25" not in old:
+            return super()._vectors_for(text, old)
+        from memtend.sources.databases.bm25 import keyword_vector
+
+        return self._embedded(self.memories, text) | {"bm25": keyword_vector(text)}
+
+    def _repair(self, draft: Draft, change: RepairIndex) -> None:
+        if change.index != "entities":
+            return super()._repair(draft, change)
+        if draft[unit(MEMORY, change.entry)] is not None:
+            raise ChangedError(f"memory {change.entry} is back")
+        return self._unlink(draft, change.entry)
+
+    def _unlink(self, draft: Draft, id: str, unless_in: str = "") -> None:
+        for name in self._companions([id]):
+            if (image := draft[name]) is not None:
+                payload = self.parts[_ENTITY].opened(image["fields"])
+                if not unless_in or str(payload.get("data")).casefold() not in unless_in.casefold():
+                    draft[name] = self._linked(
+                        image, [other for other in self._links_in(image) if other != id]
+                    )
+
+    def _log(self, draft: Draft, id: str, event: str, text: str | None, old: Json | None = None) -> None:
+        if _HISTORY not in self.parts:
+            return
+        old = old or self._payload(draft, id)
+        row = {
+            "id": str(uuid.uuid4()),
+            "memory_id": id,
+            "old_memory": old.get("data"),
+            "new_memory": text,
+            "event": event,
+            "created_at": old.get("created_at"),
+            "updated_at": datetime.now(UTC).isoformat(),
+            "is_deleted": int(text is None),
+            "actor_id": old.get("actor_id"),
+            "role": old.get("role"),
+        }
+        row = {key: v if v is None or key == "is_deleted" else str(v) for key, v in row.items()}
+        draft.create(unit(_HISTORY, row["id"]), {"fields": row, "vectors": {}})
+
+    def _payload(self, draft: Draft, id: str) -> Json:
+        return self.memories.opened(self._present(draft, id)["fields"])
+
+    def _links_in(self, image: Image) -> list[str]:
+        return list(self.parts[_ENTITY].opened(image["fields"]).get(_LINKS) or ()) if image else []
+
+    def _linked(self, image: Json, links: list[str]) -> Image:
+        """An entity with these links. One with none is removed."""
+        entities = self.parts[_ENTITY]
+        payload = entities.opened(image["fields"]) | {_LINKS: links}
+        return image | {"fields": entities.closed(payload, image["fields"])} if links else None
+
+    def revert(self, edit: Edit, current: Image) -> Image:
+        """mem0 may have linked other memories to an entity since, or removed it."""
+        if unit(_ENTITY, id_in(edit.unit)) != edit.unit:
+            return super().revert(edit, current)
+        before, after, now = map(self._links_in, (edit.before, edit.after, current))
+        links = [
+            id
+            for id in dict.fromkeys([*before, *now])
+            if (id in before if (id in before) != (id in after) else id in now)
+        ]
+        return self._linked(current or edit.before or edit.after, links)
+
+    def scrub(self, secrets: Many[str]) -> Sequence[str]:
+        unnamed = [] if _HISTORY in self.parts else ["mem0's history.db, which was not named with --history"]
+        return [*super().scrub(secrets), *unnamed]

@@ -1,0 +1,336 @@
+"""Open Agent Kit: observations in activities.db, indexed in the Chroma folder beside it."""
+
+import hashlib
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path, PurePath
+from typing import Any
+
+from msgspec.structs import replace
+
+from memtend.model.digest import digest
+from memtend.model.errors import ChangedError
+from memtend.model.fix import Add, Archive, Change, ChangeKind, Redact, RepairIndex, Retire
+from memtend.model.index import Index
+from memtend.model.memory import Memory, Session
+from memtend.model.snapshot import Repository, Snapshot
+from memtend.model.source import Address, Capabilities, Edit, Image
+from memtend.sources.databases import vectors
+from memtend.sources.databases.chroma_api import DOCUMENT
+from memtend.sources.databases.chroma_folder import ChromaFolder
+from memtend.sources.databases.collection import Collection, Json, Record
+from memtend.sources.databases.records import MEMORY, RecordSource, id_in, unit
+from memtend.sources.databases.sql import Sql
+from memtend.sources.draft import Draft
+from memtend.sources.fields import DEFAULT_NAMESPACE, Place
+from memtend.text.dates import parse_time
+from memtend.text.secrets import mask
+
+_INDEX, _EVENTS = "oak_memory", "resolution_events"
+_LOGS = (
+    _EVENTS,
+    "sessions",
+    "prompt_batches",
+    "activities",
+    "agent_runs",
+    "governance_audit_events",
+    "team_outbox",
+)
+_NOT_OBSERVATIONS = ("plan", "session_summary")
+_READ = (
+    *("observation", "memory_type", "context", "tags", "file_path", "session_id", "created_at_epoch"),
+    *("status", "resolved_at", "superseded_by"),
+)
+_KEPT_INDEXED = timedelta(days=30)  # after an observation is retired
+_CHARACTERS_PER_TOKEN = 4
+
+
+class OakSource(RecordSource):
+    """An observation with `embedded` off is one that Oak's daemon will index when it next runs."""
+
+    def __init__(self, address: Address, path: Path) -> None:
+        self._path, self._sql = path, Sql(path)
+        self._index = _index_in(path.with_name("chroma"))
+        logs = {name: self._sql.open(name) for name in self._sql.collections() if name in _LOGS}
+        self._tables = {MEMORY: self._sql.open("memory_observations"), **logs}
+        super().__init__(address, self._tables[MEMORY], {**logs, _INDEX: self._index})
+
+    def _capabilities(self) -> Capabilities:
+        changes: set[ChangeKind] = {"rewrite", "redact"}
+        if "status" in self._tables[MEMORY].columns:
+            changes |= {"retire", "add"}
+        if self._index:
+            changes |= {"archive", "repair-index"}
+        because = "This version of Oak cannot retire an observation."
+        return Capabilities(changes=frozenset(changes), retires_softly=True, read_only_because=because)
+
+    def _view(self, fields: Json) -> Json:
+        return {name: fields[name] for name in _READ if name in fields}
+
+    def _survey(self) -> dict[Place, list[str]]:
+        members = super()._survey()
+        return {(DEFAULT_NAMESPACE, ""): [], **members} if self._index else members
+
+    def _snapshot(self, place: Place, records: Mapping[str, Record], width: int | None) -> Snapshot:
+        snapshot = super()._snapshot(place, records, width)
+        in_project = self._path.parts[-3:-1] == (".oak", "ci")
+        snapshot = replace(
+            snapshot,
+            sessions=self._sessions(),
+            repository=Repository(str(self._path.parents[2])) if in_project else None,
+        )
+        return self._with_index(snapshot, records, self._index) if self._index else snapshot
+
+    def _sessions(self) -> list[Session]:
+        rows = (row for _, row in self.parts["sessions"].scan()) if "sessions" in self.parts else ()
+        return [
+            Session(
+                id=row["id"],
+                title=row.get("title"),
+                summary=row.get("summary"),
+                agent=row["agent"],
+                started_at=parse_time(row["created_at_epoch"]),
+            )
+            for row in rows
+        ]
+
+    def _with_index(self, snapshot: Snapshot, records: Mapping[str, Record], index: Collection) -> Snapshot:
+        known = set(self._tables[MEMORY].ids())
+        ids = [
+            id
+            for id, fields in index.scan()
+            if id in records
+            or (
+                id not in known
+                and snapshot.namespace == DEFAULT_NAMESPACE
+                and fields.get("memory_type") not in _NOT_OBSERVATIONS
+            )
+        ]
+        indexed = index.get(ids)
+        rows = {id: record.fields for id, record in records.items()}
+        # A repair would journal such an entry's secret and leave it in Chroma's queue; a redaction will not.
+        leaks = {
+            id: entry
+            for id, entry in indexed.items()
+            if (text := entry.fields.get(DOCUMENT, "")) != rows.get(id, {}).get("observation")
+            and mask(text) != text
+        }
+        memories = [
+            replace(m, archived=True) if m.id in indexed and indexed[m.id].fields.get("archived") else m
+            for m in snapshot.memories
+        ]
+        memories += [self._searched(unit(_INDEX, id), entry.fields) for id, entry in leaks.items()]
+        active = {id for id, row in rows.items() if (row.get("status") or "active") == "active"}
+        waiting = {id for id in active if id not in indexed and not rows[id]["embedded"]}
+        long_ago = datetime.now(UTC) - _KEPT_INDEXED
+        recent = {m.id for m in memories if (m.status_changed_at or m.created_at or long_ago) > long_ago}
+        belonging = (active | (recent & indexed.keys())) - waiting - leaks.keys()
+        stored = {id: entry.vectors[""] for id, entry in indexed.items() if entry.vectors}
+        compared = Index(
+            name=_INDEX,
+            entries=[
+                vectors.entry(id, stored.get(id, ()), _content(entry.fields, DOCUMENT))
+                for id, entry in indexed.items()
+                if id not in leaks
+            ],
+            expected={id: _content(row, "observation") for id, row in rows.items() if id in belonging},
+            width=index.width,
+            repairs=frozenset(["drop", "add", "replace"]),
+        )
+        queue = Index(
+            name=f"{_INDEX} (waiting)",
+            entries=(),
+            expected=dict.fromkeys(sorted(waiting)),
+            remedy="Oak's daemon indexes them when it next runs.",
+        )
+        rows_of_vectors = vectors.stacked([stored.get(memory.id) for memory in memories], index.width)
+        return replace(snapshot, memories=memories, vectors=rows_of_vectors, indexes=[compared, queue])
+
+    def _searched(self, ref: str, fields: Json) -> Memory:
+        if ref == unit(MEMORY, id_in(ref)):
+            return super()._searched(ref, fields)
+        id, text = id_in(ref), fields.get(DOCUMENT, "")
+        return Memory(
+            id=id, ref=ref, version=digest(fields), location=f"{_INDEX}:{id}", text=text, role="markup"
+        )
+
+    def _companions(self, ids: Sequence[str]) -> Iterable[str]:
+        return [unit(_INDEX, id) for id in ids] if self._index else ()
+
+    def _stage(self, draft: Draft, change: Change) -> None:
+        match change:
+            case Add():
+                self._add(draft, change)
+            case Archive():
+                id = id_in(change.target.ref)
+                if self._present(draft, id)["fields"]["status"] == "active":
+                    self._label(draft, id, archived=True)
+                else:
+                    draft[unit(_INDEX, id)] = None
+            case Redact() if change.target.ref == unit(_INDEX, change.target.id):
+                self._reindex(draft, change.target.id)
+            case _:
+                super()._stage(draft, change)
+
+    def _retire(self, draft: Draft, id: str, change: Retire) -> None:
+        self._resolve(draft, id, change.reason, change.successor.id if change.successor else None)
+
+    def _resolve(self, draft: Draft, id: str, reason: str, successor: str | None) -> None:
+        now, status = datetime.now(UTC), "superseded" if successor else "resolved"
+        row = self._set(draft, id, status=status, superseded_by=successor, resolved_at=now.isoformat())
+        self._label(draft, id, status=status)
+        machine = row.get("source_machine_id") or "memtend"
+        if _EVENTS in self.parts:
+            self._create(
+                draft,
+                _EVENTS,
+                observation_id=id,
+                action=status,
+                superseded_by=successor,
+                reason=reason,
+                source_machine_id=machine,
+                content_hash=_hash(id, status, machine, successor),
+                applied=1,
+            )
+
+    def _add(self, draft: Draft, change: Add) -> None:
+        originals = [self._present(draft, target.id)["fields"] for target in change.supersedes]
+        latest = (
+            "SELECT id AS session_id, source_machine_id FROM sessions ORDER BY created_at_epoch DESC LIMIT 1"
+        )
+        origins = originals or [row._asdict() for row in self._sql.rows(latest)]
+        if not origins:
+            raise ChangedError("Oak needs a session for a new observation, and has none")
+        kind = change.type or origins[0].get("memory_type") or "discovery"
+        id = self._create(
+            draft,
+            MEMORY,
+            session_id=origins[0]["session_id"],
+            observation=change.text,
+            memory_type=kind,
+            context=change.context,
+            tags=",".join(change.tags) or None,
+            importance=max(origin.get("importance") or 5 for origin in origins),
+            embedded=0,
+            content_hash=_hash(change.text, kind, change.context),
+            source_machine_id=origins[0].get("source_machine_id"),
+            status="active",
+            origin_type="agent_created",
+        )
+        self._reindex(draft, id)
+        for target in change.supersedes:
+            self._resolve(draft, target.id, "merged", id)
+
+    def _replace(self, draft: Draft, id: str, fields: Json) -> None:
+        if fields != self._present(draft, id)["fields"]:
+            content_hash = _hash(fields["observation"], fields["memory_type"], fields["context"])
+            self._set(draft, id, **fields | {"content_hash": content_hash})
+            self._reindex(draft, id)
+
+    def _repair(self, draft: Draft, change: RepairIndex) -> None:
+        entry, row = draft[unit(_INDEX, change.entry)], draft[unit(MEMORY, change.entry)]
+        same_text = entry and row and entry["fields"].get(DOCUMENT) == row["fields"]["observation"]
+        if change.action == "drop":
+            if row and row["fields"]["status"] == "active":
+                raise ChangedError(f"observation {change.entry} is in use again")
+            draft[unit(_INDEX, change.entry)] = None
+        elif same_text and entry["fields"].get("status", "active") != row["fields"]["status"]:
+            self._label(draft, change.entry, status=row["fields"]["status"])
+        else:
+            self._reindex(draft, change.entry)
+
+    def _reindex(self, draft: Draft, id: str) -> None:
+        """Index an observation as it is now, or with no embedder leave that to Oak."""
+        image, entry = draft[unit(MEMORY, id)], None
+        if image and self._index and self._embed:
+            row = image["fields"]
+            entry = {
+                "fields": _entry_fields(row),
+                "vectors": self._embedded(self._index, _embedded_text(row)),
+            }
+        if image:
+            self._set(draft, id, embedded=int(entry is not None))
+        if self._index:
+            draft[unit(_INDEX, id)] = entry
+
+    def _embeddings(self) -> list[tuple[str, Any]]:
+        entries = self.parts[_INDEX].sample(vectors.SAMPLE)
+        return [
+            (
+                _embedded_text(entry.fields | {"observation": entry.fields.get(DOCUMENT, "")}),
+                entry.vectors[""],
+            )
+            for entry in entries
+            if entry.vectors and entry.fields.get("memory_type") not in _NOT_OBSERVATIONS
+        ]
+
+    def _set(self, draft: Draft, id: str, /, **values: Any) -> Json:
+        image = self._present(draft, id)
+        fields: Json = image["fields"] | values
+        draft[unit(MEMORY, id)] = image | {"fields": fields}
+        return fields
+
+    def _label(self, draft: Draft, id: str, **labels: Any) -> None:
+        if self._index and (entry := draft[unit(_INDEX, id)]):
+            draft[unit(_INDEX, id)] = entry | {"fields": entry["fields"] | labels}
+
+    def _create(self, draft: Draft, part: str, **values: Any) -> str:
+        now, id = datetime.now().astimezone(), str(uuid.uuid4())
+        values |= {
+            "id": id,
+            "created_at": now.replace(tzinfo=None).isoformat(),
+            "created_at_epoch": int(now.timestamp()),
+        }
+        columns = self._tables[part].columns
+        draft.create(unit(part, id), {"fields": {name: values.get(name) for name in columns}, "vectors": {}})
+        return id
+
+    def revert(self, edit: Edit, current: Image) -> Image:
+        """That Oak has indexed an observation since is no edit to keep."""
+        if edit.unit == unit(_INDEX, id_in(edit.unit)) and None in (edit.after, current):
+            return edit.before
+        if current and edit.after and "embedded" in edit.after["fields"]:
+            unindexed = current | {
+                "fields": current["fields"] | {"embedded": edit.after["fields"]["embedded"]}
+            }
+            if unindexed == edit.after:
+                return edit.before
+        return super().revert(edit, current)
+
+    def apply(self, edits: Sequence[Edit]) -> None:
+        """An observation that undo takes away must not stay in the index, where Oak may have put it."""
+        gone = [id_in(e.unit) for e in edits if e.after is None and e.unit == unit(MEMORY, id_in(e.unit))]
+        entries = self.images(set(self._companions(gone)) - {edit.unit for edit in edits})
+        super().apply([*edits, *(Edit(name, entry, None, ()) for name, entry in entries.items())])
+
+
+def _index_in(folder: Path) -> Collection | None:
+    if not (folder / "chroma.sqlite3").is_file():
+        return None
+    chroma = ChromaFolder(folder)
+    return chroma.open(_INDEX) if _INDEX in chroma.collections() else None
+
+
+def _content(fields: Json, text: str) -> str:
+    return digest(fields.get(text), fields.get("status") or "active")
+
+
+def _hash(*parts: str | None) -> str:
+    return hashlib.sha256("|".join(part or "" for part in parts).encode()).hexdigest()[:16]
+
+
+def _embedded_text(row: Json) -> str:
+    lines = [row["observation"].strip()]
+    if context := (row.get("context") or "").strip():
+        lines += [f"file: {name}" for name in [PurePath(context).name] if name] + [f"context: {context}"]
+    return "\n".join(lines)
+
+
+def _entry_fields(row: Json) -> Json:
+    copied = ("memory_type", "context", "tags", "created_at", "status", "session_origin_type")
+    return {name: row.get(name) or "" for name in copied} | {
+        DOCUMENT: row["observation"],
+        "importance": row.get("importance") or 5,
+        "token_estimate": len(row["observation"]) // _CHARACTERS_PER_TOKEN,
+    }

@@ -1,0 +1,413 @@
+"""A collection as a source of memories. The modules for single tools refine it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection as Many
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from typing import Any
+
+from msgspec.structs import replace
+
+from memtend.model.digest import digest
+from memtend.model.errors import ChangedError, SourceError
+from memtend.model.finding import Unchecked
+from memtend.model.fix import Change, ChangeKind, Fix, Redact, RepairIndex, Retire, Rewrite
+from memtend.model.index import Index, IndexEntry
+from memtend.model.memory import Memory
+from memtend.model.snapshot import Snapshot
+from memtend.model.source import Address, Capabilities, Capture, Edit, Image, Namespace
+from memtend.sources.databases import vectors
+from memtend.sources.databases.collection import (
+    Collection,
+    Host,
+    Json,
+    Record,
+    Write,
+    image_of,
+    packed,
+    record_of,
+)
+from memtend.sources.draft import Draft
+from memtend.sources.fields import DEFAULT_NAMESPACE, Fields, Place
+from memtend.sources.protocol import Source
+from memtend.text.embedders import load_embedder
+from memtend.text.secrets import Redactor, secrets_by_value
+
+MEMORY = "memory"
+# Ends the name of a namespace with remnants and no memories, which undo must not take for a live user.
+LEFT_BEHIND = "/(left behind)"
+_BATCH, _EMBEDDING_BATCH = 1000, 100
+
+
+def unit(part: str, id: str) -> str:
+    return f"{part}/{id}"
+
+
+def id_in(unit: str) -> str:
+    return unit.partition("/")[2]
+
+
+class RecordSource(Source):
+    """Its parts are collections: that of the memories, then those that must keep in step with it."""
+
+    def __init__(
+        self,
+        address: Address,
+        memories: Collection,
+        beside: Mapping[str, Collection | None] | None = None,
+        mapping: Mapping[str, str] | None = None,
+    ) -> None:
+        self.address, self.name, self.memories = address, address.key, memories
+        self.parts = {MEMORY: memories, **{part: c for part, c in (beside or {}).items() if c}}
+        self.fields = Fields(address.options.map if mapping is None else mapping)
+        self.capabilities = self._capabilities()
+        self._members: dict[Place, list[str]] | None = None
+        self._redactors: dict[str, Redactor] = {}
+
+    # Reading
+
+    def namespaces(self) -> Sequence[Namespace]:
+        self._members = self._survey()
+        return [Namespace(name, owner, len(ids)) for (name, owner), ids in sorted(self._members.items())]
+
+    def read(self, namespaces: Sequence[Namespace]) -> Iterator[Snapshot]:
+        if self._members is None:
+            self._members = self._survey()
+        members = {(n.name, n.owner): self._members.get((n.name, n.owner), []) for n in namespaces}
+        records = self._load([id for ids in members.values() for id in ids])
+        width = self.memories.width or vectors.usual_width(map(self._vector, records.values()))
+        for place, ids in members.items():
+            yield self._snapshot(place, {id: records[id] for id in ids if id in records}, width)
+
+    def _survey(self) -> dict[Place, list[str]]:
+        """One pass finds every namespace's ids, so that no later read needs an index on the owner."""
+        members: defaultdict[Place, list[str]] = defaultdict(list)
+        for id, fields in self.memories.scan():
+            members[self._place(id, fields)].append(id)
+        if self.address.options.map:
+            self.fields.require_overrides(self.name)
+        self._orphans = self.memories.orphans()
+        if self._orphans or self.memories.unreadable():
+            members[DEFAULT_NAMESPACE + LEFT_BEHIND, ""] = []
+        return dict(members)
+
+    def _load(self, ids: Sequence[str]) -> dict[str, Record]:
+        return self.memories.get(ids)
+
+    def _view(self, fields: Json) -> Json:
+        """What Fields is to read of a record."""
+        return self.memories.opened(fields)
+
+    def _place(self, id: str, fields: Json) -> Place:
+        return self.fields.place(self._view(fields))
+
+    def _read(self, id: str, fields: Json) -> tuple[Memory | None, Place]:
+        memory, place = self.fields.read(
+            self._view(fields),
+            id=id,
+            ref=unit(MEMORY, id),
+            version=digest(fields),
+            location=self._location(id),
+        )
+        if memory and memory.id != id and "id" not in self.address.options.map:
+            memory = replace(memory, id=id)
+        return memory, place
+
+    def _location(self, id: str) -> str:
+        return f"{self.memories.name}:{id}"
+
+    def _vector(self, record: Record) -> Any:
+        return record.vectors.get(self.memories.vector or "")
+
+    def _textless(self, id: str, fields: Json) -> Memory:
+        """So that a record is searched for secrets even if it has no text."""
+        return Memory(
+            id=id,
+            ref=unit(MEMORY, id),
+            version=digest(fields),
+            location=self._location(id),
+            text="",
+            role="markup",
+            metadata=self._view(fields),
+        )
+
+    def _snapshot(self, place: Place, records: Mapping[str, Record], width: int | None) -> Snapshot:
+        memories, stored, unreadable = [], [], []
+        for id, record in records.items():
+            memory, now_in = self._read(id, record.fields)
+            if now_in != place:
+                continue
+            if memory is None:
+                memory = self._textless(id, record.fields)
+                names = ", ".join(memory.metadata) or "none"
+                reason = f"it has no text. If one of its fields ({names}) holds it, add --map text=FIELD"
+                unreadable.append(Unchecked(memory.location, reason))
+            memories.append(memory)
+            stored.append(self._vector(record))
+        indexes = self._indexes(place, memories, records, width)
+        if place[0] == DEFAULT_NAMESPACE + LEFT_BEHIND:
+            unreadable += [
+                Unchecked(self._location(id), why) for id, why in self.memories.unreadable().items()
+            ]
+            remedy = "`memtend reembed` makes a copy of the collection without them."
+            indexes.append(
+                Index(name="index", entries=list(map(IndexEntry, self._orphans)), expected={}, remedy=remedy)
+            )
+        return Snapshot(
+            source=self.address.key,
+            namespace=place[0],
+            owner=place[1],
+            capabilities=self.capabilities,
+            memories=memories,
+            vectors=vectors.stacked(stored, width),
+            unreadable=unreadable,
+            indexes=indexes,
+            doubt=self.fields.doubt,
+        )
+
+    def _indexes(
+        self, place: Place, memories: Sequence[Memory], records: Mapping[str, Record], width: int | None
+    ) -> list[Index]:
+        if self.memories.vector is None:
+            return []
+        wanted = {id_in(memory.ref): memory.role == "note" and not memory.retired for memory in memories}
+        stored = ((id, self._vector(records[id])) for id in wanted if wanted[id])
+        can_embed = "rewrite" in self.capabilities.changes
+        return [
+            Index(
+                name="vectors",
+                entries=[vectors.entry(id, vector) for id, vector in stored if vector is not None],
+                expected={id: None for id in wanted if wanted[id]},
+                width=width,
+                repairs=frozenset(
+                    () if not can_embed else ["replace"] if self.memories.needs_vector else ["replace", "add"]
+                ),
+                remedy="`memtend reembed` makes a copy with new vectors."
+                if can_embed
+                else self.capabilities.read_only_because,
+            )
+        ]
+
+    def embedded_collections(self) -> list[tuple[str, Collection, Callable[[str, Json], str]]]:
+        """What a copy must take along: what each adds to the memories' name, and how to get its texts."""
+        return [("", self.memories, self._text)]
+
+    # Working out edits
+
+    @property
+    def _has_vectors(self) -> bool:
+        return self.memories.vector is not None
+
+    def _capabilities(self) -> Capabilities:
+        named = self.address.options.embedder is not None
+        changes: set[ChangeKind] = {"retire", "redact", "repair-index"}
+        if named or not self._has_vectors:
+            changes.add("rewrite")
+        return Capabilities(
+            changes=frozenset(changes),
+            redacts_by_retiring="rewrite" not in changes,
+            batch_size=_EMBEDDING_BATCH if named else _BATCH,
+            read_only_because="" if "rewrite" in changes else vectors.NAME_THE_EMBEDDER,
+        )
+
+    def capture(self, fixes: Sequence[Fix]) -> Capture:
+        draft = Draft(self.images)
+        altered = [target.ref for fix in fixes for target in fix.alters]
+        draft.load([*altered, *self._companions([id_in(ref) for ref in altered])])
+        secrets = self._secrets(draft, [t.ref for fix in fixes if fix.destroys for t in fix.alters])
+        self._redactors = {ref: Redactor(found) for ref, found in secrets.items()}
+        capture = draft.capture(
+            fixes, lambda _, image: digest(image["fields"]), lambda _, change: self._stage(draft, change)
+        )
+        skipped = {skip.fix for skip in capture.skipped}
+        made = [fix for fix in fixes if fix.destroys and fix.id not in skipped]
+        if found := frozenset(secret for fix in made for t in fix.alters for secret in secrets[t.ref]):
+            return self._with_copies(capture, found, made)
+        return capture
+
+    def _companions(self, ids: Sequence[str]) -> Iterable[str]:
+        """The units that a change to these memories touches too, so that one round trip reads them."""
+        return ()
+
+    def _stage(self, draft: Draft, change: Change) -> None:
+        match change:
+            case Retire():
+                self._retire(draft, id_in(change.target.ref), change)
+            case Rewrite():
+                self._rewrite(draft, id_in(change.target.ref), change)
+            case Redact():
+                self._redact(draft, id_in(change.target.ref), self._redactors[change.target.ref])
+            case RepairIndex():
+                self._repair(draft, change)
+            case _:
+                raise ChangedError(f"{self.name} cannot take this kind of change")
+
+    def _retire(self, draft: Draft, id: str, change: Retire) -> None:
+        if self.memories.needs_vector and not self._present(draft, id)["vectors"]:
+            raise ChangedError(f"memory {id} has lost its vector, so it could not be put back")
+        self._remove(draft, id)
+
+    def _remove(self, draft: Draft, id: str) -> None:
+        draft[unit(MEMORY, id)] = None
+
+    def _rewrite(self, draft: Draft, id: str, change: Rewrite) -> None:
+        stored = self._present(draft, id)["fields"]
+        opened = self.memories.opened(stored)
+        for path, value in self.fields.rewritten(self._view(stored), change.text, change.context).items():
+            opened = _with_value(opened, path, value)
+        self._replace(draft, id, self.memories.closed(opened, stored))
+
+    def _redact(self, draft: Draft, id: str, redact: Redactor) -> None:
+        stored = self._present(draft, id)["fields"]
+        fields = self.memories.closed(redact(self.memories.opened(stored)), stored)
+        try:
+            self._replace(draft, id, fields)
+        except UnembeddableError:
+            if not self.capabilities.redacts_by_retiring:
+                raise
+            self._remove(draft, id)
+
+    def _replace(self, draft: Draft, id: str, fields: Json) -> None:
+        """Give a memory new fields, and new vectors if its text is new."""
+        image = self._present(draft, id)
+        text = self._text(id, fields)
+        if image["vectors"] and text != self._text(id, image["fields"]):
+            image = image | {"vectors": self._vectors_for(text, image["vectors"])}
+        draft[unit(MEMORY, id)] = image | {"fields": fields}
+
+    def _repair(self, draft: Draft, change: RepairIndex) -> None:
+        if (image := draft[unit(MEMORY, change.entry)]) is None:
+            return  # another fix has retired it
+        fresh = self._embedded(self.memories, self._text(change.entry, image["fields"]))
+        draft[unit(MEMORY, change.entry)] = image | {"vectors": image["vectors"] | fresh}
+
+    def _vectors_for(self, text: str, old: Json) -> Json:
+        fresh = self._embedded(self.memories, text)
+        if others := old.keys() - fresh.keys():
+            raise UnembeddableError(f"memtend cannot make its vector '{min(others)}' for a new text")
+        return fresh
+
+    def _embedded(self, collection: Collection, text: str) -> Json:
+        """The `vectors` of an image of this text."""
+        if self._embed is None or collection.vector is None:
+            raise UnembeddableError("a new text needs a new vector: name the store's model with --embedder")
+        return {collection.vector: packed(collection.storable(self._embed(text)))}
+
+    @cached_property
+    def _embed(self) -> vectors.Reembedder | None:
+        options = self.address.options
+        if options.embedder is None:
+            return None
+        return vectors.Reembedder(
+            load_embedder(options.embedder, options.embedder_url), self.name, self._embeddings
+        )
+
+    def _embeddings(self) -> list[tuple[str, Any]]:
+        """A few texts with their stored vectors."""
+        sample = [(self._text("", r.fields), self._vector(r)) for r in self.memories.sample(vectors.SAMPLE)]
+        return [(text, vector) for text, vector in sample if text and vector is not None]
+
+    def _text(self, id: str, fields: Json) -> str:
+        memory, _ = self._read(id, fields)
+        return memory.text if memory else ""
+
+    def _present(self, draft: Draft, id: str) -> Json:
+        image: Json | None = draft[unit(MEMORY, id)]
+        if image is None:
+            raise ChangedError(f"memory {id} is gone")
+        return image
+
+    def _secrets(self, draft: Draft, refs: Sequence[str]) -> dict[str, set[str]]:
+        held = {ref: self._searched(ref, image["fields"]) for ref in refs if (image := draft.stored(ref))}
+        found = secrets_by_value(list(held.values())) if held else []
+        return {ref: set(secrets) for ref, secrets in zip(held, found, strict=True)}
+
+    def _searched(self, ref: str, fields: Json) -> Memory:
+        """A unit as the `secret` check saw it."""
+        return self._read(id_in(ref), fields)[0] or self._textless(id_in(ref), fields)
+
+    def _with_copies(self, capture: Capture, secrets: frozenset[str], fixes: Sequence[Fix]) -> Capture:
+        """Add the edits that clear the secrets from the logs and indexes beside the memories."""
+        redact = Redactor(secrets)
+        ids = tuple(fix.id for fix in fixes)
+        edits = {edit.unit: edit for edit in capture.edits}
+        sides = {part: collection for part, collection in self.parts.items() if part != MEMORY}
+        holders = [
+            unit(part, id)
+            for part, collection in sides.items()
+            for id, fields in collection.scan()
+            if redact(fields) != fields
+        ]
+        for name, image in self.images(holders).items():
+            edits.setdefault(name, Edit(name, image, image, ids))
+        for name, edit in edits.items():
+            if name.partition("/")[0] != MEMORY and edit.after:
+                fields = redact(edit.after["fields"])
+                if fields != edit.after["fields"]:
+                    # An index entry goes whole, since its vector was made from the secret.
+                    edits[name] = replace(
+                        edit, after=None if edit.after["vectors"] else edit.after | {"fields": fields}
+                    )
+        return Capture([e for e in edits.values() if e.before != e.after], capture.skipped, secrets)
+
+    # Writing
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        with ExitStack() as held:
+            for host in self._hosts():
+                held.enter_context(host.lock())
+            yield
+
+    def images(self, units: Many[str]) -> Mapping[str, Image]:
+        found = self._records(units)
+        return {name: image_of(found.get(name)) for name in units}
+
+    def apply(self, edits: Sequence[Edit]) -> None:
+        current = self._records([edit.unit for edit in edits])
+        writes: dict[str, list[Write]] = {part: [] for part in self.parts}
+        for edit in edits:
+            if (image := image_of(current.get(edit.unit))) == edit.after:
+                continue
+            if image != edit.before:
+                raise ChangedError(f"{edit.unit} has changed since it was read")
+            part, _, id = edit.unit.partition("/")
+            writes[part].append(Write(id, current.get(edit.unit), record_of(edit.after)))
+        # Rows that point at a memory go before it and come after it.
+        steps = [(part, [w for w in writes[part] if w.new is None]) for part in reversed(writes)]
+        steps += [(part, [w for w in writes[part] if w.new is not None]) for part in writes]
+        for part, some in steps:
+            if some:
+                self.parts[part].put(some)
+        self._members = None
+
+    def scrub(self, secrets: Many[str]) -> Sequence[str]:
+        return [left for host in self._hosts() for left in host.scrub()]
+
+    def close(self) -> None:
+        for host in self._hosts():
+            host.close()
+
+    def _hosts(self) -> list[Host]:
+        return list({id(part.host): part.host for part in self.parts.values()}.values())
+
+    def _records(self, units: Iterable[str]) -> dict[str, Record]:
+        wanted = defaultdict(list)
+        for name in units:
+            part, _, id = name.partition("/")
+            wanted[part].append(id)
+        for part in wanted.keys() - self.parts.keys():
+            raise SourceError(f"{self.name} no longer has its {part} beside it.")
+        return {
+            unit(part, id): r for part, ids in wanted.items() for id, r in self.parts[part].get(ids).items()
+        }
+
+
+class UnembeddableError(ChangedError):
+    """A record's new text would be left with an old vector."""
+
+
+def _with_value(fields: Json, path: Sequence[str], value: Any) -> Json:
+    key, *inner = path
+    return fields | {key: _with_value(fields[key], inner, value) if inner else value}

@@ -1,0 +1,64 @@
+"""Stored vectors: what the checks see of them, and making new ones with the user's model."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from memtend.model.errors import SourceError
+from memtend.model.index import IndexEntry
+from memtend.text.embedders import Embedder
+
+SAMPLE = 8
+NAME_THE_EMBEDDER = "Name the model behind its vectors with --embedder, and memtend can repair this."
+_SAME_MODEL = 0.9  # quantised builds of one model stay well above this; two models are near 0
+
+
+def usual_width(vectors: Iterable[Any]) -> int | None:
+    widths = Counter(len(vector) for vector in vectors if vector is not None)
+    return widths.most_common(1)[0][0] if widths else None
+
+
+def stacked(vectors: Sequence[Any], width: int | None) -> Any:
+    """Snapshot.vectors, from each memory's vector or None."""
+    if not width:
+        return None
+    rows = np.zeros((len(vectors), width), np.float32)
+    for row, vector in enumerate(vectors):
+        if vector is not None and len(vector) == width:
+            rows[row] = vector
+    rows[~np.isfinite(rows).all(axis=1)] = 0
+    return rows
+
+
+def entry(id: str, vector: Any, content: str | None = None) -> IndexEntry:
+    return IndexEntry(id, content, width=len(vector), zero=not np.count_nonzero(vector))
+
+
+class Reembedder:
+    """Embeds with the model that the user named, once it has proved to be the store's own."""
+
+    def __init__(
+        self, embedder: Embedder, store: str, sample: Callable[[], Sequence[tuple[str, Any]]]
+    ) -> None:
+        self._embedder, self._store, self._sample = embedder, store, sample
+        self._proved = False
+
+    def __call__(self, text: str) -> Any:
+        if not self._proved:
+            self._prove([(text, vector) for text, vector in self._sample() if np.any(vector)])
+            self._proved = True
+        return self._embedder.embed([text])[0]
+
+    def _prove(self, sample: Sequence[tuple[str, Any]]) -> None:
+        if not sample:
+            return
+        fresh = self._embedder.embed([text for text, _ in sample])
+        for new, (_, stored) in zip(fresh, sample, strict=True):
+            if len(new) == len(stored) and new @ stored >= _SAME_MODEL * np.linalg.norm(stored):
+                return
+        raise SourceError(
+            f"{self._embedder.name} did not make the vectors in {self._store}: it gives other ones for the"
+            " same texts. Name the model that did, or change models with `memtend reembed`."
+        )
