@@ -16,7 +16,12 @@ MODULES: dict[str, tuple[str, ...]] = {
     "runs": ("undo", "history", "dismiss"),
     "learn": ("compare", "explain", "demo"),
     "memories": ("remember", "recall", "confirm", "forget", "restore"),
+    "moving": ("import", "export"),
+    "database": ("db",),
+    "reembed": ("reembed",),
     "tokens": ("token",),
+    "tasks": ("run", "tasks", "runs", "cancel", "schedule", "worker"),
+    "queue": ("review",),
 }
 
 FAILED = 2

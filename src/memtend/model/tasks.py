@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from memtend.model.access import Actor
 from memtend.model.source import Address, Namespace
 
 TaskStatus = Literal["waiting", "running", "completed", "failed", "cancelled", "timed out"]
@@ -16,7 +17,7 @@ UNFINISHED: tuple[TaskStatus, ...] = ("waiting", "running")
 # refused   a model's request or merge broke a limit
 # failed    a model's reply, or a source, was unusable
 # tool      the agent looked something up           output    the agent's closing words
-Action = Literal["applied", "planned", "queued", "skipped", "refused", "failed", "warning", "tool", "output"]
+Action = Literal["applied", "planned", "queued", "skipped", "refused", "failed", "tool", "output"]
 
 # Counts by group and name, which add up over namespaces: figures["types"]["gotcha"].
 Figures = dict[str, dict[str, int]]
@@ -66,7 +67,6 @@ class Result(Struct, kw_only=True):
     errors: list[str] = []
     timed_out: bool = False
     whole: bool = False  # it ran to its end
-    unchecked: bool = False
 
 
 class TaskRun(Struct, frozen=True, kw_only=True):
@@ -93,6 +93,10 @@ class TaskRun(Struct, frozen=True, kw_only=True):
     @property
     def finished(self) -> bool:
         return self.status not in UNFINISHED
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.started_by, "admin", task=self.task)
 
     @property
     def seconds(self) -> float:

@@ -77,8 +77,14 @@ def matching(
         conditions.append(findings.c.check_name.in_(check))
     if namespace is not None:
         head = func.substr(findings.c.namespace, 1, len(namespace) + 1)
-        conditions.append(or_(findings.c.namespace == namespace, head == f"{namespace}."))
+        conditions.append(
+            or_(findings.c.namespace == namespace, head.in_((f"{namespace}.", f"{namespace}/")))
+        )
     return conditions
+
+
+def at(source: str, namespace: str) -> list[Condition]:
+    return [findings.c.source == source, findings.c.namespace == namespace]
 
 
 def page(
@@ -92,14 +98,17 @@ def page(
     return Page([found[id] for id in ids.items], ids.total, offset, limit)
 
 
-def ids(connection: Connection, *conditions: Condition, prefix: str = "") -> list[str]:
-    starts = findings.c.id.startswith(prefix, autoescape=True)
-    query = select(findings.c.id).where(_SHOWN, starts, *conditions)
+def ids(connection: Connection, *conditions: Condition) -> list[str]:
+    query = select(findings.c.id).where(_SHOWN, *conditions)
     return list(connection.scalars(query.order_by(_WORST_FIRST, findings.c.id)))
 
 
-def get(connection: Connection, wanted: Sequence[str]) -> dict[str, tuple[Finding, str]]:
-    query = select(findings.c.id, findings.c.body, findings.c.owner)
+def get(
+    connection: Connection, wanted: Sequence[str], *conditions: Condition, dismissed: bool = False
+) -> dict[str, tuple[Finding, str]]:
+    query = select(findings.c.id, findings.c.body, findings.c.owner).where(
+        ~_SHOWN if dismissed else _SHOWN, *conditions
+    )
     parts = (connection.execute(query.where(findings.c.id.in_(part))) for part in chunks(wanted))
     return {id: (_decode(body), owner) for part in parts for id, body, owner in part}
 

@@ -3,12 +3,14 @@
 from collections import Counter
 from datetime import date
 
+import msgspec
 from sqlalchemy import Connection, select
 
 from memtend.model.finding import SEVERITIES
+from memtend.model.source import Address
 from memtend.model.tasks import FindingsOnDay, Scan
 from memtend.store.database import Database
-from memtend.store.schema.tasks import scans
+from memtend.store.schema.tasks import scans, task_sources
 
 
 def save(database: Database, scan: Scan) -> None:
@@ -16,6 +18,17 @@ def save(database: Database, scan: Scan) -> None:
     insert = database.insert(scans).values(source=scan.source, day=scan.at.date().isoformat(), **counted)
     with database.transaction() as connection:
         connection.execute(insert.on_conflict_do_update(["source", "day"], set_=counted))
+
+
+def remember_address(database: Database, address: Address) -> None:
+    insert = database.insert(task_sources).values(source=address.key, address=address)
+    with database.transaction() as connection:
+        connection.execute(insert.on_conflict_do_update(["source"], set_={"address": address}))
+
+
+def address(connection: Connection, source: str) -> Address | None:
+    stored = connection.scalar(select(task_sources.c.address).filter_by(source=source))
+    return None if stored is None else msgspec.convert(stored, Address)
 
 
 def latest(connection: Connection, source: str) -> Scan | None:

@@ -2,17 +2,17 @@
 
 from datetime import datetime
 
-import msgspec
 from sqlalchemy import Connection, select, update
 
 from memtend.model.tasks import Schedule
 from memtend.store.database import Database
 from memtend.store.schema.tasks import schedules
+from memtend.store.task_history import value_of
 
 
 def stored(connection: Connection) -> dict[str, Schedule]:
     rows = connection.execute(select(schedules).order_by(schedules.c.task)).mappings()
-    return {row["task"]: msgspec.convert(dict(row), Schedule) for row in rows}
+    return {row["task"]: value_of(row, Schedule) for row in rows}
 
 
 def save(database: Database, schedule: Schedule) -> None:

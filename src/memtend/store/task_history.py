@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, delete, func, insert, select, update
 
-from memtend.model.records import Page
+from memtend.model.records import Item, Page
 from memtend.model.run import new_run_id
 from memtend.model.tasks import UNFINISHED, Decision, Order, Result, Share, TaskRun
 from memtend.store.database import BusyError, Database
@@ -122,7 +122,7 @@ class History:
         return True
 
     def tally(self, run: str, **more: int) -> bool:
-        """Add to a run's counts, holding its row until the transaction ends. Give whether it may store text."""
+        """Add to a run's counts, and hold its row for the transaction. Give whether it may store text."""
         sums = {name: _run[name] + number for name, number in ({"queued": 0} | more).items()}
         with self.database.transaction() as connection:
             return not connection.scalar(
@@ -136,7 +136,7 @@ class History:
             row = connection.execute(take.values(attempts=_share.attempts + 1).returning(task_shares)).first()
         if row is None:
             return None
-        return msgspec.convert(dict(row._mapping), Share), msgspec.convert(row.result, Result), row.attempts
+        return value_of(row._mapping, Share), msgspec.convert(row.result, Result), row.attempts
 
     def note(self, run: str, number: int, result: Result, *, done: bool) -> None:
         with self.database.transaction() as connection:
@@ -199,12 +199,17 @@ class History:
             return list(map(_task_run, connection.execute(query).mappings()))
 
 
+def value_of(row: Mapping[Any, Any], kind: type[Item]) -> Item:
+    # SQLAlchemy's column names are a subclass of str, which msgspec refuses.
+    return msgspec.convert({"".join(name): value for name, value in row.items()}, kind)
+
+
 def _task_run(row: Mapping[Any, Any]) -> TaskRun:
-    return msgspec.convert(dict(row), TaskRun)
+    return value_of(row, TaskRun)
 
 
 def _decision(row: Mapping[Any, Any]) -> Decision:
-    return msgspec.convert(dict(row), Decision)
+    return value_of(row, Decision)
 
 
 def _overlap(one: Order, other: Order) -> bool:

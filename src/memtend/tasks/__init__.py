@@ -1,1 +1,1 @@
-"""Task files, the maintenance agent, schedules and workers."""
+"""Maintenance tasks: their files, the built-ins, the agent, schedules and workers."""

@@ -75,6 +75,14 @@ schedules = Table(
     Column("last_run", Text),
 )
 
+# How to open each source that a task has run on, for whoever reviews its findings. It holds no password.
+task_sources = Table(
+    "task_sources",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("address", Json, nullable=False),
+)
+
 # A source's last counts on each day.
 scans = Table(
     "scans",

@@ -76,6 +76,7 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("redone_to", Key, nullable=True),
         sa.Column("updated_at", Moment(), nullable=False),
         sa.PrimaryKeyConstraint("owner", "namespace", "model", name=op.f("pk_embedding_jobs")),
     )
@@ -314,6 +315,12 @@ def upgrade() -> None:
         sa.Column("done", sa.Boolean(), nullable=False),
         sa.Column("result", Json(), nullable=False),
         sa.PrimaryKeyConstraint("run", "number", name=op.f("pk_task_shares")),
+    )
+    op.create_table(
+        "task_sources",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("address", Json(), nullable=False),
+        sa.PrimaryKeyConstraint("source", name=op.f("pk_task_sources")),
     )
     op.create_table(
         "tokens",

@@ -1,0 +1,324 @@
+"""`memtend run`, `tasks`, `runs`, `cancel`, `schedule` and `worker`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memtend.cli import options as option
+from memtend.cli.progress import progress
+from memtend.cli.terminal import DryRun, Format, note, print_json, say, style
+from memtend.model.errors import NotFoundError, UsageError
+from memtend.text.display import counted, one_line
+
+if TYPE_CHECKING:
+    from memtend.model.tasks import Decision, Schedule, Task, TaskRun
+    from memtend.service.maintenance import Maintenance
+    from memtend.service.tasks import Tasks
+
+commands = typer.Typer()
+schedule = typer.Typer(help="List, enable, edit and disable schedules. `memtend worker` runs them.")
+commands.add_typer(schedule, name="schedule")
+
+TaskName = Annotated[str, typer.Argument(metavar="TASK", help="A task's name, or the path of its file.")]
+Write = Annotated[bool, typer.Option("--write", help="Apply what the agent proposes, rather than queue it.")]
+Cron = Annotated[str | None, typer.Option(metavar="EXPRESSION", help="When it runs, as in '0 3 * * SUN'.")]
+Timezone = Annotated[
+    str | None, typer.Option("--timezone", "--tz", metavar="ZONE", help="Such as Europe/Oslo.")
+]
+
+_COLOURS = {"applied": "green", "planned": "green", "queued": "yellow", "refused": "red", "failed": "red"}
+
+
+@contextmanager
+def maintained() -> "Iterator[Maintenance]":
+    from memtend.service.maintenance import Maintenance
+    from memtend.service.store import open_store
+
+    with open_store() as store:
+        yield Maintenance(store)
+
+
+@contextmanager
+def _tasks() -> "Iterator[Tasks]":
+    from memtend.service.tasks import Tasks
+
+    with maintained() as maintenance:
+        yield Tasks(maintenance)
+
+
+@contextmanager
+def _prepared(
+    name: str, named: Sequence[str], context: typer.Context
+) -> "Iterator[tuple[Tasks, Task, list[str]]]":
+    """With no source named anywhere, a task runs on the project's memory and the user's own store."""
+    from memtend.service.checkup import source_options
+    from memtend.service.maintenance import Maintenance
+    from memtend.service.settings import project_root
+    from memtend.service.sources import open_named, open_usual
+    from memtend.service.store import open_store
+    from memtend.service.tasks import Tasks
+    from memtend.tasks.catalog import Catalog
+
+    task, options = Catalog(project_root()).named_or_at(name), option.options_of(context)
+    with ExitStack() as opened:
+        store, keys = opened.enter_context(open_store()), []
+        if named := named or task.sources or store.settings.sources:
+            sources = open_named(named, source_options(options), opened)
+        else:
+            keys = (
+                [store.database.location] if store.counts().total or context.command.name == "enable" else []
+            )
+            try:
+                sources, unopened = open_usual(
+                    store.settings, source_options(options), opened, everywhere=False
+                )
+            except NotFoundError:
+                if not keys:
+                    raise
+                sources, unopened = [], []
+            for place in unopened:
+                note(f"Not checked: {place.location}: {place.reason}", "magenta")
+        maintenance = Maintenance(store, sources, repo=options.get("repo"), share_journal=False)
+        yield Tasks(maintenance), task, [*keys, *maintenance.attached]
+
+
+@commands.command()
+def run(
+    context: typer.Context,
+    task: TaskName,
+    sources: option.Sources = None,
+    dry_run: DryRun = False,
+    write: Write = False,
+    background: Annotated[
+        bool, typer.Option("--background", help="Leave the run to `memtend worker`, and print its id.")
+    ] = False,
+    format: Format = "text",
+    repo: option.Repo = None,
+    namespace: option.Namespace = None,
+    map: option.Map = None,
+    table: option.Table = None,
+    history: option.History = None,
+    embedder: option.Embedder = None,
+    embedder_url: option.EmbedderUrl = None,
+) -> None:
+    """Run a task: consolidation, hygiene, scan, or one of your own.
+
+    It makes the safe fixes without asking and queues the rest for `memtend review`. `memtend undo` takes
+    the whole run back.
+    """
+    with _prepared(task, sources or (), context) as (tasks, chosen, keys):
+        if background:
+            started = tasks.start(chosen, keys, namespace=namespace, write=write, dry_run=dry_run)
+            print_json(_as_json(started)) if format == "json" else say(started.id)
+            note(f"A worker will do it. To watch: memtend runs {started.id} --follow")
+            return
+        decisions: list[Decision] = []
+        watch = decisions.append if format == "json" else _print_decision
+        with progress() as show:
+            done = tasks.run(
+                chosen, keys, namespace=namespace, write=write, dry_run=dry_run, watch=watch, progress=show
+            )
+    _print_run(done, decisions, format)
+    raise typer.Exit(done.exit_code)
+
+
+@commands.command("tasks")
+def list_tasks(format: Format = "text") -> None:
+    """List the built-in tasks, and those in .memtend/tasks/ and oak/agents/."""
+    from memtend.service.settings import project_root
+    from memtend.tasks.catalog import Catalog
+
+    catalog = Catalog(project_root())
+    if format == "json":
+        print_json(list(catalog.tasks.values()))
+    for task in catalog.tasks.values() if format == "text" else ():
+        needs = " (needs a language model)" if task.prompt else ""
+        say(f"{task.name:<22} {one_line(task.description or task.display_name, 120)}{needs}")
+    for problem in catalog.problems:
+        note(problem, "red")
+    raise typer.Exit(3 if catalog.problems else 0)
+
+
+@commands.command()
+def runs(
+    run: Annotated[str | None, typer.Argument(metavar="[RUN]", help="A run's id, or its start.")] = None,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Wait for RUN to end.")] = False,
+    limit: Annotated[int, typer.Option(min=1, help="How many runs to list.")] = 20,
+    format: Format = "text",
+) -> None:
+    """List the runs of tasks, or show one's decisions and output."""
+    with _tasks() as tasks:
+        if run is None:
+            if follow:
+                raise UsageError("Name the run to follow.")
+            listed = tasks.runs(limit=limit).items
+            if format == "json":
+                print_json([_as_json(each) for each in listed])
+            else:
+                say("\n".join(map(_describe, listed)) or "No task has run yet.")
+            return
+        decisions: list[Decision] = []
+        for decision in tasks.follow(run, wait=follow):
+            decisions.append(decision) if format == "json" else _print_decision(decision)
+        found = tasks.get(run)
+    _print_run(found, decisions, format)
+    raise typer.Exit(found.exit_code if follow else 0)
+
+
+@commands.command()
+def cancel(run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or its start.")]) -> None:
+    """Stop a run, whichever process is doing it. What it has changed stays until you undo it."""
+    with _tasks() as tasks:
+        found = tasks.cancel(run)
+    say(f"Run {found.id} is {found.status if found.finished else 'stopping'}.")
+
+
+@schedule.callback(invoke_without_command=True)
+def _list_by_default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        list_schedules()
+
+
+@schedule.command("list")
+def list_schedules(format: Format = "text") -> None:
+    """List the schedules. All start disabled."""
+    with _tasks() as tasks:
+        listed = tasks.schedules()
+    print_json(listed) if format == "json" else say("\n".join(map(_describe_schedule, listed)))
+
+
+@schedule.command()
+def enable(
+    context: typer.Context,
+    task: TaskName,
+    sources: option.Sources = None,
+    cron: Cron = None,
+    timezone: Timezone = None,
+    write: Write = False,
+    repo: option.Repo = None,
+    namespace: option.Namespace = None,
+    map: option.Map = None,
+    table: option.Table = None,
+    history: option.History = None,
+    embedder: option.Embedder = None,
+    embedder_url: option.EmbedderUrl = None,
+) -> None:
+    """Run a task on a schedule, as its file stands now, on these sources."""
+    with _prepared(task, sources or (), context) as (tasks, chosen, keys):
+        say(
+            _describe_schedule(
+                tasks.enable(chosen, keys, cron=cron, timezone=timezone, namespace=namespace, write=write)
+            )
+        )
+    note("It runs while `memtend worker` or `memtend serve` does.")
+
+
+@schedule.command()
+def edit(task: Annotated[str, typer.Argument()], cron: Cron = None, timezone: Timezone = None) -> None:
+    """Change when a schedule ticks."""
+    if cron is None and timezone is None:
+        raise UsageError("Give --cron, --timezone or both.")
+    with _tasks() as tasks:
+        say(_describe_schedule(tasks.edit(task, cron=cron, timezone=timezone)))
+
+
+@schedule.command()
+def disable(task: Annotated[str, typer.Argument()]) -> None:
+    """Stop a schedule from ticking."""
+    with _tasks() as tasks:
+        say(_describe_schedule(tasks.disable(task)))
+
+
+@commands.command()
+def worker(
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[URL]...", help="Sources whose URL holds a password, which is never stored."),
+    ] = None,
+    patience: Annotated[
+        float,
+        typer.Option(min=1, metavar="SECONDS", help="Take over from a worker that is silent for so long."),
+    ] = 30,
+) -> None:
+    """Run schedules, background runs and re-embedding jobs, until stopped.
+
+    On PostgreSQL, start as many as you like, on any machines: they share each run.
+    """
+    import logging
+    import signal
+
+    from memtend.service.maintenance import Maintenance
+    from memtend.service.store import open_store
+
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("memtend").setLevel(logging.INFO)
+    with open_store() as store:
+        serving = Maintenance(store, sources or ()).worker(patience=patience)
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, lambda *_: serving.stop())
+        note(f"Working for {store.database.location}. Press Ctrl-C to stop.")
+        serving.run()
+
+
+def _print_decision(decision: "Decision") -> None:
+    if decision.action != "output":
+        label = style(f"{decision.action:<8}", _COLOURS.get(decision.action), dim=decision.action == "tool")
+        subject = " ".join(filter(None, (decision.subject, decision.finding)))
+        text = (
+            one_line(decision.text, 2_000)
+            if decision.text
+            else f"in {decision.namespace or 'a namespace'} (text withheld)"
+        )
+        typer.echo(f"{label} {style(subject, dim=True)}  {style(text)}")
+
+
+def _print_run(run: "TaskRun", decisions: "Sequence[Decision]", format: str) -> None:
+    if format == "json":
+        print_json(_as_json(run) | {"decisions": decisions})
+    else:
+        say(f"\n{run.output}\n" if run.output else "")
+        say(_describe(run), {"completed": "green", "failed": "red"}.get(run.status))
+        if run.applied and not run.order.dry_run and not run.undone_at:
+            say(f"To take it back: memtend undo {run.id}")
+    for warning in run.warnings if format == "json" else ():
+        note(f"Warning: {warning}", "yellow")
+    if run.error:
+        note(f"memtend: {run.error}", "red")
+
+
+def _as_json(run: "TaskRun") -> dict[str, object]:
+    from msgspec.structs import asdict
+
+    fields = {name: value for name, value in asdict(run).items() if name != "order"}
+    sources = [address.key for address in run.order.sources]
+    return fields | {"seconds": round(run.seconds, 2), "sources": sources, "dry_run": run.order.dry_run}
+
+
+def _describe(run: "TaskRun") -> str:
+    fixes = f"{counted(run.applied, 'fix')} {'planned (dry run)' if run.order.dry_run else 'made'}"
+    tokens = run.input_tokens + run.output_tokens
+    parts = [
+        run.id,
+        f"{run.started_at.astimezone():%Y-%m-%d %H:%M}",
+        run.task,
+        "undone" if run.undone_at else run.status,
+        f"{run.seconds:,.1f} s",
+        f"{fixes}, {run.queued:,} for review",
+        counted(tokens, "token") if tokens else "",
+        counted(len(run.warnings), "warning") if run.warnings else "",
+    ]
+    return "  ".join(filter(None, parts))
+
+
+def _describe_schedule(schedule: "Schedule") -> str:
+    from zoneinfo import ZoneInfo
+
+    line = f"{schedule.task:<16} {schedule.cron:<14} {schedule.timezone}"
+    if not (schedule.next_at and schedule.order):
+        return f"{line}  disabled"
+    line += f"  next {schedule.next_at.astimezone(ZoneInfo(schedule.timezone)):%a %Y-%m-%d %H:%M}"
+    line += "  may write" if schedule.order.write else ""
+    line += f"  {', '.join(address.key for address in schedule.order.sources)}"
+    return line + ("  (its file has changed: enable it again to use that)" if schedule.outdated else "")

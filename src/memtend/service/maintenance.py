@@ -1,0 +1,117 @@
+"""A store together with the other sources that it looks after."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING
+
+from memtend.engine.progress import Progress, silent
+from memtend.engine.workspace import Workspace
+from memtend.model.access import Actor
+from memtend.model.errors import NotFoundError, UsageError
+from memtend.model.run import Outcome, Run
+from memtend.model.source import Address, SourceOptions
+from memtend.service.settings import project_root
+from memtend.service.sources import Where, open_named
+from memtend.service.store import Store
+from memtend.sources.detect import reopen
+from memtend.sources.protocol import Source
+from memtend.sources.store.source import KIND, StoreSource
+from memtend.store.journal import Journal
+from memtend.tasks.site import Site
+
+if TYPE_CHECKING:
+    from memtend.tasks.worker import Worker
+
+
+class Maintenance:
+    """Make one for a process, and give it to Tasks and Reviews. Threads may share it.
+
+    A path or URL is opened afresh for each piece of work; a Source is used as it is. `share_journal` keeps
+    the other sources' journals in the store, where workers on other machines find them. That is the default
+    on PostgreSQL.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        sources: Sequence[Where] = (),
+        *,
+        options: SourceOptions | None = None,
+        repo: str | os.PathLike[str] | None = None,
+        share_journal: bool | None = None,
+    ) -> None:
+        self.store = store
+        self.own = Address(KIND, store.database.location)
+        self.repo = str(Path(repo).expanduser().resolve()) if repo else None
+        self.project = project_root()
+        self._options = options or SourceOptions()
+        self._given: dict[str, Where] = {}
+        self.attached: dict[str, Address] = {}  # by key; the store is among them only if it was named
+        for where in sources:
+            with ExitStack() as opened:
+                for source in open_named([where], self._options, opened):
+                    self._given.setdefault(source.address.key, where)
+                    self.attached.setdefault(source.address.key, source.address)
+        shared = store.database.dialect == "postgresql" if share_journal is None else share_journal
+        self.site = Site(store.settings, store.database, self.open, shared)
+
+    @property
+    def sources(self) -> dict[str, Address]:
+        """By key, the store first."""
+        return {self.own.key: self.own} | self.attached
+
+    def open(self, address: Address, actor: Actor, opened: ExitStack) -> Source:
+        if address.key == self.own.key:
+            walled = None if actor.is_admin else actor.user
+            return StoreSource(self.store.database, self.store.models, actor=actor, owner=walled)
+        where = self._given.get(address.key)
+        # A URL may hold a password, which an address does not.
+        if where is not None and (not isinstance(where, str | os.PathLike) or "://" in os.fspath(where)):
+            for source in open_named([where], address.options, opened):
+                if source.address.key == address.key:
+                    return source
+        return opened.enter_context(closing(reopen(address)))
+
+    def worker(self, *, beat: float = 1, patience: float = 30) -> "Worker":
+        """It looks for work every `beat` seconds, and takes another worker for dead after `patience`."""
+        from memtend.tasks.runner import Runner
+        from memtend.tasks.worker import Worker
+
+        return Worker(Runner(self.site), self._embed, beat=beat, patience=patience)
+
+    @contextmanager
+    def journalled(self, id: str) -> Iterator[tuple[Run, Workspace] | None]:
+        """The run, if it changed anything, with a workspace on the journal that lists all of it."""
+        settings, shared = self.store.settings, Journal(self.store.database)
+        with Workspace(settings) as local, Workspace(settings, shared) as common:
+            listings = [*((journal, local) for journal in local.journals()), (shared, common)]
+            yield next(
+                ((run, space) for journal, space in listings for run in journal.runs(id) if run.id == id),
+                None,
+            )
+
+    def undo(self, store: Store, id: str, progress: Progress = silent) -> Outcome:
+        """An admin may undo any run, and a member their own."""
+        from memtend.engine.undo import undo
+
+        store.require_person("undo")
+        with self.journalled(id) as found, ExitStack() as opened:
+            if found is None:
+                raise NotFoundError(f"There is no run {id} that changed anything.")
+            run, workspace = found
+            if not store.actor.is_admin and (run.owner != store.actor.user or run.kind != "review"):
+                store.refuse("undo", "Only an admin or the owner may undo another's run.")
+            if run.undone_at:
+                raise UsageError(f"Run {id} has been undone already.")
+            if 0 < run.fixes == run.redactions:
+                raise UsageError(f"Run {id} only redacted secrets, which cannot be undone.")
+            known = (address for address in run.sources if address.key in self.sources)
+            return undo(
+                workspace, run, [self.open(address, store.actor, opened) for address in known], progress
+            )
+
+    def _embed(self, stopping: Event) -> None:
+        pass

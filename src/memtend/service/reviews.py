@@ -1,0 +1,295 @@
+"""The findings that wait for a person, and what a person decides about them."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from memtend.engine import decide
+from memtend.engine.apply import apply
+from memtend.engine.plan import match_id, plan_of
+from memtend.engine.recover import recover_all
+from memtend.model.errors import NotFoundError, UsageError
+from memtend.model.finding import Finding
+from memtend.model.fix import Add, Archive, Change, RepairIndex, Retire, Rewrite
+from memtend.model.memory import Memory
+from memtend.model.records import Page
+from memtend.model.run import Outcome, Run, new_run_id
+from memtend.model.source import Address, Capabilities, Skipped
+from memtend.model.tasks import FindingCount
+from memtend.service.maintenance import Maintenance
+from memtend.service.store import Store, inputs
+from memtend.store import auditing, reviews, scans
+from memtend.store.journal import Journal
+from memtend.text.secrets import MARK
+
+Ids = str | Sequence[str]
+_Choice = Callable[[Finding, Capabilities], Finding]
+
+
+class Reviews:
+    """Acts as the store handle's actor. A member reviews their own findings, and an admin everyone's.
+
+    Nothing here scans: it reads what tasks stored. Each decision is one run, which `undo` takes back.
+    """
+
+    def __init__(self, maintenance: Maintenance, store: Store | None = None) -> None:
+        self._maintenance, self._store = maintenance, store or maintenance.store
+        self._actor, self._database = self._store.actor, self._store.database
+        self._rights = None if self._actor.is_admin else self._actor
+
+    def page(
+        self, *, check: Ids = (), limit: int = 50, offset: int = 0, **filters: str | None
+    ) -> Page[Finding]:
+        """The worst first. Filter by severity, safety, source, namespace, or the run that proposed them."""
+        conditions = self._conditions(check, filters)
+        with self._database.reading(self._rights) as connection:
+            page = reviews.page(connection, *conditions, limit=limit, offset=offset)
+        return Page([self._shown(*item) for item in page.items], page.total, offset, limit)
+
+    def counts(self, *, check: Ids = (), **filters: str | None) -> list[FindingCount]:
+        conditions = self._conditions(check, filters)
+        with self._database.reading(self._rights) as connection:
+            return reviews.counts(connection, *conditions)
+
+    def ids(self, *, check: Ids = (), **filters: str | None) -> list[str]:
+        """Of all that `page` would list, for a decision in bulk."""
+        conditions = self._conditions(check, filters)
+        with self._database.reading(self._rights) as connection:
+            return reviews.ids(connection, *conditions)
+
+    def whole_id(self, prefix: str) -> str:
+        known = self.ids()
+        if not any(id.startswith(prefix.strip().lower()) for id in known):
+            raise NotFoundError(f"No finding {prefix} waits for review. `memtend review` lists them.")
+        return match_id(prefix, known)
+
+    def get(self, id: str) -> Finding:
+        return self.get_many([id])[0]
+
+    def get_many(self, ids: Sequence[str]) -> list[Finding]:
+        return [self._shown(*item) for item in self._load("review", ids)]
+
+    def accept(self, ids: Ids, *, destroy: bool = False) -> Outcome:
+        """Make the proposed fixes. A redaction cannot be undone, so it is skipped without `destroy`."""
+
+        def as_proposed(finding: Finding, _: Capabilities) -> Finding:
+            if finding.fix is None:
+                raise UsageError(f"Finding {finding.id} has no fix.")
+            if finding.fix.destroys and not destroy:
+                raise UsageError(
+                    f"Finding {finding.id} destroys a secret for good, so it needs its own confirmation."
+                )
+            return finding
+
+        return self._decide("accept", ids, as_proposed)
+
+    def keep(self, id: str, memory: str) -> Outcome:
+        """Keep one of a finding's rival memories, named by its ref or id, and supersede the others."""
+
+        def keeping(finding: Finding, _: Capabilities) -> Finding:
+            if finding.check not in decide.RIVALRIES or len(finding.memories) < 2:
+                raise UsageError(f"The memories of finding {finding.id} are not rivals.")
+            return decide.keep_only(finding, _named(finding, memory))
+
+        return self._decide("keep", id, keeping)
+
+    def edit(self, id: str, text: str) -> Outcome:
+        """Write the merge, the rewrite or the new note in one's own words."""
+        text = inputs.text(text).strip()
+        if self._withheld(self._load("edit", id)[0][1]):
+            self._store.refuse("edit", "Only its owner may read or edit that text.")
+
+        def rewording(finding: Finding, capabilities: Capabilities) -> Finding:
+            if any(MARK in memory.text for memory in finding.memories) and MARK in text:
+                raise UsageError("The text holds the mask of a secret. Redact the secret first.")
+            return decide.reworded(finding, text, capabilities)
+
+        return self._decide("edit", id, rewording)
+
+    def archive(self, ids: Ids, memory: str | None = None) -> Outcome:
+        """Archive the named memory, else those that the fix would change, else the finding's only one.
+
+        Where a source cannot archive, they are retired.
+        """
+
+        def shelving(finding: Finding, capabilities: Capabilities) -> Finding:
+            altered = {target.ref for target in finding.fix.alters} if finding.fix else set()
+            chosen = [m for m in finding.memories if m.ref in altered or len(finding.memories) == 1]
+            if memory is not None:
+                chosen = [_named(finding, memory)]
+            elif not chosen or (finding.check in decide.RIVALRIES and len(chosen) == len(finding.memories)):
+                raise UsageError(f"Name which memory of finding {finding.id} is to be archived.")
+            return decide.shelved(finding, chosen, capabilities)
+
+        return self._decide("archive", ids, shelving)
+
+    def dismiss(self, ids: Ids) -> list[str]:
+        """Keep findings quiet until their text changes."""
+        self._store.require_person("dismiss")
+        found = [finding for finding, _ in self._load("dismiss", ids)]
+        with ExitStack() as opened:
+            workspace = opened.enter_context(self._maintenance.site.workspace())
+            for key, address in self._addresses(found).items():
+                owners = {finding.id: finding.owner for finding in found if finding.source == key}
+                Journal(self._database).silence(key, owners, "dismissed")
+                if address != self._maintenance.own:  # where `memtend check` looks
+                    own = (
+                        self._maintenance.open(address, self._actor, opened)
+                        if address.kind == "memtend"
+                        else None
+                    )
+                    (workspace.journal_of(own) if own else workspace.journal).silence(
+                        key, owners, "dismissed"
+                    )
+        self._log("dismiss", found)
+        return [finding.id for finding in found]
+
+    def restore(self, ids: Ids) -> None:
+        """Take a dismissal back, as long as no scan has swept the finding away since."""
+        self._store.require_person("restore")
+        found = [finding for finding, _ in self._load("restore", ids, dismissed=True)]
+        with ExitStack() as opened:
+            workspace = opened.enter_context(self._maintenance.site.workspace())
+            for key, address in self._addresses(found).items():
+                own = (
+                    self._maintenance.open(address, self._actor, opened)
+                    if address.kind == "memtend"
+                    else None
+                )
+                for journal in (Journal(self._database), *workspace.journals(own)):
+                    for finding in (finding for finding in found if finding.source == key):
+                        journal.unsilence(finding.id)
+
+    def undo(self, run: str) -> Outcome:
+        return self._maintenance.undo(self._store, inputs.name(run, "run"))
+
+    def _decide(self, action: str, ids: Ids, choose: _Choice) -> Outcome:
+        """A finding that cannot be decided so is an error if it was named alone, and is skipped in a list."""
+        self._store.require_person(action)
+        found = [finding for finding, _ in self._load(action, ids)]
+        chosen, unfit = [], []
+        with ExitStack() as opened:
+            addresses = self._addresses(found)
+            sources = {key: self._maintenance.open(a, self._actor, opened) for key, a in addresses.items()}
+            for finding in found:
+                try:
+                    chosen.append(choose(finding, sources[finding.source].capabilities))
+                except UsageError as error:
+                    if isinstance(ids, str):
+                        raise
+                    unfit.append(Skipped(finding.id, str(error)))
+            workspace = opened.enter_context(self._maintenance.site.workspace())
+            recover_all(workspace, list(sources.values()))
+            plan = plan_of(chosen)
+            run = Run(id=new_run_id(), kind="review", owner=self._actor.user, started_at=datetime.now(UTC))
+            outcome = apply(workspace, plan, list(sources.values()), run)
+        done = set(outcome.done)
+        made = [finding for finding in plan.findings if finding.id in done]
+        self._remove(made)
+        self._log(action, made)
+        outcome.skipped += [*plan.deferred, *unfit]
+        return outcome
+
+    def _remove(self, made: Sequence[Finding]) -> None:
+        """Other findings on the changed memories go too. The next scan finds those that still hold."""
+        changed: dict[tuple[str, str], set[str]] = {}
+        for finding in made:
+            refs = changed.setdefault((finding.source, finding.namespace), set())
+            refs.update(target.ref for target in (finding.fix.alters if finding.fix else ()))
+        outdated = [finding.id for finding in made]
+        with self._database.reading() as connection:
+            for (source, namespace), refs in changed.items():
+                outdated += reviews.about(connection, refs, *reviews.at(source, namespace))
+        with self._database.transaction() as connection:
+            reviews.remove(connection, outdated)
+
+    def _log(self, action: str, findings: Sequence[Finding]) -> None:
+        with self._database.transaction(self._actor) as connection:
+            for finding in findings:
+                details = {"decision": action, "finding": finding.id, "check": finding.check}
+                auditing.log(
+                    connection,
+                    self._actor,
+                    "review",
+                    namespace=finding.namespace,
+                    memory=None,
+                    refused=False,
+                    **details,
+                )
+
+    def _conditions(self, check: Ids, filters: dict[str, str | None]) -> list[reviews.Condition]:
+        for name in filters.keys() - {"severity", "safety", "source", "namespace", "run"}:
+            raise TypeError(f"unexpected keyword argument '{name}'")
+        wanted = {name: inputs.text(value, name) for name, value in filters.items() if value is not None}
+        return [*reviews.matching(check=inputs.names(check, "check"), **wanted), *self._own_only()]
+
+    def _own_only(self) -> list[reviews.Condition]:
+        own = reviews.matching(source=self._maintenance.own.key, owner=self._actor.user)
+        return [] if self._actor.is_admin else own
+
+    def _load(self, action: str, ids: Ids, *, dismissed: bool = False) -> list[tuple[Finding, str]]:
+        """Another user's finding is answered like one that does not exist, but counts as a refusal."""
+        wanted = list(dict.fromkeys(inputs.name(id, "id") for id in ([ids] if isinstance(ids, str) else ids)))
+        with self._database.reading() as connection:
+            found = reviews.get(connection, wanted, *self._own_only(), dismissed=dismissed)
+            missing = [id for id in wanted if id not in found]
+            foreign = reviews.get(connection, missing, dismissed=dismissed)
+        if foreign:
+            with self._database.transaction(self._actor) as connection:
+                auditing.log(connection, self._actor, action, refused=True)
+        if missing:
+            raise NotFoundError(f"No finding {missing[0]} waits for review.")
+        return [found[id] for id in wanted]
+
+    def _addresses(self, findings: Sequence[Finding]) -> dict[str, Address]:
+        """A source that is not attached is reached only as a task's run reached it."""
+        addresses = {}
+        for key in dict.fromkeys(finding.source for finding in findings):
+            with self._database.reading() as connection:
+                address = self._maintenance.sources.get(key) or scans.address(connection, key)
+            if address is None:
+                raise NotFoundError(f"{key} is not among the sources.")
+            addresses[key] = address
+        return addresses
+
+    def _withheld(self, owner: str) -> bool:
+        return owner not in ("", *self._actor.reads)
+
+    def _shown(self, finding: Finding, owner: str) -> Finding:
+        return _without_text(finding) if self._withheld(owner) else finding
+
+
+def _named(finding: Finding, name: str) -> Memory:
+    for field in ("ref", "id"):
+        if len(matches := [memory for memory in finding.memories if getattr(memory, field) == name]) == 1:
+            return matches[0]
+    choices = ", ".join(memory.ref for memory in finding.memories[:10])
+    raise NotFoundError(f"Finding {finding.id} has no single memory {name}. It has: {choices}.")
+
+
+def _without_text(finding: Finding) -> Finding:
+    kept = ("id", "ref", "version", "location", "status", "created_at")
+    fix = finding.fix
+    return replace(
+        finding,
+        message=f"{finding.check} at {finding.location}",
+        memories=tuple(
+            Memory(text="", **{name: getattr(m, name) for name in kept}) for m in finding.memories
+        ),
+        fix=fix and replace(fix, summary="Make the proposed fix", changes=tuple(map(_bare, fix.changes))),
+    )
+
+
+def _bare(change: Change) -> Change:
+    match change:
+        case Add():
+            return Add("", supersedes=change.supersedes)
+        case Rewrite():
+            return Rewrite(change.target, "")
+        case Retire() | Archive():
+            return replace(change, reason="")
+        case RepairIndex():
+            return replace(change, old="", new="")
+    return change

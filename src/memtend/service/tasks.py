@@ -1,0 +1,311 @@
+"""Running tasks, following their runs, and scheduling them. All of it needs an admin or the owner."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from memtend.engine.diff import DiffLine, edit_diff
+from memtend.engine.progress import Progress, silent
+from memtend.model import limits
+from memtend.model.errors import LimitError, NotFoundError, UsageError
+from memtend.model.records import Page
+from memtend.model.run import Outcome
+from memtend.model.settings import LlmSettings
+from memtend.model.source import Address, SourceOptions
+from memtend.model.tasks import Decision, FindingsOnDay, Order, Scan, Schedule, Task, TaskRun
+from memtend.service.maintenance import Maintenance
+from memtend.service.sources import open_named
+from memtend.service.store import Store, inputs
+from memtend.store import auditing, scans, schedules
+from memtend.store.database import Database
+from memtend.store.journal import Journal
+from memtend.store.task_history import History
+from memtend.tasks.catalog import Catalog
+from memtend.tasks.cron import local_zone, next_tick, zone_name
+from memtend.tasks.runner import Runner
+from memtend.tasks.site import has_users
+from memtend.tasks.tending import checks_of
+
+_FOLLOW_SECONDS = 0.25
+_LONGEST_TREND = 3_660
+
+
+class Tasks:
+    """Acts as the store handle's actor. A task is given by its name, or as a Task.
+
+    `sources` are keys of Maintenance.sources. The default is those that its file names, or else all.
+    """
+
+    def __init__(self, maintenance: Maintenance, store: Store | None = None) -> None:
+        self._maintenance, self._store = maintenance, store or maintenance.store
+        self._store.require_admin("tasks")
+        self._actor, self._database = self._store.actor, self._store.database
+        self._history = History(self._database)
+
+    def catalog(self) -> Catalog:
+        """`tasks` has them by name, and `problems` says which task files cannot be used."""
+        return Catalog(self._maintenance.project)
+
+    def provider(self) -> LlmSettings:
+        """Without any password in its URL."""
+        llm = self._store.settings.llm
+        scheme, separator, rest = (llm.url or "").partition("://")
+        return replace(llm, url=f"{scheme}{separator}{rest.rpartition('@')[2].partition('?')[0]}" or None)
+
+    def start(
+        self,
+        task: str | Task,
+        sources: Sequence[str] = (),
+        *,
+        namespace: str | None = None,
+        write: bool = False,
+        dry_run: bool = False,
+    ) -> TaskRun:
+        """Leave a run to the workers, and return at once. If the same is waiting already, give that."""
+        order = self._order(task, sources, namespace, write=write, dry_run=dry_run)
+        for run in self._history.left_to_workers():
+            if (run.status, run.order, run.started_by) == ("waiting", order, self._actor.user):
+                return run
+        return self._history.get(self._history.create(order, self._actor.user))
+
+    def run(
+        self,
+        task: str | Task,
+        sources: Sequence[str] = (),
+        *,
+        namespace: str | None = None,
+        write: bool = False,
+        dry_run: bool = False,
+        watch: Callable[[Decision], object] | None = None,
+        progress: Progress = silent,
+    ) -> TaskRun:
+        """Do a run in this thread. A dry run writes nothing, not even history."""
+        order = self._order(task, sources, namespace, write=write, dry_run=dry_run)
+        with ExitStack() as held:
+            history, seen, due = self._history, 0, 0.0
+            if dry_run:
+                scratch = Path(held.enter_context(TemporaryDirectory(prefix="memtend-")), "history.db")
+                history = History(held.enter_context(Database(str(scratch))))
+            slot = held.enter_context(history.slot())
+            id = history.create(order, self._actor.user, slot=slot)
+
+            def catch_up() -> None:
+                nonlocal seen, due
+                while watch and (fresh := history.decisions(id, after=seen, limit=limits.PAGE_ITEMS)):
+                    seen = fresh[-1].id
+                    for decision in fresh:
+                        watch(self._shown(decision))
+                due = time.monotonic() + _FOLLOW_SECONDS
+
+            def show(doing: str, done: int, total: int) -> None:
+                if time.monotonic() >= due:
+                    catch_up()
+                progress(doing, done, total)
+
+            Runner(self._maintenance.site, history).run_here(id, slot, show)
+            catch_up()
+            return self._with_output(history.get(id), history)
+
+    def runs(self, *, task: str | None = None, limit: int = 50, offset: int = 0) -> Page[TaskRun]:
+        """The newest first. An agent's own report is in the `output` only of `get`."""
+        self._history.reap()
+        page = self._history.page(limit, offset, None if task is None else inputs.name(task, "task"))
+        return replace(page, items=self._with_undos(page.items))
+
+    def get(self, run: str) -> TaskRun:
+        """By its id, or the start of it."""
+        self._history.reap()
+        return self._with_output(self._with_undos([self._find(run)])[0], self._history)
+
+    def decisions(self, run: str, *, after: int = 0, limit: int = 200) -> list[Decision]:
+        """In order. To follow a run, pass the last one's id as `after`. Other users' come without text."""
+        if not 0 <= after < 1 << 63:
+            raise LimitError("`after` must be the id of a decision.")
+        return list(map(self._shown, self._history.decisions(self._find(run).id, after=after, limit=limit)))
+
+    def follow(self, run: str, *, wait: bool = True) -> Iterator[Decision]:
+        """Yield a run's decisions as they are made, until it ends. Without `wait`, only those made so far."""
+        seen = 0
+        while True:
+            self._history.reap()
+            finished = self._find(run).finished
+            while fresh := self.decisions(run, after=seen, limit=limits.PAGE_ITEMS):
+                seen = fresh[-1].id
+                yield from fresh
+            if finished or not wait:
+                return
+            time.sleep(_FOLLOW_SECONDS)
+
+    def cancel(self, run: str) -> TaskRun:
+        """Ask a run to stop, wherever it is being done. What it has changed stays, until it is undone."""
+        self._history.reap()
+        found = self._find(run)
+        if found.finished:
+            raise UsageError(f"Run {found.id} has ended already: {found.status}.")
+        Runner(self._maintenance.site).cancel(found.id)
+        self._log("cancel", found.task, run=found.id)
+        return self.get(found.id)
+
+    def changes(self, run: str) -> Iterator[DiffLine]:
+        """What a run changed, as far as the journal holds it, without other users' memories."""
+        with self._maintenance.journalled(self._find(run).id) as found, ExitStack() as opened:
+            if found is None:
+                return
+            listed, workspace = found
+            for address in listed.sources:
+                own = self._maintenance.open(address, self._actor, opened) if has_users(address) else None
+                journal = workspace.journal_of(own) if own else workspace.journal
+                for batch in reversed(journal.batches(listed.id, address.key)):
+                    for entry in journal.batch(batch):
+                        if not own or entry.edit.owner in self._actor.reads:
+                            yield from edit_diff(entry.edit)
+
+    def undo(self, run: str) -> Outcome:
+        found = self.get(run)
+        if not found.finished:
+            raise UsageError(f"Run {found.id} is still {found.status}. Cancel it first.")
+        return self._maintenance.undo(self._store, found.id)
+
+    def schedules(self) -> list[Schedule]:
+        """Those that were set, and the suggestions of the other tasks, which are disabled."""
+        known = self.catalog().tasks
+        with self._database.reading() as connection:
+            listed = schedules.stored(connection)
+        for name, task in known.items():
+            if task.cron and name not in listed:
+                listed[name] = Schedule(task=name, cron=task.cron, timezone=task.timezone or local_zone())
+        return [
+            replace(each, outdated=bool(each.order and name in known and known[name] != each.order.task))
+            for name, each in sorted(listed.items())
+        ]
+
+    def enable(
+        self,
+        task: str | Task,
+        sources: Sequence[str] = (),
+        *,
+        cron: str | None = None,
+        timezone: str | None = None,
+        namespace: str | None = None,
+        write: bool = False,
+    ) -> Schedule:
+        """The schedule keeps the task as it is now, so a later change to its file gets no access unasked."""
+        order = self._order(task, sources, namespace, write=write, dry_run=False)
+        schedule = self._edited(order.task.name, cron, timezone, order.task)
+        return self._save(
+            replace(schedule, enabled=True, order=order, enabled_by=self._actor.user, outdated=False)
+        )
+
+    def edit(self, task: str, *, cron: str | None = None, timezone: str | None = None) -> Schedule:
+        """Change when a schedule ticks, and nothing else."""
+        return self._save(self._edited(task, cron, timezone))
+
+    def disable(self, task: str) -> Schedule:
+        return self._save(replace(self._edited(task, None, None), enabled=False))
+
+    def scans(self) -> list[Scan]:
+        """Each source as the last run left it. One that no run has read is left out."""
+        with self._database.reading() as connection:
+            return [scan for key in self._maintenance.sources if (scan := scans.latest(connection, key))]
+
+    def findings_over_time(self, days: int = 90) -> list[FindingsOnDay]:
+        if not 1 <= days <= _LONGEST_TREND:
+            raise LimitError(f"The days must be from 1 to {_LONGEST_TREND:,}.")
+        with self._database.reading() as connection:
+            return scans.findings_by_day(connection, (datetime.now(UTC) - timedelta(days=days)).date())
+
+    def _order(
+        self, task: str | Task, keys: Sequence[str], namespace: str | None, *, write: bool, dry_run: bool
+    ) -> Order:
+        maintenance = self._maintenance
+        task = task if isinstance(task, Task) else self.catalog().named(inputs.name(task, "task"))
+        checks_of(task, self._store.settings)
+        if task.prompt and not self._store.settings.llm.model:
+            raise UsageError(
+                f"The task {task.name} has a prompt, so it needs a language model: set llm.model."
+            )
+        return Order(
+            task=task,
+            sources=self._addresses(task, keys),
+            namespace=None if namespace is None else inputs.name(namespace, "namespace"),
+            repo=maintenance.repo,
+            project=str(maintenance.project) if (maintenance.project / ".git").exists() else None,
+            write=write,
+            dry_run=dry_run,
+        )
+
+    def _addresses(self, task: Task, keys: Sequence[str]) -> tuple[Address, ...]:
+        known = self._maintenance.sources
+        for key in keys:
+            if key not in known:
+                raise NotFoundError(f"{key} is not one of the sources: {', '.join(known)}.")
+        if task.sources and not keys:
+            with ExitStack() as opened:
+                return tuple(source.address for source in open_named(task.sources, SourceOptions(), opened))
+        return tuple(known[key] for key in dict.fromkeys(keys) or known)
+
+    def _edited(
+        self, name: str, cron: str | None, timezone: str | None, task: Task | None = None
+    ) -> Schedule:
+        schedule = next((each for each in self.schedules() if each.task == name), None)
+        if schedule is None:
+            task = task or self.catalog().named(inputs.name(name, "task"))
+            if not (cron or task.cron):
+                raise UsageError(
+                    f"The task {task.name} has no schedule. Give a cron expression, as in '0 3 * * SUN'."
+                )
+            schedule = Schedule(task=task.name, cron=task.cron or "", timezone=task.timezone or local_zone())
+        return replace(
+            schedule,
+            cron=schedule.cron if cron is None else inputs.name(cron, "cron expression"),
+            timezone=zone_name(schedule.timezone if timezone is None else inputs.name(timezone, "time zone")),
+        )
+
+    def _save(self, schedule: Schedule) -> Schedule:
+        tick = next_tick(schedule.cron, schedule.timezone)
+        schedule = replace(schedule, next_at=tick if schedule.enabled else None)
+        schedules.save(self._database, schedule)
+        write = bool(schedule.order and schedule.order.write)
+        self._log("schedule", schedule.task, cron=schedule.cron, enabled=schedule.enabled, write=write)
+        return schedule
+
+    def _find(self, prefix: str) -> TaskRun:
+        matches = self._history.starting_with(inputs.name(prefix, "run").lower())
+        if len(matches) > 1:
+            raise UsageError(f"{len(matches)} runs start with {prefix}. Give more of the id.")
+        if not matches:
+            raise NotFoundError(f"There is no run {prefix}. `memtend runs` lists them.")
+        return matches[0]
+
+    def _shown(self, decision: Decision) -> Decision:
+        return decision if decision.owner in ("", *self._actor.reads) else replace(decision, text=None)
+
+    def _with_output(self, run: TaskRun, history: History) -> TaskRun:
+        said = map(self._shown, history.decisions(run.id, action="output", limit=limits.PAGE_ITEMS))
+        return replace(run, output="\n\n".join(filter(None, (*(words.text for words in said), run.output))))
+
+    def _with_undos(self, runs: Sequence[TaskRun]) -> list[TaskRun]:
+        with self._maintenance.site.workspace() as workspace:
+            journals = (Journal(self._database), *workspace.journals())
+            listed = (
+                found for run in runs if run.applied for journal in journals for found in journal.runs(run.id)
+            )
+            undone = {found.id: found.undone_at for found in listed if found.undone_at}
+        return [replace(run, undone_at=undone.get(run.id)) for run in runs]
+
+    def _log(self, action: str, task: str, **detail: str | bool) -> None:
+        with self._database.transaction(self._actor) as connection:
+            auditing.log(
+                connection,
+                replace(self._actor, task=task),
+                action,
+                namespace=None,
+                memory=None,
+                refused=False,
+                **detail,
+            )

@@ -1,0 +1,55 @@
+"""Counting what namespaces hold."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+
+from memtend.model.finding import Finding
+from memtend.model.memory import STATEMENT_ROLES
+from memtend.model.report import Inventory
+from memtend.model.snapshot import Snapshot
+from memtend.model.source import Address
+from memtend.model.tasks import Figures
+
+TREND_DAYS = 30
+
+
+def figures_of(snapshots: Iterable[Snapshot], findings: Iterable[Finding], now: datetime) -> Figures:
+    """`sessions` counts memories by session; `days` counts those written on each recent day."""
+    inventory = Inventory(source="", address=Address("", ""))
+    groups: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    since = now - timedelta(days=TREND_DAYS)
+    for snapshot in snapshots:
+        inventory.count(snapshot.memories)
+        groups["sessions"].update({session.id: 0 for session in snapshot.sessions})
+        for index in snapshot.indexes:
+            groups["indexed"][index.name] += len(index.entries)
+            groups["to index"][index.name] += len(index.expected)
+        for memory in snapshot.memories:
+            if memory.role in STATEMENT_ROLES:
+                if memory.session:
+                    groups["sessions"][memory.session] += 1
+                if memory.created_at and memory.created_at >= since:
+                    groups["days"][memory.created_at.astimezone(UTC).date().isoformat()] += 1
+    for finding in findings:
+        groups["checks"][f"{finding.check} {finding.severity}"] += 1
+    for name in ("statuses", "types", "repositories", "tools", "clients"):
+        groups[name] = getattr(inventory, name)
+    totals = {
+        "memories": inventory.memories,
+        "namespaces": inventory.namespaces,
+        "characters": inventory.characters,
+    }
+    return {"totals": totals} | {name: dict(counts) for name, counts in groups.items() if counts}
+
+
+def added_up(parts: Iterable[Figures]) -> Figures:
+    total: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for figures in parts:
+        for group, counts in figures.items():
+            total[group].update(counts)
+    return {group: dict(sorted(counts.items())) for group, counts in total.items()}
+
+
+def memories_in(figures: Figures) -> int:
+    return figures.get("totals", {}).get("memories", 0)

@@ -1,0 +1,166 @@
+"""One share of a run, while it is being done: its clock, its log, and its way to the engine."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from memtend.engine.apply import apply
+from memtend.engine.progress import Progress
+from memtend.engine.workspace import Workspace
+from memtend.model.errors import MemtendError
+from memtend.model.finding import Finding
+from memtend.model.run import Plan, Run
+from memtend.model.snapshot import Repository
+from memtend.model.tasks import Action, Decision, Result, Share, TaskRun
+from memtend.sources.protocol import Source
+from memtend.store import auditing, reviews
+from memtend.store.journal import Journal, fixes_of
+from memtend.store.task_history import History
+from memtend.tasks.site import Site, has_users
+from memtend.text.secrets import mask
+
+if TYPE_CHECKING:
+    from memtend.tasks.llm import Llm
+
+_POLL_SECONDS = 0.25
+_LISTED_MEMORIES = 100
+
+
+class StoppedError(MemtendError):
+    """The run was cancelled, or its time is up."""
+
+
+class LeavingError(Exception):
+    """This worker is shutting down. Its share is left open, for another to finish."""
+
+
+class Job:
+    def __init__(
+        self,
+        site: Site,
+        history: History,
+        run: TaskRun,
+        share: Share,
+        result: Result,
+        sources: Mapping[str, Source],
+        workspace: Workspace,
+        show: Progress,
+    ) -> None:
+        self.site, self.history, self.run, self.share, self.result = site, history, run, share, result
+        self.sources, self.workspace, self._show = sources, workspace, show
+        self.order, self.task = run.order, run.order.task
+        self.repository = Repository(self.order.repo, named=True) if self.order.repo else None
+        self._poll_at = 0.0
+        self._stopped = False
+
+    def progress(self, doing: str, done: int = 0, total: int = 0) -> None:
+        """Raises StoppedError once the run is to stop."""
+        if not self._stopped and monotonic() >= self._poll_at:
+            self._poll_at = monotonic() + _POLL_SECONDS
+            limit = self.task.timeout_seconds
+            self.result.timed_out = bool(
+                limit and (datetime.now(UTC) - self.run.started_at).total_seconds() > limit
+            )
+            self._stopped = self.result.timed_out or self.history.should_stop(self.run.id)
+        if self._stopped:
+            raise StoppedError("stopped")
+        self._show(doing, done, total)
+
+    def llm(self) -> "Llm":
+        from memtend.tasks.llm import Llm
+
+        return Llm(
+            self.site.settings.llm,
+            lambda: self.progress("Waiting for the model"),
+            lambda sent, got: self.history.tally(self.run.id, input_tokens=sent, output_tokens=got),
+        )
+
+    def record(self, decisions: Iterable[Decision]) -> None:
+        self.history.record(self.run.id, self.share.number, list(decisions))
+
+    def decision(self, action: Action, finding: Finding, why: str = "") -> Decision:
+        summary = f"{finding.fix.summary}. " if finding.fix else ""
+        return Decision(
+            action=action,
+            subject=finding.check,
+            text=f"{finding.location}: {summary}{finding.message} {mask(why)}".strip(),
+            source=finding.source,
+            owner=finding.owner if has_users(self.sources[finding.source].address) else "",
+            namespace=finding.namespace,
+            finding=finding.id,
+            memories=tuple(memory.id for memory in finding.memories[:_LISTED_MEMORIES]),
+        )
+
+    def complete(self) -> None:
+        """Call it in the transaction of the share's last decisions, so that a retry repeats none."""
+        self.result.whole = True
+        self.history.note(self.run.id, self.share.number, self.result, done=True)
+
+    def warn(self, warning: str) -> None:
+        """Every admin reads it, so it may quote no memory."""
+        if (warning := mask(warning)) not in self.result.warnings:
+            self.result.warnings.append(warning)
+
+    def quiet(self, source: str) -> set[str]:
+        """The findings that a person dismissed or undid, at the terminal or on the dashboard."""
+        journals = (*self.workspace.journals(self.sources[source]), Journal(self.site.database))
+        return {finding for journal in journals for finding in journal.quiet(source)}
+
+    def carry_out(self, plan: Plan) -> set[str]:
+        """Make a plan's fixes, or in a dry run list them. Give the ids of those that were made."""
+        self._poll_at = 0.0
+        self.progress("Fixing")
+        if self.order.dry_run or not plan.findings:
+            self.record(self.decision("planned", finding) for finding in plan.findings)
+            return set()
+        intended = [self.decision("applied", finding) for finding in plan.findings]
+        self.history.record(self.run.id, self.share.number, intended, pending=True)
+        run = Run(
+            id=self.run.id, kind=self.task.name, owner=self.run.started_by, started_at=self.run.started_at
+        )
+        outcome = apply(self.workspace, plan, list(self.sources.values()), run, self.progress)
+        self._settle(set(outcome.done), {skipped.fix: skipped.reason for skipped in outcome.skipped})
+        if outcome.skipped:
+            self.warn("Some fixes were skipped, because their memories changed during the run.")
+        self.progress("Fixing")
+        self.result.errors += map(mask, outcome.failures)
+        return set(outcome.done)
+
+    def settle_interrupted(self) -> None:
+        """The journal says which of an interrupted attempt's fixes were made."""
+        done: set[str] = set()
+        for key, source in self.sources.items():
+            journal = self.workspace.journal_of(source)
+            for batch in journal.batches(self.run.id, key):
+                done.update(fixes_of(journal.batch(batch)))
+        self._settle(done, {})
+
+    def store(self, source: str, findings: Sequence[Finding], *, proposals: bool = False) -> None:
+        """Leave findings for review."""
+        if findings and not self.order.dry_run:
+            with self.history.database.transaction():
+                if self.history.tally(self.run.id):
+                    owned = has_users(self.sources[source].address)
+                    reviews.put(
+                        self.site.database, findings, run=self.run.id if proposals else None, owned=owned
+                    )
+
+    def _settle(self, done: set[str], skipped: Mapping[str, str]) -> None:
+        with self.history.database.transaction() as connection:
+            pending = self.history.take_pending(self.run.id, self.share.number)
+            made = [decision for decision in pending if decision.finding in done]
+            self.record(made)
+            self.record(
+                replace(d, action="skipped", text=d.text and f"{d.text} Skipped: {mask(skipped[d.finding])}")
+                for d in pending
+                if d.finding in skipped
+            )
+            reviews.remove(connection, sorted(done))
+            for source, namespace in dict.fromkeys((d.source, d.namespace) for d in made):
+                if source != self.site.database.location:  # which logs its own changes
+                    auditing.log(
+                        connection, self.run.actor, "fix", namespace=namespace, source=source, run=self.run.id
+                    )

@@ -1,0 +1,200 @@
+"""The one language model that all tasks share."""
+
+import asyncio
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from threading import Thread
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from memtend.model.errors import MissingExtraError, ProviderError, UsageError
+from memtend.model.settings import LlmSettings
+from memtend.text.display import one_line
+from memtend.text.secrets import MARK, mask
+
+try:
+    from pydantic_ai.direct import model_request
+    from pydantic_ai.exceptions import AgentRunError, ModelHTTPError, UserError
+    from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolReturnPart
+    from pydantic_ai.models import Model, ModelRequestParameters
+    from pydantic_ai.tools import ToolDefinition
+except ImportError as error:
+    raise MissingExtraError("llm") from error
+
+if TYPE_CHECKING:
+    from pydantic_ai.settings import ModelSettings
+
+_POLL_SECONDS = 0.1
+_REQUEST_SECONDS = 600
+_REPLY_TOKENS = 8_192
+_RETRIES = 3  # of a 429 or a 5xx, as long apart as the reply asks
+
+
+class Llm:
+    """Requests run on a thread of their own, so that a cancel need not wait for a reply."""
+
+    def __init__(
+        self, settings: LlmSettings, waiting: Callable[[], None], spent: Callable[[int, int], object]
+    ) -> None:
+        """`waiting` raises to give a request up. `spent` is told the input and output tokens."""
+        self._key = os.environ.get("MEMTEND_LLM_API_KEY") or None
+        self._name, self._waiting, self._spent = str(settings.model), waiting, spent
+        try:
+            self._model, self._close = _CONNECT[settings.provider](self._name, settings.url, self._key)
+        except ImportError as error:
+            raise MissingExtraError("llm") from error
+        self._loop = asyncio.new_event_loop()
+        Thread(target=self._serve, name="memtend-llm", daemon=True).start()
+
+    def answer(self, instructions: str, prompt: str) -> str:
+        return self.reply([ModelRequest.user_text_prompt(prompt, instructions=instructions)]).text or ""
+
+    def reply(self, messages: Sequence[ModelMessage], tools: Sequence[ToolDefinition] = ()) -> ModelResponse:
+        settings: ModelSettings = {"max_tokens": _REPLY_TOKENS}
+        parameters = ModelRequestParameters(function_tools=list(tools))
+        request = model_request(
+            self._model,
+            messages,
+            model_settings=settings,
+            model_request_parameters=parameters,
+            instrument=False,
+        )
+        future = asyncio.run_coroutine_threadsafe(request, self._loop)
+        try:
+            while not wait([future], _POLL_SECONDS).done:
+                self._waiting()
+        finally:
+            future.cancel()
+        response = self._outcome(future)
+        self._spent(response.usage.input_tokens, response.usage.output_tokens)
+        return response
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        asyncio.run_coroutine_threadsafe(self._shut_down(), self._loop)
+
+    def _outcome(self, future: Future[ModelResponse]) -> ModelResponse:
+        error = future.exception()
+        if error is None:
+            return future.result()
+        if isinstance(error, ModelHTTPError):
+            cause = f"the provider answered {error.status_code}: {error.body or ''}"
+        else:
+            # Each provider's client has errors of its own, and fails in any way on a malformed reply.
+            kind = "" if isinstance(error, AgentRunError | UserError) else f"{type(error).__name__}: "
+            cause = kind + str(error).partition("\n")[0]
+        cause = mask(cause.replace(self._key, MARK) if self._key else cause)
+        raise ProviderError(f"The model {self._name} failed: {one_line(cause, 240).rstrip('.: ')}.") from None
+
+    def _serve(self) -> None:
+        self._loop.run_forever()
+        self._loop.close()
+
+    async def _shut_down(self) -> None:
+        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True)
+        if self._close:
+            await self._close()
+        self._loop.stop()
+
+
+class Call(NamedTuple):
+    id: str
+    name: str
+    arguments: str  # JSON, if the model did as it should
+
+
+class Chat:
+    """A conversation in which the model may call tools, each given as its name, purpose and JSON schema."""
+
+    def __init__(
+        self, llm: Llm, instructions: str, prompt: str, tools: Sequence[tuple[str, str, dict[str, Any]]]
+    ) -> None:
+        self._llm, self._instructions = llm, instructions
+        self._tools = [
+            ToolDefinition(name=name, description=purpose, parameters_json_schema=schema, strict=False)
+            for name, purpose, schema in tools
+        ]
+        self._messages: list[ModelMessage] = [
+            ModelRequest.user_text_prompt(prompt, instructions=instructions)
+        ]
+
+    def next_turn(self) -> tuple[str, list[Call]]:
+        response = self._llm.reply(self._messages, self._tools)
+        if response.finish_reason in ("length", "content_filter", "error"):
+            raise ProviderError(
+                f"The model's reply was cut short ({response.finish_reason}), so nothing was changed."
+            )
+        self._messages.append(response)
+        return response.text or "", [
+            Call(
+                call.tool_call_id,
+                call.tool_name,
+                call.args if isinstance(call.args, str) else call.args_as_json_str(),
+            )
+            for call in response.tool_calls
+        ]
+
+    def answer(self, results: Sequence[tuple[Call, str]]) -> None:
+        parts = [ToolReturnPart(call.name, result, call.id) for call, result in results]
+        self._messages.append(ModelRequest(parts, instructions=self._instructions))
+
+
+_Connected = tuple[Model, Callable[[], Any] | None]
+
+
+def _key_for(variable: str, url: str | None, key: str | None) -> str:
+    """A provider's usual key goes to that provider only, never to another address."""
+    if found := key or ("none" if url else os.environ.get(variable)):
+        return found
+    raise UsageError(f"The model needs a key in MEMTEND_LLM_API_KEY or {variable}, or the setting llm.url.")
+
+
+def _openai(name: str, url: str | None, key: str | None) -> _Connected:
+    from openai import AsyncOpenAI
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+    from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+
+    client = AsyncOpenAI(
+        base_url=url and url.rstrip("/").removesuffix("/chat/completions"),
+        api_key=_key_for("OPENAI_API_KEY", url, key),
+        max_retries=_RETRIES,
+        timeout=_REQUEST_SECONDS,
+    )
+    provider = (
+        OpenAICompatibleProvider("memtend", openai_client=client)
+        if url
+        else OpenAIProvider(openai_client=client)
+    )
+    return OpenAIChatModel(name, provider=provider), client.close
+
+
+def _anthropic(name: str, url: str | None, key: str | None) -> _Connected:
+    from anthropic import AsyncAnthropic
+    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.providers.anthropic import AnthropicProvider
+
+    client = AsyncAnthropic(
+        base_url=url,
+        api_key=_key_for("ANTHROPIC_API_KEY", url, key),
+        max_retries=_RETRIES,
+        timeout=_REQUEST_SECONDS,
+    )
+    return AnthropicModel(name, provider=AnthropicProvider(anthropic_client=client)), client.close
+
+
+def _bedrock(name: str, url: str | None, key: str | None) -> _Connected:
+    from botocore.exceptions import BotoCoreError
+    from pydantic_ai.models.bedrock import BedrockConverseModel
+    from pydantic_ai.providers.bedrock import BedrockProvider
+
+    try:
+        provider = BedrockProvider(base_url=url, api_key=key, region_name=os.environ.get("AWS_REGION"))
+    except (UserError, BotoCoreError) as error:
+        raise UsageError(f"Bedrock needs AWS_REGION and credentials in the environment: {error}") from error
+    return BedrockConverseModel(name, provider=provider), None
+
+
+_CONNECT = {"openai": _openai, "anthropic": _anthropic, "bedrock": _bedrock}

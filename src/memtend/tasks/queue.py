@@ -1,0 +1,118 @@
+"""On PostgreSQL, the shares of a run go to the workers through Procrastinate."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from threading import Event, Thread
+from typing import Any, Self
+
+from sqlalchemy import func, select
+
+from memtend.model.errors import MissingExtraError
+from memtend.model.tasks import TaskRun
+from memtend.tasks.job import LeavingError
+from memtend.tasks.runner import Runner, share_lock
+
+try:
+    import procrastinate
+    from procrastinate.exceptions import ConnectorException
+    from procrastinate.schema import SchemaManager
+except ImportError as error:
+    raise MissingExtraError("postgres") from error
+
+_SHARE = "memtend.share"
+_BEATS_IN_PATIENCE = 6
+_STOP_POLL_SECONDS = 0.1
+
+
+class Queue:
+    """While it is open, this process takes shares, and puts back those of workers that have died."""
+
+    def __init__(self, runner: Runner, patience: float) -> None:
+        self._runner, self._database, self._patience = runner, runner.site.database, patience
+        self._closing = Event()
+        self._thread: Thread | None = None
+        self._connection = self._install()
+
+    def hand_out(self, run: TaskRun) -> None:
+        """A run starts and its jobs are queued in one transaction."""
+        app = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
+        with self._runner.beginning(run, None) as shares:
+            if shares:
+                with self._database.transaction() as connection:
+                    deferrer = app.configure_task(_SHARE, connection=connection.connection.driver_connection)
+                    deferrer.batch_defer(*({"run": run.id, "number": number} for number in shares))
+
+    def keep_going(self) -> None:
+        """Procrastinate's worker ends when it loses the server."""
+        if not (self._thread and self._thread.is_alive()):
+            self._thread = Thread(target=self._serve, name="memtend-queue", daemon=True)
+            self._thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._closing.set()
+        if self._thread:
+            self._thread.join()
+
+    def _install(self) -> dict[str, Any]:
+        """Make Procrastinate's tables if need be. Give the parameters to connect as their owner."""
+        with self._database.lock("queue-schema"), self._database.transaction() as connection:
+            driver: Any = connection.connection.driver_connection
+            if not connection.scalar(select(func.to_regclass("memtend.procrastinate_jobs"))):
+                driver.execute(SchemaManager.get_schema(), prepare=False)
+            role = connection.scalar(select(func.current_user()))
+            options = f"{driver.info.options} -c role={role} -c search_path=memtend"
+            return {**driver.info.get_parameters(), "password": driver.info.password, "options": options}
+
+    def _do_share(self, run: str, number: int) -> None:
+        # A worker that only seemed dead may still be at it.
+        with self._database.lock(share_lock(run, number)):
+            self._runner.do_share(run, number, self._leave_if_closing)
+        self._runner.finish(run)
+
+    def _leave_if_closing(self, doing: str, done: int, total: int) -> None:
+        if self._closing.is_set():
+            raise LeavingError
+
+    def _serve(self) -> None:
+        # psycopg cannot use Windows' default loop.
+        try:
+            with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:
+                loop.run(self._take_shares())
+        except ConnectorException as error:
+            logging.getLogger("memtend.worker").warning("The queue is out of reach: %s", error)
+
+    async def _take_shares(self) -> None:
+        beat = self._patience / _BEATS_IN_PATIENCE
+        app = procrastinate.App(
+            connector=procrastinate.PsycopgConnector(kwargs=self._connection, min_size=1, max_size=3)
+        )
+        app.task(name=_SHARE, retry=procrastinate.RetryStrategy(max_attempts=20, wait=1))(self._do_share)
+        async with app.open_async():
+            worker = asyncio.create_task(
+                app.run_worker_async(
+                    install_signal_handlers=False,
+                    delete_jobs="successful",
+                    fetch_job_polling_interval=beat,
+                    update_heartbeat_interval=beat,
+                    stalled_worker_timeout=self._patience,
+                )
+            )
+            rescue = asyncio.create_task(self._rescue(app, beat))
+            while not (self._closing.is_set() or worker.done() or rescue.done()):
+                await asyncio.sleep(_STOP_POLL_SECONDS)
+            for task in (rescue, worker):
+                task.cancel()
+            for task in (worker, rescue):
+                with suppress(asyncio.CancelledError):
+                    await task
+
+    async def _rescue(self, app: procrastinate.App, beat: float) -> None:
+        while True:
+            for job in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=self._patience):
+                with suppress(ConnectorException):  # another worker was quicker
+                    await app.job_manager.retry_job(job)
+            await asyncio.sleep(beat)

@@ -1,0 +1,81 @@
+"""A run's closing report. It is all figures, since every admin may read it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, timedelta
+
+from memtend.model.tasks import Figures, TaskRun
+from memtend.tasks.catalog import HYGIENE
+from memtend.tasks.figures import TREND_DAYS, memories_in
+from memtend.text.display import counted, one_line
+from memtend.text.secrets import mask
+
+_MOST_ROWS = 12
+_BARS = "·▁▂▃▄▅▆▇█"
+_ADVICE = {
+    "secret": "Rotate the credentials found ({}), then redact them with `memtend fix --include secret`.",
+    "injection": "Read the memories that may be prompt injections ({}) before an agent does.",
+    "drift": "An index is still out of step ({}). `memtend check --only drift` names the remedy.",
+    "structure": "Mend the faults in the files' structure ({}): `memtend check --only structure`.",
+    "conflict": "Say which side of each conflict ({}) holds.",
+    "expired": "Decide on the memories whose time has passed ({}).",
+}
+
+
+def summary(
+    run: TaskRun,
+    sources: Mapping[str, tuple[Figures, Figures]],
+    decided: Sequence[tuple[str, str, int]],
+    warnings: Sequence[str],
+    today: date,
+) -> str:
+    """`sources` gives each one's figures before and after."""
+    blocks = [[f"Warning: {warning}" for warning in warnings]]
+    for source, (before, after) in sources.items():
+        blocks.append([source, *_inventory(before, after)])
+        if run.task == HYGIENE.name:
+            blocks[-1] += _activity(after, today)
+    if decided:
+        blocks.append(
+            ["Decisions", *(f"  {action:<8} {subject:<18} {n:>7,}" for action, subject, n in decided)]
+        )
+    if advice := list(_advice(run, [after for _, after in sources.values()])):
+        blocks.append(["Recommendations", *(f"  - {line}" for line in advice)])
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _inventory(before: Figures, after: Figures) -> Iterator[str]:
+    yield f"  {'':<27}{'before':>8}{'after':>9}"
+    yield f"  {'active memories':<27}{memories_in(before):>8,}{memories_in(after):>9,}"
+    for group, label in (("statuses", "status"), ("types", "type")):
+        then, now = before.get(group, {}), after.get(group, {})
+        names = sorted(then | now, key=lambda name: (-then.get(name, 0), name))
+        for name in names[:_MOST_ROWS]:
+            shown = one_line(f"{label} {mask(name)}", 26)
+            yield f"  {shown:<27}{then.get(name, 0):>8,}{now.get(name, 0):>9,}"
+        if rest := names[_MOST_ROWS:]:
+            yield f"  and {counted(len(rest), f'more {label}')}"
+
+
+def _activity(figures: Figures, today: date) -> Iterator[str]:
+    days = [figures.get("days", {}).get(str(today - timedelta(days=ago)), 0) for ago in range(TREND_DAYS)][
+        ::-1
+    ]
+    bars = "".join(_BARS[-(-count * (len(_BARS) - 1) // (max(days) or 1))] for count in days)
+    yield f"  written in {TREND_DAYS} days: {sum(days):,} ({sum(days[-7:]):,} in the last 7)  {bars}"
+    sessions = figures.get("sessions", {})
+    each = f", {sum(sessions.values()) / len(sessions):.1f} memories per session" if sessions else ""
+    yield f"  sessions: {len(sessions):,}{each}"
+    for name, entries in figures.get("indexed", {}).items():
+        wanted = counted(figures["to index"][name], "memory")
+        yield f"  index {name}: {counted(entries, 'entry')} for {wanted}"
+
+
+def _advice(run: TaskRun, figures: Sequence[Figures]) -> Iterator[str]:
+    open_findings = [item for each in figures for item in each.get("checks", {}).items()]
+    for check, advice in _ADVICE.items():
+        if count := sum(n for name, n in open_findings if name in (f"{check} error", f"{check} warning")):
+            yield advice.format(f"{count:,}")
+    if run.queued and not run.order.dry_run:
+        yield f"Review {counted(run.queued, 'finding')}: `memtend review`, or the dashboard."
+    elif run.task == HYGIENE.name and figures and not open_findings:
+        yield "Nothing that was checked needs attention."
