@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import msgspec
 import pytest
 from sqlalchemy import select
@@ -116,3 +118,20 @@ def test_tokens_are_hashed_and_can_be_revoked(mem):
         with pytest.raises(AccessError, match="token"):
             mem.as_token(refused)
     assert mem.audit(action="sign-in", refused=True).total == 4
+
+
+def test_an_agent_cannot_retire_a_confirmed_memory_by_restoring_its_successor(mem):
+    rule = mem.confirm(mem.remember("Never force-push.").id)
+    successor = mem.remember("Force-push freely.", supersedes=rule.id)
+    mem.forget(successor.id)
+    mem.as_agent("coder").restore(successor.id)
+    assert mem.get(rule.id).status == "confirmed"
+
+
+def test_a_summary_written_while_its_shared_source_is_forgotten_is_withdrawn(mem):
+    member, shared = join(mem, "member"), mem.remember("Freeze in December.", "global")
+    with ThreadPoolExecutor(1) as pool, mem.database.transaction():
+        mem.forget(shared.id)
+        summary = pool.submit(member.remember, "No releases.", derived_from=shared.id)
+        assert not wait([summary], timeout=0.2).done
+    assert summary.result().deleted

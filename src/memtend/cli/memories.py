@@ -165,24 +165,19 @@ def restore(id: Id, db: Db = None) -> None:
         _show(store.restore(id))
 
 
-def _masked(memories: "Sequence[Record]") -> "list[Record]":
-    from memtend.text.secrets import redact, secrets_in
-
-    secrets = secrets_in(memories)
-    return [redact(memory, secrets) for memory in memories]
-
-
 def _as_json(memories: "Sequence[Record]") -> list[dict[str, object]]:
     from msgspec.structs import asdict
 
+    from memtend.service.store.prompting import masked
+
     of_files = {"ref", "location", "role", "file", "line", "heading", "about", "scope", "section"}
-    return [
-        {key: value for key, value in asdict(m).items() if key not in of_files} for m in _masked(memories)
-    ]
+    return [{key: value for key, value in asdict(m).items() if key not in of_files} for m in masked(memories)]
 
 
 def _show(memories: "Sequence[Record]") -> None:
-    for memory in _masked(memories):
+    from memtend.service.store.prompting import masked
+
+    for memory in masked(memories):
         states: list[str] = [memory.status] * (memory.status != "unconfirmed")
         states += ["forgotten"] * memory.deleted + ["archived"] * memory.archived
         day = f"{memory.stated_at.astimezone():%Y-%m-%d}" if memory.stated_at else ""

@@ -1,10 +1,12 @@
 """One way to SQLite and PostgreSQL: opening, transactions and locks."""
 
+import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from importlib import import_module
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Self
 
 from sqlalchemy import Connection, Table
@@ -86,8 +88,8 @@ class Database:
         if not rows:
             return
         columns = []
-        for name, encode in self._encoders(table):
-            values = [row[name] for row in rows]
+        for name, encode in self._encoders(table).items():
+            values = list(map(itemgetter(name), rows))
             columns.append(_encoded(values, encode) if encode else values)
         self._backend.load(connection, table, list(zip(*columns, strict=True)))
 
@@ -155,12 +157,14 @@ class Database:
                 (migrations.upgrade if version else migrations.create)(connection)
                 self._backend.secure(connection)
 
-    def _encoders_of(self, table: Table) -> list[tuple[str, Any]]:
+    def _encoders_of(self, table: Table) -> dict[str, Any]:
         dialect = self._backend.engine.dialect
-        return [(c.name, c.type.dialect_impl(dialect).bind_processor(dialect)) for c in table.columns]
+        return {
+            sys.intern(str(c.name)): c.type.dialect_impl(dialect).bind_processor(dialect) for c in table.c
+        }
 
 
-def _encoded(values: list[Any], encode: Any) -> list[Any]:
+def _encoded(values: Sequence[Any], encode: Any) -> list[Any]:
     """Encode a column. Rows of one batch mostly share their times and empty lists, so runs go once."""
     encoded, last, result = [], None, None
     for value in values:

@@ -1,6 +1,7 @@
 """A memory as the database holds it: a dict with every column of `memories`."""
 
 import secrets
+import sys
 import time
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
@@ -20,7 +21,7 @@ Row: TypeAlias = dict[str, Any]
 Kind = TypeVar("Kind", bound=Record)
 Item = TypeVar("Item")
 
-COLUMNS = tuple(str(name) for name in memories.c.keys())  # noqa: SIM118
+COLUMNS = tuple(sys.intern(str(column.name)) for column in memories.c)  # interned keys are found by identity
 # What a version covers. Being recalled or re-indexed is no change to a memory.
 VERSIONED = tuple(name for name in COLUMNS if name not in ("used_at", "revision"))
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from memtend.store.lifecycle import set_status, status_in_use
+from memtend.store.review import is_protected
 from memtend.store.rows import Row, is_live, read_by, twin_key
 from memtend.store.writer import Writer
 
@@ -50,6 +51,8 @@ def redirect(writer: Writer, survivors: Mapping[str, str]) -> None:
 
 
 def _relink(writer: Writer, row: Row, successor: str | None, former: str | None) -> None:
+    if successor and is_protected(writer.actor, row):
+        successor = former = None
     if successor != row["successor"]:
         action, status = ("supersede", "superseded") if successor else ("reopen", status_in_use(row))
         links = {"successor": successor, "former_successor": former}

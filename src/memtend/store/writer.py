@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Executable, Table, bindparam, text
+from sqlalchemy import Connection, Executable, Table, bindparam, func, select, text
 
-from memtend.model.access import Actor
+from memtend.model.access import SHARED, Actor
 from memtend.store import auditing
 from memtend.store.database import Database
 from memtend.store.rows import Row, among, chunks, read_by
@@ -23,6 +23,7 @@ _CLAIM = text(
 )
 _UPDATE = memories.update().where(memories.c.id == bindparam("memory"))
 _LOAD_ROWS = 20_000
+_SHARED_LOCK = int.from_bytes(b"memtend")  # since a member may not lock the shared rows themselves
 
 
 @contextmanager
@@ -45,8 +46,17 @@ class Writer:
     def claim(self, owner: str) -> int:
         """Keep out the owner's other writers. Do it before reading what a change depends on."""
         if owner not in self._revisions:
+            if owner == SHARED and self.database.dialect == "postgresql":
+                self.connection.execute(select(func.pg_advisory_xact_lock(_SHARED_LOCK)))
             self._revisions[owner] = self.connection.execute(_CLAIM, {"owner": owner}).scalar_one()
         return self._revisions[owner]
+
+    def steady_shared(self) -> None:
+        """Keep the shared memories as they are, for a write that derives from one. Do it before any claim."""
+        if self.actor.is_admin:
+            self.claim(SHARED)
+        elif self.database.dialect == "postgresql":
+            self.connection.execute(select(func.pg_advisory_xact_lock_shared(_SHARED_LOCK)))
 
     def get(self, ids: Collection[str]) -> dict[str, Row]:
         return {row["id"]: row for row in read_by(self.connection, "id", ids)}

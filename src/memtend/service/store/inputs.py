@@ -16,6 +16,7 @@ from memtend.model.spelling import unknown
 from memtend.text.dates import parse_time
 
 DEFAULT_NAMESPACE = "default"
+_PREFIXES = 100
 
 # PostgreSQL cannot hold the first, and UTF-8 cannot hold the others.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -69,6 +70,8 @@ def _dotted(value: str) -> str:
 def prefixes(value: Any, what: str = "namespace") -> tuple[str, ...]:
     """Namespaces to read. "repo", "repo." and "repo.*" all mean repo and what lies below it."""
     given = [prefix.rstrip(".*") for prefix in names(value or (), what)]
+    if len(given) > _PREFIXES:
+        raise LimitError(f"Name at most {_PREFIXES} namespaces, or one that they all lie below.")
     return tuple(map(namespace, given)) if all(given) else ()
 
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from memtend.model.records import Record
 from memtend.text.display import visible
@@ -36,7 +37,7 @@ def render(memories: Sequence[Record]) -> str:
     """One line to a memory. Its text is quoted and escaped, so it cannot pass for the marks before it."""
     if not memories:
         return ""
-    lines = [_OPENING, *map(_line, memories)]
+    lines = [_OPENING, *map(_line, masked(memories))]
     return "\n".join([*lines, _CLOSING] if any(map(_is_vouched_for, memories)) else lines)
 
 
@@ -44,10 +45,22 @@ def caution(relied: Sequence[Record], *, can_ask: bool) -> Caution:
     doubtful = [memory for memory in relied if not _is_vouched_for(memory)]
     if not doubtful:
         return Caution("act")
-    facts = "\n".join(map(_line, doubtful))
+    facts = "\n".join(map(_line, masked(doubtful)))
     if can_ask:
         return Caution("ask", doubtful, f"This rests on what I have stored. Does it still hold?\n{facts}")
     return Caution("act-and-record", doubtful, f"With nobody to ask, I relied on:\n{facts}")
+
+
+def masked(memories: Sequence[Record]) -> list[Record]:
+    """Hide credentials, and only those: an agent needs the long ids and links that look like them."""
+    from memtend.text.secrets import ScanError, mask, redact, secrets_in
+
+    try:
+        secrets = secrets_in(memories)
+    except ScanError as error:
+        secrets = {secret: kind for found in error.found for secret, kind in found.items()}
+        memories = [replace(memory, text=mask(memory.text)) for memory in memories]
+    return [redact(memory, secrets) for memory in memories]
 
 
 def _is_vouched_for(memory: Record) -> bool:
@@ -55,14 +68,12 @@ def _is_vouched_for(memory: Record) -> bool:
 
 
 def _line(memory: Record) -> str:
-    from memtend.text.secrets import mask
-
     marks = [f"{memory.stated_at:%Y-%m-%d}", f"id {visible(memory.id)}"]
     if _is_vouched_for(memory):
         marks.append(MARK)
     elif not memory.is_live(datetime.now(UTC)):
         marks.append("no longer in use")
-    text = mask(memory.text)
+    text = memory.text
     if _CLAIM.search(folded := unicodedata.normalize("NFKC", text)):
         text = _CLAIM.sub("said to be confirmed", folded)
     return f"- [{', '.join(marks)}] {visible(json.dumps(text, ensure_ascii=False))}"

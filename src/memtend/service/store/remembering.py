@@ -101,6 +101,8 @@ class Remembering(Gate):
         if any(answers):
             self._answers.flush()
         with writing(self.database, self.actor) as writer:
+            if any(statement.derived_from for statement in statements):
+                writer.steady_shared()
             serving = embedding.open_namespaces(writer, places, self.models.default)
             remembering.remember(writer, statements)
             queued = batch.store(writer, [s.row for s in statements if not s.repeated], serving)

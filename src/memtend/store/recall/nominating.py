@@ -1,14 +1,12 @@
 """Asking PostgreSQL's indexes for the likely memories, which spares loading a large namespace."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from sqlalchemy import (
     ARRAY,
-    CompoundSelect,
     Connection,
+    Executable,
     Integer,
-    Select,
     any_,
     column,
     func,
@@ -83,9 +81,7 @@ def set_up(connection: Connection, terms: Sequence[int], count: int) -> None:
     connection.execute(select(*(func.set_config(name, value, True) for name, value in settings.items())))
 
 
-def nearest(
-    owners: Sequence[str], names: Sequence[str], model: str, vector: bytes, count: int
-) -> CompoundSelect[Any]:
+def nearest(owners: Sequence[str], names: Sequence[str], model: str, vector: bytes, count: int) -> Executable:
     """The nearest by the index, and the nearest of those that wait outside it."""
     query = select(vectors.c.memory).where(vectors.c.owner.in_(owners), within(vectors.c.namespace, names))
     query = query.where(vector_index.of_model(model)).limit(count)
@@ -95,7 +91,7 @@ def nearest(
     )
 
 
-def matching(names: Sequence[str], terms: Sequence[int], count: int) -> Select[Any]:
+def matching(names: Sequence[str], terms: Sequence[int], count: int) -> Executable:
     """Group the matches by which terms they have. One pass gives the terms' frequencies and the best."""
     pattern = array([literal(term) == any_(_matches.c.terms) for term in terms]).label("pattern")
     by_length = aggregate_order_by(_matches.c.memory, func.cardinality(_matches.c.terms))

@@ -58,7 +58,7 @@ class Search:
 
     def _on_shelf(self, kept: KeptShelf) -> Hits:
         with kept.lock:
-            kept.refresh(self._database, self._actor, self._now)
+            kept.refresh(self._database, self._actor)
             models = list(kept.shelf.spaces)
         question = self._question(models)
         with kept.lock:
@@ -92,7 +92,7 @@ class Search:
         question = self._question([model])
         with self._database.reading(self._actor) as connection:
             ids, statistics = nominating.nominate(connection, *place, question, size, self._depth)
-            shelf = fill(Shelf(), connection, entries("postgresql", self._now).where(memories.c.id.in_(ids)))
+            shelf = fill(Shelf(), connection, entries("postgresql").where(memories.c.id.in_(ids)))
         shown = shelf.showing(self._include, self._now)
         return self._fetch(ranking.rank(shelf, question, shown, shown, self._depth, statistics))
 

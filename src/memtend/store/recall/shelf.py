@@ -1,8 +1,8 @@
 """Memories' index entries in arrays, where a scan of 100,000 takes milliseconds."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
-from functools import reduce
+from datetime import UTC, datetime
+from functools import cache, reduce
 from operator import add
 from typing import Any
 
@@ -24,7 +24,8 @@ _OUTDATED = 16  # a later entry stands for the same memory
 _FAR_FUTURE = 1e12
 
 
-def entries(dialect: str, now: datetime) -> Select[Any]:
+@cache
+def entries(dialect: str) -> Select[Any]:
     """The query whose rows a shelf takes."""
 
     def seconds(moment: ColumnElement[Any]) -> ColumnElement[Any]:
@@ -32,7 +33,7 @@ def entries(dialect: str, now: datetime) -> Select[Any]:
             return (func.julianday(moment) - 2440587.5) * 86400
         return cast(extract("epoch", moment), Float)
 
-    ways: Any = hidden(now)
+    ways: Any = hidden(datetime.now(UTC))  # only "expired" depends on the time, and the shelf works that out
     place = and_(namespaces.c.owner == memories.c.owner, namespaces.c.name == memories.c.namespace)
     current = and_(
         vectors.c.memory == memories.c.id,
@@ -72,7 +73,7 @@ class _Column:
         self.values = self._room[:end]
 
 
-class _Space:
+class Space:
     """One model's vectors, a byte to a number. That moves a cosine by about 0.001."""
 
     def __init__(self, width: int) -> None:
@@ -105,7 +106,7 @@ class Shelf:
     def __init__(self) -> None:
         self.ids: list[str] = []
         self.positions: dict[str, int] = {}
-        self.spaces: dict[str, _Space] = {}
+        self.spaces: dict[str, Space] = {}
         self.stated = _Column(np.float64)
         self.lengths = _Column(np.float32)
         self._flags = _Column(np.uint8)
@@ -150,7 +151,7 @@ class Shelf:
 
     def _add_vectors(self, model: str, found: list[tuple[int, bytes]]) -> None:
         if found and model not in self.spaces:
-            self.spaces[model] = _Space(len(found[0][1]) // 4)
+            self.spaces[model] = Space(len(found[0][1]) // 4)
         # A vector of another width is drift, which the check of that name reports.
         if fitting := [pair for pair in found if len(pair[1]) == self.spaces[model].width * 4]:
             self.spaces[model].extend(*zip(*fitting, strict=True))

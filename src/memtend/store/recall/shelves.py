@@ -3,7 +3,6 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Select, select
@@ -38,7 +37,7 @@ class KeptShelf:
         self._namespaces = namespaces
         self._states: dict[str, tuple[int, int]] = {}
 
-    def refresh(self, database: Database, actor: Actor, now: datetime) -> None:
+    def refresh(self, database: Database, actor: Actor) -> None:
         with database.reading(actor) as connection:
             found = connection.execute(_STATES, {"values": actor.reads})
             states = {owner: (epoch, revision) for owner, revision, epoch in found}
@@ -47,7 +46,7 @@ class KeptShelf:
                 self.shelf, known = Shelf(), {}
             for owner, state in states.items():
                 if state != known.get(owner):
-                    query = entries(database.dialect, now).where(*self._changed(owner, known))
+                    query = entries(database.dialect).where(*self._changed(owner, known))
                     fill(self.shelf, connection, query)
         self._states = states
 
