@@ -14,12 +14,19 @@ from memtend.store import accounts, auditing
 class Accounts(Gate):
     def as_token(self, secret: str | None) -> Self:
         """Give a handle that acts as a token's holder. A missing, unknown or revoked one is refused."""
-        with self.database.reading() as connection:
-            user = accounts.holder(connection, secret) if secret else None
-        if not user:
-            self._log_refusal(None, "sign-in", None, None)
+        if not (holder := self.holder_of(secret) if secret else None):
+            self.count_failed_sign_in()
             raise AccessError("The token is unknown or revoked." if secret else "A token is needed.")
-        return self.acting_as(user.actor)
+        return holder
+
+    def holder_of(self, secret: str) -> Self | None:
+        """`as_token`, for a server that limits how many failures it counts."""
+        with self.database.reading() as connection:
+            user = accounts.holder(connection, secret)
+        return self.acting_as(user.actor) if user else None
+
+    def count_failed_sign_in(self) -> None:
+        self._log_refusal(None, "sign-in", None, None)
 
     def as_user(self, name: str) -> Self:
         """Give a handle that acts as a known user or agent. It is for the owner, who holds the database."""

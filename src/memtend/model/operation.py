@@ -1,0 +1,34 @@
+"""Long upkeep that goes on in the background."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from memtend.model.upkeep import Backup, Health, Maintenance, Purged, Reembedded, Restored
+
+
+class Operation(Struct, frozen=True, kw_only=True):
+    """One vacuum, backup or the like. It is known until the process that does it ends."""
+
+    id: str
+    action: str
+    status: Literal["running", "completed", "failed", "cancelled"] = "running"
+    started_by: str
+    started_at: datetime
+    finished_at: datetime | None = None
+    doing: str = ""
+    done: int = 0
+    total: int = 0  # 0 if unknown
+    error: str | None = None
+    # A completed operation has the one of these that goes with its action.
+    maintenance: Maintenance | None = None
+    health: Health | None = None
+    backup: Backup | None = None
+    restored: Restored | None = None
+    purged: Purged | None = None
+    reembedded: Reembedded | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self.status != "running"

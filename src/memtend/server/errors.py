@@ -1,0 +1,92 @@
+"""Where every failure becomes an answer."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+
+import msgspec
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from memtend.model import errors
+from memtend.model.records import HeldForReviewError
+from memtend.store.database import BusyError
+from memtend.text.secrets import mask
+
+_MESSAGE_CHARACTERS = 2_000
+_FOR_PROGRAMS = ("api", "mcp", "healthz")
+
+
+class NotSignedInError(errors.AccessError):
+    """The request came with no usable token or session."""
+
+
+class Problem(msgspec.Struct, frozen=True, omit_defaults=True):
+    status: int
+    code: str
+    message: str
+    finding: str | None = None  # with "held_for_review": what a person is asked to decide
+
+
+class Failure(msgspec.Struct, frozen=True):
+    """The body of every answer that is not a success."""
+
+    error: Problem
+
+
+_MEANINGS: Mapping[type, tuple[int, str]] = {
+    NotSignedInError: (401, "unauthorized"),
+    HeldForReviewError: (403, "held_for_review"),
+    errors.AccessError: (403, "forbidden"),
+    errors.NotFoundError: (404, "not_found"),
+    errors.ChangedError: (409, "conflict"),
+    BusyError: (409, "conflict"),
+    errors.LimitError: (400, "over_limit"),
+    errors.UsageError: (400, "bad_request"),
+    errors.MissingExtraError: (501, "missing_extra"),
+    errors.ProviderError: (502, "provider_failed"),
+    errors.MemtendError: (503, "unavailable"),
+    OSError: (503, "unavailable"),
+}
+
+
+def handle_errors(app: FastAPI) -> None:
+    for kind in (errors.MemtendError, OSError, HTTPException, RequestValidationError, Exception):
+        app.add_exception_handler(kind, answer)
+
+
+def answer(request: Request, error: Exception) -> Response:
+    """Programs get JSON. Pages get what `app.state.error_page(request, problem)` renders."""
+    problem = problem_of(error)
+    page = getattr(request.app.state, "error_page", None)
+    response: Response = page(request, problem) if page and not from_program(request) else as_json(problem)
+    if isinstance(error, HTTPException):
+        response.headers.update(error.headers or {})
+    return response
+
+
+def as_json(problem: Problem) -> Response:
+    challenge = {"WWW-Authenticate": "Bearer"} if problem.status == HTTPStatus.UNAUTHORIZED else None
+    return Response(msgspec.json.encode(Failure(problem)), problem.status, challenge, "application/json")
+
+
+def from_program(request: Request) -> bool:
+    return request.scope["path"].lstrip("/").partition("/")[0] in _FOR_PROGRAMS
+
+
+def problem_of(error: Exception) -> Problem:
+    if isinstance(error, HTTPException):
+        code = {413: "too_large"}.get(error.status_code, HTTPStatus(error.status_code).name.lower())
+        return Problem(error.status_code, code, _shown(error.detail))
+    if isinstance(error, RequestValidationError):
+        faults = (f"{'.'.join(map(str, fault['loc'][1:]))}: {fault['msg']}." for fault in error.errors())
+        return Problem(400, "bad_request", _shown(" ".join(faults)))
+    for kind in type(error).__mro__:
+        if kind in _MEANINGS:
+            return Problem(*_MEANINGS[kind], _shown(str(error)), getattr(error, "finding", None))
+    return Problem(500, "internal", "This is a bug in memtend. The server's log has the details.")
+
+
+def _shown(message: str) -> str:
+    """A message may quote the request, which may be huge and need not be valid Unicode."""
+    return mask(message[:_MESSAGE_CHARACTERS].encode(errors="replace").decode())

@@ -1,0 +1,46 @@
+"""What a server serves, and each caller's handles on it."""
+
+from dataclasses import dataclass, field
+
+from memtend.model.access import Actor
+from memtend.service.maintenance import Maintenance
+from memtend.service.operations import Background, Operations
+from memtend.service.reviews import Reviews
+from memtend.service.store import Store
+from memtend.service.tasks import Tasks
+
+
+@dataclass(frozen=True)
+class Services:
+    maintenance: Maintenance
+    background: Background = field(default_factory=Background)
+
+    @property
+    def store(self) -> Store:
+        """It acts as the owner, so only signing in may use it."""
+        return self.maintenance.store
+
+
+@dataclass(frozen=True)
+class Handles:
+    """The services, acting as one caller. Each authorises its own calls."""
+
+    store: Store
+    _services: Services
+    csrf: str = ""  # a cookie session sends it with every request that changes something
+
+    @property
+    def actor(self) -> Actor:
+        return self.store.actor
+
+    @property
+    def reviews(self) -> Reviews:
+        return Reviews(self._services.maintenance, self.store)
+
+    @property
+    def tasks(self) -> Tasks:
+        return Tasks(self._services.maintenance, self.store)
+
+    @property
+    def operations(self) -> Operations:
+        return Operations(self.store, self._services.background)
