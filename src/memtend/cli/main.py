@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from memtend.cli.terminal import note, say
+from memtend.cli.terminal import FAILED, note, say
 from memtend.model.errors import MemtendError
 
 # Each module of memtend.cli has a Typer named `commands`. Only the one that is called is imported.
@@ -23,8 +23,6 @@ MODULES: dict[str, tuple[str, ...]] = {
     "tasks": ("run", "tasks", "runs", "cancel", "schedule", "worker"),
     "queue": ("review",),
 }
-
-FAILED = 2
 
 
 def _print_version(wanted: bool) -> None:

@@ -28,15 +28,16 @@ Class = Annotated[
 ]
 
 
-def opened(db: str | None, *, create: bool = False) -> "Store":
+def opened(db: str | None, *, create: bool = False, embedder_url: str | None = None) -> "Store":
     from pathlib import Path
 
     from memtend.model.errors import NotFoundError
+    from memtend.service.settings import load_settings
     from memtend.service.store import open_store
 
     if db and not create and "://" not in db and not Path(db).expanduser().exists():
         raise NotFoundError(f"There is no store at {db}.")
-    return open_store(db)
+    return open_store(db, settings=load_settings(embedder={"url": embedder_url} if embedder_url else None))
 
 
 @commands.command()

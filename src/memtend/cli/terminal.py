@@ -8,6 +8,8 @@ import typer
 from memtend.model.errors import UsageError
 from memtend.text.display import visible
 
+FAILED, PARTLY = 2, 3  # exit codes
+
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done, and change nothing.")]
 Format = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the result.")]

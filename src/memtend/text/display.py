@@ -1,6 +1,7 @@
 """Making users' text safe and short enough to show."""
 
 import re
+from datetime import datetime
 
 # Controls, and the invisible characters that reorder or hide text. Joiners stay: scripts need them.
 _UNSAFE = re.compile(
@@ -25,3 +26,16 @@ def counted(count: int, noun: str) -> str:
     if noun.endswith("y") and noun[-2] not in "aeou":
         return f"{count:,} {noun[:-1]}ies"
     return f"{count:,} {noun}{'es' if noun.endswith(('x', 's', 'sh', 'ch')) else 's'}"
+
+
+def size(count: float) -> str:
+    """Write a number of bytes as "512 B" or "1.4 MB"."""
+    for unit in ("B", "kB", "MB", "GB"):
+        if count < 1000:
+            return f"{count:.{int(unit != 'B')}f} {unit}"
+        count /= 1000
+    return f"{count:.1f} TB"
+
+
+def local_time(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}"

@@ -8,14 +8,14 @@ from memtend.model.settings import Settings
 from memtend.service.settings import load_settings
 from memtend.service.store.accounts import Accounts
 from memtend.service.store.changing import Changing
-from memtend.service.store.reading import Reading
+from memtend.service.store.purging import Purging
 from memtend.service.store.remembering import Remembering
 from memtend.store.database import Database
 from memtend.store.embedding import Models
 from memtend.text.embedders import Embedder, Embedders
 
 
-class Store(Remembering, Changing, Reading, Accounts):
+class Store(Remembering, Changing, Purging, Accounts):
     """An open store, acting as one user or agent. Threads may share it."""
 
     def close(self) -> None:

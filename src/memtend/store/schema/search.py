@@ -63,5 +63,6 @@ embedding_jobs = Table(
     Column("state", Text, nullable=False, index=True),  # pending, running, completed or failed
     Column("attempts", Integer, nullable=False),
     Column("error", Text),
+    Column("redone_to", Key),  # if it makes every vector again, the last memory that it has reached
     Column("updated_at", Moment, nullable=False),
 )

@@ -40,16 +40,15 @@ class Embedders:
         self._loaded = {embedder.name: embedder for embedder in given}
         self.default = given[0].name if given else model_name(settings.model, settings.url)
 
-    def add(self, embedder: Embedder) -> None:
-        self._loaded[embedder.name] = embedder
-
     def __getitem__(self, name: str) -> Embedder:
         if name not in self._loaded:
             is_remote = name.startswith(ENDPOINT_PREFIX)
             if is_remote and not self._url:
                 raise ProviderError(f"The model {name} needs the setting embedder.url.")
             if not (self._download or is_remote or Path(name).is_absolute() or downloaded(name)):
-                raise ProviderError(f"The model {name} has not been downloaded; `memtend reembed` fetches it.")
+                raise ProviderError(
+                    f"The model {name} has not been downloaded; `memtend reembed` fetches it."
+                )
             self._loaded[name] = load_embedder(name, self._url if is_remote else None)
         return self._loaded[name]
 

@@ -1,0 +1,44 @@
+"""Health, vacuum and reindex for another tool's PostgreSQL database, with the rights of its URL."""
+
+from datetime import UTC, datetime
+
+from memtend.engine.progress import Progress, silent
+from memtend.model.source import SourceOptions
+from memtend.model.upkeep import Health, Maintenance
+from memtend.sources.store import detect
+from memtend.store.database import Database
+from memtend.store.upkeep import health, tidying
+
+
+class _AsItIs(Database):
+    def _migrate(self) -> None:
+        """memtend makes nothing in a database that is not its own."""
+
+
+def holds_store(location: str) -> bool:
+    """Whether a path or URL is that of a memtend store. Nothing is made or changed there."""
+    found = detect.detect(location, SourceOptions())
+    for source in found:
+        source.close()
+    return bool(found)
+
+
+class OtherDatabase:
+    """Its methods are those of a Store."""
+
+    def __init__(self, url: str) -> None:
+        self.database = _AsItIs(url)
+
+    def health(self) -> Health:
+        return health.of_any(self.database)
+
+    def vacuum(self, progress: Progress = silent) -> Maintenance:
+        started, done = datetime.now(UTC), tidying.vacuum(self.database, "", progress)
+        return Maintenance("vacuum", started, datetime.now(UTC), done)
+
+    def reindex(self, progress: Progress = silent) -> Maintenance:
+        started, done = datetime.now(UTC), tidying.reindex(self.database, "", progress)
+        return Maintenance("reindex", started, datetime.now(UTC), done)
+
+    def close(self) -> None:
+        self.database.close()

@@ -1,0 +1,175 @@
+"""Another tool's memories as rows of the store."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, get_args
+
+import numpy as np
+
+from memtend.engine.scan import batched
+from memtend.model import limits
+from memtend.model.access import Actor
+from memtend.model.digest import digest
+from memtend.model.errors import UsageError
+from memtend.model.memory import STATEMENT_ROLES, Memory
+from memtend.model.records import MemoryClass
+from memtend.model.snapshot import Snapshot
+from memtend.model.source import SourceOptions
+from memtend.service.store import inputs
+from memtend.sources.protocol import Source
+from memtend.store.rows import Row, chunks, new_ids, new_row
+from memtend.store.upkeep.dump import BATCH_ROWS, Batch
+from memtend.text.embedders import model_name
+from memtend.text.embedders.protocol import unit_rows
+
+_USABLE_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
+_CLASSES = get_args(MemoryClass)
+_COPIED = (
+    "type",
+    "session",
+    "status",
+    "successor",
+    "observed_at",
+    "expires_at",
+    "used_at",
+    "status_changed_at",
+)
+
+
+class Converter:
+    """What has no column of its own goes to the metadata, and what cannot be stored is named in `unread`."""
+
+    def __init__(
+        self,
+        source: Source,
+        actor: Actor,
+        user: str | None,
+        prefix: str | None,
+        options: SourceOptions,
+        unread: list[str],
+    ) -> None:
+        self._source, self._prefix, self._unread = source, prefix, unread
+        self._actor = Actor(user, "member") if user else actor
+        self._model = options.embedder and model_name(options.embedder, options.embedder_url)
+        self._taken: set[str] = set()
+        self._now = datetime.now(UTC)
+
+    def batches(self) -> Iterator[Batch]:
+        for namespaces in batched(self._source.namespaces()):
+            tables: dict[str, list[Row]] = {
+                n: [] for n in ("models", "namespaces", "memories", "vectors", "sessions")
+            }
+            for snapshot in self._source.read(namespaces):
+                self._convert(snapshot, tables)
+            yield from (
+                (name, list(part)) for name, rows in tables.items() for part in chunks(rows, BATCH_ROWS)
+            )
+
+    def _convert(self, snapshot: Snapshot, tables: dict[str, list[Row]]) -> None:
+        self._unread += [f"{item.location}: {item.reason}" for item in snapshot.unreadable]
+        name = self._namespace(snapshot)
+        owner = self._actor.owner_in(name)
+        rows: dict[int, Row] = {}
+        by_id: dict[str, Row] = {}
+        for number, (memory, fresh) in enumerate(
+            zip(snapshot.memories, new_ids(len(snapshot.memories)), strict=True)
+        ):
+            if _is_content(memory):
+                try:
+                    rows[number] = by_id[memory.id] = self._row(memory, fresh, owner, name)
+                except UsageError as error:
+                    self._unread.append(f"{memory.location}: {error}")
+        for row in rows.values():
+            if row["successor"] or row["status"] == "superseded":
+                _link(row, by_id.get(row["successor"]))
+        tables["memories"] += rows.values()
+        tables["sessions"] += [
+            {"owner": owner, "id": s.id, "title": s.title, "summary": s.summary, "agent": s.agent}
+            | {"started_at": s.started_at or self._now}
+            for s in snapshot.sessions
+        ]
+        if self._model and snapshot.vectors is not None:
+            tables["models"].append({"name": self._model, "width": snapshot.vectors.shape[1]})
+            tables["namespaces"].append(
+                {"owner": owner, "name": name, "model": self._model, "pending_model": None}
+            )
+            tables["vectors"] += self._vectors(snapshot.vectors, rows)
+
+    def _namespace(self, snapshot: Snapshot) -> str:
+        """A name that has to be altered gets a hash, so that two never fall together."""
+        given = ".".join(filter(None, (snapshot.owner, snapshot.namespace)))
+        if self._prefix and given in ("", inputs.DEFAULT_NAMESPACE):
+            return self._prefix
+        name = ".".join(filter(None, (self._prefix, given))) or inputs.DEFAULT_NAMESPACE
+        try:
+            if inputs.namespace(name) == name:
+                return name
+        except UsageError:
+            pass
+        plain = re.sub(r"[^\w/=@-]+", "-", given).strip("-")[-limits.NAME_CHARACTERS // 4 :]
+        return ".".join(filter(None, (self._prefix, f"{plain}-{digest(given)[:8]}")))
+
+    def _row(self, memory: Memory, fresh: str, owner: str, namespace: str) -> Row:
+        keeps_id = memory.id not in self._taken and _USABLE_ID.fullmatch(memory.id)
+        place = " > ".join(filter(None, (memory.scope, *memory.heading)))
+        memory_class = memory.memory_class or ("episodic" if memory.role == "log" else None)
+        extra: dict[str, Any] = {
+            "source_id": not keeps_id
+            and memory.role == "note"
+            and memory.id not in memory.location
+            and memory.id,
+            "heading": memory.context and place,
+            "class": memory_class not in _CLASSES and memory_class,
+        }
+        metadata = {name: value for name, value in extra.items() if value} | dict(memory.metadata)
+        context = memory.context or place
+        for part in filter(None, (context, memory.type, memory.session, *memory.tags)):
+            inputs.text(part.strip() or "-", "record")
+        created = memory.created_at or memory.updated_at or self._now
+        changed = memory.status_changed_at or self._now
+        row = new_row(
+            memory.id if keeps_id else fresh,
+            owner,
+            namespace,
+            inputs.text(memory.text),
+            created,
+            **{name: getattr(memory, name) for name in _COPIED},
+            memory_class=memory_class if memory_class in _CLASSES else None,
+            tags=list(memory.tags),
+            context=context or None,
+            metadata=inputs.metadata(metadata) if metadata else {},
+            updated_at=memory.updated_at or created,
+            confirmed_at=changed if memory.status == "confirmed" else None,
+            deleted_at=changed if memory.deleted else None,
+            archived_at=changed if memory.archived else None,
+        )
+        self._taken.add(row["id"])
+        return row
+
+    def _vectors(self, matrix: Any, rows: dict[int, Row]) -> list[Row]:
+        usable = np.isfinite(matrix).all(axis=1) & matrix.any(axis=1)
+        numbers = [number for number, row in rows.items() if usable[number] and not row["archived_at"]]
+        return [
+            {name: rows[number][name] for name in ("owner", "namespace", "content")}
+            | {"memory": rows[number]["id"], "model": self._model, "vector": vector.tobytes()}
+            for number, vector in zip(numbers, unit_rows(matrix[numbers]), strict=True)
+        ]
+
+
+def _is_content(memory: Memory) -> bool:
+    """Headings live on as context. Index lines and descriptions only point at what is imported."""
+    return memory.role in STATEMENT_ROLES or (
+        memory.role == "markup" and memory.text.lstrip().startswith(("```", "~~~"))
+    )
+
+
+def _link(row: Row, successor: Row | None) -> None:
+    if successor and successor is not row and row["status"] == "superseded":
+        row["successor"] = successor["id"]
+        return
+    if row["successor"]:
+        row["metadata"] = {"superseded_by": row["successor"]} | row["metadata"]
+    if row["status"] == "superseded":
+        row.update(status="resolved", reason="superseded in its source, by a memory that is not there")
+    row["successor"] = None

@@ -1,0 +1,139 @@
+"""Destroying memories for good."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import cast, get_args
+
+from memtend.engine.progress import Progress, silent
+from memtend.model.errors import NotFoundError, UsageError
+from memtend.model.upkeep import Purged, PurgeKind, PurgePreview
+from memtend.service.store import inputs
+from memtend.service.store.moving import Moving
+from memtend.store import task_text
+from memtend.store.database import Database
+from memtend.store.rows import Row, record_of, twin_key
+from memtend.store.upkeep import log, purging, remnants
+from memtend.store.upkeep.purging import Choice, Chosen
+from memtend.store.writer import writing
+
+Names = str | Iterable[str] | None
+
+_BACKED_UP = ("duplicates", "expired")
+_SAMPLE = 20
+
+
+class Purging(Moving):
+    def preview_purge(
+        self, kind: PurgeKind | str, *, ids: Names = None, user: str | None = None, namespace: Names = None
+    ) -> PurgePreview:
+        """Say what `purge` would destroy."""
+        from memtend.text.secrets import redact, secrets_in
+
+        choice = self._choice(kind, ids, user, namespace, None)
+        chosen = self._choose(choice)
+        with self.database.reading() as connection:
+            derived = purging.count_derived(connection, chosen)
+        readable = [row for row in chosen.rows if row["owner"] in self.actor.reads]
+        sample = [record_of(row) for row in readable[:_SAMPLE]]
+        return PurgePreview(
+            kind=choice.kind,
+            as_of=choice.as_of,
+            count=len(chosen.rows),
+            confirmed=sum(row["status"] == "confirmed" for row in chosen.rows),
+            owners=chosen.owners,
+            derived=derived,
+            backs_up=choice.kind in _BACKED_UP,
+            sample=redact(sample, secrets_in(sample)),
+        )
+
+    def purge(
+        self,
+        kind: PurgeKind | str,
+        *,
+        ids: Names = None,
+        user: str | None = None,
+        namespace: Names = None,
+        as_of: datetime | str | None = None,
+        progress: Progress = silent,
+    ) -> Purged:
+        """Destroy "duplicates", "expired" memories, the "memories" in `ids`, or all of one "user".
+
+        The first two take a backup first, may be narrowed by `user` and `namespace`, and spare what was
+        written or expired after `as_of`, the time of the preview.
+        """
+        choice = self._choice(kind, ids, user, namespace, as_of)
+        if not self._choose(choice).rows and choice.kind != "user":
+            return Purged(count=0)
+        backup = (
+            self._backups().take(self.actor, "before a purge", progress)
+            if choice.kind in _BACKED_UP
+            else None
+        )
+        progress("Purging", 0, 0)
+        self._answers.flush()
+        with writing(self.database, self.actor, all_rows=True) as writer:
+            chosen, hidden = purging.destroy(writer, choice)
+            log.record(
+                self.database, self.actor, "purge", writer.now, kind=choice.kind, count=len(chosen.rows)
+            )
+        self._purge_task_history(chosen)
+        copies = [*self._finish_purge(), *self._copies(choice, chosen.rows)]
+        return Purged(count=len(chosen.rows), hidden=hidden, backup=backup, unreachable=copies)
+
+    def _choice(
+        self, kind: str, ids: Names, user: str | None, namespace: Names, as_of: datetime | str | None
+    ) -> Choice:
+        self.require_admin("purge")
+        now = datetime.now(UTC)
+        choice = Choice(
+            kind=cast("PurgeKind", inputs.one_of(get_args(PurgeKind))(kind, "kind of purge")),
+            as_of=min(inputs.moment(as_of, "as_of"), now) if as_of else now,
+            ids=inputs.names(ids or (), "ids"),
+            user=None if user is None else inputs.name(user, "user"),
+            namespaces=inputs.prefixes(namespace),
+        )
+        if (choice.kind == "memories") != bool(choice.ids):
+            raise UsageError("Give ids for a purge of named memories, and for no other kind.")
+        if choice.kind == "user" and not choice.user:
+            raise UsageError("Name the user whose memories are to be purged.")
+        if choice.kind not in _BACKED_UP and (choice.namespaces or (choice.ids and choice.user)):
+            raise UsageError("Only a purge of duplicates or of expired memories can be narrowed.")
+        self.require_namespace(choice.namespaces)
+        return choice
+
+    def _choose(self, choice: Choice) -> Chosen:
+        with self.database.reading() as connection:
+            chosen = purging.choose(connection, choice)
+            is_stranger = choice.user and not purging.has_rows_of(connection, choice.user)
+        missing = sorted(set(choice.ids) - set(chosen.ids))
+        if missing or is_stranger:
+            self._finish_purge()  # this may be the second try, after a kill
+            what = f"no memory {missing[0]}" if missing else f"nothing of the user {choice.user}"
+            raise NotFoundError(f"There is {what}. Nothing was purged.")
+        return chosen
+
+    def _purge_task_history(self, chosen: Chosen) -> None:
+        """Tasks keep their history in the configured store, whichever source they ran on."""
+        configured = self.settings.db
+        if "://" in configured or Path(configured).exists():
+            with Database(configured) as other:
+                is_other = other.location != self.database.location
+                if is_other and task_text.purge(other, self.database.location, refs=chosen.ids):
+                    other.scrub()
+
+    def _copies(self, choice: Choice, rows: list[Row]) -> list[str]:
+        if choice.kind == "duplicates":  # their text lives on by design
+            return []
+        ids, texts = {row["id"] for row in rows}, {twin_key(row) for row in rows}
+
+        def holds(table: str, row: Row) -> bool:
+            if choice.kind == "user":
+                return table in ("memories", "sessions") and row["owner"] == choice.user
+            return table == "memories" and (row["id"] in ids or twin_key(row) in texts)
+
+        copies = remnants.files_holding(self.database, holds)
+        if choice.kind == "memories":
+            with self.database.reading() as connection:
+                copies += purging.still_holding(connection, rows, self.actor.reads)
+        return copies

@@ -1,0 +1,69 @@
+"""The store's health, its tidying, and the store as a source."""
+
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from memtend.engine.progress import Progress, silent
+from memtend.model.upkeep import Health, Maintenance
+from memtend.service.store.gate import Gate
+from memtend.store import vector_index
+from memtend.store.embedding import Models
+from memtend.store.upkeep import health, log, tidying
+
+if TYPE_CHECKING:
+    from memtend.sources.store.source import StoreSource
+
+
+class Upkeep(Gate):
+    def as_source(self, owner: str | None = None) -> "StoreSource":
+        """For `check`, `fix` and the engine. An admin's reaches all users or one; a member's, their own.
+
+        Its snapshots hold the text, so whoever shows its findings to an admin must leave out other users'.
+        """
+        from memtend.sources.store.source import StoreSource
+
+        if not self.actor.is_admin:
+            self.require_person("review")
+            if owner not in (None, self.actor.user):
+                self.require_admin("review")
+            owner = self.actor.user
+        return StoreSource(self.database, self._models_at_hand(), actor=self.actor, owner=owner)
+
+    def health(self, *, measure: bool = True) -> Health:
+        """Measuring recall and the models takes seconds. Without `measure`, the last figures are given."""
+        self.require_admin("health")
+        return health.of_store(self.database, self._models_at_hand(), measure=measure)
+
+    def vacuum(self, progress: Progress = silent) -> Maintenance:
+        """Reclaim the room of deleted rows."""
+        self.require_admin("vacuum")
+        started = datetime.now(UTC)
+        self._finish_purge()
+        done = tidying.vacuum(self.database, health.SCHEMA, progress)
+        return log.record(self.database, self.actor, "vacuum", started, **done)
+
+    def reindex(self, progress: Progress = silent) -> Maintenance:
+        """Build every index again. Searches go on meanwhile."""
+        self.require_admin("reindex")
+        started = datetime.now(UTC)
+        with self.database.lock("reindex", wait=False):
+            done = tidying.reindex(self.database, health.SCHEMA, progress)
+            absorbed = vector_index.absorb(self.database)
+        return log.record(self.database, self.actor, "reindex", started, **done, absorbed=absorbed)
+
+    def _models_at_hand(self) -> Models:
+        return Models(self.database, self.models.embedders.at_hand())
+
+    def _finish_purge(self) -> list[str]:
+        """Clear what the last purge left outside the tables, unless that is done. Name what is out of reach."""
+        from memtend.engine.workspace import Workspace
+
+        started = datetime.now(UTC)
+        with self.database.reading() as connection:
+            if not log.awaits_scrub(log.latest(connection)):
+                return []
+        with Workspace(self.settings) as workspace:
+            workspace.cache.clear()
+        copies = self.database.scrub()
+        log.record(self.database, None, log.SCRUB, started)
+        return copies

@@ -1,0 +1,1 @@
+"""memtend's own store as a source. Recognising one loads no database library."""

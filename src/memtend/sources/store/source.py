@@ -1,0 +1,136 @@
+"""memtend's own store, behind the Source protocol."""
+
+import threading
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from memtend.model.access import OWNER, Actor
+from memtend.model.fix import Fix
+from memtend.model.snapshot import Snapshot
+from memtend.model.source import (
+    Address,
+    Capabilities,
+    Capture,
+    Edit,
+    Image,
+    Namespace,
+    Skipped,
+    SourceOptions,
+)
+from memtend.sources.draft import Draft
+from memtend.sources.protocol import Source
+from memtend.sources.store import applying, reverting
+from memtend.sources.store.images import owner_of, read_images
+from memtend.sources.store.indexing import with_entries
+from memtend.sources.store.reading import list_namespaces, read_contents
+from memtend.sources.store.staging import Staging
+from memtend.store.database import Database
+from memtend.store.embedding import Models
+from memtend.store.journal import Journal
+from memtend.store.upkeep import remnants
+from memtend.store.writer import Writer, writing
+
+KIND = "memtend"
+
+
+class _Held(threading.local):
+    writer: Writer | None = None
+
+
+class StoreSource(Source):
+    """Its journal and audit rows are written in the same transaction as its fixes."""
+
+    capabilities = Capabilities(
+        changes=frozenset({"retire", "rewrite", "add", "archive", "redact", "repair-index"}),
+        retires_softly=True,
+        batch_size=1_000,
+    )
+
+    def __init__(
+        self,
+        database: Database,
+        models: Models,
+        *,
+        actor: Actor = OWNER,
+        owner: str | None = None,
+        name: str | None = None,
+        options: SourceOptions | None = None,
+        closes: bool = False,
+    ) -> None:
+        """The audit log names `actor` and its task. With `owner`, no other's memory is read or written."""
+        self.database = database
+        self.name = name or database.location
+        self.address = Address(KIND, database.location, options or SourceOptions())
+        self._models, self._actor, self._owner, self._closes = models, actor, owner, closes
+        self._reader = None if owner is None else Actor(owner, "member")
+        self._held = _Held()
+
+    def namespaces(self) -> Sequence[Namespace]:
+        with self.database.reading(self._reader) as connection:
+            return list_namespaces(connection, self._owner)
+
+    def read(self, namespaces: Sequence[Namespace]) -> Iterator[Snapshot]:
+        places = [
+            (namespace.owner, namespace.name) for namespace in namespaces if self._reaches(namespace.owner)
+        ]
+        with self.database.reading(self._reader) as connection:
+            contents = list(read_contents(connection, places))
+        return (
+            Snapshot(source=self.address.key, capabilities=self.capabilities, **found) for found in contents
+        )
+
+    @contextmanager
+    def lock(self) -> Iterator[Writer]:
+        outer = self._held.writer
+        with writing(self.database, self._actor, all_rows=True) as writer:
+            self._held.writer = outer or writer
+            try:
+                yield self._held.writer
+            finally:
+                self._held.writer = outer
+
+    def capture(self, fixes: Sequence[Fix]) -> Capture:
+        foreign = [Skipped(fix.id, "it is another user's") for fix in fixes if not self._reaches(fix.owner)]
+        fixes = [fix for fix in fixes if self._reaches(fix.owner)]
+        with self.lock() as writer:
+            for owner in sorted({fix.owner for fix in fixes}):
+                writer.claim(owner)
+            staged = Staging(writer, Draft(self._images)).capture(fixes)
+            whole = with_entries(staged, fixes, writer.connection, self._models, self._images)
+        return Capture(whole.edits, [*foreign, *whole.skipped], whole.secrets)
+
+    def images(self, units: Collection[str]) -> Mapping[str, Image]:
+        found = self._images(units)
+        if (writer := self._held.writer) and self.database.dialect == "postgresql":
+            # There, a transaction keeps no writer out until it has claimed the owner.
+            for owner in sorted(set(map(owner_of, found.values()))):
+                writer.claim(owner)
+            found = self._images(units)
+        return {unit: found.get(unit) for unit in units}
+
+    def apply(self, edits: Sequence[Edit]) -> None:
+        with self.lock() as writer:
+            applying.apply(
+                writer, [edit for edit in edits if self._reaches(edit.owner)], self._models.default
+            )
+
+    def revert(self, edit: Edit, current: Image) -> Image:
+        return reverting.revert(edit, current)
+
+    def scrub(self, secrets: Collection[str]) -> Sequence[str]:
+        return remnants.after_redaction(self.database, secrets, self._owner)
+
+    def journal(self) -> Journal:
+        return Journal(self.database)
+
+    def close(self) -> None:
+        if self._closes:
+            self.database.close()
+
+    def _reaches(self, owner: str) -> bool:
+        return self._owner in (None, owner)
+
+    def _images(self, units: Collection[str]) -> dict[str, Image]:
+        with self.database.reading(self._reader) as connection:
+            found = read_images(connection, units)
+        return {unit: image for unit, image in found.items() if self._reaches(owner_of(image))}

@@ -1,0 +1,135 @@
+"""What fixes would do to memories, by the store's own lifecycle rules."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from memtend.model.errors import ChangedError
+from memtend.model.fix import Add, Archive, Change, Fix, Redact, Retire, Rewrite
+from memtend.model.source import Capture
+from memtend.sources.draft import Draft
+from memtend.sources.store.images import image_of, row_of
+from memtend.store import lifecycle
+from memtend.store.rows import (
+    Row,
+    content_of,
+    is_live,
+    new_ids,
+    new_row,
+    read_by,
+    record_of,
+    twin_key,
+    version_of,
+)
+from memtend.store.upkeep.deleted import deleted_among
+from memtend.store.writer import Writer
+from memtend.text.secrets import redact, secrets_in
+
+_USERS_OWN = ("text", "context", "tags", "metadata", "reason")
+
+
+class Staging(Writer):
+    """A writer whose changes go to a draft."""
+
+    def __init__(self, writer: Writer, draft: Draft) -> None:
+        super().__init__(writer.database, writer.connection, writer.actor)
+        self._draft = draft
+        self._holders: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+        self._deleted: set[tuple[str, str, str]] = set()
+
+    def capture(self, fixes: Sequence[Fix]) -> Capture:
+        wordings = {
+            (fix.owner, fix.namespace, content_of(change.text))
+            for fix in fixes
+            for change in fix.changes
+            if isinstance(change, Add | Rewrite)
+        }
+        for row in read_by(self.connection, "content", {content for _, _, content in wordings}):
+            self._holders[twin_key(row)].append(row["id"])
+        self._deleted = deleted_among(self.connection, wordings)
+        return self._draft.capture(fixes, lambda _, image: version_of(row_of(image)), self._stage)
+
+    def update(self, row: Row, **changes: Any) -> Row:
+        changed = row | changes
+        self._draft[row["id"]] = image_of(changed)
+        if changed["content"] != row["content"]:
+            self._holders[twin_key(changed)].append(row["id"])
+        return changed
+
+    def log(self, action: str, rows: Sequence[Row], **detail: Any) -> None:
+        """The log is written when the edits are."""
+
+    def _stage(self, fix: Fix, change: Change) -> None:
+        match change:
+            case Retire(target, reason, None):
+                lifecycle.resolve(self, self._row(target.ref), reason)
+            case Retire(target, reason, successor) if successor:
+                self._supersede(self._row(target.ref), self._row(successor.ref), reason)
+            case Archive(target):
+                lifecycle.archive(self, [self._row(target.ref)])
+            case Rewrite():
+                self._rewrite(change)
+            case Add():
+                self._add(fix, change)
+            case Redact(target):
+                self._redact(self._row(target.ref))
+
+    def _row(self, unit: str) -> Row:
+        return row_of(self._draft[unit]) | {"used_at": None}
+
+    def _supersede(self, row: Row, successor: Row, reason: str) -> None:
+        if successor["deleted_at"] or successor["status"] in lifecycle.RETIRED:
+            raise ChangedError(f"memory {successor['id']} is no longer current")
+        lifecycle.supersede(self, row, successor, reason)
+
+    def _holder(self, owner: str, namespace: str, text: str) -> Row | None:
+        """The live memory with this text. A text that someone deleted is not written again."""
+        key = (owner, namespace, content_of(text))
+        rows = (self._row(id) for id in self._holders[key] if self._draft[id])
+        holder = next((row for row in rows if twin_key(row) == key and is_live(row, self.now)), None)
+        if not holder and key in self._deleted:
+            raise ChangedError("its text was deleted from this namespace, and stays deleted")
+        return holder
+
+    def _rewrite(self, change: Rewrite) -> None:
+        row = self._row(change.target.ref)
+        holder = self._holder(row["owner"], row["namespace"], change.text)
+        if holder and holder["id"] != row["id"]:
+            self._supersede(row, holder, "reworded")
+            return
+        context = row["context"] if change.context is None else change.context
+        # A better wording is no news: it must not win a conflict that the old one would lose.
+        lifecycle.edit(self, row, text=change.text, context=context, observed_at=_stated(row))
+
+    def _add(self, fix: Fix, change: Add) -> None:
+        originals = [self._row(target.ref) for target in change.supersedes]
+        added = self._holder(fix.owner, fix.namespace, change.text)
+        if not added:
+            given = {"type": change.type, "context": change.context, "tags": list(change.tags)}
+            columns = given | _inherited(originals) | {"derived_from": [row["id"] for row in originals]}
+            added = new_row(new_ids(1)[0], fix.owner, fix.namespace, change.text, self.now, **columns)
+            self._holders[twin_key(self.update(added))].append(added["id"])
+        for row in originals:
+            self._supersede(row, added, "merged")
+
+    def _redact(self, row: Row) -> None:
+        secrets = secrets_in([record_of(row)])
+        self._draft.secrets.update(secrets)
+        self.update(row, **{name: redact(row[name], secrets) for name in _USERS_OWN})
+
+
+def _stated(row: Row) -> Any:
+    return row["observed_at"] or row["updated_at"]
+
+
+def _inherited(originals: Sequence[Row]) -> Row:
+    """A merge is as old as its newest part, and lasts as long as its most lasting."""
+    if not originals:
+        return {}
+    ends = [row["expires_at"] for row in originals]
+    return {
+        **{name: originals[0][name] for name in ("memory_class", "session", "agent")},
+        "metadata": {key: value for row in reversed(originals) for key, value in row["metadata"].items()},
+        "observed_at": max(map(_stated, originals)),
+        "expires_at": max(ends) if all(ends) else None,
+    }

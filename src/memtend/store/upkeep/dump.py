@@ -1,0 +1,59 @@
+"""A whole store as a stream of rows, which exports, backups and moves share."""
+
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from sqlalchemy import Column, Connection, Table, func, select
+
+from memtend.store.migrations import whole_schema
+from memtend.store.rows import Row, chunks
+from memtend.store.schema.memories import memories
+
+Batch: TypeAlias = tuple[str, list[Row]]  # a table's name, and some of its rows
+
+BATCH_ROWS = 5_000
+# In the order that a loader needs. What follows them is history and accounts.
+CONTENT = (
+    "models",
+    "namespaces",
+    "memories",
+    "vectors",
+    "derivations",
+    "tombstones",
+    "sessions",
+    "answers",
+    "embedding_jobs",
+)
+DERIVED = ("keywords", "tags", "revisions")
+
+
+def tables() -> dict[str, Table]:
+    known = whole_schema().tables
+    return {name: known[name] for name in (*CONTENT, *sorted(known.keys() - {*CONTENT, *DERIVED}))}
+
+
+def columns(table: Table) -> list[Column[object]]:
+    """Counters and the state of an index mean nothing in another database."""
+    return [
+        c
+        for c in table.columns
+        if c is not table.autoincrement_column and c.name not in ("revision", "indexed")
+    ]
+
+
+def counts_by_owner(connection: Connection) -> dict[str, int]:
+    counts = connection.execute(select(memories.c.owner, func.count()).group_by(memories.c.owner))
+    return {owner: count for owner, count in counts}  # noqa: C416
+
+
+def dump(connection: Connection) -> Iterator[Batch]:
+    """Keep the connection's one transaction open until the last batch."""
+    for name, table in tables().items():
+        wanted = columns(table)
+        names = [str(column.name) for column in wanted]
+        # A page of keys at a time, since the PostgreSQL driver would hold a whole table in memory.
+        key = next(iter(table.primary_key))
+        query = select(*wanted).order_by(*table.primary_key)
+        for part in chunks(connection.scalars(select(key).distinct().order_by(key)).all(), BATCH_ROWS):
+            rows = connection.execute(query.where(key >= part[0], key <= part[-1]))
+            yield name, [dict(zip(names, row, strict=True)) for row in rows]

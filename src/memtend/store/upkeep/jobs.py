@@ -1,0 +1,265 @@
+"""Embedding jobs. Each fills one namespace with one model's vectors, and switches to it if it is pending.
+
+What is left to do is read from the vectors themselves, so a killed job resumes and none is made twice.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, and_, exists, func, select
+
+from memtend.model.access import Actor
+from memtend.model.errors import ProviderError
+from memtend.model.upkeep import Embedded, EmbeddingJob, EmbeddingStatus
+from memtend.store import auditing
+from memtend.store.database import Database
+from memtend.store.embedding import Models, Place, models_of
+from memtend.store.rows import among, chunks, read_by
+from memtend.store.schema.memories import memories
+from memtend.store.schema.search import embedding_jobs, namespaces, vectors
+from memtend.store.selecting import within
+from memtend.store.upkeep.places import PLACES, at_places
+from memtend.store.vector_index import BULK
+from memtend.store.writer import Writer, writing
+
+Progress = Callable[[str, int, int], None]
+
+LOCK = "embedding"
+MAX_ATTEMPTS = 5
+_FIRST_PAUSE = timedelta(seconds=15)  # it grows fourfold with each failure
+_STEP_TEXTS = 1_024
+_ROUNDS = 3  # against writers whose own embedder is down
+_LISTED = 100
+
+_JOB = embedding_jobs.c
+_OF_JOB = and_(_JOB.owner == memories.c.owner, _JOB.namespace == memories.c.namespace)
+OF_NAMESPACE = and_(namespaces.c.owner == memories.c.owner, namespaces.c.name == memories.c.namespace)
+INDEXED = memories.c.archived_at.is_(None)
+
+
+def lacks(model: Any) -> ColumnElement[bool]:
+    """Whether a memory is without a vector of its present text by a model, or by a column's model."""
+    same = (
+        vectors.c.memory == memories.c.id,
+        vectors.c.model == model,
+        vectors.c.content == memories.c.content,
+    )
+    return and_(INDEXED, ~exists().where(*same).correlate_except(vectors))
+
+
+_TO_DO = lacks(_JOB.model) | and_(INDEXED, memories.c.id > _JOB.redone_to)
+_JOBS = select(*(_JOB[name] for name in EmbeddingJob.__struct_fields__))
+
+
+def queue_lacking(writer: Writer, ids: Collection[str]) -> None:
+    for model in (namespaces.c.model, namespaces.c.pending_model):
+        query = (
+            select(namespaces.c.owner, namespaces.c.name, model)
+            .select_from(memories)
+            .join(namespaces, OF_NAMESPACE)
+        )
+        query = query.where(among(memories.c.id), model.is_not(None), lacks(model)).distinct()
+        for job in {
+            tuple(j) for part in chunks(list(ids)) for j in writer.connection.execute(query, {"values": part})
+        }:
+            writer.queue(*job)
+
+
+def status(connection: Connection, default: str) -> EmbeddingStatus:
+    open_jobs = _JOB.state != "completed"
+    counting = (
+        select(func.count()).select_from(embedding_jobs).join(memories, _OF_JOB).where(open_jobs, INDEXED)
+    )
+    total = connection.execute(counting).scalar_one()
+    first = _JOBS.where(open_jobs).order_by(_JOB.attempts.desc(), _JOB.updated_at).limit(_LISTED)
+    return EmbeddingStatus(
+        default=default,
+        models=_tally(connection, namespaces.c.model),
+        jobs=dict.fromkeys(("pending", "running", "completed", "failed"), 0) | _tally(connection, _JOB.state),
+        done=total - connection.execute(counting.where(_TO_DO)).scalar_one(),
+        total=total,
+        unfinished=[EmbeddingJob(**row) for row in connection.execute(first).mappings()],
+    )
+
+
+def drain(
+    database: Database,
+    models: Models,
+    actor: Actor,
+    progress: Progress,
+    *,
+    names: Sequence[str] = (),
+    limit: int | None = None,
+    patient: bool = False,
+) -> Embedded:
+    """Run the waiting jobs. A `patient` caller, such as a worker, pauses between a job's attempts.
+
+    It raises BusyError if another process is running them.
+    """
+    done = Embedded()
+    if not _waiting(database, names, patient):
+        return done
+    with database.lock(LOCK, wait=False):
+        by_model = defaultdict(list)
+        for job in _waiting(database, names, patient)[:limit]:
+            by_model[job.model].append((job.owner, job.namespace))
+        with database.reading() as connection:
+            total = sum(
+                len(_lacking(connection, m, part)) for m in by_model for part in chunks(by_model[m], PLACES)
+            )
+        for model, places in by_model.items():
+            runner = _Runner(database, models, actor, model, done, progress, total)
+            for part in chunks(places, PLACES):
+                if not runner.run(part):
+                    break
+    return done
+
+
+def _waiting(database: Database, names: Sequence[str], patient: bool) -> list[EmbeddingJob]:
+    """To whoever holds the lock, a running job is a killed one. Those that failed least go first."""
+    query = _JOBS.where(_JOB.state.in_(("pending", "running")), within(_JOB.namespace, names))
+    with database.reading() as connection:
+        rows = connection.execute(query.order_by(_JOB.attempts, _JOB.owner, _JOB.namespace)).mappings()
+        jobs = [EmbeddingJob(**row) for row in rows]
+    now = datetime.now(UTC)
+    return [
+        job
+        for job in jobs
+        if not (patient and job.attempts) or job.updated_at + _FIRST_PAUSE * 4 ** (job.attempts - 1) <= now
+    ]
+
+
+def _lacking(connection: Connection, model: str, places: Sequence[Place]) -> list[tuple[str, str, str]]:
+    query = select(memories.c.owner, memories.c.namespace, memories.c.id).join(embedding_jobs, _OF_JOB)
+    query = query.where(at_places(embedding_jobs, places), _JOB.model == model, _TO_DO)
+    return [(owner, name, id) for owner, name, id in connection.execute(query)]
+
+
+def _tally(connection: Connection, column: ColumnElement[str]) -> dict[str, int]:
+    return {value: n for value, n in connection.execute(select(column, func.count()).group_by(column))}  # noqa: C416
+
+
+class _Runner:
+    """Runs jobs of one model together, so that small namespaces share batches and transactions."""
+
+    def __init__(
+        self,
+        database: Database,
+        models: Models,
+        actor: Actor,
+        model: str,
+        done: Embedded,
+        progress: Progress,
+        total: int,
+    ) -> None:
+        self._database, self._models, self._actor = database, models, actor
+        self._model, self._done, self._progress, self._total = model, done, progress, total
+        self._bulk = total >= BULK
+
+    def run(self, places: Sequence[Place]) -> bool:
+        """Say whether the embedder worked."""
+        places = self._start(places)
+        error = None
+        try:
+            for _ in range(_ROUNDS):
+                if places:
+                    self._fill(places)
+                    places = self._finish(places)
+        except ProviderError as failure:
+            error = str(failure)
+            self._done.errors.append(error)
+            places = self._finish(places)
+        finally:
+            with self._database.transaction() as connection:
+                self._set(connection, places, state="pending", error=error)
+                self._set(connection, places, _JOB.attempts >= MAX_ATTEMPTS, state="failed")
+        return error is None
+
+    def _start(self, places: Sequence[Place]) -> Sequence[Place]:
+        with self._database.transaction() as connection:
+            used = models_of(connection, places)
+            if obsolete := [place for place in places if self._model not in used.get(place, ())]:
+                connection.execute(embedding_jobs.delete().where(self._these(obsolete)))
+            places = [place for place in places if place not in obsolete]
+            self._set(connection, places, state="running", attempts=_JOB.attempts + 1)
+        return places
+
+    def _fill(self, places: Sequence[Place]) -> None:
+        with self._database.reading() as connection:
+            ids = sorted(id for _, _, id in _lacking(connection, self._model, places))
+        for part in chunks(ids, _STEP_TEXTS):
+            self._progress("Embedding", self._done.texts, max(self._total, self._done.texts))
+            with self._database.reading() as connection:
+                rows = read_by(connection, "id", part)
+            if rows:
+                made = self._models.embed(self._model, [row["text"] for row in rows])
+                self._store(
+                    {(row["id"], row["content"]): v.tobytes() for row, v in zip(rows, made, strict=True)},
+                    places,
+                )
+
+    def _store(self, made: dict[tuple[str, str], bytes], places: Sequence[Place]) -> None:
+        with writing(self._database, self._actor, all_rows=True) as writer:
+            used = self._claim(writer, places)
+            rows = [
+                row
+                for row in writer.get([id for id, _ in made]).values()
+                if (row["id"], row["content"]) in made
+                and not row["archived_at"]
+                and self._model in used.get((row["owner"], row["namespace"]), ())
+            ]
+            old = vectors.delete().where(among(vectors.c.memory), vectors.c.model == self._model)
+            writer.connection.execute(old, {"values": [row["id"] for row in rows]})
+            writer.add_vectors(
+                self._model, rows, [made[row["id"], row["content"]] for row in rows], bulk=self._bulk
+            )
+            served = defaultdict(list)
+            for row in rows:
+                if used[row["owner"], row["namespace"]][0] == self._model:
+                    served[row["owner"]].append(row["id"])
+            for owner, ids in served.items():
+                writer.touch(owner, ids)
+            self._set(writer.connection, places, attempts=1)  # only attempts that get nowhere count
+            reached = max(id for id, _ in made)
+            self._set(writer.connection, places, _JOB.redone_to < reached, redone_to=reached)
+        self._done.texts += len(rows)
+
+    def _finish(self, places: Sequence[Place]) -> Sequence[Place]:
+        """With the owners' writers held off, complete the jobs that lack nothing. Give the others."""
+        with writing(self._database, self._actor, all_rows=True) as writer:
+            connection = writer.connection
+            used = self._claim(writer, places)
+            open_places = {(owner, name) for owner, name, _ in _lacking(connection, self._model, places)}
+            full = [place for place in places if place not in open_places]
+            self._set(connection, full, state="completed", error=None, redone_to=None)
+            switching = [place for place in full if used.get(place, ())[1:] == (self._model,)]
+            if switching:
+                switch = namespaces.update().values(model=self._model, pending_model=None)
+                connection.execute(switch.where(at_places(namespaces, switching)))
+                for table in (vectors, embedding_jobs):
+                    connection.execute(
+                        table.delete().where(at_places(table, switching), table.c.model != self._model)
+                    )
+                writer.renew({owner for owner, _ in switching})
+                for name in {name for _, name in switching}:
+                    auditing.log(connection, self._actor, "switch-model", namespace=name, model=self._model)
+        self._done.completed += len(full)
+        self._done.switched += len(switching)
+        return [place for place in places if place in open_places]
+
+    def _claim(self, writer: Writer, places: Sequence[Place]) -> dict[Place, tuple[str, ...]]:
+        for owner in sorted({owner for owner, _ in places}):
+            writer.claim(owner)
+        return models_of(writer.connection, places)
+
+    def _these(self, places: Sequence[Place]) -> ColumnElement[bool]:
+        return and_(_JOB.model == self._model, at_places(embedding_jobs, places))
+
+    def _set(
+        self, connection: Connection, places: Sequence[Place], *only: ColumnElement[bool], **values: Any
+    ) -> None:
+        if places:
+            update = embedding_jobs.update().where(self._these(places), *only)
+            connection.execute(update.values(**values, updated_at=datetime.now(UTC)))

@@ -1,0 +1,113 @@
+"""Deciding which embedding jobs a re-embedding needs, and queueing them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import func, select
+
+from memtend.model.upkeep import ReembedPlan
+from memtend.store import vector_index
+from memtend.store.database import Database
+from memtend.store.embedding import Place
+from memtend.store.rows import chunks
+from memtend.store.schema.memories import memories
+from memtend.store.schema.search import embedding_jobs, models, namespaces, vectors
+from memtend.store.selecting import within
+from memtend.store.upkeep.jobs import INDEXED, OF_NAMESPACE, lacks
+from memtend.store.upkeep.places import PLACES, at_places
+from memtend.store.upkeep.swaps import Swap
+from memtend.store.writer import Writer
+
+
+@dataclass(frozen=True)
+class Request:
+    names: Sequence[str]
+    model: str | None  # without one, each namespace keeps the model that it has or is moving to
+    force: bool  # embed again even what has a vector
+    swaps: dict[str, Swap]
+
+
+def targets(database: Database, names: Sequence[str], model: str | None) -> list[str]:
+    with database.reading() as connection:
+        query = select(_target(model)).select_from(namespaces).where(within(namespaces.c.name, names))
+        return sorted(connection.scalars(query.distinct()))
+
+
+def plan(database: Database, request: Request) -> ReembedPlan:
+    work = _work(database, request)
+    return ReembedPlan(
+        model=request.model,
+        jobs=len(work),
+        switches=sum(switches for _, _, switches, _ in work),
+        texts=sum(texts for _, _, _, texts in work),
+        swapped=sorted(request.swaps),
+    )
+
+
+def schedule(writer: Writer, request: Request) -> None:
+    connection = writer.connection
+    in_scope = within(namespaces.c.name, request.names)
+    for owner in sorted(connection.scalars(select(namespaces.c.owner).where(in_scope).distinct())):
+        writer.claim(owner)
+    for model, swap in request.swaps.items():
+        _drop_swapped(writer, model, swap, request.names)
+    if request.model:
+        _aim_at(writer, request.model, request.names)
+    job = embedding_jobs.c
+    failed = embedding_jobs.update().where(job.state != "completed", within(job.namespace, request.names))
+    connection.execute(failed.values(state="pending", attempts=0))
+    for (owner, name), model, _, _ in _work(writer.database, request):
+        writer.queue(owner, name, model)
+        if request.force:  # one that is under way goes on from where it is
+            this = embedding_jobs.update().filter_by(owner=owner, namespace=name, model=model)
+            connection.execute(this.values(redone_to=func.coalesce(job.redone_to, "")))
+
+
+def _target(model: str | None) -> Any:
+    return func.coalesce(model, namespaces.c.pending_model, namespaces.c.model)
+
+
+def _work(database: Database, request: Request) -> list[tuple[Place, str, bool, int]]:
+    """Give each job's place and model, whether it switches, and how many texts it embeds."""
+    target, place = _target(request.model), (namespaces.c.owner, namespaces.c.name)
+    wanted = INDEXED if request.force else lacks(target) | (INDEXED & target.in_(request.swaps))
+    texts = select(func.count()).select_from(memories).where(OF_NAMESPACE, wanted).scalar_subquery()
+    query = select(*place, target, namespaces.c.model, texts).where(within(namespaces.c.name, request.names))
+    with database.reading() as connection:
+        return [
+            ((owner, name), model, model != serving, count)
+            for owner, name, model, serving, count in connection.execute(query).all()
+            if count or model != serving
+        ]
+
+
+def _aim_at(writer: Writer, model: str, names: Sequence[str]) -> None:
+    """From now on, writes get this model's vectors too. A move to any other is called off."""
+    connection, in_scope = writer.connection, within(namespaces.c.name, names)
+    moving = select(namespaces).where(in_scope, namespaces.c.pending_model != model)
+    abandoned: dict[str, list[Place]] = {}
+    for row in connection.execute(moving).all():
+        abandoned.setdefault(row.pending_model, []).append((row.owner, row.name))
+    for other, places in abandoned.items():
+        for part in chunks(places, PLACES):
+            for table in (vectors, embedding_jobs):
+                connection.execute(table.delete().where(at_places(table, part), table.c.model == other))
+    connection.execute(
+        namespaces.update().where(in_scope).values(pending_model=func.nullif(model, namespaces.c.model))
+    )
+
+
+def _drop_swapped(writer: Writer, model: str, swap: Swap, names: Sequence[str]) -> None:
+    """Questions are embedded by the new model already, so the old vectors only mislead. Keywords serve meanwhile."""
+    connection, of_model = writer.connection, vectors.c.model == model
+    if swap == "width":  # a name has one width, in all namespaces
+        names = ()
+        connection.execute(models.delete().where(models.c.name == model))
+        vector_index.drop(connection, model)
+    these = (of_model, within(vectors.c.namespace, names))
+    places = connection.execute(select(vectors.c.owner, vectors.c.namespace).where(*these).distinct()).all()
+    writer.renew({owner for owner, _ in places})
+    connection.execute(vectors.delete().where(*these))
+    for owner, name in places:
+        writer.queue(owner, name, model)
