@@ -34,6 +34,7 @@ def credulous(monkeypatch):
         ("Set the level to DEBUG.", "Set the level to debug."),
         ("Run `git add .` first.", "Run `git add -u` first."),
         ("Is the migration done?", "The migration is done."),
+        ("The user is vegetarian.", "The user was vegetarian."),
         ("Edit src/app/main.py first.", "Edit src/api/main.py first."),
         ("The service is written in C++.", "The service is written in C#."),
         ("The service is written in Java.", "The service is written in JavaScript."),

@@ -7,7 +7,8 @@ The fix retires an older memory in favour of the newer one. It is always a revie
 only when the dates show the order and the older memory says nothing else.
 """
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from memtend.checks.context import Context
@@ -23,6 +24,9 @@ from memtend.text.judge.clauses import says_more
 from memtend.text.judge.difference import reason
 from memtend.text.normalise import without_history
 
+_FIELD = re.compile(r"^\W{0,6}([\w ]{1,30})\W{0,2}:", re.MULTILINE)
+_RECORDS = 4
+
 
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding]:
     for pool in pools(snapshots, context):
@@ -33,7 +37,12 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding]:
 def _clusters(pool: Pool) -> Iterator[list[Link]]:
     """Links from each older memory to the newest that contradicts it, grouped by where they lead."""
     newest: dict[str, Link] = {}
-    for one, other, verdict in pool.links("conflict"):
+    links = list(pool.links("conflict"))
+    # Memories that fill in one form again and again are records of events, which do not contradict.
+    forms = Counter(map(_form, {memory.text for link in links for memory in link[:2]}))
+    for one, other, verdict in links:
+        if (form := _form(one.text)) and form == _form(other.text) and forms[form] >= _RECORDS:
+            continue
         older, newer = sorted((one, other), key=pool.age)
         known = newest.get(older.ref)
         later = known is None or pool.age(newer) > pool.age(known.second)
@@ -45,6 +54,11 @@ def _clusters(pool: Pool) -> Iterator[list[Link]]:
         ends[link.first.ref] = ends.get(link.second.ref, link.second.ref)
         clusters[ends[link.first.ref]].append(link)
     return iter(clusters.values())
+
+
+def _form(text: str) -> tuple[str, ...]:
+    fields = tuple(_FIELD.findall(text)) if "\n" in text else ()
+    return fields if len(fields) > 2 else ()
 
 
 def _finding(pool: Pool, links: list[Link]) -> Finding:

@@ -69,7 +69,8 @@ def _for_review(pool: Pool) -> Iterator[Finding]:
         copy, verdict = members[0]
         doubt = obstacle(kept, copy) or verdict.doubt or "the judge is not sure enough for a safe fix"
         why = f"{_why(kept, copy, verdict)}; {doubt}"
-        yield _finding(pool.snapshot, kept, [memory for memory, _ in members], "review", why)
+        copies = [memory for memory, _ in members]
+        yield _finding(pool.snapshot, kept, copies, "review", why, sure=verdict.safe)
 
 
 def _equal_wordings(pool: Pool) -> Iterator[Link]:
@@ -77,7 +78,7 @@ def _equal_wordings(pool: Pool) -> Iterator[Link]:
         standing = [memory for memory in alike if memory.ref not in pool.successors]
         heads: dict[object, Memory] = {}
         for memory in standing:
-            head = heads.setdefault((memory.file, memory.heading), memory)
+            head = heads.setdefault((memory.file, memory.heading, memory.heading and memory.section), memory)
             head = standing[0] if comparable(standing[0], memory) else head
             if head is not memory:
                 yield Link(head, memory, _TWIN)
@@ -89,12 +90,14 @@ def _why(kept: Memory, copy: Memory, verdict: Verdict) -> str:
     return reason("covers", kept.text, copy.text, names=("the one kept", "the copy"))
 
 
-def _finding(snapshot: Snapshot, kept: Memory, copies: list[Memory], safety: Safety, why: str) -> Finding:
+def _finding(
+    snapshot: Snapshot, kept: Memory, copies: list[Memory], safety: Safety, why: str, *, sure: bool = True
+) -> Finding:
     count = "1 copy" if len(copies) == 1 else f"{len(copies):,} copies"
     changes = tuple(Retire(Target.of(copy), "duplicate", Target.of(kept)) for copy in copies)
     return snapshot.finding(
         "duplicate",
-        "warning",
+        "warning" if sure else "info",
         f"{count} of {kept.location}: {why}.",
         [kept, *copies],
         Fix(safety, f"Remove {count}", changes),

@@ -6,7 +6,8 @@ from memtend.model.memory import Memory
 from memtend.text.words import content, words
 
 _LABELLED = re.compile(r"\W{0,4}[^:：\n]{1,30}[:：]")
-_FEWEST_WORDS, _FEWEST_AFTER_LABEL = 5, 9
+_POINTER = re.compile(r"(?i)\W{0,4}(?:see|related)\b[^\[\n]{0,12}\[")
+_FEWEST_AFTER_LABEL = 9
 # Headings that sort notes by kind or by date. Any other may name what the notes under it are about.
 _KINDS = content(
     """memory memories notes facts general misc miscellaneous other preferences decisions conventions
@@ -16,23 +17,32 @@ _KINDS = content(
 )
 
 
+def together(one: Memory, other: Memory) -> bool:
+    """Whether they stand under one heading. A log may repeat a heading for each of its entries."""
+    same_path = one.file == other.file and one.heading == other.heading
+    return same_path and (one.section == other.section or not one.heading)
+
+
 def comparable(one: Memory, other: Memory) -> bool:
     """False for "Status: done" under two headings: such a line means nothing without its heading."""
-    return same_subject(one, other) or (_stands_alone(one.text) and _stands_alone(other.text))
+    return same_subject(one, other) or (_stands_alone(one.text, 5) and _stands_alone(other.text, 5))
 
 
 def same_subject(one: Memory, other: Memory) -> bool:
     """Whether nothing in their headings suggests that they are about different things."""
-    if one.heading == other.heading and (one.file == other.file or one.heading):
+    if together(one, other) or not (one.heading or other.heading):
         return True
-    return _stands_alone(one.text, 4) and not (_subject(one, other) and _subject(other, one))
+    whole = _stands_alone(one.text, 3) and _stands_alone(other.text, 3)
+    return whole and not (_subject(one, other) and _subject(other, one))
 
 
 def _subject(memory: Memory, other: Memory) -> set[str]:
-    """What a memory's headings name that neither its text nor the other memory does."""
-    named = {stem for stem in content(" ".join(memory.heading)) if stem.isalpha() or not stem[0].isdigit()}
+    """What a memory's headings name that the other memory does not."""
+    named = {stem for stem in content(" ".join(memory.heading)) if not stem[0].isdigit()}
     return named - _KINDS - content(" ".join((*other.heading, other.text)))
 
 
-def _stands_alone(text: str, fewest: int = _FEWEST_WORDS) -> bool:
-    return len(words(text)) >= (_FEWEST_AFTER_LABEL if _LABELLED.match(text) else fewest)
+def _stands_alone(text: str, fewest_words: int) -> bool:
+    if _POINTER.match(text):
+        return False
+    return len(words(text)) >= (_FEWEST_AFTER_LABEL if _LABELLED.match(text) else fewest_words)

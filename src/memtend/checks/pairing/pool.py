@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import product
 from typing import Any, NamedTuple
 
-from memtend.checks.pairing.places import comparable
+from memtend.checks.pairing.places import comparable, same_subject
 from memtend.checks.pairing.safety import obstacle, own_field
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
@@ -19,6 +19,7 @@ Texts = tuple[str, str]
 
 # Of many memories with one wording that cannot replace each other, only so many are tried as survivors.
 _TRIED = 8
+_ALIKE_ELSEWHERE = 0.45  # under headings of their own, only a plain repetition is reported
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
@@ -46,6 +47,7 @@ class Pool:
         self.rows = {snapshot.memories[row].ref: row for row in rows}
         self.scope = snapshot.memories[rows[0]].scope
         memories = [snapshot.memories[row] for row in rows]
+        self.has_headings = any(memory.heading for memory in memories)
         outlines = [outline(memory.text) for memory in memories]
         counts, by_wording = Counter(outlines), defaultdict(list)
         for memory, letters in zip(memories, outlines, strict=True):
@@ -91,6 +93,18 @@ class Pool:
             return sorted(self.holders)
         return sorted(t for t, holders in self.holders.items() if any(m.ref not in gone for m in holders))
 
+    def may_relate(self, a: str, b: str, likeness: float) -> bool:
+        """Whether a verdict on two texts could lead to a finding that is worth its cost."""
+        return any(
+            same_subject(one, other) or (likeness >= _ALIKE_ELSEWHERE and comparable(one, other))
+            for one, other in self._holders_of(a, b)
+        )
+
+    def _holders_of(self, a: str, b: str) -> Iterator[tuple[Memory, Memory]]:
+        firsts, seconds = self.holders[a], self.holders[b]
+        yield from product(firsts[:_TRIED], seconds)
+        yield from product(firsts[_TRIED:], seconds[:_TRIED])
+
     def vectors(self, texts: Sequence[str]) -> Any:
         if self.snapshot.vectors is None:
             return None
@@ -101,9 +115,7 @@ class Pool:
         gone = self.successors if standing else {}
         for (a, b), verdict in self.verdicts.items():
             if verdict.label in labels:
-                firsts, seconds = self.holders[a], self.holders[b]
-                both = product(firsts[:_TRIED], seconds), product(firsts[_TRIED:], seconds[:_TRIED])
-                for one, other in (pair for pairs in both for pair in pairs):
+                for one, other in self._holders_of(a, b):
                     if one.ref not in gone and other.ref not in gone and comparable(one, other):
                         yield Link(one, other, verdict)
 

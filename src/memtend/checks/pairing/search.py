@@ -61,7 +61,7 @@ def _nominate(standing: Mapping[Pool, list[str]], context: Context) -> dict[Pool
     nominated = {}
     for (pool, texts), pairs in zip(standing.items(), found, strict=True):
         characters = budget.allowance(len(texts)) * context.settings.effort
-        choice = budget.choose(texts, pairs, characters)
+        choice = _choose(pool, texts, pairs, characters)
         pool.unjudged = choice.left_over
         # What a round retires frees allowance for the next. Looking ahead saves a long tail of rounds.
         ahead = pool.judged and not pool.judged.issuperset(choice.pairs)
@@ -78,7 +78,13 @@ def _nominate_new(pool: Pool, new: set[str], context: Context) -> list[Texts]:
         [texts], [pool.vectors(texts)], floor=budget.floor(len(texts)), limit=budget.NEIGHBOURS, among=among
     )
     share = 2 * max(len(new) / len(texts), _LEAST_SHARE)
-    return budget.choose(texts, pairs, share * budget.allowance(len(texts)) * context.settings.effort).pairs
+    return _choose(pool, texts, pairs, share * budget.allowance(len(texts)) * context.settings.effort).pairs
+
+
+def _choose(pool: Pool, texts: list[str], pairs: list[neighbours.Pair], characters: float) -> budget.Choice:
+    if pool.has_headings:
+        pairs = [p for p in pairs if pool.may_relate(texts[p.first], texts[p.second], p.likeness)]
+    return budget.choose(texts, pairs, characters)
 
 
 def _settle(asked: Mapping[Pool, list[Texts]], context: Context) -> None:

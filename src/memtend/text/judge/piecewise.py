@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from memtend.model.verdict import Label, Verdict
 from memtend.text import anchors, neighbours, sentences
-from memtend.text.judge.difference import reason
+from memtend.text.judge.difference import hunks, reason
 from memtend.text.judge.scores import Texts
 from memtend.text.normalise import canonical
 
@@ -27,8 +27,8 @@ def compare_sentences(a: str, b: str, compare: Callable[[Sequence[Texts]], list[
     # Sentences torn from notes on different matters prove nothing.
     if 2 * related < min(len(first), len(second)):
         return Verdict("distinct", reason("distinct", a, b))
-    for verdict in verdicts.values():
-        if verdict.label == "conflict" and verdict.confidence >= _SURE_CONFLICT:
+    for (x, y), verdict in verdicts.items():
+        if verdict.label == "conflict" and verdict.confidence >= _SURE_CONFLICT and len(hunks(x, y)) == 1:
             return verdict
     a_adds, b_adds = left_a or anchors.lost(b, a), left_b or anchors.lost(a, b)
     label: Label = ("overlap" if b_adds else "covers") if a_adds else ("covered" if b_adds else "same")

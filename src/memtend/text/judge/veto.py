@@ -3,7 +3,7 @@
 import re
 from itertools import combinations, pairwise
 
-from memtend.text import anchors
+from memtend.text import anchors, sentences
 from memtend.text.judge.difference import hunks, quoted
 from memtend.text.words import FUNCTION_WORDS, content, stem, word_set, words
 
@@ -43,6 +43,13 @@ _OPPOSITES = tuple(
         ("must required mandatory", "may can optional"),
     )
 )
+_TENSES = {
+    form: tense
+    for tense, forms in enumerate(
+        ("is,are,am,has,have", "was,were,had", "will be,will have", "should be,must be")
+    )
+    for form in forms.split(",")
+}
 _JOINERS = word_set("and or & nor / -")
 _EMPHASISED = _NEGATIVES | word_set("always must only all do before after and or")
 _LAYOUT = re.compile(r"(?<=\n)[ \t]+| \.+$")
@@ -53,7 +60,13 @@ def objection(kept: str, dropped: str) -> str:
     """What would be lost if `kept` stood for both, or nothing."""
     if missing := anchors.lost(kept, dropped):
         return f"only one has {anchors.listed(missing)}"
-    return contrast(kept, dropped) or _limit(kept, dropped) or _spelling(kept, dropped)
+    return (
+        contrast(kept, dropped)
+        or _unsupported(kept, dropped)
+        or _tense(kept, dropped)
+        or _limit(kept, dropped)
+        or _spelling(kept, dropped)
+    )
 
 
 def contrast(kept: str, dropped: str) -> str:
@@ -101,6 +114,24 @@ def _limit(kept: str, dropped: str) -> str:
         for one, other in ((stays, goes), (goes, stays)):
             if (found := limits.intersection(one) - _NEUTRAL) and limits.isdisjoint(other):
                 return f'only one says "{min(found)}"'
+    return ""
+
+
+def _unsupported(kept: str, dropped: str) -> str:
+    """In a longer note, the model can overlook a whole sentence."""
+    parts, known = sentences.split(dropped), content(kept)
+    for sentence in parts if len(parts) > 1 else ():
+        if 4 * len(content(sentence) & known) < len(content(sentence)):
+            return f'only one says "{quoted(words(sentence))}"'
+    return ""
+
+
+def _tense(kept: str, dropped: str) -> str:
+    changes = hunks(dropped, kept)
+    for old, new, *_ in changes if len(changes) == 1 else ():
+        tenses = _TENSES.get(" ".join(old).lower()), _TENSES.get(" ".join(new).lower())
+        if None not in tenses and tenses[0] != tenses[1]:
+            return f'one says "{quoted(old)}", the other "{quoted(new)}"'
     return ""
 
 

@@ -3,6 +3,7 @@
 from memtend.model.verdict import Label, Verdict
 from memtend.text import anchors
 from memtend.text.judge.difference import reason
+from memtend.text.judge.disputes import needed_for_conflict
 from memtend.text.judge.scores import Scores
 from memtend.text.judge.veto import contrast, objection
 from memtend.text.words import content
@@ -10,8 +11,8 @@ from memtend.text.words import content
 SAFE = 0.9
 BEYOND_DOUBT = 0.99
 LIKELY = 0.6
-CONFLICT = 0.6
 OVERLAP = 0.7
+_OWN_WORDS = 5  # a doubtful copy with so many words of its own is better merged than dropped
 
 
 def needs_second_reading(scores: Scores) -> bool:
@@ -22,12 +23,12 @@ def weigh(a: str, b: str, scores: Scores, second_reading: Scores | None) -> Verd
     """`second_reading` has the scores that the model gave with the texts in the other order."""
     if scores.same + max(scores.covers, scores.covered) >= LIKELY:
         return _repetition(a, b, scores, second_reading or scores)
+    if scores.conflict >= 0.5 and scores.conflict >= needed_for_conflict(a, b):
+        return Verdict("conflict", reason("conflict", a, b), confidence=scores.conflict)
     related = 1 - scores.conflict - scores.distinct
-    label: Label = (
-        "conflict" if scores.conflict >= CONFLICT else "overlap" if related >= OVERLAP else "distinct"
-    )
-    confidence = {"conflict": scores.conflict, "overlap": related}.get(label, scores.distinct)
-    return Verdict(label, reason(label, a, b), confidence=confidence)
+    if related >= OVERLAP:
+        return Verdict("overlap", reason("overlap", a, b), confidence=related)
+    return Verdict("distinct", reason("distinct", a, b), confidence=scores.distinct)
 
 
 def _repetition(a: str, b: str, scores: Scores, again: Scores) -> Verdict:
@@ -46,6 +47,9 @@ def _repetition(a: str, b: str, scores: Scores, again: Scores) -> Verdict:
     doubt = (label != "covered" and objection(a, b)) or (label != "covers" and objection(b, a)) or ""
     if doubt and content(a) == content(b) and contrast(a, b).endswith("change places"):
         return Verdict("conflict", doubt, confidence=LIKELY)
+    own = content(a) - content(b) if label == "covered" else content(b) - content(a)
+    if confidence < SAFE and len(own) >= _OWN_WORDS:
+        return Verdict("overlap", reason("overlap", a, b), confidence=confidence)
     why = reason(label, a, b)
     return Verdict(label, why, confidence >= SAFE and not doubt, confidence, doubt)
 

@@ -1,0 +1,37 @@
+"""How sure the model must be before two texts are called a conflict.
+
+It is reliable where one value stands in place of another. Between loosely related paragraphs, and
+between reports of work done, it sees conflicts that are not there.
+"""
+
+import re
+
+from memtend.text.judge.difference import hunks
+from memtend.text.words import words
+
+_CLOSE_WORDING, _LOOSE_WORDING, _DOUBTFUL, _NEVER = 0.6, 0.7, 0.97, 2.0
+_LONG_PAIR = 260  # characters
+_WORK_REPORT = re.compile(
+    r"""(?ix) \W{0,4} (?:\w+ly\ )?
+    (?: fixed|added|updated|implemented|identified|refactored|resolved|validated|verified|investigated
+      | analy[sz]ed|created|introduced|completed|found|discovered|proposed|root\ cause ) \b"""
+)
+_TEST_RUN = re.compile(r"\d (?:tests )?pass(?:ed|ing)\b")
+_CHANGE = re.compile(
+    r"""(?ix) \b(?: no\ longer|any\ ?more|now|correction|update:|turn(?:s|ed)\ out|actually|reverted|switched
+    | still|again|dropped|raised|lowered|never|not|\w+n't|wrong|ruled\ out )(?!\w)"""
+)
+
+
+def needed_for_conflict(a: str, b: str) -> float:
+    if _TEST_RUN.search(a) and _TEST_RUN.search(b):
+        return _NEVER
+    changes = hunks(a, b)
+    changed = sum(len(hunk.old) + len(hunk.new) for hunk in changes)
+    if len(changes) == 1 or changed <= 0.25 * (len(words(a)) + len(words(b))):
+        return _CLOSE_WORDING
+    long = len(a) + len(b) > _LONG_PAIR
+    announced = bool(_CHANGE.search(a)) != bool(_CHANGE.search(b))
+    if _WORK_REPORT.match(a) or _WORK_REPORT.match(b):
+        return _LOOSE_WORDING if announced and not long else _NEVER
+    return _DOUBTFUL if long else _LOOSE_WORDING
