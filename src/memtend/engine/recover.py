@@ -12,7 +12,9 @@ from memtend.model.errors import ChangedError, MemtendError
 from memtend.model.source import Image
 from memtend.sources.detect import reopen
 from memtend.sources.protocol import Source
+from memtend.store import task_text
 from memtend.store.journal import Entry, Journal, fixes_of, image_hash
+from memtend.text.secrets import Redactor
 
 
 def recover_all(workspace: Workspace, sources: Sequence[Source]) -> None:
@@ -52,6 +54,11 @@ def writing(workspace: Workspace, source: Source, done: list[str]) -> Iterator[J
 def clear_remnants(workspace: Workspace, source: Source, secrets: Collection[str]) -> Sequence[str]:
     """Clear what a redaction leaves in free pages and caches, and name what is out of reach."""
     workspace.cache.clear()
+    if secrets:
+        with task_text.keeping_history(workspace.settings.db) as stores:
+            for store in stores:
+                if task_text.redact(store, Redactor(secrets)):
+                    store.scrub()
     for journal in workspace.journals(source):
         journal.database.scrub()
     return source.scrub(secrets)

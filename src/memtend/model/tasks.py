@@ -19,6 +19,8 @@ UNFINISHED: tuple[TaskStatus, ...] = ("waiting", "running")
 # tool      the agent looked something up           output    the agent's closing words
 Action = Literal["applied", "planned", "queued", "skipped", "refused", "failed", "tool", "output"]
 
+LISTED_MEMORIES = 100  # in one decision
+
 # Counts by group and name, which add up over namespaces: figures["types"]["gotcha"].
 Figures = dict[str, dict[str, int]]
 

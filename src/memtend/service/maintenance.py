@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from threading import Event
 from typing import TYPE_CHECKING
 
 from memtend.engine.progress import Progress, silent
@@ -113,5 +112,5 @@ class Maintenance:
                 workspace, run, [self.open(address, store.actor, opened) for address in known], progress
             )
 
-    def _embed(self, stopping: Event) -> None:
-        pass
+    def _embed(self, progress: Progress) -> None:
+        self.store.run_embedding_jobs(progress=progress)

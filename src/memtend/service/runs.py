@@ -63,6 +63,8 @@ def changes(run: str) -> Iterator[DiffLine]:
 
 def purge_history(run: str | None = None, *, namespace: str | None = None) -> int:
     """Destroy the text that the journal holds for a run or a namespace, which then cannot be undone."""
+    from memtend.store import task_text
+
     if run is None and namespace is None:
         raise UsageError("Name the run or the namespace whose journal entries are to be destroyed.")
     with _Journals() as journals:
@@ -72,6 +74,12 @@ def purge_history(run: str | None = None, *, namespace: str | None = None) -> in
                 if count := journal.purge(source, run=found.id, namespace=namespace):
                     purged += count
                     journal.database.scrub()
+        with task_text.keeping_history(journals.workspace.settings.db) as stores:
+            keys: Sequence[str | None]
+            keys = [address.key for address in journals.find(run).sources] if run else [None]
+            for store in stores:
+                if sum(task_text.purge(store, key, namespace=namespace) for key in keys):
+                    store.scrub()
         journals.workspace.cache.clear()
         return purged
 

@@ -1,53 +1,83 @@
 """Clearing memory text out of stored findings and task history. The caller scrubs the database after."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import msgspec
-from sqlalchemy import delete, null, select, update
+from sqlalchemy import Row, delete, null, select, update
 
+from memtend.model.tasks import LISTED_MEMORIES
 from memtend.store import reviews
 from memtend.store.database import Database
+from memtend.store.rows import chunks
 from memtend.store.schema.journal import findings
 from memtend.store.schema.tasks import task_decisions, task_runs
+
+# An agent may have quoted, anywhere, anything that it saw.
+_FREELY_WORDED = ("proposal", "theme")
+_step = task_decisions.c
+
+
+@contextmanager
+def keeping_history(location: str) -> Iterator[list[Database]]:
+    """The configured store, if it exists. It keeps the history of tasks on every source."""
+    if "://" in location or Path(location).is_file():
+        with Database(location) as database:
+            yield [database]
+    else:
+        yield []
 
 
 def purge(
     database: Database,
-    source: str,
+    source: str | None,
     *,
     refs: Collection[str] | None = None,
     namespace: str | None = None,
 ) -> int:
-    """Clear what may quote some memories of a source, a namespace of it, or all of it. Give the rows changed.
+    """Clear what may quote some memories, a namespace, or all of a source. Give how many rows changed."""
+    gone = None if refs is None else set(refs)
 
-    An agent may have quoted anything that it saw, anywhere, so its words all go.
-    """
-    here, step = reviews.matching(source=source, namespace=namespace), task_decisions.c
+    def may_quote(step: Row[Any]) -> bool:
+        if step.subject in _FREELY_WORDED or not 0 < len(step.memories) < LISTED_MEMORIES:
+            return True
+        if namespace is not None and not f"{step.namespace}.".startswith((f"{namespace}.", f"{namespace}/")):
+            return False
+        return gone is None or not gone.isdisjoint(step.memories)
+
+    here = reviews.matching(source=source, namespace=namespace)
+    steps = select(_step.id, _step.subject, _step.namespace, _step.memories).where(_step.text.is_not(None))
+    steps = steps if source is None else steps.where(_step.source.in_((source, "")))
     with database.transaction() as connection:
         connection.execute(update(task_runs).where(task_runs.c.status == "running").values(purged=True))
-        if refs is None:
+        if gone is None:
             changed = connection.execute(delete(findings).where(*here)).rowcount
         else:
-            reviews.remove(connection, found := reviews.about(connection, refs, *here))
+            reviews.remove(connection, found := reviews.about(connection, gone, *here))
             changed = len(found)
-        worded = findings.c.source == source, findings.c.check_name.in_(("proposal", "theme"))
+        worded = reviews.matching(source=source, check=_FREELY_WORDED)
         changed += connection.execute(delete(findings).where(*worded)).rowcount
-        quoting = update(task_decisions).where(step.text.is_not(None), step.source.in_((source, "")))
-        return changed + connection.execute(quoting.values(text=null())).rowcount
+        for part in chunks([step.id for step in connection.execute(steps) if may_quote(step)]):
+            changed += connection.execute(
+                update(task_decisions).where(_step.id.in_(part)).values(text=null())
+            ).rowcount
+    return changed
 
 
 def redact(database: Database, redactor: Callable[[Any], Any]) -> int:
     """Pass all stored text through a Redactor, for a secret that was not known as one when it was stored."""
-    changed = 0
+    with database.reading() as connection:
+        bodies = (
+            (id, msgspec.json.decode(body))
+            for id, body in connection.execute(select(findings.c.id, findings.c.body))
+        )
+        leaking = [id for id, body in bodies if redactor(body) != body]
+        steps = connection.execute(select(_step.id, _step.text).where(_step.text.is_not(None)))
+        masked = {id: safe for id, text in steps if (safe := redactor(text)) != text}
     with database.transaction() as connection:
-        for id, body in connection.execute(select(findings.c.id, findings.c.body)).all():
-            if redactor(value := msgspec.json.decode(body)) != value:
-                changed += connection.execute(delete(findings).where(findings.c.id == id)).rowcount
-        step = task_decisions.c
-        for id, text in connection.execute(select(step.id, step.text).where(step.text.is_not(None))).all():
-            if (masked := redactor(text)) != text:
-                changed += connection.execute(
-                    update(task_decisions).filter_by(id=id).values(text=masked)
-                ).rowcount
-    return changed
+        reviews.remove(connection, leaking)
+        for id, text in masked.items():
+            connection.execute(update(task_decisions).filter_by(id=id).values(text=text))
+    return len(leaking) + len(masked)

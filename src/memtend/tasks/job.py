@@ -14,7 +14,7 @@ from memtend.model.errors import MemtendError
 from memtend.model.finding import Finding
 from memtend.model.run import Plan, Run
 from memtend.model.snapshot import Repository
-from memtend.model.tasks import Action, Decision, Result, Share, TaskRun
+from memtend.model.tasks import LISTED_MEMORIES, Action, Decision, Result, Share, TaskRun
 from memtend.sources.protocol import Source
 from memtend.store import auditing, reviews
 from memtend.store.journal import Journal, fixes_of
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from memtend.tasks.llm import Llm
 
 _POLL_SECONDS = 0.25
-_LISTED_MEMORIES = 100
 
 
 class StoppedError(MemtendError):
@@ -91,7 +90,7 @@ class Job:
             owner=finding.owner if has_users(self.sources[finding.source].address) else "",
             namespace=finding.namespace,
             finding=finding.id,
-            memories=tuple(memory.id for memory in finding.memories[:_LISTED_MEMORIES]),
+            memories=tuple(memory.id for memory in finding.memories[:LISTED_MEMORIES]),
         )
 
     def complete(self) -> None:
@@ -156,7 +155,7 @@ class Job:
             self.record(
                 replace(d, action="skipped", text=d.text and f"{d.text} Skipped: {mask(skipped[d.finding])}")
                 for d in pending
-                if d.finding in skipped
+                if d.finding and d.finding in skipped
             )
             reviews.remove(connection, sorted(done))
             for source, namespace in dict.fromkeys((d.source, d.namespace) for d in made):

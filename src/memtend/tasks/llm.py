@@ -186,12 +186,13 @@ def _anthropic(name: str, url: str | None, key: str | None) -> _Connected:
 
 
 def _bedrock(name: str, url: str | None, key: str | None) -> _Connected:
-    from botocore.exceptions import BotoCoreError
+    from botocore.exceptions import BotoCoreError  # type: ignore[import-untyped]
     from pydantic_ai.models.bedrock import BedrockConverseModel
     from pydantic_ai.providers.bedrock import BedrockProvider
 
     try:
-        provider = BedrockProvider(base_url=url, api_key=key, region_name=os.environ.get("AWS_REGION"))
+        given: dict[str, Any] = {"base_url": url, "api_key": key, "region_name": os.environ.get("AWS_REGION")}
+        provider = BedrockProvider(**given)
     except (UserError, BotoCoreError) as error:
         raise UsageError(f"Bedrock needs AWS_REGION and credentials in the environment: {error}") from error
     return BedrockConverseModel(name, provider=provider), None

@@ -41,7 +41,8 @@ class Queue:
             if shares:
                 with self._database.transaction() as connection:
                     deferrer = app.configure_task(_SHARE, connection=connection.connection.driver_connection)
-                    deferrer.batch_defer(*({"run": run.id, "number": number} for number in shares))
+                    jobs: list[dict[str, Any]] = [{"run": run.id, "number": number} for number in shares]
+                    deferrer.batch_defer(*jobs)
 
     def keep_going(self) -> None:
         """Procrastinate's worker ends when it loses the server."""

@@ -8,6 +8,7 @@ from functools import partial
 from threading import Event, Thread
 from typing import TYPE_CHECKING
 
+from memtend.engine.progress import Progress
 from memtend.model.errors import MemtendError
 from memtend.store import schedules
 from memtend.store.database import BusyError
@@ -28,7 +29,7 @@ class Worker:
     """Call `run` in any thread, and `stop` from another. Any number may serve one store."""
 
     def __init__(
-        self, runner: Runner, chores: Callable[[Event], object], *, beat: float = 1, patience: float = 30
+        self, runner: Runner, chores: Callable[[Progress], object], *, beat: float = 1, patience: float = 30
     ) -> None:
         """It looks for work every `beat` seconds, and takes another worker for dead after `patience`."""
         self._runner, self._history, self._chores = runner, runner.history, chores
@@ -98,7 +99,8 @@ class Worker:
 
     def _do_chores(self) -> None:
         while not self._stopping.is_set():
-            _surviving(lambda: self._chores(self._stopping))
+            with suppress(LeavingError):
+                _surviving(lambda: self._chores(self._stop_if_asked))
             self._stopping.wait(_CHORE_SECONDS * self._beat)
 
     def _spawn(self, name: str, work: Callable[[], None]) -> None:
