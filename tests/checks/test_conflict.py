@@ -10,6 +10,7 @@ TRUNK, MAIN = "The default branch is trunk.", "The default branch is main."
     ("older", "newer"),
     [
         (TRUNK, MAIN),
+        (f"2026-03-01: {TRUNK}", f"2026-06-01: {MAIN}"),
         ("The team likes squash merges", "The team dislikes squash merges"),
         ("Migrations are allowed on Fridays", "Migrations are not allowed on Fridays"),
         ("Upload limit is 25 MB", "Upload limit is 250 MB"),
@@ -34,6 +35,7 @@ def test_a_changed_fact_is_a_conflict_that_the_newer_wins_on_review(older, newer
         ("Staging runs Postgres 15", "Production runs Postgres 15"),
         ("The default branch is ~~trunk~~ main.", MAIN),
         (f"~~{TRUNK}~~", MAIN),
+        (f"2026-03-01: {MAIN}", f"2026-06-01: {MAIN}"),
     ],
 )
 def test_what_is_no_conflict(one, other):

@@ -22,7 +22,7 @@ from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.text.judge.clauses import says_more
 from memtend.text.judge.difference import reason
-from memtend.text.normalise import without_history
+from memtend.text.normalise import statement
 
 _FIELD = re.compile(r"^\W{0,6}([\w ]{1,30})\W{0,2}:", re.MULTILINE)
 _RECORDS = 4
@@ -72,7 +72,7 @@ def _finding(pool: Pool, links: list[Link]) -> Finding:
         if not doubt
     )
     names = ("the older", "the newer") if _is_before(older, current) else ("the first", "the last")
-    why = reason("conflict", without_history(older.text), without_history(current.text), names=names)
+    why = reason("conflict", statement(older.text), statement(current.text), names=names)
     summary = "Retire the older memory" if len(changes) == 1 else f"Retire {len(changes):,} older memories"
     return pool.snapshot.finding(
         "conflict",
@@ -90,6 +90,6 @@ def _is_before(older: Memory, newer: Memory) -> bool:
 def _doubt(older: Memory, newer: Memory) -> str:
     if not _is_before(older, newer):
         return "No dates show which is newer."
-    if says_more(without_history(older.text), without_history(newer.text)):
+    if says_more(statement(older.text), statement(newer.text)):
         return "The older says other things too, so it needs an edit."
     return ""

@@ -4,6 +4,9 @@ import re
 import unicodedata
 
 _STRUCK = re.compile(r"~~(?=\S)[^~]{1,5000}~~|<(del|s)>[^<]{1,5000}</\1>")
+_STAMP = re.compile(
+    r"\A[\[(*]{0,3}(?P<time>\d{4}-\d\d-\d\d(?:[ T]\d\d:[\d:]{2,5}Z?)?)(?:[\])*:]{1,4}| [-–—:]) +(?=\S)"
+)
 _CODE = re.compile(r"(```.*?(?:```|\Z)|`[^`\n]{1,500}`)", re.DOTALL)
 _BOLD = re.compile(r"(?<![\w*/])\*\*(?=\w)([^*\n]{1,300})(?<=[^\s/])\*\*(?![\w*/])")
 _TYPOGRAPHY = str.maketrans("‘’“”，：；！？（）。", "''\"\",:;!?().")
@@ -17,8 +20,15 @@ def without_history(text: str) -> str:
     return _STRUCK.sub("", text).strip() if "~~" in text or "</" in text else text
 
 
-def history(text: str) -> set[str]:
-    return {match[0] for match in _STRUCK.finditer(text)}
+def statement(text: str) -> str:
+    """What a note claims: its text less what is struck through, and less a date stamp in front."""
+    return _STAMP.sub("", without_history(text), count=1)
+
+
+def asides(text: str) -> set[str]:
+    """What `statement` leaves out."""
+    stamp = _STAMP.match(without_history(text))
+    return {match[0] for match in _STRUCK.finditer(text)} | ({stamp["time"]} if stamp else set())
 
 
 def plain(text: str) -> str:

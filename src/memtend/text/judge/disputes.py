@@ -17,6 +17,9 @@ _WORK_REPORT = re.compile(
       | analy[sz]ed|created|introduced|completed|found|discovered|proposed|root\ cause ) \b"""
 )
 _TEST_RUN = re.compile(r"\d (?:tests )?pass(?:ed|ing)\b")
+_ENVIRONMENT = re.compile(
+    r"(?i)(?:(?:in|on|for) )?(?:the |our )?(prod(?:uction)?|staging|dev(?:elopment)?|local|sandbox|qa)\b"
+)
 _CHANGE = re.compile(
     r"""(?ix) \b(?: no\ longer|any\ ?more|now|correction|update:|turn(?:s|ed)\ out|actually|reverted|switched
     | still|again|dropped|raised|lowered|never|not|\w+n't|wrong|ruled\ out )(?!\w)"""
@@ -25,6 +28,9 @@ _CHANGE = re.compile(
 
 def needed_for_conflict(a: str, b: str) -> float:
     if _TEST_RUN.search(a) and _TEST_RUN.search(b):
+        return _NEVER
+    first, second = (_ENVIRONMENT.match(text) for text in (a, b))
+    if first and second and first[1][:3].lower() != second[1][:3].lower():
         return _NEVER
     changes = hunks(a, b)
     changed = sum(len(hunk.old) + len(hunk.new) for hunk in changes)

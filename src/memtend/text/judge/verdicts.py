@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
-from memtend.model.verdict import Verdict
+from msgspec.structs import replace
+
+from memtend.model.verdict import Label, Verdict
 from memtend.text import sentences
 from memtend.text.cache import Cache
 from memtend.text.judge import rules
+from memtend.text.judge.difference import reason
 from memtend.text.judge.scores import Progress, Scorer, Scores, Texts
 from memtend.text.judge.weighing import needs_second_reading, weigh
-from memtend.text.normalise import history, without_history
+from memtend.text.normalise import asides, statement
 
 _SHORT_PAIR = 400  # characters
 
@@ -24,10 +27,10 @@ class Judge:
 
     def compare_many(self, pairs: Sequence[Texts], progress: Progress | None = None) -> list[Verdict]:
         """Far quicker than one pair at a time. `progress` is told the pairs done and their number."""
-        current = [(a, b) if a == b else (without_history(a), without_history(b)) for a, b in pairs]
+        current = [(a, b) if a == b else (statement(a), statement(b)) for a, b in pairs]
         verdicts = self._verdicts(current, progress, whole=True)
         return [
-            _minding_history(*pair, verdict) if verdict.safe and pair != now else verdict
+            _minding_asides(*pair, verdict) if verdict.safe and pair != now else verdict
             for pair, now, verdict in zip(pairs, current, verdicts, strict=True)
         ]
 
@@ -64,13 +67,13 @@ def _oriented(scores: dict[Texts, Scores], a: str, b: str) -> Scores | None:
     return scores[b, a].mirrored() if (b, a) in scores else scores.get((a, b))
 
 
-def _minding_history(a: str, b: str, verdict: Verdict) -> Verdict:
-    """Struck-through text contradicts nothing, but a safe fix does not drop it."""
-    a_suffices = verdict.label != "covered" and history(a) >= history(b)
-    b_suffices = verdict.label != "covers" and history(b) >= history(a)
-    if a_suffices == b_suffices:
-        return Verdict(verdict.label, verdict.reason, a_suffices, verdict.confidence)
-    if verdict.label != "same":
+def _minding_asides(a: str, b: str, verdict: Verdict) -> Verdict:
+    """A date stamp or struck-through text contradicts nothing, but a safe fix does not drop it."""
+    a_suffices = verdict.label != "covered" and asides(a) >= asides(b)
+    b_suffices = verdict.label != "covers" and asides(b) >= asides(a)
+    if not a_suffices and not b_suffices:
+        return replace(verdict, safe=False, doubt="their date stamps or struck-through parts differ")
+    if verdict.label != "same" or a_suffices == b_suffices:
         return verdict
-    why = f"{'A' if a_suffices else 'B'} adds struck-through text"
-    return Verdict("covers" if a_suffices else "covered", why, True, verdict.confidence)
+    label: Label = "covers" if a_suffices else "covered"
+    return replace(verdict, label=label, reason=reason(label, a, b))
