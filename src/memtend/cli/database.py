@@ -11,7 +11,7 @@ from memtend.cli.memories import Db, opened
 from memtend.cli.options import Namespace
 from memtend.cli.progress import progress
 from memtend.cli.terminal import PARTLY, DryRun, Format, Yes, confirm, note, print_json, say
-from memtend.model.errors import UsageError
+from memtend.model.errors import NotFoundError, UsageError
 from memtend.text.display import counted, local_time, one_line, size
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def backup(
     format: Format = "text",
 ) -> None:
     """Take a verified backup, and drop the oldest beyond the setting backups_kept."""
-    with opened(db) as store, progress() as shown:
+    with existing(db) as store, progress() as shown:
         backups = store.backups() if listing else [store.backup(shown)]
     if format == "json":
         return print_json(backups if listing else backups[0])
@@ -84,12 +84,11 @@ def restore(
 ) -> None:
     """Put a backup's memories in place of the store's, after backing those up."""
     chosen = Path(backup) if Path(backup).name != backup or Path(backup).exists() else backup
-    with opened(db, create=not dry_run) as store:
+    with existing(db, create=not dry_run) as store:
         preview = store.preview_restore(chosen)
+        taken = local_time(preview.backup.created_at)
         held = counted(sum(preview.backup.memories.values()), "memory")
-        say(
-            f"The backup of {local_time(preview.backup.created_at)} holds {held}. The store holds {preview.replaced:,}."
-        )
+        say(f"The backup of {taken} holds {held}. The store holds {preview.replaced:,}.")
         if preview.lost:
             say(f"It lacks {preview.lost:,} of the store's, which will go.", "yellow")
         if preview.revived:
@@ -125,7 +124,7 @@ def purge(
     kinds = [kind for kind, given in asked.items() if given] or ["user"] * bool(user)
     if len(kinds) != 1:
         raise UsageError("Give one of: memories' ids, --duplicates, --expired or --user NAME.")
-    with opened(db) as store:
+    with existing(db) as store:
         preview = store.preview_purge(kinds[0], ids=ids, user=user, namespace=namespace)
         if format == "json" and dry_run:
             return print_json(preview)
@@ -165,6 +164,15 @@ def _preview_lines(preview: "PurgePreview") -> Iterator[str]:
     if preview.derived:
         yield f"{counted(preview.derived, 'memory')} derived from them will be hidden."
     yield "A backup is taken first." if preview.backs_up else "No backup is taken."
+
+
+def existing(db: str | None, *, create: bool = False, embedder_url: str | None = None) -> "Store":
+    """Upkeep never sets a store up in another tool's database."""
+    from memtend.service.databases import holds_store
+
+    if db and "://" in db and not create and not holds_store(db):
+        raise NotFoundError("That database holds no memtend store.")
+    return opened(db, create=create, embedder_url=embedder_url)
 
 
 @contextmanager

@@ -38,7 +38,8 @@ def print_health(health: Health) -> None:
     say(f"{health.location}: {health.engine}, {size(health.bytes)}, {health.dead_share:.0%} dead", bold=True)
     if health.active is not None:
         say(
-            f"{counted(health.active, 'active memory')}; {counted(health.refusals or 0, 'refusal')} in 24 hours"
+            f"{counted(health.active, 'active memory')};"
+            f" {counted(health.refusals or 0, 'refusal')} in 24 hours"
         )
         when = (_latest(time) or "never" for time in (health.last_maintenance, health.last_backup))
         say("Last maintenance: {}. Last backup: {}.".format(*when))
@@ -48,7 +49,8 @@ def print_health(health: Health) -> None:
     say()
     for measured in health.recall:
         say(
-            f"Recall of {measured.index}: {measured.recall:.1%} over {measured.queries} queries ({measured.settings})"
+            f"Recall of {measured.index}: {measured.recall:.1%} over"
+            f" {measured.queries} queries ({measured.settings})"
         )
     for reason in health.unchecked:
         say(reason, "yellow")
@@ -60,7 +62,7 @@ def print_health(health: Health) -> None:
 
 def _latest(*times: datetime | None) -> str | None:
     latest = max(filter(None, times), default=None)
-    return latest and local_time(latest)
+    return local_time(latest) if latest else None
 
 
 def _table(columns: Columns, items: Sequence[Any]) -> None:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from memtend.cli.database import existing
 from memtend.cli.memories import Db, opened
 from memtend.cli.options import Embedder, EmbedderUrl, History, Map, Table, options_of
 from memtend.cli.progress import progress
@@ -67,7 +68,7 @@ def export(
     format: Format = "text",
 ) -> None:
     """Write the whole store to a file that `memtend import` reads."""
-    with opened(db) as store, progress() as shown:
+    with existing(db) as store, progress() as shown:
         written = store.export(file, shown)
     if format == "json":
         print_json(written)

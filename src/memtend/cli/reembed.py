@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memtend.cli.memories import Db, opened
+from memtend.cli.database import existing
+from memtend.cli.memories import Db
 from memtend.cli.options import EmbedderUrl, History, Map, Namespace, Table, options_of
 from memtend.cli.progress import progress
 from memtend.cli.terminal import FAILED, PARTLY, DryRun, Format, note, print_json, say
@@ -47,7 +48,7 @@ def reembed(
     """Move to another embedding model, or make the missing vectors. Run it again to resume."""
     if source and not _is_own_store(source, table):
         return _copy(context, source, model, embedder_url, format)
-    with opened(source or db, embedder_url=embedder_url) as store:
+    with existing(source or db, embedder_url=embedder_url) as store:
         if dry_run:
             plan = store.preview_reembed(model, namespace=namespace, force=force)
             return print_json(plan) if format == "json" else say("\n".join(_planned(plan, "Would embed")))

@@ -63,7 +63,8 @@ class Purging(Moving):
         written or expired after `as_of`, the time of the preview.
         """
         choice = self._choice(kind, ids, user, namespace, as_of)
-        if not self._choose(choice).rows and choice.kind != "user":
+        chosen = self._choose(choice)
+        if not chosen.rows and choice.kind != "user":
             return Purged(count=0)
         backup = (
             self._backups().take(self.actor, "before a purge", progress)
@@ -71,13 +72,13 @@ class Purging(Moving):
             else None
         )
         progress("Purging", 0, 0)
+        self._purge_task_history(chosen)  # first, since after a kill the ids would be gone
         self._answers.flush()
         with writing(self.database, self.actor, all_rows=True) as writer:
             chosen, hidden = purging.destroy(writer, choice)
             log.record(
                 self.database, self.actor, "purge", writer.now, kind=choice.kind, count=len(chosen.rows)
             )
-        self._purge_task_history(chosen)
         copies = [*self._finish_purge(), *self._copies(choice, chosen.rows)]
         return Purged(count=len(chosen.rows), hidden=hidden, backup=backup, unreachable=copies)
 

@@ -55,7 +55,7 @@ class Upkeep(Gate):
         return Models(self.database, self.models.embedders.at_hand())
 
     def _finish_purge(self) -> list[str]:
-        """Clear what the last purge left outside the tables, unless that is done. Name what is out of reach."""
+        """Clear free pages and caches of the last purge, unless that is done. Name what is out of reach."""
         from memtend.engine.workspace import Workspace
 
         started = datetime.now(UTC)

@@ -76,7 +76,7 @@ class Backups:
         return taken
 
     def preview(self, path: Path) -> RestorePreview:
-        revived, restored = 0, set()
+        revived, restored = 0, set[str]()
         with self._database.reading() as connection:
             for name, rows in export_file.read(path, unedited=True):
                 if name == "memories":

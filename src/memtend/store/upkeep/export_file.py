@@ -19,6 +19,7 @@ from memtend.model.errors import SourceError
 from memtend.model.memory import Status
 from memtend.model.upkeep import Backup
 from memtend.store import migrations
+from memtend.store.rows import Row
 from memtend.store.schema.base import Moment
 from memtend.store.schema.types import Json, Vector
 from memtend.store.upkeep import dump
@@ -47,7 +48,7 @@ class _Trailer(Struct, tag="end", tag_field="table"):
 
 
 def write(path: Path, source: str, reason: str, batches: Iterable[Batch], expected: dict[str, int]) -> Backup:
-    """The file appears only once it is on disk and, read back, holds the `expected` memories of each owner."""
+    """The file appears once it is on disk and, read back, holds the `expected` memories of each owner."""
     partial = partial_of(path)
     checksum, encoder = sha256(), msgspec.json.Encoder()
     try:
@@ -79,7 +80,8 @@ def read(path: Path, *, unedited: bool = False) -> Iterator[Batch]:
     """A file that is cut short or damaged raises SourceError, at the latest after its last batch."""
     header_of(path)
     checksum, counts = sha256(), Counter[str]()
-    decode, name, rows = _decoder().decode, "", []
+    decode, name = _decoder().decode, ""
+    rows: list[Row] = []
     trailer = None
     for number, line in enumerate(_raw_lines(path), 1):
         try:
@@ -172,7 +174,7 @@ def _lines(header: Header, batches: Iterable[Batch]) -> Iterator[list[Any]]:
 def _decoder() -> "msgspec.json.Decoder[Any]":
     kinds = [
         msgspec.defstruct(
-            name, map(_field, dump.columns(table)), tag=str(name), tag_field="table", kw_only=True
+            name, map(_field, dump.columns(table)), tag=str(name), tag_field="table", kw_only=True, gc=False
         )
         for name, table in dump.tables().items()
     ]

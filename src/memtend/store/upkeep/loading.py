@@ -33,7 +33,7 @@ class Loader:
     """A text that the store has, or had and deleted, is skipped. What the stream itself repeats is kept."""
 
     def __init__(self, writer: Writer, model: str, *, origin: str | None = None, whole: bool = False) -> None:
-        """`origin` is the memtend store that the rows come from. With `whole`, its history and accounts come too."""
+        """`origin` is the memtend store that the rows are from. `whole` takes its history and accounts."""
         self._writer, self._default, self._origin, self._whole = writer, model, origin, whole
         self._connection = writer.connection
         self._merging = any(
@@ -43,12 +43,13 @@ class Loader:
         self._usable: set[str] = set()  # models whose vectors can be taken over
         self._proposed: dict[Place, Row] = {}
         self._serving: dict[Place, tuple[str, ...]] = {}
-        self._added: dict[str, Place] = {}
+        self._added: dict[str, tuple[str, str, str]] = {}  # id -> owner, namespace and content
+        self._embedded: set[str] = set()  # known to lack no vector
         self._renamed: dict[str, str] = {}  # the stream's id -> the store's
         self._deleted: set[str] = set()
         self._linked: list[str] = []
         self._hidden: list[str] = []
-        self._orphaned: dict[str, str] = {}  # memory -> its deleted origin
+        self._orphaned: set[str] = set()  # derived from what was deleted here
         self.result = Imported()
 
     def load(self, batches: Iterable[Batch]) -> Imported:
@@ -77,7 +78,7 @@ class Loader:
         self._open({(row["owner"], row["namespace"]) for row in rows} - self._serving.keys())
         rows = self._new(rows) if self._merging else rows
         self._writer.insert(rows)
-        self._added.update((row["id"], (row["owner"], row["namespace"])) for row in rows)
+        self._added.update((row["id"], twin_key(row)) for row in rows)
         self._linked += [
             row["id"] for row in rows if row["successor"] or row["former_successor"] or row["deleted_with"]
         ]
@@ -121,23 +122,23 @@ class Loader:
         by_model = defaultdict(list)
         for row in rows:
             row["id"], model = self._renamed.get(row["memory"], row["memory"]), row["model"]
-            place = self._added.get(row["id"])
             fits = model in self._usable and len(row["vector"]) == self._widths[model] * 4
-            if fits and place == (row["owner"], row["namespace"]) and model in self._serving[place]:
+            used = self._serving.get((row["owner"], row["namespace"]), ())
+            if fits and model in used and self._added.get(row["id"]) == twin_key(row):
                 by_model[model].append(row)
+                if len(used) == 1:
+                    self._embedded.add(row["id"])
         for model, group in by_model.items():
             bulk = len(self._added) >= vector_index.BULK
             self._writer.add_vectors(model, group, [row["vector"] for row in group], bulk=bulk)
             self.result.vectors += len(group)
 
     def _load_derivations(self, rows: Sequence[Row]) -> None:
-        links = [
+        links: list[Row] = [
             row | {end: self._renamed.get(row[end], row[end]) for end in ("memory", "origin")} for row in rows
         ]
         links = [link for link in links if link["memory"] in self._added and link["memory"] != link["origin"]]
-        self._orphaned.update(
-            (link["memory"], link["origin"]) for link in links if link["origin"] in self._deleted
-        )
+        self._orphaned.update(link["memory"] for link in links if link["origin"] in self._deleted)
         self._insert("derivations", links)
 
     def _load_answers(self, rows: Sequence[Row]) -> None:
@@ -158,7 +159,7 @@ class Loader:
             )
 
     def _relocated(self, value: Any) -> Any:
-        """Undo and schedules must act on this store from now on, and not on the one that it was copied from."""
+        """Undo and schedules must act on this store, and not on the one that it was copied from."""
         old, new = (
             msgspec.json.encode(place).decode() for place in (self._origin, self._writer.database.location)
         )
@@ -186,7 +187,7 @@ class Loader:
 
     def _queue(self) -> None:
         """A namespace that was on its way to another model gets a job even if it lacks nothing, to switch."""
-        jobs.queue_lacking(self._writer, self._added)
+        jobs.queue_lacking(self._writer, self._added.keys() - self._embedded)
         pending = select(namespaces.c.owner, namespaces.c.name, namespaces.c.pending_model)
         for owner, name, model in self._connection.execute(
             pending.where(namespaces.c.pending_model.is_not(None))

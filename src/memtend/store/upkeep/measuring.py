@@ -23,11 +23,13 @@ _TIE = 1e-6
 _VECTOR_INDEXES = text("""
 SELECT pg_class.relname AS name, amname AS method, indrelid::regclass::text AS "table",
   pg_get_indexdef(indexrelid, 1, true) AS expression, coalesce(pg_get_expr(indpred, indrelid), 'true') AS rows,
-  format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname) AS distance, opcintype::regtype::text AS type
+  format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname) AS distance,
+  opcintype::regtype::text AS type
 FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid JOIN pg_am ON pg_am.oid = relam
   JOIN pg_namespace ON pg_namespace.oid = relnamespace JOIN pg_opclass ON pg_opclass.oid = indclass[0]
   JOIN pg_amop ON amopfamily = opcfamily AND amoppurpose = 'o' JOIN pg_operator ON pg_operator.oid = amopopr
-WHERE amname IN ('hnsw', 'ivfflat') AND indisvalid AND pg_class.relkind = 'i' AND :schema IN ('', nspname)
+WHERE amname IN ('hnsw', 'ivfflat') AND indisvalid AND pg_class.relkind = 'i'
+  AND CAST(:schema AS name) IN ('', nspname)
 ORDER BY name
 """)
 _SEARCH_SETTING = {"hnsw": "hnsw.ef_search", "ivfflat": "ivfflat.probes"}
@@ -74,7 +76,7 @@ def _shares(connection: Connection, index: Any) -> list[float]:
     """The parts of these statements were quoted by the server itself."""
     rows = f"FROM {index.table} WHERE {index.rows} AND ({index.expression}) IS NOT NULL".replace("%", "%%")
     column = f"({index.expression})".replace("%", "%%")
-    nearest = f"SELECT {column} {index.distance} %s::{index.type} AS distance {rows} ORDER BY 1 LIMIT {_NEAREST + 1}"
+    nearest = f"SELECT {column} {index.distance} %s::{index.type} {rows} ORDER BY 1 LIMIT {_NEAREST + 1}"
     driver: Any = connection.connection.driver_connection
     queries = driver.execute(
         f"SELECT {column}::text {rows} ORDER BY random() LIMIT %s", [_QUERIES]

@@ -5,23 +5,25 @@ from sqlalchemy import Connection, text
 from memtend.model.upkeep import Health, IndexHealth, TableHealth
 
 _TABLES = text("""
-SELECT CASE WHEN schemaname IN ('public', :schema) THEN relname::text ELSE schemaname || '.' || relname END AS name,
-  pg_table_size(relid) AS bytes, pg_indexes_size(relid) AS index_bytes, n_live_tup AS live, n_dead_tup AS dead,
+SELECT CASE WHEN schemaname IN ('public', CAST(:schema AS name)) THEN relname::text
+    ELSE schemaname || '.' || relname END AS name,
+  pg_table_size(relid) AS bytes, pg_indexes_size(relid) AS index_bytes,
+  n_live_tup AS live, n_dead_tup AS dead,
   seq_scan AS sequential_scans, idx_scan AS index_scans, seq_tup_read AS tuples_read,
   idx_tup_fetch AS tuples_fetched, n_tup_ins AS inserts, n_tup_upd AS updates, n_tup_del AS deletes,
   last_vacuum, last_autovacuum, last_analyze, last_autoanalyze
-FROM pg_stat_user_tables WHERE :schema IN ('', schemaname) AND schemaname NOT LIKE 'pg\\_temp%'
+FROM pg_stat_user_tables WHERE CAST(:schema AS name) IN ('', schemaname) AND schemaname NOT LIKE 'pg\\_temp%'
 ORDER BY pg_total_relation_size(relid) DESC, name
 """)
 _INDEXES = text("""
 SELECT indexrelname AS name, amname AS method, pg_relation_size(indexrelid) AS bytes,
-  CASE WHEN schemaname IN ('public', :schema) THEN used.relname::text
+  CASE WHEN schemaname IN ('public', CAST(:schema AS name)) THEN used.relname::text
     ELSE schemaname || '.' || used.relname END AS "table",
   indisunique AS "unique", indisvalid AS valid, coalesce(array_to_string(reloptions, ', '), '') AS settings,
   idx_scan AS scans, idx_tup_read AS tuples_read, idx_tup_fetch AS tuples_fetched
 FROM pg_stat_user_indexes AS used JOIN pg_index USING (indexrelid)
   JOIN pg_class ON pg_class.oid = indexrelid JOIN pg_am ON pg_am.oid = relam
-WHERE :schema IN ('', schemaname) AND schemaname NOT LIKE 'pg\\_temp%' ORDER BY bytes DESC, name
+WHERE CAST(:schema AS name) IN ('', schemaname) AND schemaname NOT LIKE 'pg\\_temp%' ORDER BY bytes DESC, name
 """)
 _VERSIONS = text("""
 SELECT 'PostgreSQL ' || split_part(current_setting('server_version'), ' ', 1)

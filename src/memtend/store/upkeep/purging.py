@@ -111,7 +111,7 @@ def destroy(writer: Writer, choice: Choice) -> tuple[Chosen, int]:
 
 
 def still_holding(connection: Connection, rows: Sequence[Row], readers: Collection[str]) -> list[str]:
-    """Name the other memories and sessions that have a purged text word for word, if the caller may read them."""
+    """Name the caller's other memories and sessions that have a purged text word for word."""
     twins = read_by(connection, "content", {row["content"] for row in rows})
     named = [
         f"the memory {twin['id']}, which has the same text" for twin in twins if twin["owner"] in readers

@@ -99,7 +99,7 @@ def _aim_at(writer: Writer, model: str, names: Sequence[str]) -> None:
 
 
 def _drop_swapped(writer: Writer, model: str, swap: Swap, names: Sequence[str]) -> None:
-    """Questions are embedded by the new model already, so the old vectors only mislead. Keywords serve meanwhile."""
+    """Questions are embedded by the new model already, so the old vectors only mislead."""
     connection, of_model = writer.connection, vectors.c.model == model
     if swap == "width":  # a name has one width, in all namespaces
         names = ()

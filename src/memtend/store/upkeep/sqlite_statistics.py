@@ -5,21 +5,22 @@ from sqlalchemy import Connection, func, select, table, text
 from memtend.model.upkeep import Health, IndexHealth, TableHealth
 
 _INDEXES = text("""
-SELECT listed.name, owner.name, listed."unique" FROM sqlite_master AS owner, pragma_index_list(owner.name) AS listed
+SELECT listed.name, owner.name, listed."unique"
+FROM sqlite_master AS owner, pragma_index_list(owner.name) AS listed
 WHERE owner.type = 'table' AND owner.name NOT LIKE 'sqlite%'
 """)
+_SIZES = text("SELECT name, pgsize FROM dbstat WHERE aggregate = TRUE")
 _TABLES = text("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
 _FILE = text(
-    "SELECT page_count, page_size, freelist_count FROM pragma_page_count, pragma_page_size, pragma_freelist_count"
+    "SELECT page_count, page_size, freelist_count"
+    " FROM pragma_page_count, pragma_page_size, pragma_freelist_count"
 )
 
 
 def statistics(connection: Connection, location: str) -> Health:
     sizes: dict[str, int] = {}
     if connection.scalar(select(func.sqlite_compileoption_used("ENABLE_DBSTAT_VTAB"))):
-        sizes.update(
-            connection.execute(text("SELECT name, pgsize FROM dbstat WHERE aggregate = TRUE")).tuples().all()
-        )
+        sizes = {row.name: row.pgsize for row in connection.execute(_SIZES)}
     indexes = [
         IndexHealth(name=name, table=owner, method="btree", bytes=sizes.get(name), unique=bool(unique))
         for name, owner, unique in connection.execute(_INDEXES)

@@ -16,7 +16,8 @@ SELECT relid::regclass::text AS name, pg_get_userbyid(relowner) AS owner, pg_has
   OR (:vacuum AND pg_has_role((SELECT datdba FROM pg_database WHERE datname = current_database()), 'USAGE'))
   AS allowed
 FROM pg_stat_user_tables JOIN pg_class ON pg_class.oid = relid
-WHERE :schema IN ('', schemaname) AND relkind IN ('r', 'm') AND relpersistence <> 't' ORDER BY name
+WHERE CAST(:schema AS name) IN ('', schemaname) AND relkind IN ('r', 'm') AND relpersistence <> 't'
+ORDER BY name
 """)
 _LEFT_BY_A_KILL = text("""
 SELECT indexrelid::regclass::text FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid
@@ -64,8 +65,9 @@ def _allowed(connection: Connection, schema: str, action: str) -> tuple[list[str
     refused = [table for table in tables if not table.allowed]
     if tables and len(refused) == len(tables):
         raise AccessError(
-            f"The role {role} may not {action} {refused[0].name}, or any other table here. Connect as its owner,"
-            f" {refused[0].owner}, or on PostgreSQL 17 and later have the role granted pg_maintain."
+            f"The role {role} may not {action} {refused[0].name}, or any other table here."
+            f" Connect as its owner, {refused[0].owner}, or on PostgreSQL 17 and later have the role"
+            " granted pg_maintain."
         )
     skipped = [f"{table.name}, which belongs to {table.owner} and not to {role}" for table in refused]
     return [table.name for table in tables if table.allowed], skipped
