@@ -10,6 +10,8 @@ TRUNK, MAIN = "The default branch is trunk.", "The default branch is main."
     ("older", "newer"),
     [
         (TRUNK, MAIN),
+        ("缓存已启用", "缓存已禁用"),
+        ("Le cache est activé.", "Le cache est désactivé."),
         (f"2026-03-01: {TRUNK}", f"2026-06-01: {MAIN}"),
         ("The team likes squash merges", "The team dislikes squash merges"),
         ("Migrations are allowed on Fridays", "Migrations are not allowed on Fridays"),

@@ -35,6 +35,8 @@ def credulous(monkeypatch):
         ("Run `git add .` first.", "Run `git add -u` first."),
         ("Is the migration done?", "The migration is done."),
         ("The user is vegetarian.", "The user was vegetarian."),
+        ("Deploy to logs-eu-1.", "Deploy to logs-eu-2."),
+        ("✅Backups work.", "❌Backups work."),
         ("Edit src/app/main.py first.", "Edit src/api/main.py first."),
         ("The service is written in C++.", "The service is written in C#."),
         ("The service is written in Java.", "The service is written in JavaScript."),
@@ -76,6 +78,15 @@ def test_the_text_with_the_extra_anchor_is_the_one_to_keep(credulous):
     assert (
         credulous.compare("Backups run every night.", "Backups run every night at 02:00.").label == "covered"
     )
+
+
+def test_a_fact_about_the_user_needs_no_subject():
+    assert Judge(None).compare("Prefers dark mode", "The user prefers dark mode.").safe
+    assert Judge(None).compare("Tests are slow", "User tests are slow").label != "same"
+
+
+def test_a_name_is_not_covered_by_a_longer_one(credulous):
+    assert not credulous.compare("The service is auth-api.", "The service is auth-api-v2.").safe
 
 
 def test_reasons_point_at_the_difference():

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from memtend.text import sentences
 from memtend.text.normalise import plain
 from memtend.text.quantities import is_calendar_word, quantities
-from memtend.text.words import FUNCTION_WORDS, stem, word_set, words
+from memtend.text.words import EMOJI, FUNCTION_WORDS, stem, word_set, words
 
 
 class Anchor(NamedTuple):
@@ -26,7 +26,7 @@ _IDENTIFIER = re.compile(
     r"""^--?[A-Za-z] | ^[.~@$]?[A-Za-z]*[_\\=@] | \w[_\\=@] | ^[.~$/][A-Za-z./]
     | [A-Za-z]{2}\.[A-Za-z] | \w\.[a-z]{2} | ::\w | [A-Za-z]/$ | /[A-Za-z][^/]*/
     | ^[a-z]{2,}[A-Z] | ^(?!v\d)[A-Za-z]+\d | \d[a-f]+\d | [A-Za-z][+\#]+$
-    | ^(?:[<>!=]=|[<>≤≥≠]|&&|\|\||\[[x\ ]\]|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?)$
+    | ^(?:[<>!=]=|[<>≤≥≠]|&&|\|\||\[[x\ ]\])$
     | ^[<>≤≥]=?\d | \*\.""",
     re.VERBOSE,
 )
@@ -66,6 +66,7 @@ def anchors(text: str) -> tuple[Anchor, ...]:
     found = [Anchor("quantity", q.value, q.written) for q in quantities(text) if q.firm]
     spans = [span.strip("`") for span in _CODE.findall(text)]
     found += [Anchor("code", span, span) for span in spans if len(words(span)) != 1 or " " in span]
+    found += [Anchor("code", sign[0], sign[0]) for sign in EMOJI.findall(text)]
     code = {word for span in spans for word in words(span)}
     for sentence in sentences.split(text):
         found += _named(words(sentence), code)

@@ -7,6 +7,7 @@ from memtend.text.normalise import plain
 
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana and Han.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+EMOJI = re.compile("[\u2600-\u27bf\u2b00-\u2bff\u23e9-\u23fa\U0001f1e6-\U0001faff][\ufe0f\u200d]*")
 
 
 def word_set(listed: str) -> frozenset[str]:

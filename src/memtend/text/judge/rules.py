@@ -18,13 +18,29 @@ _OTHER_NEGATORS = word_set(
 _NEGATORS = NEGATORS | _OTHER_NEGATORS
 _WITH_NEGATOR = word_set("do does did longer 要 再 有")
 _LABEL_OF_ITEM = re.compile(r"(?i)#|第|^(?:nr|no|n°|№|id|pr|issue|ticket|step|phase)$")
+_PADDING = re.compile(
+    r"""(?x) \A (?:[Tt]he\ )? [Uu]ser
+      \ (?=(?:is|has|prefers|likes|loves|enjoys|dislikes|hates|wants|works|lives|uses)\ )
+    | \A[Tt]he\ (?=[a-z]) | (?<=\ )the\ (?=[a-z])"""
+)
+_ONE_WAY = re.compile(
+    r"(.+) (reports to|manages|owns|depends on|replaces|supersedes|overrides"
+    r"|\w+ (?:before|after)|is \w+er than) (.+)"
+)
+_NEGATING_PREFIXES = word_set("de dés des dis un in im не")
+_OPPOSITES = [
+    set(pair.split("/"))
+    for pair in word_set(
+        "启/禁 启/停 开/关 开启/关闭 允许/禁止 喜欢/讨厌 有/無 有/无 す/せん す/はありません"
+    )
+]
 _LONGEST_TEXT = 50_000
-_NEARLY_EQUAL = 80
+_NEARLY_EQUAL, _FEWEST_WORDS = 80, 10
 _READ_CHARACTERS = 5000
 
 
 def settled(a: str, b: str) -> Verdict | None:
-    """The verdict on texts that are equal, or equal but for a negation."""
+    """The verdict on texts that are equal, or equal but for a negation or a reversal."""
     if a == b:
         return Verdict("same", "identical", safe=True)
     if outline(a) == outline(b) and canonical(a) == canonical(b):
@@ -34,7 +50,23 @@ def settled(a: str, b: str) -> Verdict | None:
     changes = hunks(a, b)
     if len(changes) == 1 and _negates(changes[0]) and len(words(a)) + len(words(b)) > 4:
         return Verdict("conflict", reason("conflict", a, b))
+    if _turned_round(a, b):
+        return Verdict("conflict", reason("conflict", a, b))
+    if changes and _without_padding(a) == _without_padding(b):
+        return Verdict("same", "the same in other words", safe=True)
     return None
+
+
+def _without_padding(text: str) -> str:
+    return canonical(_PADDING.sub("", text)) if "`" not in text and '"' not in text else text
+
+
+def _turned_round(a: str, b: str) -> bool:
+    """Whether the two ends of a relation that runs one way have changed places."""
+    if len(a) > 200 or abs(len(a) - len(b)) > 1:
+        return False
+    first, second = (_ONE_WAY.fullmatch(text.rstrip(". ").lower()) for text in (a, b))
+    return bool(first and second and first.groups() == second.groups()[::-1] != first.groups()[::-1])
 
 
 def _negates(hunk: Hunk) -> bool:
@@ -63,16 +95,22 @@ def in_any_language(a: str, b: str) -> Verdict:
     only_a, only_b = anchors.lost(b, a), anchors.lost(a, b)
     if not changes and not only_a and not only_b:
         return Verdict("same", "same but for case or punctuation")
-    if len(changes) == 1 and _is_new_value(changes[0]) and len(words(a)) > 2:
+    if len(changes) == 1 and (_is_new_value(changes[0]) or _is_opposite(changes[0])) and len(words(a)) > 2:
         return Verdict("conflict", reason("conflict", a, b))
     if all(not hunk.new for hunk in changes) and not only_b and 2 * len(b) > len(a):
         return Verdict("covers", reason("covers", a, b))
     if all(not hunk.old for hunk in changes) and not only_a and 2 * len(a) > len(b):
         return Verdict("covered", reason("covered", a, b))
     alike = fuzz.ratio(a[:_READ_CHARACTERS], b[:_READ_CHARACTERS]) >= _NEARLY_EQUAL
-    if alike and not (only_a and only_b):
+    if alike and len(words(a)) >= _FEWEST_WORDS and not (only_a and only_b):
         return Verdict("overlap", reason("overlap", a, b))
     return Verdict("distinct", reason("distinct", a, b))
+
+
+def _is_opposite(hunk: Hunk) -> bool:
+    shorter, longer = sorted(("".join(side).lower() for side in (hunk.old, hunk.new)), key=len)
+    prefixed = len(shorter) > 3 and longer.removesuffix(shorter) in _NEGATING_PREFIXES
+    return prefixed or {shorter, longer} in _OPPOSITES
 
 
 def _is_new_value(hunk: Hunk) -> bool:

@@ -9,6 +9,7 @@ from memtend.model.digest import digest
 from memtend.text import classifier
 from memtend.text.cache import Cache
 from memtend.text.judge.language import is_english
+from memtend.text.words import EMOJI
 
 Texts = tuple[str, str]
 Progress = Callable[[int, int], None]
@@ -51,9 +52,11 @@ class Scorer:
         done = 0
         while done < len(missing):
             step = missing[done : done + 1 + _CHARACTERS_PER_STEP // max(_length(missing[done]), 80)]
-            readable = [pair for pair in step if self._reads(*pair)]
+            # The model knows no emoji. They are anchors, so the veto minds them.
+            shown = {(a, b): (EMOJI.sub(" ", a), EMOJI.sub(" ", b)) for a, b in step}
+            readable = {pair: texts for pair, texts in shown.items() if self._reads(*texts)}
             computed = dict.fromkeys((keys[pair] for pair in step), b"")
-            for pair, row in zip(readable, self._model.scores(readable) if readable else (), strict=True):
+            for pair, row in zip(readable, self._model.scores(list(readable.values())), strict=True):
                 computed[keys[pair]] = _PACKED.pack(*row)
             self._cache.put(shelf, computed)
             packed |= computed

@@ -141,6 +141,8 @@ def _spelling(kept: str, dropped: str) -> str:
     for word in words(kept):
         spelt.setdefault(word.lower(), set()).add(word)
     for word in words(dropped):
+        if "-" in word[1:] and word.lower() not in spelt and word.lower() in kept.lower():
+            return f"{word} is only part of a longer name in the other"
         others = spelt.get(word.lower(), {word})
         if word[1:] not in {other[1:] for other in others} and word.lower() not in _EMPHASISED:
             return f"one writes {word}, the other {min(others)}"
