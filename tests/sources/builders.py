@@ -167,9 +167,8 @@ def qdrant_collection(folder, name, ids, vectors, payloads):
 
 
 def _chroma(where, name, texts):
-    labels = [{"description": "a note", "weight": 1.0, "checked": True, "topics": ["shop", "ops"]}] * len(
-        texts
-    )
+    label = {"description": "a note", "weight": 1.0, "checked": True, "topics": ["shop", "ops"]}
+    labels = [label if number < 100 else None for number in range(len(texts))]
     chroma_collection(where, name, ids_for(texts), vectors_for(texts), documents=texts, metadatas=labels)
     return Built(where, {"table": name})
 
@@ -188,7 +187,7 @@ def chroma_server(folder, texts, fixture):
 def qdrant_folder(folder, texts, fixture):
     payloads = [{"page_content": text, "metadata": {"source": "chat"}} for text in texts]
     qdrant_collection(folder / "qdrant", "notes", range(len(texts)), vectors_for(texts), payloads)
-    return Built(folder / "qdrant")
+    return Built(folder / "qdrant", {"table": "notes"})
 
 
 @builder
@@ -342,8 +341,9 @@ def table_postgres(folder, texts, fixture):
     with psycopg.connect(url) as database:
         database.execute(
             'CREATE EXTENSION vector; CREATE SCHEMA app; CREATE TABLE app."Facts" ('
-            " id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, body text, removed timestamptz, newer bigint,"
-            f" price numeric DEFAULT 1.10, tags text[] DEFAULT '{{shop}}', embedding halfvec({tools.WIDTH}))"
+            " id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, body text, removed timestamptz,"
+            " newer bigint, price numeric DEFAULT 1.10, tags text[] DEFAULT '{shop}',"
+            f" embedding halfvec({tools.WIDTH}))"
         )
     rows = zip(texts, map(json.dumps, vectors_for(texts)), strict=True)
     fill(url, 'INSERT INTO app."Facts" (body, embedding) VALUES (?, ?)', rows)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -82,8 +82,9 @@ def failing(source, step, error):
 
     @contextmanager
     def lock_failing_at_its_end():
-        with real["lock"]():
-            yield
+        source.lock = real["lock"]  # a source may take its lock again inside
+        with real["lock"]() as held:
+            yield held
         fail()
 
     name, replacement = {
@@ -170,11 +171,8 @@ def test_a_failure_at_any_step_loses_nothing(kind, build, error):
         before, planned = state(source), duplicates(source)
 
         def interrupted(step, action):
-            with failing(source, step, error):
-                try:
-                    assert action().failures
-                except Killed:
-                    pass
+            with failing(source, step, error), suppress(Killed):
+                assert action().failures
             with Workspace(load_settings()) as workspace:
                 recover_all(workspace, [source])
             assert set(facts(source)) == {BACKUPS, LOGO, *OTHERS}

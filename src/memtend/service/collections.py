@@ -129,8 +129,9 @@ def _setting(kind: str, name: str, model: str, width: int) -> str:
     model = model.removeprefix("endpoint:")
     if kind == "mem0":
         return (
-            f'In mem0\'s config, set vector_store.config.collection_name to "{name}" and embedder.config.model to'
-            f' "{model}". On Qdrant and pgvector, set vector_store.config.embedding_model_dims to {width} too.'
+            f'In mem0\'s config, set vector_store.config.collection_name to "{name}" and'
+            f' embedder.config.model to "{model}". On Qdrant and pgvector, set'
+            f" vector_store.config.embedding_model_dims to {width} too."
         )
     what, note = (
         ("table", " Grants, policies and triggers are not copied.") if kind == "sql" else ("collection", "")

@@ -36,6 +36,9 @@ def open_usual(
     from memtend.sources.files.usual import usual_places
 
     places = [str(place) for place in usual_places(project_root(), everywhere=everywhere)]
+    oak = project_root().resolve() / ".oak" / "ci" / "activities.db"
+    if oak.is_file() and oak.resolve() == oak:
+        places.append(str(oak))
     if everywhere and ("://" in settings.db or Path(settings.db).exists()):
         places.append(settings.db)
     sources: list[Where] = []

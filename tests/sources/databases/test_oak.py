@@ -59,7 +59,7 @@ def test_drift_is_found_by_id_and_old_retired_observations_leave_the_index(build
     sqlite(database, retire.format("'2020-01-01'", IDS[1]), retire.format("datetime('now')", IDS[2]))
     with index(database) as collection:
         collection.delete([IDS[0]])
-        collection.add(["stray"], tools.embed(["stray"]), documents=["stray"])
+        collection.add(["stray"], tools.embed(["stray"]), metadatas=[{"status": "active"}])
 
     assert memtend.fix(built.location, only="drift", **named).outcome.exit_code == 0
     assert statuses(database) == {IDS[0]: "active", IDS[2]: "resolved", IDS[3]: "active", "plan-1": "active"}

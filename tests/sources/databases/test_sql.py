@@ -30,15 +30,14 @@ def test_a_table_is_read_only_until_a_status_column_is_mapped(build, tmp_path):
 
 
 def test_odd_names_keys_and_json_columns(location):
-    fill(
-        location,
-        'CREATE TABLE "a:b ""c""" ("the key" text, n int, "x:y" json, gone boolean, PRIMARY KEY ("the key", n))',
-        [()],
-    )
+    columns = '"the key" text, n int, "x:y" json, gone boolean, PRIMARY KEY ("the key", n)'
+    fill(location, f'CREATE TABLE "a:b ""c""" ({columns})', [()])
     rows = [("it's", n, f'{{"note": "{FACT}", "user_id": "{user}"}}') for n, user in enumerate("aab")]
     fill(location, 'INSERT INTO "a:b ""c""" VALUES (?, ?, ?, false)', rows)
     mapping = {"text": "x:y.note", "deleted": "gone"}
-    assert [finding.namespace for finding in memtend.fix(location, map=mapping).plan.findings] == ["a"]
+    assert [
+        finding.namespace for finding in memtend.fix(location, map=mapping, include="duplicate").plan.findings
+    ] == ["a"]
     assert memtend.check(location, map=mapping).sources[0].memories == 2
     assert memtend.undo().exit_code == 0
     assert memtend.check(location, map=mapping).sources[0].memories == 3
@@ -68,7 +67,7 @@ def test_check_needs_only_select_and_no_password_is_shown_or_kept(build, postgre
         database.execute(f"CREATE ROLE {role} LOGIN; GRANT SELECT ON ALL TABLES IN SCHEMA public TO {role}")
     reader = url.set(username=role, password=password).render_as_string(hide_password=False)
     results = [
-        command("check", reader, "--format", "json"),
+        command("check", reader, "--format", "json", "--only", "duplicate"),
         command("fix", reader, "--yes"),
         command("fix", f"{built.location}?password={password}", "--yes"),
         command("history"),

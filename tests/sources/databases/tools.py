@@ -173,7 +173,8 @@ CREATE TABLE prompt_batches (id INTEGER PRIMARY KEY, session_id TEXT NOT NULL, u
 CREATE TABLE memory_observations (id TEXT PRIMARY KEY, session_id TEXT NOT NULL, observation TEXT NOT NULL,
     memory_type TEXT NOT NULL, context TEXT, tags TEXT, importance INTEGER DEFAULT 5, file_path TEXT,
     created_at TEXT NOT NULL, created_at_epoch INTEGER NOT NULL, embedded BOOLEAN DEFAULT FALSE,
-    content_hash TEXT, source_machine_id TEXT, status TEXT DEFAULT 'active', resolved_at TEXT, superseded_by TEXT);
+    content_hash TEXT, source_machine_id TEXT, status TEXT DEFAULT 'active', resolved_at TEXT,
+    superseded_by TEXT);
 CREATE TABLE resolution_events (id TEXT PRIMARY KEY, observation_id TEXT NOT NULL, action TEXT NOT NULL,
     superseded_by TEXT, reason TEXT, created_at TEXT NOT NULL, created_at_epoch INTEGER NOT NULL,
     source_machine_id TEXT NOT NULL, content_hash TEXT, applied BOOLEAN DEFAULT TRUE);
@@ -181,7 +182,8 @@ CREATE VIRTUAL TABLE memories_fts USING fts5(observation, content='memory_observ
 CREATE TRIGGER added AFTER INSERT ON memory_observations BEGIN
     INSERT INTO memories_fts(rowid, observation) VALUES (NEW.rowid, NEW.observation); END;
 CREATE TRIGGER removed AFTER DELETE ON memory_observations BEGIN
-    INSERT INTO memories_fts(memories_fts, rowid, observation) VALUES ('delete', OLD.rowid, OLD.observation); END;
+    INSERT INTO memories_fts(memories_fts, rowid, observation) VALUES ('delete', OLD.rowid, OLD.observation);
+END;
 CREATE TRIGGER changed AFTER UPDATE ON memory_observations BEGIN
     INSERT INTO memories_fts(memories_fts, rowid, observation) VALUES ('delete', OLD.rowid, OLD.observation);
     INSERT INTO memories_fts(rowid, observation) VALUES (NEW.rowid, NEW.observation); END;

@@ -3,8 +3,11 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from msgspec.structs import replace
+
 from memtend.model.errors import ChangedError, UsageError
 from memtend.model.fix import Retire
+from memtend.model.memory import Memory
 from memtend.model.source import Address, Capabilities
 from memtend.sources.databases.columns import Column
 from memtend.sources.databases.records import MEMORY, RecordSource, unit
@@ -41,6 +44,13 @@ class TableSource(RecordSource):
             if self._marks
             else "This table is read-only until --map status=COLUMN says where to mark a retired row.",
         )
+
+    def _identified(self, memory: Memory, id: str) -> Memory:
+        """A row's key is no content that a copy would lose, though one column of several may be a wall."""
+        key, *others = self._table.keys
+        if others or key.name not in memory.metadata:
+            return memory
+        return replace(memory, metadata={name: v for name, v in memory.metadata.items() if name != key.name})
 
     def _retire(self, draft: Draft, id: str, change: Retire) -> None:
         if not self._marks:

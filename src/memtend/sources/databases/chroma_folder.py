@@ -16,7 +16,7 @@ from memtend.sources.databases.chroma_api import (
     quiet_settings,
     steadied,
 )
-from memtend.sources.databases.chroma_vectors import StoredVectors
+from memtend.sources.databases.chroma_vectors import StoredVectors, clear_spare_room
 from memtend.sources.databases.collection import Collection, Host, Json, Record, Write, chunks
 from memtend.sources.databases.sql import Sql
 
@@ -83,6 +83,7 @@ class ChromaFolder(Host):
                 yield
         finally:
             self._clients.clear()
+            clear_spare_room(self.path)
 
     def scrub(self) -> list[str]:
         with self.sql.lock():

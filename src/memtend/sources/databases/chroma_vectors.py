@@ -13,11 +13,27 @@ from memtend.sources.databases.sql import Sql
 
 _ADD, _UPDATE, _UPSERT, _DELETE = range(4)
 _HEADER = struct.Struct("<I6Q")  # version, offset, capacity, count, row size, label's and vector's offsets
+_LENGTH_BYTES = 4
 _ALLOWED = {("chromadb.segment.impl.vector.local_persistent_hnsw", "PersistentData"): Inert}
 _QUEUED = """
     SELECT id, operation, vector FROM embeddings_queue WHERE topic LIKE '%/' || :collection
     AND seq_id > coalesce((SELECT seq_id FROM max_seq_id WHERE segment_id = :segment), -1) ORDER BY seq_id
 """
+
+
+def clear_spare_room(chroma: Path) -> None:
+    """Chroma fills an index's unused rows with whatever was in its memory, which may be a secret."""
+    for header in chroma.glob("*/header.bin"):
+        if len(described := header.read_bytes()) < _HEADER.size:
+            continue
+        *_, count, size, _, _ = _HEADER.unpack_from(described)
+        for name, used in (("data_level0.bin", count * size), ("length.bin", count * _LENGTH_BYTES)):
+            if (path := header.with_name(name)).is_file() and not path.is_symlink():
+                with path.open("r+b") as file:
+                    file.seek(used)
+                    if (spare := file.read()).strip(b"\0"):
+                        file.seek(used)
+                        file.write(bytes(len(spare)))
 
 
 class StoredVectors:

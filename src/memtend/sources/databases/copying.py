@@ -65,7 +65,8 @@ class Copier:
             record, copy = records.get(id), copies.get(id)
             has_text = record is not None and bool(self._text_of(id, record.fields))
             self.without_text += record is not None and not has_text
-            if record is None or copy is None or record.fields != copy.fields or (has_text and len(copy.vectors.get(self._new.vector or "", ())) != self._width):
+            width = len(copy.vectors.get(self._new.vector or "", ())) if copy else 0
+            if not record or not copy or record.fields != copy.fields or (has_text and width != self._width):
                 yield id
 
     def _with_vector(self, record: Record, vector: Any) -> Record:

@@ -89,7 +89,7 @@ class LangGraphSource(RecordSource):
             self._strays.setdefault(
                 (prefix if (prefix, "") in members else prefix + LEFT_BEHIND, ""), []
             ).append(id)
-        return dict.fromkeys(self._strays, []) | members
+        return {place: [] for place in self._strays} | members
 
     def _load(self, ids: Sequence[str]) -> dict[str, Record]:
         """Each item with the vectors of its fields."""

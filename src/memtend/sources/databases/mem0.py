@@ -66,7 +66,7 @@ class Mem0Source(RecordSource):
             if id not in self.memories.unreadable():
                 place = (name, owner) if (name, owner) in members else (name + LEFT_BEHIND, owner)
                 self._dangling.setdefault(place, []).append(id)
-        return dict.fromkeys(self._dangling, []) | members
+        return {place: [] for place in self._dangling} | members
 
     def _scan_entities(self) -> dict[str, Place]:
         links, places = defaultdict(list), {}
@@ -163,7 +163,7 @@ class Mem0Source(RecordSource):
             "role": old.get("role"),
         }
         row = {key: v if v is None or key == "is_deleted" else str(v) for key, v in row.items()}
-        draft.create(unit(_HISTORY, row["id"]), {"fields": row, "vectors": {}})
+        draft.create(unit(_HISTORY, str(row["id"])), {"fields": row, "vectors": {}})
 
     def _payload(self, draft: Draft, id: str) -> Json:
         return self.memories.opened(self._present(draft, id)["fields"])

@@ -51,10 +51,11 @@ class OakSource(RecordSource):
 
     def __init__(self, address: Address, path: Path) -> None:
         self._path, self._sql = path, Sql(path)
-        self._index = _index_in(path.with_name("chroma"))
+        indexes = _indexes_in(path.with_name("chroma"))
+        self._index = indexes.get(_INDEX)
         logs = {name: self._sql.open(name) for name in self._sql.collections() if name in _LOGS}
         self._tables = {MEMORY: self._sql.open("memory_observations"), **logs}
-        super().__init__(address, self._tables[MEMORY], {**logs, _INDEX: self._index})
+        super().__init__(address, self._tables[MEMORY], {**logs, **indexes})
 
     def _capabilities(self) -> Capabilities:
         changes: set[ChangeKind] = {"rewrite", "redact"}
@@ -305,11 +306,11 @@ class OakSource(RecordSource):
         super().apply([*edits, *(Edit(name, entry, None, ()) for name, entry in entries.items())])
 
 
-def _index_in(folder: Path) -> Collection | None:
+def _indexes_in(folder: Path) -> dict[str, Collection]:
     if not (folder / "chroma.sqlite3").is_file():
-        return None
+        return {}
     chroma = ChromaFolder(folder)
-    return chroma.open(_INDEX) if _INDEX in chroma.collections() else None
+    return {name: chroma.open(name) for name in chroma.collections() if name.startswith("oak_")}
 
 
 def _content(fields: Json, text: str) -> str:

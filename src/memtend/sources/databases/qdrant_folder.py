@@ -46,7 +46,8 @@ class QdrantFolder(Host):
         with (self.path / ".lock").open("a") as file:
             if not _take(file):
                 raise SourceError(
-                    f"A running program has {self.path} open, and would not see the changes. Stop it and try again."
+                    f"A running program has {self.path} open, and would not see the changes."
+                    " Stop it and try again."
                 )
             yield
 
@@ -66,7 +67,7 @@ class LocalPoints(Collection):
 
     def scan(self) -> Iterator[tuple[str, Json]]:
         self._unreadable = {}
-        ids = {}
+        ids: dict[str, None] = {}
         for (key,) in self._storage.rows("SELECT id FROM points ORDER BY rowid"):
             try:
                 ids[points.id_of(key)] = None

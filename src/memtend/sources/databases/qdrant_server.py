@@ -91,7 +91,7 @@ class ServedPoints(Collection):
             for page in chunks(kept, _WRITE_PAGE):
                 client.upsert(self.name, page, wait=True)
             if gone := [points.point_id(write.id) for write in writes if write.new is None]:
-                client.delete(self.name, models.PointIdsList(points=gone), wait=True)
+                client.delete(self.name, models.PointIdsList(points=list(gone)), wait=True)
 
     def create_like(self, name: str, width: int) -> None:
         vectors = points.resized(self._parameters["vectors"], self.vector, width)

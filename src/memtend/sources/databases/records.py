@@ -110,9 +110,11 @@ class RecordSource(Source):
             version=digest(fields),
             location=self._location(id),
         )
-        if memory and memory.id != id and "id" not in self.address.options.map:
-            memory = replace(memory, id=id)
-        return memory, place
+        return memory and self._identified(memory, id), place
+
+    def _identified(self, memory: Memory, id: str) -> Memory:
+        """A field called `id` is not the record's id, unless the user says so."""
+        return memory if memory.id == id or "id" in self.address.options.map else replace(memory, id=id)
 
     def _location(self, id: str) -> str:
         return f"{self.memories.name}:{id}"

@@ -31,7 +31,9 @@ def connect(location: str) -> tuple[str, Host]:
         return "chroma", ChromaServer(f"{url}?{urlencode(place)}" if place else url, url, headers, place)
     if "qdrant" in _answer(url, "/", headers):
         try:
-            from memtend.sources.databases.qdrant_server import QdrantClient, QdrantServer
+            from qdrant_client import QdrantClient
+
+            from memtend.sources.databases.qdrant_server import QdrantServer
         except ImportError:
             raise MissingExtraError("qdrant") from None
         key = password or os.environ.get("QDRANT_API_KEY")

@@ -31,9 +31,9 @@ def database_at(path: Path) -> Sighting | None:
     """The database that this very path is, or is a file of."""
     if path.is_dir():
         return _folder_store(path)
-    if path.name == "meta.json" or (path.name == "storage.sqlite" and len(path.parents) > 2):
-        if store := _folder_store(path.parents[0 if path.name == "meta.json" else 2]):
-            return store
+    folder = {"meta.json": path.parent, "storage.sqlite": path.parent.parent.parent}.get(path.name)
+    if folder and (store := _folder_store(folder)):
+        return store
     try:
         if not is_sqlite(path):
             return None

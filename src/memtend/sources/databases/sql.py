@@ -184,12 +184,6 @@ def _server_engine(location: str) -> tuple[str, Engine]:
 
 def _parsed(location: str) -> URL:
     try:
-        url = make_url(location)
+        return make_url(location)
     except (ArgumentError, ValueError):
-        url = None
-    # After a bare @ in a password, the rest of it would be shown as the host.
-    if url is None or "@" in f"{url.host}{url.database if url.host else ''}":
-        raise UsageError(
-            "The URL should read KIND://USER:PASSWORD@HOST:PORT/DATABASE, with @ in a password written as %40."
-        )
-    return url
+        raise UsageError("The URL should read KIND://USER:PASSWORD@HOST:PORT/DATABASE.") from None

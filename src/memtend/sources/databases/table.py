@@ -39,10 +39,10 @@ class Table(Collection):
         self._nests = [
             c for c in self._plain if "json" in c.type or "blob" in c.type or plain(c.name) in NESTS
         ]
-        self._keys = [column for column in columns if column.is_key] or self._stand_in_key(key)
+        self.keys = [column for column in columns if column.is_key] or self._stand_in_key(key)
         self._declared_key = any(column.is_key for column in columns)
         # Every database compares a string with a column of a declared type as a value of that type.
-        self._bare_ids = len(self._keys) == 1 and self._keys[0].type not in ("", "blob", "any")
+        self._bare_ids = len(self.keys) == 1 and self.keys[0].type not in ("", "blob", "any")
         if host.dialect == "postgresql":
             host.tables.add(self.quoted)
 
@@ -68,7 +68,7 @@ class Table(Collection):
         rows = self.host.rows(self._select([]))
         ids = [self._record(row, [])[0] for row in rows]
         if len(set(ids)) < len(ids) or any(None in tuple(row) for row in rows):
-            names = ", ".join(column.name for column in self._keys)
+            names = ", ".join(column.name for column in self.keys)
             raise SourceError(
                 f"In {self.name}, {names} does not tell the rows apart: it repeats or is empty."
             )
@@ -83,7 +83,7 @@ class Table(Collection):
 
     def sample(self, count: int) -> list[Record]:
         columns = [*self._plain, *self._vectors]
-        selected = (literal_column(c.selected.replace(r"\:", ":")) for c in (*self._keys, *columns))
+        selected: list[Any] = [literal_column(c.selected.replace(r"\:", ":")) for c in (*self.keys, *columns)]
         with self.host.connection() as connection:
             rows = connection.execute(select(*selected).select_from(text(self.quoted)).limit(count)).all()
         return [self._record(row, columns)[1] for row in rows]
@@ -99,10 +99,10 @@ class Table(Collection):
 
     def put(self, writes: Sequence[Write]) -> None:
         statements: defaultdict[str, list[Json]] = defaultdict(list)
-        match = " AND ".join(f"{self.host.quote(key.name)} = :k{n}" for n, key in enumerate(self._keys))
+        match = " AND ".join(f"{self.host.quote(key.name)} = :k{n}" for n, key in enumerate(self.keys))
         for write in writes:
             key = self.key_of(write.id)
-            parameters = {f"k{n}": column.written(key[n]) for n, column in enumerate(self._keys)}
+            parameters = {f"k{n}": column.written(key[n]) for n, column in enumerate(self.keys)}
             if write.new is None:
                 statements[f"DELETE FROM {self.quoted} WHERE {match}"].append(parameters)
                 continue
@@ -121,7 +121,7 @@ class Table(Collection):
             self.host.execute(statement, rows)
 
     def sibling(self, name: str) -> "Table":
-        return Table(self.host, name, key=self._keys[0].name, vector=self.vector)
+        return Table(self.host, name, key=self.keys[0].name, vector=self.vector)
 
     def create_like(self, name: str, width: int) -> None:
         if self.vector is None or self.columns[self.vector].kind != "pgvector":
@@ -171,7 +171,7 @@ class Table(Collection):
         return values
 
     def _select(self, columns: Sequence[Column]) -> str:
-        return f"SELECT {', '.join(column.selected for column in (*self._keys, *columns))} FROM {self.quoted}"
+        return f"SELECT {', '.join(column.selected for column in (*self.keys, *columns))} FROM {self.quoted}"
 
     def _matching(self, ids: Many[str], columns: Sequence[Column]) -> dict[str, Record]:
         return self._where([self.key_of(id) for id in ids], columns)
@@ -179,7 +179,7 @@ class Table(Collection):
     def _where(self, keys: Many[Sequence[Any]], columns: Sequence[Column]) -> dict[str, Record]:
         is_postgres = self.host.dialect == "postgresql"
         locking = " FOR UPDATE" if self.host.locked and not self.host.path else ""
-        found = {}
+        found: dict[str, Record] = {}
         for some in chunks(keys, _PAGE if is_postgres else _KEYS_PER_STATEMENT):
             condition, parameters = self._any_of(some) if is_postgres else self._one_of(some)
             rows = self.host.rows(f"{self._select(columns)} WHERE {condition}{locking}", parameters)
@@ -187,7 +187,7 @@ class Table(Collection):
         return found
 
     def _any_of(self, keys: Sequence[Sequence[Any]]) -> tuple[str, Json]:
-        used = self._keys[: len(keys[0])]
+        used = self.keys[: len(keys[0])]
         names = ", ".join(self.host.quote(column.name) for column in used)
         arrays = ", ".join(f"CAST(:k{n} AS {column.type}[])" for n, column in enumerate(used))
         parameters = {f"k{n}": [str(key[n]) for key in keys] for n in range(len(used))}
@@ -196,7 +196,7 @@ class Table(Collection):
         return f"({names}) IN (SELECT * FROM unnest({arrays}))", parameters
 
     def _one_of(self, keys: Sequence[Sequence[Any]]) -> tuple[str, Json]:
-        used = list(enumerate(self._keys[: len(keys[0])]))
+        used = list(enumerate(self.keys[: len(keys[0])]))
         parameters = {f"k{row}_{n}": c.written(key[n]) for row, key in enumerate(keys) for n, c in used}
         if len(used) == 1:
             return f"{used[0][1].selected} IN ({', '.join(f':{name}' for name in parameters)})", parameters
@@ -205,7 +205,7 @@ class Table(Collection):
 
     def _record(self, row: Sequence[Any], columns: Sequence[Column]) -> tuple[str, Record]:
         values = iter(row)
-        id = self.id_of(*[column.read(next(values)) for column in self._keys])
+        id = self.id_of(*[column.read(next(values)) for column in self.keys])
         fields, vectors = {}, {}
         for column, value in zip(columns, values, strict=True):
             if not column.is_vector:

@@ -9,6 +9,7 @@ import numpy as np
 from memtend.model.errors import SourceError
 from memtend.model.index import IndexEntry
 from memtend.text.embedders import Embedder
+from memtend.text.secrets import mask
 
 SAMPLE = 8
 NAME_THE_EMBEDDER = "Name the model behind its vectors with --embedder, and memtend can repair this."
@@ -55,8 +56,12 @@ class Reembedder:
         if not sample:
             return
         fresh = self._embedder.embed([text for text, _ in sample])
-        for new, (_, stored) in zip(fresh, sample, strict=True):
-            if len(new) == len(stored) and new @ stored >= _SAME_MODEL * np.linalg.norm(stored):
+        # An endpoint is sent no secret, so a text that holds one can show only the width.
+        telling = [mask(text) == text for text, _ in sample]
+        for new, (_, stored), tells in zip(fresh, sample, telling, strict=True):
+            if len(new) == len(stored) and (
+                new @ stored >= _SAME_MODEL * np.linalg.norm(stored) if tells else not any(telling)
+            ):
                 return
         raise SourceError(
             f"{self._embedder.name} did not make the vectors in {self._store}: it gives other ones for the"
