@@ -1,0 +1,51 @@
+"""The manual's examples run, its commands exist, and its links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from memtend.cli.main import build_app
+from scripts import write_checks_page
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+EXAMPLES = {
+    f"{path.name}-{number}": code
+    for path, text in PAGES.items()
+    for number, code in enumerate(re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE), 1)
+}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_a_python_example_runs(name):
+    exec(compile(EXAMPLES[name], name, "exec"), {"__name__": "__main__"})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_the_commands_and_options_on_a_page_exist(page):
+    app = get_command(build_app())
+    for line in re.findall(
+        r"(?:^\$ |^(?=memtend [^\n]* --)|`)memtend ([^`#|\n]+)", PAGES[page], re.MULTILINE
+    ):
+        command, words = app, line.split()
+        while words and hasattr(command, "commands") and re.fullmatch(r"[a-z][a-z-]*", words[0]):
+            assert words[0] in command.commands, line
+            command = command.commands[words.pop(0)]
+        known = {
+            "--help",
+            *(flag for option in command.params for flag in option.opts + option.secondary_opts),
+        }
+        assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", line)) <= known, line
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_the_links_on_a_page_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", PAGES[page], flags=re.DOTALL)
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_checks_page_is_current():
+    assert PAGES[write_checks_page.PAGE] == write_checks_page.page(), "run scripts/write_checks_page.py"
