@@ -3,7 +3,7 @@ import pytest
 from memtend.checks import structure
 from memtend.checks.context import Context
 from memtend.sources.files.project import slug_of
-from tests.sources.files.tools import apply, jsonl, one, snapshots, text, tree, undo, write
+from tests.sources.files.tools import apply, attempt, jsonl, one, snapshots, text, tree, undo, write
 
 
 def findings(path):
@@ -78,6 +78,16 @@ def test_the_index_is_mended(tmp_path):
 def test_broken_frontmatter_is_flagged(tmp_path, matter, said):
     (finding,) = findings(one(tmp_path, "t.md", matter + "Body.\n"))
     assert said in finding.message
+
+
+def test_no_index_is_made_through_a_symlink_out_of_the_folder(tmp_path):
+    folder = write(tmp_path / "agent-memory/a", {"t.md": "Fact.\n"})
+    (folder / "MEMORY.md").symlink_to(tmp_path / "outside.md")
+    (finding,) = findings(folder)
+    assert attempt(folder, finding.fix).skipped
+    (folder / "MEMORY.md").unlink()
+    apply(folder, finding.fix)
+    assert (text(folder / "MEMORY.md"), (tmp_path / "outside.md").exists()) == ("- [t](t.md)\n", False)
 
 
 def test_a_large_topic_file_is_flagged_and_a_large_log_is_not(tmp_path):

@@ -48,6 +48,8 @@ USUAL = {
     "vector": _names("embedding vector embeddings"),
 }
 TIMES = tuple(key for key in USUAL if key.endswith("_at"))
+# Beside a field that plainly says when the record was made, these are when something happens.
+VAGUE_TIMES = frozenset(_names("datetime date time"))
 
 # A record may spread one statement over a text, or failing that a title, and what follows from it.
 TITLES = _names("title name question problem decision rule")

@@ -93,8 +93,11 @@ class Fields:
             if (value := flat[key]) not in _EMPTY and not _take(meaning, value, given):
                 other.append(key)
         for key, meaning in shape.times:
-            if time := self._time(flat[key], location):
+            if time := self._time(flat[key]):
                 given[meaning] = time
+            elif _should_be_time(spelled := str(flat[key]).strip()):
+                self.unread_times.append((location, spelled))
+                other.append(key)
         if other:
             given["metadata"] = {_name(key, flat): flat[key] for key in other if flat[key] not in _EMPTY}
         return Memory(ref=ref, version=version, location=location, text=text, **given), place
@@ -220,6 +223,11 @@ class Fields:
         scopes, owners, vectors = found.pop("namespace"), found.pop("owner"), found.pop("vector")
         if "namespace" in mapped:  # naming one wall takes down no other
             scopes = scopes + [key for key in named(names.USUAL["namespace"]) if key not in taken]
+        if "created_at" not in mapped:
+            made = found["created_at"]
+            found["created_at"] = [k for k in made if plain(_path(k)[-1]) not in names.VAGUE_TIMES] or made[
+                :1
+            ]
         times = [(key, meaning) for meaning in names.TIMES for key in reversed(found.pop(meaning))]
         known = [(held[0], meaning) for meaning, held in found.items() if held]
         used = {*scopes, *owners, *vectors, *named(names.DERIVED), *(key for key, _ in (*times, *known))}
@@ -263,13 +271,9 @@ class Fields:
                 return [key, *(other for other in shape.sequels if other != key and _is_text(flat[other]))]
         return []
 
-    def _time(self, value: object, location: str) -> datetime | None:
+    def _time(self, value: object) -> datetime | None:
         time = parse_time(value, day_first=self._day_first)
-        if time is None:
-            spelled = str(value).strip()
-            if spelled.lower() not in _NO_TIME and not spelled.startswith(("0001-", "9999-")):
-                self.unread_times.append((location, spelled))
-        elif isinstance(value, str) and value[4:5] != "-" and (order := is_day_first(value)) is not None:
+        if isinstance(value, str) and value[4:5] != "-" and (order := is_day_first(value)) is not None:
             self.orders_seen.add(order)
         return time
 
@@ -327,6 +331,10 @@ def _known_key(key: str) -> str:
     nearest = get_close_matches(key, names.USUAL, 1)
     hint = f"Did you mean '{nearest[0]}'?" if nearest else f"The keys are: {', '.join(names.USUAL)}."
     raise UsageError(f"--map has no key '{key}'. {hint}")
+
+
+def _should_be_time(spelled: str) -> bool:
+    return spelled.lower() not in _NO_TIME and not spelled.startswith(("0001-", "9999-"))
 
 
 def _is_text(value: object) -> bool:

@@ -142,7 +142,8 @@ def test_a_record_file_loads_no_markdown_reader(tmp_path):
     code = (
         "import sys, pathlib; from memtend.model.source import SourceOptions;"
         "from memtend.sources.files.detect import detect;"
-        "[source] = detect(pathlib.Path(sys.argv[1]), SourceOptions()); list(source.read(source.namespaces()));"
+        "[source] = detect(pathlib.Path(sys.argv[1]), SourceOptions());"
+        "list(source.read(source.namespaces()));"
         "print([name for name in sys.modules if 'markdown' in name or name in ('yaml', 'numpy')])"
     )
     path = one(tmp_path, "m.jsonl", RECORD)

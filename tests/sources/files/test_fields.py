@@ -72,6 +72,11 @@ def test_a_status_that_memtend_does_not_know_stays_in_metadata():
     assert (memory.retired, memory.metadata) == (False, {"status": "draft"})
 
 
+def test_the_date_of_an_event_is_not_mistaken_for_a_timestamp():
+    memory, _ = read({"text": "Dentist", "created_at": "2026-03-09", "date": "2026-05-01", "expires": "soon"})
+    assert (memory.created_at, memory.metadata) == (MARCH_9, {"date": "2026-05-01", "expires": "soon"})
+
+
 def test_a_statement_may_span_fields_and_is_rewritten_into_them():
     record = {"title": "Use WAL", "rationale": "Readers block less."}
     memory, _ = read(record)

@@ -3,10 +3,12 @@ import sys
 from datetime import UTC, datetime
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from memtend.model.errors import LimitError, SourceError
 from memtend.model.fix import Add
-from memtend.sources.files.markdown import hermes
+from memtend.sources.files.markdown import blocks, hermes
 from tests.sources.files.tools import (
     apply,
     attempt,
@@ -219,6 +221,34 @@ def test_codex_is_read_only_even_file_by_file(tmp_path):
     for path in (tmp_path, tmp_path / "MEMORY.md"):
         assert not snapshots(path)[0].capabilities.changes
         assert "ad_hoc" in attempt(path, retire(memories(path)[0])).skipped[0].reason
+
+
+LINES = [
+    "",
+    "",
+    "text",
+    "  text",
+    "    text",
+    "- a",
+    "- a",
+    "* b",
+    "- **c**",
+    "  - d",
+    "1. e",
+    "# H",
+    "---",
+    "===",
+]
+LINES += ["```", "  ```", "<!--", "x -->", "<div>", "> q", "[a]:", "`code`", "-", "- `a`"]
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(LINES), max_size=14))
+def test_hiding_plain_lines_from_the_parser_changes_no_block(lines):
+    quick = blocks.blocks_of(lines, 0, "n.md")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blocks, "_telling", lambda lines, first: range(first, len(lines)))
+        assert quick == blocks.blocks_of(lines, 0, "n.md")
 
 
 def test_endless_nesting_is_refused(tmp_path):

@@ -123,6 +123,15 @@ def test_undo_does_not_bring_back_an_erased_user(tmp_path, dump):
     assert text(path) == dump(bob, bob, bob | {"text": "new"})
 
 
+def test_nor_their_records_of_an_agent_that_the_fix_emptied(tmp_path):
+    ann, bob = ({"text": "tea", "user_id": user} for user in ("ann", "bob"))
+    path = one(tmp_path, "m.jsonl", jsonl(ann | {"agent_id": "old"}, ann, bob))
+    capture = apply(path, retire(memories(path)[0]))
+    path.write_text(jsonl(bob))
+    undo(path, capture)
+    assert text(path) == jsonl(bob)
+
+
 def test_a_restored_bullet_does_not_adopt_anothers_new_children(tmp_path):
     path = one(tmp_path, "n.md", "- a\n- b\n")
     capture = apply(path, retire(memories(path)[1]))

@@ -1,7 +1,6 @@
 """One file, parsed: its memories, and where in the text each of them stands."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,28 +60,46 @@ def file_of(ref: str) -> str:
     return ref.split(":", 2)[-1]
 
 
-class Document(ABC):
-    """A subclass fills in `entries` and `runs` as it is made."""
+class Outline:
+    """A file as rows of items, which is all that undo needs to know of it."""
 
     def __init__(self, file: File, exact: str) -> None:
         self.file = file
         self.exact = exact
+        self.runs: dict[Hashable, Run] = {}
+        self.place_at: dict[int, Place] = {}  # whose the record is that starts at an offset
+
+    @property
+    def places(self) -> set[Place]:
+        """The users who have anything in the file."""
+        return set(self.place_at.values()) - {DEFAULT_PLACE}
+
+    def items(self, key: Hashable) -> list[Item]:
+        run = self.runs[key]
+        return [
+            Item(text, gap, self._key(text), self.place_at.get(start))
+            for (start, _), (text, gap) in zip(run.items, run.pieces(self.exact), strict=True)
+        ]
+
+    def _key(self, item: str) -> Hashable:
+        return item.strip()
+
+
+class Document(Outline, ABC):
+    """A subclass fills in `entries` and `runs` as it is made."""
+
+    def __init__(self, file: File, exact: str) -> None:
+        super().__init__(file, exact)
         self.text = legible(exact)
         self.entries: list[Entry] = []
-        self.runs: dict[Hashable, Run] = {}
         self.unreadable: list[tuple[Place, Unchecked]] = []
-        self._copies: Counter[str] = Counter()
+        self._copies: dict[str, int] = {}
         self._path = str(file.path)
         self._has_stray_bytes = self.text != exact
 
     @cached_property
     def by_ref(self) -> dict[str, Entry]:
         return {entry.memory.ref: entry for entry in self.entries}
-
-    @cached_property
-    def places(self) -> set[Place]:
-        """The users who have anything in the file."""
-        return {entry.place for entry in self.entries if entry.memory.role != "markup"} - {DEFAULT_PLACE}
 
     @abstractmethod
     def rewritten(self, entry: Entry, text: str, context: str | None) -> str:
@@ -106,20 +123,6 @@ class Document(ABC):
 
     def redacted(self, raw: str, redactor: "Redactor") -> str:
         return redactor.text(raw)
-
-    def items(self, key: Hashable) -> list[Item]:
-        run = self.runs[key]
-        return [
-            Item(text, gap, self._key(text), self._place_at.get(start))
-            for (start, _), (text, gap) in zip(run.items, run.pieces(self.exact), strict=True)
-        ]
-
-    @cached_property
-    def _place_at(self) -> dict[int, Place]:
-        return {entry.start: entry.place for entry in self.entries}
-
-    def _key(self, item: str) -> Hashable:
-        return item.strip()
 
     def _address(self, line: int, *content: object) -> dict[str, Any]:
         """Name a memory by its content and which copy of it this is, so that it may move."""

@@ -6,20 +6,20 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from memtend.model.errors import ChangedError
 from memtend.sources.fields import Place
 from memtend.sources.files.align import align
-from memtend.sources.files.document import Document, Item
+from memtend.sources.files.document import Item, Outline
 from memtend.sources.files.runs import spliced
 
 
-def reverted(before: Document, after: Document, current: Document) -> str:
+def reverted(before: Outline, after: Outline, current: Outline) -> str:
     """The current text without the change from `before` to `after`."""
     changed = [
         key
         for key, run in after.runs.items()
-        if key in before.runs and before.runs[key].pieces(before.exact) != run.pieces(after.exact)
+        if key in before.runs and before.exact[slice(*before.runs[key].span)] != after.exact[slice(*run.span)]
     ]
     if changed and not after.runs.keys() & current.runs.keys():
         raise ChangedError(f"{current.file.location} no longer holds what the fix changed")
-    erased = after.places - current.places
+    erased = _erased(before.places, after.places, current.places)
     splices = []
     for key in changed:
         if (run := current.runs.get(key)) is None:
@@ -32,6 +32,16 @@ def reverted(before: Document, after: Document, current: Document) -> str:
             texts = [item.text + (item.gap if item.gap in gaps else run.separator) for item in merged[:-1]]
             splices.append((*run.span, "".join(texts + [item.text for item in merged[-1:]])))
     return spliced(current.exact, splices)
+
+
+def _erased(before: set[Place], after: set[Place], current: set[Place]) -> set[Place]:
+    """Namespaces emptied since the fix, and all others of a user who has none left."""
+    users = set(map(_user, after)) - set(map(_user, current))
+    return (after - current) | {place for place in before if _user(place) in users}
+
+
+def _user(place: Place) -> Place:
+    return place[0].partition("/")[0], place[1]
 
 
 def _without(erased: Collection[Place], items: list[Item]) -> list[Item]:

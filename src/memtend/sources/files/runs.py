@@ -9,6 +9,7 @@ Splice = tuple[int, int, str]
 
 BOM = "\ufeff"
 LINE_END = re.compile(r"\r\n|\n|\r")
+_LINE_FEED = re.compile("\n")  # a lone literal is searched for many times faster
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +56,7 @@ def lines_of(text: str) -> Run:
     """The lines. After a final line end stands an empty one, so that every other keeps its own."""
     start = first = start_of(text)
     items = []
-    for line_end in LINE_END.finditer(text):
+    for line_end in (LINE_END if "\r" in text else _LINE_FEED).finditer(text):
         items.append((start, line_end.start()))
         start = line_end.end()
     items.append((start, len(text)))

@@ -12,7 +12,7 @@ from memtend.model.limits import FILE_BYTES
 from memtend.model.source import Address, Capture, Edit, Image, Skipped, SourceOptions
 from memtend.sources.fields import Place
 from memtend.sources.files import disk
-from memtend.sources.files.document import Document, Entry, File
+from memtend.sources.files.document import Document, Entry, File, Outline
 from memtend.sources.files.project import absolute, git_root
 from memtend.sources.files.staging import Staged, Staging
 from memtend.sources.protocol import Source
@@ -42,6 +42,10 @@ class FileSource(Source, ABC):
     @abstractmethod
     def last_entry(self, place: Place) -> tuple[Document, Entry]:
         """The memory after which a new one goes. Raises ChangedError if there is no such place."""
+
+    @abstractmethod
+    def outlines(self, file: File, texts: Sequence[str]) -> Sequence[Outline]:
+        """Versions of one file, parsed only as far as undo needs."""
 
     def review(self, own: Staged, staging: Staging) -> None:
         """Add the other files that a fix reaches to `own.files`, or refuse it with ChangedError."""
@@ -148,7 +152,7 @@ class FileSource(Source, ABC):
 
         file = File(path, path.name if self.is_folder else self.root.name, path.name)
         try:
-            documents = [self.parse(file, text) for text in texts]
+            documents = self.outlines(file, texts)
         except (SourceError, LimitError) as error:
             raise ChangedError(str(error)) from error
         return disk.image_of(reverted(*documents), current["mode"])

@@ -35,16 +35,18 @@ class Budget:
     size: int
     lines: int | None = None  # with this, size is in bytes, and frontmatter and comments are free
 
-    def overflow(self, text: str, body_line: int = 0) -> tuple[int, str] | None:
+    def counted(self, text: str, body_line: int) -> list[tuple[int, str]]:
+        """The lines that count against the budget, with their numbers."""
+        text = LINE_END.sub("\n", text.rstrip().lstrip("\ufeff"))
+        if not self.lines:
+            return list(enumerate(text.split("\n"), 1))
+        marked = _COMMENT.sub(lambda comment: "\0" + "\n\0" * comment[0].count("\n"), text)
+        lines = list(enumerate(marked.split("\n"), 1))[body_line:]
+        return [(n, line.replace("\0", "")) for n, line in lines if "\0" not in line or line.strip("\0 ")]
+
+    def overflow(self, text: str, body_line: int) -> tuple[int, str] | None:
         """The first line that does not fit, and why."""
-        lines = LINE_END.split(text.rstrip().lstrip("\ufeff"))
-        counted = list(enumerate(lines, 1))
-        if self.lines:
-            bare = _COMMENT.sub(lambda comment: "\0" + "\n\0" * comment[0].count("\n"), "\n".join(lines))
-            counted = list(enumerate(bare.split("\n"), 1))[body_line:]
-            counted = [
-                (number, line.replace("\0", "")) for number, line in counted if line.strip("\0 ") or not line
-            ]
+        counted = self.counted(text, body_line)
         sizes = [len(line.encode(errors="replace") if self.lines else line) + 1 for _, line in counted]
         used = -1
         for count, ((number, _), size) in enumerate(zip(counted, sizes, strict=True), 1):

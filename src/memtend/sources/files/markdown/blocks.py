@@ -1,7 +1,7 @@
 """The top-level blocks of a Markdown text, with each list taken apart into its items."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 Kind = Literal["heading", "paragraph", "item", "other"]
 
 _WRAPPER = re.compile(r"(`{3,}|~{3,}) *(?:markdown|md)\s*", re.IGNORECASE)
+_PLAIN = re.compile(r"([-*+] | *)(?:[^\W\d_]|(?:`|\*\*)\w)")
 _SENTENCE_ENDS = (".", "!", "。")
 
 
@@ -40,7 +41,8 @@ def unwrapped(lines: list[str]) -> list[str]:
 
 
 def blocks_of(lines: Sequence[str], first: int, location: str) -> list[Block]:
-    tokens = _parser().parse("\n".join(lines[first:]))
+    shown = [*_telling(lines, first), len(lines)]
+    tokens = _parser().parse("\n".join([lines[index] for index in shown[:-1]]))
     blocks = []
     list_number = 0
     for index, token in enumerate(tokens):
@@ -48,15 +50,19 @@ def blocks_of(lines: Sequence[str], first: int, location: str) -> list[Block]:
             raise LimitError(f"{location} has lists or quotes nested more than {NESTING_DEPTH // 2} deep.")
         if token.map is None or token.level > (token.type == "list_item_open"):
             continue
-        start, last = first + token.map[0], first + token.map[1] - 1
+        start, last = shown[token.map[0]], shown[token.map[1]] - 1
         while last > start and not lines[last].strip():
             last -= 1
         if token.type.endswith("list_open"):
             list_number += 1
         elif token.type == "list_item_open":
+            while start + 1 < shown[token.map[0] + 1] and lines[start + 1][0] in "-*+":
+                blocks.append(Block("item", start, start, list_number))
+                start += 1
             blocks.append(Block("item", start, last, list_number))
         elif token.type == "heading_open":
-            title = tokens[index + 1].content
+            is_atx = token.markup.startswith("#")
+            title = tokens[index + 1].content if is_atx else "\n".join(lines[start:last]).strip()
             if token.markup == "-" and ("\n" in title or title.endswith(_SENTENCE_ENDS)):
                 blocks.append(Block("paragraph", start, last - 1))  # a note with a rule right below it
             else:
@@ -65,6 +71,18 @@ def blocks_of(lines: Sequence[str], first: int, location: str) -> list[Block]:
             is_prose = token.type in ("paragraph_open", "blockquote_open")
             blocks.append(Block("paragraph" if is_prose else "other", start, last))
     return blocks
+
+
+def _telling(lines: Sequence[str], first: int) -> Iterator[int]:
+    """The parser is slow, so it is not shown a line of plain words that starts like the one above."""
+    above = None
+    for index in range(first, len(lines)):
+        line = lines[index]
+        start = plain[1] if ">" not in line and (plain := _PLAIN.match(line)) else None
+        if start is None or start != above:
+            yield index
+        # A link's definition can go on in the next two lines.
+        above = None if "]:" in line or (index and "]:" in lines[index - 1]) else start
 
 
 @cache

@@ -11,15 +11,11 @@ _POINTER = "- [More memories]({}) — the rest of this index; read it too"
 
 def compacted(index: Notes, budget: Budget, spare_name: str) -> tuple[str, str] | None:
     """The shorter index and, if pairing up lines is not enough, the text of a file for its tail."""
-    joins = _joins(index)
-    for count in range(1, min(len(joins), budget.lines or 0) + 1):
-        text = spliced(index.exact, joins[-count:])
-        if not (overflow := budget.overflow(text, index.frontmatter.end)):
-            return text, ""
-        if "bytes" in overflow[1] or len(index.lines) - len(joins) * 2 > (budget.lines or 0) + len(
-            index.blocks
-        ):
-            break
+    body_line = index.frontmatter.end
+    surplus = len(budget.counted(index.text, body_line)) - (budget.lines or 0)
+    paired = spliced(index.exact, _joins(index)[-surplus:])
+    if surplus > 0 and not budget.overflow(paired, body_line):
+        return paired, ""
     return _spilled(index, budget, spare_name)
 
 

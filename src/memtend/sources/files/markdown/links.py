@@ -21,6 +21,7 @@ class Link(NamedTuple):
     span: tuple[int, int]
     target_span: tuple[int, int]
     is_wiki: bool = False
+    is_bare: bool = False
 
 
 def links_in(text: str, start: int, end: int) -> Iterator[Link]:
@@ -36,4 +37,6 @@ def links_in(text: str, start: int, end: int) -> Iterator[Link]:
 def bare_name_at(text: str, start: int, end: int) -> Link | None:
     """Some indexes list a file by its name alone."""
     match = _BARE_NAME.match(text, start, end)
-    return Link(match["path"], match["path"], match.span(), match.span("path")) if match else None
+    return (
+        Link(match["path"], match["path"], match.span(), match.span("path"), is_bare=True) if match else None
+    )

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -16,7 +16,7 @@ from memtend.model.fix import Add
 from memtend.model.limits import MEMORY_CHARACTERS
 from memtend.model.memory import Memory, Role
 from memtend.sources.field_names import TIMES, USUAL, plain
-from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, Entry, File, Item
+from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, Entry, File
 from memtend.sources.files.markdown.blocks import Block, blocks_of, unwrapped
 from memtend.sources.files.markdown.frontmatter import read_frontmatter, scalar
 from memtend.sources.files.markdown.links import Link, bare_name_at, links_in
@@ -30,9 +30,10 @@ _LEAD_IN = re.compile(r"[:：][*_]{0,2}\Z")
 _STRUCK = re.compile(r"~~(?:(?!~~).)+~~\.?", re.DOTALL)
 _LEADING_DATE = re.compile(rf"(?:\[[ x]\] )?[*_\[(`]{{0,3}}(?P<date>{DATE.pattern})", re.IGNORECASE)
 _STAMP = re.compile(
-    r"[*_>( ]{0,4}(?:(?:last[ _-])?"
-    r"(?P<verb>updated?|modified|reviewed|edited|created|date|更新|最[后後]更新)"
-    rf"(?: on| at)?[*_:： ]{{1,6}})?(?:{DATE.pattern})(?:[T ,]{{1,2}}\d\d?:\d\d[\w:+ .-]{{0,16}})?[*_.) ]{{0,4}}",
+    r"[*_>( ]{0,4}(?:(?:last[ _-]|最[后後])?"
+    r"(?P<verb>updated?|modified|reviewed|edited|created|date|更新)"
+    rf"(?: on| at)?[*_:： ]{{1,6}})?(?:{DATE.pattern})"
+    r"(?:[T ,]{1,2}\d\d?:\d\d[\w:+ .-]{0,16})?[*_.) ]{0,4}",
     re.IGNORECASE,
 )
 _LABEL_WORDS, _LABEL_LENGTH = 6, 60
@@ -315,14 +316,6 @@ class Notes(Document):
                 gone.remove(block.last)  # or the line above would become a heading
                 emptied.append((*spans[block.last], ""))
         return [*self._run.cuts({spans[index][0] for index in gone}), *emptied]
-
-    def items(self, key: Hashable) -> list[Item]:
-        titles = {block.first: block.title for block in self.blocks if block.kind == "heading"}
-        items, under = [], ""
-        for index, (text, gap) in enumerate(self._run.pieces(self.exact)):
-            under = titles.get(index, under)
-            items.append(Item(text, gap, text.rstrip(), None, under, continues=text[:1] in (" ", "\t")))
-        return items
 
 
 def last_written(file: File) -> datetime | None:

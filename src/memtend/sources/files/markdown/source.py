@@ -1,5 +1,6 @@
 """A folder of Markdown memory, or one file. It is one namespace."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
@@ -15,11 +16,12 @@ from memtend.model.snapshot import Repository, Snapshot
 from memtend.model.source import Capabilities, Capture, Namespace, SourceOptions
 from memtend.sources.fields import DEFAULT_NAMESPACE, Place
 from memtend.sources.files.disk import encode
-from memtend.sources.files.document import Document, Entry, File
+from memtend.sources.files.document import Document, Entry, File, Outline
 from memtend.sources.files.markdown import agents, hermes
 from memtend.sources.files.markdown.agents import CORE_FILES, INDEX, Budget
 from memtend.sources.files.markdown.compact import compacted
 from memtend.sources.files.markdown.folders import markdown_files
+from memtend.sources.files.markdown.lines import Lines
 from memtend.sources.files.markdown.links import Link
 from memtend.sources.files.markdown.notes import Notes
 from memtend.sources.files.markdown.relink import relinked
@@ -56,9 +58,15 @@ class MarkdownSource(FileSource):
         return [path.relative_to(self.root).as_posix() for path in markdown_files(self.root)]
 
     def parse(self, file: File, text: str) -> Document:
-        if self.agent == "hermes" and (self._is_separated or file.name in CORE_FILES):
+        if self._has_entries(file):
             return hermes.Entries(file, text)
         return Notes(file, text, agents.purpose_of(self.agent, file.name, file.path))
+
+    def outlines(self, file: File, texts: Sequence[str]) -> Sequence[Outline]:
+        return [(hermes.Entries if self._has_entries(file) else Lines)(file, text) for text in texts]
+
+    def _has_entries(self, file: File) -> bool:
+        return self.agent == "hermes" and (self._is_separated or file.name in CORE_FILES)
 
     def namespaces(self) -> Sequence[Namespace]:
         return [Namespace(DEFAULT_NAMESPACE)]
@@ -138,7 +146,7 @@ class MarkdownSource(FileSource):
 
     def _spare_name(self) -> str:
         names = (f"MEMORY-more{f'-{number}' if number > 1 else ''}.md" for number in count(1))
-        return next(name for name in names if not (self.folder / name).exists())
+        return next(name for name in names if not os.path.lexists(self.folder / name))
 
     def last_entry(self, place: Place) -> tuple[Document, Entry]:
         names = self.names()
@@ -160,7 +168,10 @@ class MarkdownSource(FileSource):
 
     def review(self, own: Staged, staging: Staging) -> None:
         for name in own.deleted:
-            own.files |= self._survey.inbound.get(name, set())
+            linking = self._survey.inbound.get(name, set())
+            if any(self._survey.pages[other].purpose.role == "instruction" for other in linking):
+                raise ChangedError(f"an instruction file links to {name}")
+            own.files |= linking
         for repair in own.repairs:
             own.files |= self._files_for(repair)
         adds_lines = any(repair.action == "add" for repair in own.repairs)
@@ -179,21 +190,20 @@ class MarkdownSource(FileSource):
     def _files_for(self, repair: RepairIndex) -> set[str]:
         """The files that a repair writes, if it is still called for."""
         name, survey = self._name_of(repair), self._survey
+        if name not in survey.pages and os.path.lexists(self.folder / name):
+            raise ChangedError(f"{name} cannot be read, or is a symlink that leads out of the folder")
         if repair.entry == WHOLE_INDEX:
             if name in survey.pages and self._compacted(survey.pages[name]):
                 return {name, self._spare_name()}
         elif repair.action == "add":
-            if repair.new in survey.unlisted.values():
+            if survey.unlisted.get(survey.names.get(repair.entry, "")) == repair.new:
                 return {name}
-        elif name in survey.pages:
-            dangling = {link.target for link in survey.dangling(name, whole_folder=True)}
-            if repair.entry in dangling:
-                return {name}
+        elif (name, repair.entry) in survey.missing:
+            return {name}
         raise ChangedError(f"{name} or the files that it lists have changed since they were read")
 
     def _name_of(self, repair: RepairIndex) -> str:
-        names = (name for name, page in self._survey.pages.items() if str(page.file.path) == repair.index)
-        return next(names, INDEX)
+        return self._survey.names.get(repair.index, INDEX)
 
     def finish(self, texts: dict[str, str], staged: Staged) -> None:
         if not staged.deleted and not staged.repairs:

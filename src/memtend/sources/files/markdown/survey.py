@@ -36,10 +36,11 @@ class Survey:
         if link.is_wiki:
             return self._called.get(plain(link.target.removesuffix(".md")), set())
         folder = self.pages[origin].file.path.parent
-        return {name} if (name := self._at.get(os.path.normpath(folder / link.target))) else set()
+        return {name} if (name := self.names.get(os.path.normpath(folder / link.target))) else set()
 
     @cached_property
-    def _at(self) -> dict[str, str]:
+    def names(self) -> dict[str, str]:
+        """Each file's name in the folder, by its absolute path."""
         return {str(page.file.path): name for name, page in self.pages.items()}
 
     @cached_property
@@ -55,6 +56,7 @@ class Survey:
     def dangling(self, name: str, *, whole_folder: bool) -> Iterator[layout.Link]:
         """A file's links to memory files that are not there. Paths out of the folder are `dead-path`'s."""
         page = self.pages[name]
+        counted, line = 0, 1
         for entry, link in page.links:
             if self.targets(name, link) or entry.memory.role in ("log", "instruction"):
                 continue
@@ -63,7 +65,7 @@ class Survey:
                     continue
             elif os.path.lexists(page.file.path.parent / link.target) or not self._is_inner(page, link):
                 continue
-            line = (entry.memory.line or 1) + page.text.count("\n", entry.start, link.span[0])
+            counted, line = link.span[0], line + page.text.count("\n", counted, link.span[0])
             alike = () if link.is_wiki else self._spelled.get(plain(PurePosixPath(link.target).name), ())
             yield layout.Link(
                 file=str(page.file.path),
@@ -74,12 +76,17 @@ class Survey:
                 meant=relative(min(alike), name) if len(alike) == 1 else "",
             )
 
+    @cached_property
+    def missing(self) -> set[tuple[str, str]]:
+        """Each file with each target of its dangling links."""
+        return {(name, link.target) for name in self.pages for link in self.dangling(name, whole_folder=True)}
+
     @staticmethod
     def _is_inner(page: Notes, link: Link) -> bool:
         path = PurePosixPath(link.target)
         if link.target.startswith(("/", "~", "..", "\\")):
             return False
-        if link.span[1] - link.span[0] < len(link.target) + len("[x]()") + 2 and link.label == link.target:
+        if link.is_bare:
             return len(path.parts) == 1 and not path.stem.isupper()  # a bare README.md is the project's
         return page.purpose.is_index or (page.file.path.parent / path.parent).is_dir()
 

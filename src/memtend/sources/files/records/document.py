@@ -29,6 +29,7 @@ class Reading:
     options: SourceOptions
     in_folder: bool = False
     day_first: bool | None = None
+    outline: bool = False  # find out only whose each record is
 
 
 class RecordDocument(Document):
@@ -38,6 +39,7 @@ class RecordDocument(Document):
         self.oddities: list[tuple[Place, Oddity]] = []
         self.textless: list[str] = []  # the fields of the first record that has no text
         self._id_prefix = f"{file.name}:" if reading.in_folder else ""
+        self._outline = reading.outline
         self._read()
         self._note_unread_times()
         self._follow_ids()
@@ -47,11 +49,16 @@ class RecordDocument(Document):
 
     def _record(self, record: Record, start: int, end: int, line: int, id: object, within: str = "") -> None:
         """Take in one record. `within` is the namespace that its place in the file gives it."""
-        memory, place = self.fields.read(
-            record, id=f"{self._id_prefix}{id}", **self._address(line, within, self.text[start:end])
-        )
+        if self._outline:
+            memory, place = None, self.fields.place(record)
+        else:
+            address = self._address(line, within, self.text[start:end])
+            memory, place = self.fields.read(record, id=f"{self._id_prefix}{id}", **address)
         if within:
             place = (within if place[0] == DEFAULT_NAMESPACE else f"{within}/{place[0]}", place[1])
+        self.place_at[start] = place
+        if self._outline:
+            return
         if memory is None:
             has_field = self.fields.recognises(record)
             self.textless = self.textless or ([] if has_field else list(record))
@@ -92,10 +99,10 @@ class RecordDocument(Document):
             holders[entry.place, entry.memory.id].append(entry)
         for entry, memory in [(entry, entry.memory) for entry in linking]:
             superseded = set(_superseded_by(memory))
-            if memory.id in (memory.successor, *superseded):
+            if memory.id == memory.successor or memory.id in superseded:
                 self._odd(entry.place, f"Record {memory.id} supersedes itself.", memory)
             for id in superseded - {memory.id}:
-                if len(named := holders.get((entry.place, id), ())) == 1:
+                if len(named := holders.get((entry.place, id), [])) == 1:
                     named[0].memory = replace(named[0].memory, status="superseded", successor=memory.id)
 
     def _odd(self, place: Place, message: str, memory: Memory) -> None:

@@ -14,7 +14,7 @@ from memtend.model.snapshot import Instructions, Repository, Snapshot
 from memtend.model.source import Capabilities, Namespace, SourceOptions
 from memtend.sources.fields import DEFAULT_NAMESPACE, Place, stack_vectors
 from memtend.sources.files.disk import signature
-from memtend.sources.files.document import DEFAULT_PLACE, Document, Entry, File
+from memtend.sources.files.document import DEFAULT_PLACE, Document, Entry, File, Outline
 from memtend.sources.files.instructions import PROJECT_INSTRUCTIONS, read_instructions
 from memtend.sources.files.project import repository_of
 from memtend.sources.files.records.document import Reading, RecordDocument
@@ -60,6 +60,10 @@ class RecordSource(FileSource):
         if document.fields.unread_times and len(orders := document.fields.orders_seen) == 1:
             document = format(file, text, replace(reading, day_first=orders.pop()))
         return document
+
+    def outlines(self, file: File, texts: Sequence[str]) -> Sequence[Outline]:
+        reading = Reading(self.address.options, outline=True)
+        return [format_of(file.name, text)(file, text, reading) for text in texts]
 
     def namespaces(self) -> Sequence[Namespace]:
         self._load()

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+import msgspec
+
 from memtend.model.limits import NESTING_DEPTH
 from memtend.sources.fields import FieldPath
 from memtend.sources.files.runs import Run, Span, spliced
@@ -108,13 +110,12 @@ def with_values(raw: str, values: Mapping[FieldPath, Any]) -> str:
     return spliced(raw, splices)
 
 
-def canonical(item: str) -> str:
+def canonical(item: str) -> bytes:
     """One spelling for an element or member, whatever program wrote the file."""
-    for form in (item, f"{{{item}}}"):
+    data = item.strip().encode(errors="surrogateescape")
+    for form in (data, b"{%b}" % data) if data else ():
         try:
-            value, end = value_at(form.strip())
-        except ValueError:
+            return msgspec.json.encode(msgspec.json.decode(form), order="sorted")
+        except (ValueError, RecursionError, msgspec.DecodeError):
             continue
-        if item.strip() and end == len(form.strip()):
-            return json.dumps(value, sort_keys=True)
-    return item.strip()
+    return data
