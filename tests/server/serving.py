@@ -21,6 +21,7 @@ class Served:
     def __init__(self, server, maintenance, opened):
         self.maintenance, store = maintenance, maintenance.store
         self.url, self.link, self.store, self._opened = server.url, server.link, store, opened
+        self.app, self._address = server.app, f"http://127.0.0.1:{server.port}"
         self.tokens = {role: store.create_token(role, role)[1] for role in ("owner", "admin", "member")}
         self.tokens["agent"] = store.create_token("agent", "agent", acts_for="member")[1]
         self.tokens["other"] = store.create_token("other", "member")[1]
@@ -31,7 +32,7 @@ class Served:
         if role is None or role not in self._clients:
             headers = {"Authorization": f"Bearer {self.tokens[role]}"} if role else {}
             client = httpx.Client(
-                base_url=self.url, headers=headers, timeout=60, trust_env=False, verify=False
+                base_url=self._address, headers=headers, timeout=60, trust_env=False, verify=False
             )
             self._clients[role] = self._opened.enter_context(client)
         return self._clients[role]

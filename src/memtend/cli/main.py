@@ -22,6 +22,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "tokens": ("token",),
     "tasks": ("run", "tasks", "runs", "cancel", "schedule", "worker"),
     "queue": ("review",),
+    "serve": ("serve", "mcp"),
 }
 
 

@@ -13,10 +13,18 @@ MemoryClass = Literal["episodic", "semantic", "procedural", "working", "document
 # The ways in which a memory is out of use. Recall and listings leave each out unless it is included.
 Hidden = Literal["deleted", "expired", "superseded", "resolved", "archived"]
 
+# The rule for an agent's prompt.
+ASK_BEFORE_ACTING = (
+    "Before an irreversible act that rests on a stored fact (sending mail, booking, ordering, writing to"
+    " another system, delegating), state the fact and its date, and wait for the user's word. Skip this if"
+    " the memory is marked as confirmed, or if the user gave you the fact in this conversation. A look-up"
+    " never needs it. If there is nobody to ask, go ahead, and record which memory and date you relied on."
+)
+
 Item = TypeVar("Item")
 
 
-class Record(Memory, frozen=True, kw_only=True):
+class Record(Memory, frozen=True, kw_only=True, omit_defaults=False):
     """A memory in memtend's own store."""
 
     owner: str

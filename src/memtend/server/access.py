@@ -20,13 +20,13 @@ MISSING_TOKENS_A_MINUTE = 300
 class Door:
     """The ways in to one server."""
 
-    def __init__(self, services: Services, url: str) -> None:
-        self.services, self.url = services, url
+    def __init__(self, services: Services) -> None:
+        self.services, self.url = services, services.url
         self._code = secrets.token_urlsafe()
         self._sessions = Sessions()
         self._wrong, self._missing = Failures(WRONG_TOKENS_A_MINUTE), Failures(MISSING_TOKENS_A_MINUTE)
         # Browsers share a host's cookies between its ports.
-        self._cookie = f"memtend_{urlsplit(url).port or 'session'}"
+        self._cookie = f"memtend_{urlsplit(self.url).port or 'session'}"
 
     @property
     def link(self) -> str:

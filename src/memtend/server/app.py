@@ -1,24 +1,35 @@
-"""The application: the API, MCP and the dashboard, behind one guard."""
+"""The application: the API, MCP and the dashboard."""
 
-from urllib.parse import urlsplit
+from fastapi import FastAPI, HTTPException, Request
+from starlette.routing import Route
 
-from fastapi import FastAPI
-from starlette.types import ASGIApp
-
-from memtend.server import dashboard, sign_in
-from memtend.server.access import Door
+from memtend.server import api, dashboard, sign_in
+from memtend.server.access import Door, door_of
 from memtend.server.errors import handle_errors
-from memtend.server.guard import Guard
+from memtend.server.mcp.http import McpEndpoint
+from memtend.service.survey import is_reachable
 
 
-def create_app(door: Door) -> ASGIApp:
+def create_app(door: Door) -> FastAPI:
+    mcp = McpEndpoint(door)
     app = FastAPI(
+        lifespan=mcp.lifespan,
+        redirect_slashes=False,
         openapi_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.door = door
     handle_errors(app)
+    app.add_api_route("/healthz", _healthz)
+    app.router.routes.append(Route("/mcp", mcp))
+    api.mount(app)
     app.include_router(sign_in.router)
     dashboard.mount(app)
-    # Outside the application, so that even the answer to a bug has the headers.
-    return Guard(app, [urlsplit(door.url).hostname or ""])
+    return app
+
+
+def _healthz(request: Request) -> dict[str, str]:
+    """It needs no token, so it names no cause."""
+    if not is_reachable(door_of(request).services.store):
+        raise HTTPException(503, "The database does not answer.")
+    return {"status": "ok"}

@@ -1,13 +1,18 @@
 """Listening on a port, with the work that goes on behind the pages."""
 
 import socket
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from ipaddress import ip_address
 from threading import Thread
+from urllib.parse import urlsplit
 
 from memtend.model.errors import MissingExtraError, UsageError
+from memtend.server.links import DEFAULT_HOST, DEFAULT_PORT
 from memtend.server.services import Services
 from memtend.service.maintenance import Maintenance
+from memtend.service.watching import Watcher
 from memtend.tasks.worker import Worker
 
 try:
@@ -15,20 +20,24 @@ try:
 
     from memtend.server.access import Door
     from memtend.server.app import create_app
+    from memtend.server.guard import Guard
 except ModuleNotFoundError as error:
     raise MissingExtraError("server") from error
 
-DEFAULT_PORT = 8765
 _BEAT_SECONDS = 0.5
 _POLL_SECONDS = 0.01
 
 
 class Server:
-    def __init__(self, door: Door, listener: socket.socket) -> None:
+    def __init__(self, door: Door, listener: socket.socket, *, proxied: bool) -> None:
         self.url, self.link = door.url, door.link
+        self.is_local = ip_address(listener.getsockname()[0]).is_loopback and not proxied
+        self.app, self.port = create_app(door), listener.getsockname()[1]
+        # Outside the application, so that even the answer to a bug has the guard's headers.
+        guarded = Guard(self.app, [urlsplit(door.url).hostname or ""])
         # No access log: an address may hold the sign-in link, or what someone searched for.
         config = uvicorn.Config(
-            create_app(door),
+            guarded,
             access_log=False,
             log_config=None,
             server_header=False,
@@ -46,10 +55,9 @@ class Server:
                 raise UsageError("The server did not start.")
 
     def wait(self) -> None:
-        """Return when the server is told to stop, by Ctrl-C or SIGTERM. Call it from the main thread."""
-        with self._uvicorn.capture_signals():
-            while self._thread.is_alive():
-                self._thread.join(1)
+        """Return if the server stops by itself. Ctrl-C interrupts the wait."""
+        while self._thread.is_alive():
+            time.sleep(_BEAT_SECONDS)
 
     def close(self) -> None:
         self._uvicorn.should_exit = True
@@ -60,7 +68,7 @@ class Server:
 def serving(
     maintenance: Maintenance,
     *,
-    host: str = "127.0.0.1",
+    host: str = DEFAULT_HOST,
     port: int = DEFAULT_PORT,
     url: str | None = None,
     work: bool = True,
@@ -70,20 +78,22 @@ def serving(
 
     With `work` it runs a worker. With `scan` it has the sources scanned now, and after they change.
     """
-    services = Services(maintenance)
     with ExitStack() as running:
         listener = running.enter_context(_listen(host, port))
+        shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        services = Services(maintenance, url or f"http://{shown}:{listener.getsockname()[1]}")
         running.callback(services.background.close)
+        server = Server(Door(services), listener, proxied=bool(url and url.startswith("https:")))
+        server.start()
         if work:
             _run_beside(running, maintenance.worker(beat=_BEAT_SECONDS))
-        shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-        server = Server(Door(services, url or f"http://{shown}:{listener.getsockname()[1]}"), listener)
-        server.start()
+        if scan:
+            _run_beside(running, Watcher(maintenance))
         running.callback(server.close)
         yield server
 
 
-def _run_beside(running: ExitStack, loop: Worker) -> None:
+def _run_beside(running: ExitStack, loop: Worker | Watcher) -> None:
     thread = Thread(target=loop.run, daemon=True)
     thread.start()
     running.callback(thread.join)

@@ -7,12 +7,14 @@ from memtend.service.maintenance import Maintenance
 from memtend.service.operations import Background, Operations
 from memtend.service.reviews import Reviews
 from memtend.service.store import Store
+from memtend.service.survey import Survey
 from memtend.service.tasks import Tasks
 
 
 @dataclass(frozen=True)
 class Services:
     maintenance: Maintenance
+    url: str  # where people reach it
     background: Background = field(default_factory=Background)
 
     @property
@@ -32,6 +34,14 @@ class Handles:
     @property
     def actor(self) -> Actor:
         return self.store.actor
+
+    @property
+    def url(self) -> str:
+        return self._services.url
+
+    @property
+    def survey(self) -> Survey:
+        return Survey(self._services.maintenance, self.store)
 
     @property
     def reviews(self) -> Reviews:

@@ -54,8 +54,7 @@ def of_store(database: Database, embedding: Models, *, measure: bool) -> Health:
         last = log.latest(connection)
         active = connection.execute(select(func.count()).where(live(now))).scalar_one()
         refusals = auditing.refusals(connection, now - timedelta(hours=24))
-        tended = [last[action].finished_at for action in _MAINTENANCE if action in last]
-        tended += filter(None, [connection.scalar(select(func.max(task_runs.c.finished_at)))])
+        tended = last_maintenance(connection)
         advice = [*_of_vectors(connection), *_of_history(last, active, now)]
     measured = msgspec.convert(last["measure"].detail if "measure" in last else {}, _Measured)
     if measure:
@@ -74,10 +73,17 @@ def of_store(database: Database, embedding: Models, *, measure: bool) -> Health:
         active=active,
         refusals=refusals,
         last={action: entry for action, entry in last.items() if action not in log.BOOKKEEPING},
-        last_maintenance=max(tended, default=None),
+        last_maintenance=tended,
         last_backup=last["backup"].finished_at if "backup" in last else None,
     )
     return replace(health, hints=[*advice, *hints.of_figures(health, own=True)])
+
+
+def last_maintenance(connection: Connection) -> datetime | None:
+    """A scan changes nothing, and a server runs one after every change, so it does not count."""
+    upkeep = [done.finished_at for action, done in log.latest(connection).items() if action in _MAINTENANCE]
+    runs = select(func.max(task_runs.c.finished_at)).where(task_runs.c.task != "scan")
+    return max(filter(None, [*upkeep, connection.scalar(runs)]), default=None)
 
 
 def _measure(database: Database, embedding: Models, before: _Measured) -> _Measured:

@@ -1,0 +1,69 @@
+"""Users, tokens and the audit log."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from memtend.model.access import Actor, Role, Token, User
+from memtend.model.records import AuditEntry, Page
+from memtend.server.api.endpoint import Input, Paging, Routes
+from memtend.server.services import Handles
+
+routes = Routes("Accounts", "admin")
+
+
+class AuditFilters(Paging, frozen=True, kw_only=True):
+    owner: Annotated[str, Meta(description="The user who acted.")] | None = None
+    agent: str | None = None
+    task: str | None = None
+    namespace: str | None = None
+    action: str | None = None
+    memory: str | None = None
+    refused: bool | None = None
+
+
+class NewToken(Input, frozen=True):
+    name: str
+    role: Role = "member"
+    acts_for: Annotated[str, Meta(description="Whom an agent acts for. The default is you.")] | None = None
+
+
+class Issued(Struct, frozen=True):
+    token: Token
+    secret: Annotated[str, Meta(description="It cannot be read again.")]
+
+
+@routes("GET", "/me", needs="token")
+def me(caller: Handles) -> Actor:
+    """Say whose token this is."""
+    return caller.actor
+
+
+@routes("GET", "/audit")
+def audit(caller: Handles, query: AuditFilters) -> Page[AuditEntry]:
+    """List the audit log, the newest first."""
+    return caller.store.audit(**query.given())
+
+
+@routes("GET", "/users")
+def users(caller: Handles, query: Paging) -> Page[User]:
+    """List the users and their agents."""
+    return query.cut(caller.store.users())
+
+
+@routes("GET", "/tokens")
+def tokens(caller: Handles, query: Paging) -> Page[Token]:
+    """List the tokens, without their secrets."""
+    return query.cut(caller.store.tokens())
+
+
+@routes("POST", "/tokens", status=201)
+def create_token(caller: Handles, body: NewToken) -> Issued:
+    """Make a token. A new name becomes a user."""
+    return Issued(*caller.store.create_token(**body.given()))
+
+
+@routes("DELETE", "/tokens/{id}")
+def revoke_token(caller: Handles, id: str) -> list[Token]:
+    """Revoke one token by its id, or by a user's name all of theirs and of their agents'."""
+    return caller.store.revoke_token(id)

@@ -1,0 +1,109 @@
+"""Reviewing what the last scans found."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from memtend.model.finding import Finding, Severity
+from memtend.model.fix import Safety
+from memtend.model.records import Page
+from memtend.model.run import Outcome
+from memtend.model.tasks import FindingCount
+from memtend.server.api.endpoint import Ids, Input, Paging, Routes
+from memtend.server.services import Handles
+
+routes = Routes("Review", "person")
+
+
+class Place(Paging, frozen=True, kw_only=True):
+    namespace: str | None = None
+    source: Annotated[str, Meta(description="A key from /api/sources.")] | None = None
+    severity: Severity | None = None
+    safety: Safety | None = None
+
+
+class Selection(Place, frozen=True, kw_only=True):
+    check: list[str] = []
+    run: Annotated[str, Meta(description="The run that proposed them.")] | None = None
+
+
+class Chosen(Input, frozen=True):
+    ids: Ids
+
+
+class Acceptance(Chosen, frozen=True):
+    destroy: Annotated[bool, Meta(description="Make redactions too. They cannot be undone.")] = False
+
+
+class Shelving(Chosen, frozen=True):
+    memory: Annotated[str, Meta(description="The ref or id of one of the finding's memories.")] | None = None
+
+
+class Survivor(Input, frozen=True):
+    memory: Annotated[str, Meta(description="The ref or id of one of the finding's memories.")]
+
+
+class Wording(Input, frozen=True):
+    text: str
+
+
+@routes("GET", "/findings")
+def list_findings(caller: Handles, query: Selection) -> Page[Finding]:
+    """List the findings that wait for review, the worst first. An admin gets other users' without text."""
+    caller.survey.require_place(query.namespace, query.source)
+    return caller.reviews.page(**query.given())
+
+
+@routes("GET", "/findings/counts")
+def count_findings(caller: Handles) -> list[FindingCount]:
+    """Count the findings by check and severity."""
+    return caller.reviews.counts()
+
+
+@routes("POST", "/findings/accept")
+def accept(caller: Handles, body: Acceptance) -> Outcome:
+    """Make the proposed fixes, as one run."""
+    return caller.reviews.accept(**body.given())
+
+
+@routes("POST", "/findings/archive")
+def archive_findings(caller: Handles, body: Shelving) -> Outcome:
+    """Archive the memories that the findings are about, as one run."""
+    return caller.reviews.archive(**body.given())
+
+
+@routes("POST", "/findings/dismiss")
+def dismiss(caller: Handles, body: Chosen) -> list[str]:
+    """Keep findings quiet until their text changes."""
+    return caller.reviews.dismiss(body.ids)
+
+
+@routes("POST", "/findings/restore")
+def restore_findings(caller: Handles, body: Chosen) -> list[Finding]:
+    """Take a dismissal back."""
+    caller.reviews.restore(body.ids)
+    return caller.reviews.get_many(body.ids)
+
+
+@routes("GET", "/findings/{id}")
+def get_finding(caller: Handles, id: str) -> Finding:
+    """Get a finding."""
+    return caller.reviews.get(id)
+
+
+@routes("POST", "/findings/{id}/keep")
+def keep(caller: Handles, id: str, body: Survivor) -> Outcome:
+    """Keep one of a finding's rival memories, and supersede the others."""
+    return caller.reviews.keep(id, body.memory)
+
+
+@routes("POST", "/findings/{id}/edit")
+def edit_fix(caller: Handles, id: str, body: Wording) -> Outcome:
+    """Make the merge or the rewrite in your own words."""
+    return caller.reviews.edit(id, body.text)
+
+
+@routes("POST", "/reviews/{run}/undo")
+def undo_review(caller: Handles, run: str) -> Outcome:
+    """Take back a decision, by the `run` that it gave."""
+    return caller.reviews.undo(run)

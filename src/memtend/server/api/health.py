@@ -1,0 +1,123 @@
+"""The health of every user's memory, and of the attached sources."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from memtend.model.errors import UsageError
+from memtend.model.finding import Finding
+from memtend.model.operation import Operation
+from memtend.model.records import Page, Record
+from memtend.model.run import Outcome
+from memtend.model.tasks import FindingsOnDay
+from memtend.model.upkeep import EmbeddingStatus, ReembedPlan
+from memtend.server.api.endpoint import Ids, Input, Limit, Routes
+from memtend.server.api.findings import Place
+from memtend.server.services import Handles
+from memtend.service.survey import Overview, SourceSummary
+
+routes = Routes("Health", "admin")
+
+
+class Scope(Input, frozen=True):
+    namespace: str | None = None
+
+
+class Days(Input, frozen=True):
+    days: int = 90
+
+
+class Archiving(Input, frozen=True):
+    ids: Annotated[Ids, Meta(description="Your own memories, or shared ones.")] = []
+    findings: Annotated[Ids, Meta(description="Findings, of any user or source.")] = []
+
+
+class Archived(Struct, frozen=True):
+    memories: list[Record]
+    findings: Outcome
+
+
+class Embedding(Input, frozen=True):
+    model: Annotated[str, Meta(description="The configured model, or one that is in use.")] | None = None
+    namespace: str | list[str] | None = None
+    force: Annotated[bool, Meta(description="Make every vector again.")] = False
+
+
+class Reembedding(Embedding, frozen=True):
+    limit: Annotated[Limit, Meta(description="Stop after so many namespaces.")] | None = None
+
+
+@routes("GET", "/memory")
+def overview(caller: Handles, query: Scope) -> Overview:
+    """Get the verdict, the counts, the refused accesses and the time of the last maintenance."""
+    return caller.survey.overview(query.namespace)
+
+
+@routes("GET", "/memory/stale")
+def stale(caller: Handles, query: Place) -> Page[Finding]:
+    """List the stale, outdated and expired notes, and those with dead paths or relative dates."""
+    return _found(caller, query, "stale", "outdated", "expired", "dead-path", "relative-date")
+
+
+@routes("GET", "/memory/policy")
+def policy(caller: Handles, query: Place) -> Page[Finding]:
+    """List the secrets and the injected instructions."""
+    return _found(caller, query, "secret", "injection")
+
+
+@routes("GET", "/memory/dedup")
+def dedup(caller: Handles, query: Place) -> Page[Finding]:
+    """List the duplicates, and the notes that overlap."""
+    return _found(caller, query, "duplicate", "overlap")
+
+
+@routes("GET", "/memory/conflicts")
+def conflicts(caller: Handles, query: Place) -> Page[Finding]:
+    """List the memories that contradict each other."""
+    return _found(caller, query, "conflict")
+
+
+@routes("GET", "/memory/trend")
+def trend(caller: Handles, query: Days) -> list[FindingsOnDay]:
+    """Count the findings on each recent day."""
+    return caller.tasks.findings_over_time(query.days)
+
+
+@routes("GET", "/sources")
+def sources(caller: Handles) -> list[SourceSummary]:
+    """List the store and the attached sources, each as its last scan left it."""
+    return caller.survey.sources()
+
+
+@routes("POST", "/memory/archive")
+def archive_many(caller: Handles, body: Archiving) -> Archived:
+    """Archive memories, by their ids or by the findings about them. If one is unknown, none is archived."""
+    if not body.ids and not body.findings:
+        raise UsageError("Name the memories in `ids`, or the findings about them in `findings`.")
+    known = [caller.store.get(id) for id in dict.fromkeys(body.ids)]
+    outcome = caller.reviews.archive(body.findings) if body.findings else Outcome()
+    return Archived([caller.store.archive(memory.id) for memory in known], outcome)
+
+
+@routes("GET", "/memory/reembed")
+def embedding_status(caller: Handles) -> EmbeddingStatus:
+    """Get the models in use, and how far the embedding jobs are."""
+    return caller.store.embedding_status()
+
+
+@routes("POST", "/memory/reembed/preview")
+def preview_reembed(caller: Handles, body: Embedding) -> ReembedPlan:
+    """Say what re-embedding would do."""
+    caller.operations.require_known_model(body.model)
+    return caller.store.preview_reembed(**body.given())
+
+
+@routes("POST", "/memory/reembed", status=202)
+def reembed(caller: Handles, body: Reembedding) -> Operation:
+    """Move to a model, or else make the missing vectors and replace those of a swapped model."""
+    return caller.operations.reembed(**body.given())
+
+
+def _found(caller: Handles, place: Place, *checks: str) -> Page[Finding]:
+    caller.survey.require_place(place.namespace, place.source)
+    return caller.reviews.page(check=checks, **place.given())

@@ -1,0 +1,130 @@
+"""Tasks, their runs and their schedules."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from memtend.engine.diff import DiffLine
+from memtend.model.records import Page
+from memtend.model.run import Outcome
+from memtend.model.settings import LlmSettings
+from memtend.model.tasks import Decision, Schedule, Task, TaskRun
+from memtend.server.api.endpoint import Input, Limit, Paging, Routes
+from memtend.server.services import Handles
+
+routes = Routes("Tasks", "admin")
+
+
+class TaskList(Struct, frozen=True):
+    tasks: list[Task]
+    problems: Annotated[list[str], Meta(description="Why some task files cannot be used.")]
+
+
+class Reach(Input, frozen=True, kw_only=True):
+    sources: Annotated[list[str], Meta(description="Keys from /api/sources. The default is all.")] = []
+    namespace: str | None = None
+    write: Annotated[bool, Meta(description="Let a task's language model change memories.")] = False
+
+
+class NewRun(Reach, frozen=True, kw_only=True):
+    task: str
+    dry_run: bool = False
+
+
+class RunListing(Paging, frozen=True, kw_only=True):
+    task: str | None = None
+
+
+class Following(Input, frozen=True):
+    after: Annotated[int, Meta(description="The id of the last decision that you have.")] = 0
+    limit: Limit = 200
+
+
+class Timing(Input, frozen=True, kw_only=True):
+    cron: Annotated[str, Meta(examples=["0 3 * * SUN"])] | None = None
+    timezone: Annotated[str, Meta(examples=["Europe/Berlin"])] | None = None
+
+
+class Enabling(Reach, frozen=True, kw_only=True):
+    cron: str | None = None
+    timezone: str | None = None
+
+
+@routes("GET", "/tasks")
+def list_tasks(caller: Handles) -> TaskList:
+    """List the built-in tasks, and those of the project that the server was started in."""
+    catalog = caller.tasks.catalog()
+    return TaskList(list(catalog.tasks.values()), catalog.problems)
+
+
+@routes("GET", "/provider")
+def provider(caller: Handles) -> LlmSettings:
+    """Get the language model's settings. They are changed where the server starts."""
+    return caller.tasks.provider()
+
+
+@routes("POST", "/runs", status=202)
+def start_run(caller: Handles, body: NewRun) -> TaskRun:
+    """Start a task. `scan` refreshes the findings, and `hygiene` also brings the indexes in step."""
+    caller.survey.require_place(body.namespace)
+    return caller.tasks.start(**body.given())
+
+
+@routes("GET", "/runs")
+def list_runs(caller: Handles, query: RunListing) -> Page[TaskRun]:
+    """List the runs, the newest first."""
+    return caller.tasks.runs(**query.given())
+
+
+@routes("GET", "/runs/{id}")
+def get_run(caller: Handles, id: str) -> TaskRun:
+    """Follow a run, until it has a `finished_at`."""
+    return caller.tasks.get(id)
+
+
+@routes("GET", "/runs/{id}/decisions")
+def decisions(caller: Handles, id: str, query: Following) -> list[Decision]:
+    """List a run's decisions so far, in order."""
+    return caller.tasks.decisions(id, **query.given())
+
+
+@routes("GET", "/runs/{id}/changes")
+def changes(caller: Handles, id: str, query: Paging) -> Page[DiffLine]:
+    """List what a run took out and put in, each line as sign, location and text."""
+    return query.cut(list(caller.tasks.changes(id)))
+
+
+@routes("POST", "/runs/{id}/cancel")
+def cancel_run(caller: Handles, id: str) -> TaskRun:
+    """Ask a run to stop. What it has changed stays, until it is undone."""
+    return caller.tasks.cancel(id)
+
+
+@routes("POST", "/runs/{id}/undo")
+def undo_run(caller: Handles, id: str) -> Outcome:
+    """Take back what a run changed."""
+    return caller.tasks.undo(id)
+
+
+@routes("GET", "/schedules")
+def schedules(caller: Handles) -> list[Schedule]:
+    """List the schedules, each with its next run."""
+    return caller.tasks.schedules()
+
+
+@routes("PATCH", "/schedules/{task}")
+def edit_schedule(caller: Handles, task: str, body: Timing) -> Schedule:
+    """Change when a schedule ticks."""
+    return caller.tasks.edit(task, **body.given())
+
+
+@routes("POST", "/schedules/{task}/enable")
+def enable_schedule(caller: Handles, task: str, body: Enabling) -> Schedule:
+    """Run a task on its schedule, as the task is now."""
+    return caller.tasks.enable(task, **body.given())
+
+
+@routes("POST", "/schedules/{task}/disable")
+def disable_schedule(caller: Handles, task: str) -> Schedule:
+    """Stop running a task on its schedule."""
+    return caller.tasks.disable(task)

@@ -1,0 +1,38 @@
+"""MCP as streamable HTTP. It keeps no sessions, so each request stands on its own token."""
+
+from contextlib import AbstractAsyncContextManager
+
+from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.types import Receive, Scope, Send
+
+from memtend.model import limits
+from memtend.server.access import Door
+from memtend.server.mcp.server import Context, create_server
+from memtend.service.store import Store
+
+
+class McpEndpoint:
+    def __init__(self, door: Door) -> None:
+        self._door = door
+        self._manager = StreamableHTTPSessionManager(
+            create_server(_store_of, door.url),
+            json_response=True,
+            stateless=True,
+            max_request_body_size=limits.REQUEST_BYTES,
+        )
+
+    def lifespan(self, app: object) -> AbstractAsyncContextManager[None]:
+        return self._manager.run()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        request.state.caller = await run_in_threadpool(self._door.by_token, request)
+        await self._manager.handle_request(scope, receive, send)
+
+
+def _store_of(context: Context) -> Store:
+    assert context.request
+    store: Store = context.request.state.caller.store
+    return store
