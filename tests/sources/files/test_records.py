@@ -4,6 +4,7 @@ import pytest
 
 from memtend.model.errors import SourceError, UsageError
 from memtend.model.fix import Add, Target
+from memtend.service.store import open_store
 from tests.sources.files.tools import (
     apply,
     fix,
@@ -177,6 +178,16 @@ def test_the_order_of_day_and_month_comes_from_the_file_or_is_reported(tmp_path)
     assert "01/02/2026" in unreadable(path)[0].reason
     path = one(tmp_path, "m.csv", "text,date\na,01/02/2026\nb,25/02/2026\n")
     assert (memories(path)[0].created_at.month, unreadable(path)) == (2, [])
+
+
+def test_an_export_is_read_as_its_memories_and_never_edited(tmp_path, embedder):
+    with open_store(tmp_path / "m.db", embedder=embedder) as store:
+        first = store.remember("The branch is trunk.", namespace="repo")
+        store.edit(first.id, text="The branch is main.")
+        store.export(path := tmp_path / "export.jsonl")
+    (snapshot,) = snapshots(path)
+    assert (snapshot.namespace, [m.text for m in snapshot.memories]) == ("repo", ["The branch is main."])
+    assert not (snapshot.unreadable or snapshot.doubt or snapshot.capabilities.changes)
 
 
 def graph(**entities):

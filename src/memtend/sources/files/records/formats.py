@@ -9,6 +9,7 @@ from memtend.sources.fields import Fields
 from memtend.sources.files.disk import read_start
 from memtend.sources.files.document import File
 from memtend.sources.files.records.document import Reading, RecordDocument
+from memtend.sources.files.records.export import Export
 from memtend.sources.files.records.graph import Graph, GraphFile
 from memtend.sources.files.records.json_file import JsonFile
 from memtend.sources.files.records.json_lines import JsonLines
@@ -18,12 +19,14 @@ from memtend.sources.files.runs import BOM, LINE_END
 
 KINDS: dict[type[RecordDocument], str] = {
     JsonLines: "jsonl",
+    Export: "export",
     JsonFile: "json",
     Table: "csv",
     Graph: "mcp-graph",
     GraphFile: "mcp-graph",
 }
 _START = 1 << 16
+_EXPORT = re.compile(r'\{"table": ?"memtend export"')
 _GRAPH_FILE = re.compile(r'\{\s*"(?:entities|relations)"\s*:\s*\[')
 _GRAPH_LINE = re.compile(r'"type"\s*:\s*"(?:entity|relation)"')
 _GRAPH_KEY = re.compile(r'"(?:entityType|relationType|observations)"\s*:')
@@ -36,6 +39,8 @@ def format_of(name: str, text: str) -> type[RecordDocument]:
     suffix, start = Path(name).suffix.lower(), text[:_START].lstrip(BOM + " \t\r\n")
     if suffix in (".csv", ".tsv"):
         return Table
+    if _EXPORT.match(start):
+        return Export
     if _GRAPH_FILE.match(start) and '"observations"' in start:
         return GraphFile
     if _GRAPH_LINE.search(start) and _GRAPH_KEY.search(start):
@@ -71,6 +76,8 @@ def holds_memory(path: Path, options: SourceOptions) -> bool:
         return True  # so that it is reported as unreadable
     format = format_of(path.name, start)
     fields = Fields(options.map)
+    if format is Export:
+        return False
     if format is Table:
         return find_header(LINE_END.split(start), fields) is not None
     if issubclass(format, Graph):

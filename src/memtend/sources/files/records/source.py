@@ -46,6 +46,10 @@ class RecordSource(FileSource):
             super().__init__(kinds.pop() if len(kinds) == 1 else "records", path, options)
         else:
             super().__init__(kind_of(path), path, options)
+        if self.address.kind == "export":
+            self.capabilities = Capabilities(
+                read_only_because="an export is checksummed; fix the store itself"
+            )
         self._parts: dict[Place, _Part] = {}
         self._seen: dict[Path, tuple[int, ...]] = {}
 
