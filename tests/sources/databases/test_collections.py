@@ -4,6 +4,7 @@ import datetime
 import pickle
 import shutil
 import uuid
+from http.server import BaseHTTPRequestHandler
 
 import numpy as np
 import pytest
@@ -224,3 +225,25 @@ def test_a_served_qdrant_collection_is_copied_with_its_settings(build):
         with source.memories.host.client() as client:
             vectors = client.get_collection(copy.new).config.params.vectors
             assert (vectors.size, vectors.distance, client.count(copy.new).count) == (16, "Dot", 2)
+
+
+def test_a_qdrant_server_is_recognised_and_only_then_given_its_key(monkeypatch):
+    """A stand-in answers the first two requests, as no Qdrant server is installed."""
+    asked = []
+
+    class Qdrant(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append((self.path, self.headers["api-key"]))
+            self.send_response({"/": 200, "/collections": 403}.get(self.path, 404))
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(b'{"title": "qdrant - vector search engine"}')
+
+    monkeypatch.setenv("QDRANT_API_KEY", SECRET)
+    with (
+        tools.serving(Qdrant) as url,
+        pytest.warns(match="insecure"),
+        pytest.raises(SourceError, match="403"),
+    ):
+        memtend.check(url)
+    assert asked == [("/api/v2/heartbeat", None), ("/", None), ("/collections", SECRET)]

@@ -7,11 +7,11 @@ import numpy as np
 
 from memtend.model.errors import SourceError
 from memtend.sources.databases.collection import Collection, Json, Record, Write, chunks
+from memtend.sources.databases.vectors import by_one_model
 from memtend.text.embedders import Embedder
 
 _BATCH = 1000
 _SPOT_CHECKS = 8
-_SAME_VECTOR = 0.99
 
 Text = Callable[[str, Json], str]
 
@@ -54,7 +54,7 @@ class Copier:
         for id, record in self._new.get(spread).items():
             if text := self._text_of(id, record.fields):
                 stored = record.vectors[self._new.vector or ""]
-                if not self._embedder.embed([text])[0] @ stored >= _SAME_VECTOR * np.linalg.norm(stored) > 0:
+                if not by_one_model(self._embedder.embed([text])[0], stored):
                     raise SourceError(
                         f"In {self._new.name}, the vector of {id} is not what {self._embedder.name} gives."
                     )

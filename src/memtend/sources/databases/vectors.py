@@ -13,7 +13,7 @@ from memtend.text.secrets import mask
 
 SAMPLE = 8
 NAME_THE_EMBEDDER = "Name the model behind its vectors with --embedder, and memtend can repair this."
-_SAME_MODEL = 0.9  # quantised builds of one model stay well above this; two models are near 0
+_SAME_MODEL = 0.9  # a quantised model varies a little with its batch; two models are near 0
 
 
 def usual_width(vectors: Iterable[Any]) -> int | None:
@@ -35,6 +35,11 @@ def stacked(vectors: Sequence[Any], width: int | None) -> Any:
 
 def entry(id: str, vector: Any, content: str | None = None) -> IndexEntry:
     return IndexEntry(id, content, width=len(vector), zero=not np.count_nonzero(vector))
+
+
+def by_one_model(fresh: Any, stored: Any) -> bool:
+    """Whether a stored vector is what gave this fresh one, of length one, for the same text."""
+    return len(fresh) == len(stored) and bool(fresh @ stored >= _SAME_MODEL * np.linalg.norm(stored) > 0)
 
 
 class Reembedder:
@@ -59,9 +64,7 @@ class Reembedder:
         # An endpoint is sent no secret, so a text that holds one can show only the width.
         telling = [mask(text) == text for text, _ in sample]
         for new, (_, stored), tells in zip(fresh, sample, telling, strict=True):
-            if len(new) == len(stored) and (
-                new @ stored >= _SAME_MODEL * np.linalg.norm(stored) if tells else not any(telling)
-            ):
+            if by_one_model(new, stored) if tells else len(new) == len(stored) and not any(telling):
                 return
         raise SourceError(
             f"{self._embedder.name} did not make the vectors in {self._store}: it gives other ones for the"
