@@ -43,7 +43,7 @@ def _operation(endpoint: Endpoint, schemas: Mapping[Any, Json]) -> Json:
     def content(kind: object) -> Json:
         return {"content": {"application/json": {"schema": schemas[kind]}}}
 
-    operation = {
+    operation: Json = {
         "operationId": endpoint.name,
         "tags": [endpoint.topic],
         "summary": inspect.getdoc(endpoint.function),
