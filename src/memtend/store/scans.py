@@ -17,13 +17,13 @@ def save(database: Database, scan: Scan) -> None:
     counted = {"at": scan.at, "memories": scan.memories, "figures": scan.figures}
     insert = database.insert(scans).values(source=scan.source, day=scan.at.date().isoformat(), **counted)
     with database.transaction() as connection:
-        connection.execute(insert.on_conflict_do_update(["source", "day"], set_=counted))
+        connection.execute(insert.on_conflict_do_update(index_elements=["source", "day"], set_=counted))
 
 
 def remember_address(database: Database, address: Address) -> None:
     insert = database.insert(task_sources).values(source=address.key, address=address)
     with database.transaction() as connection:
-        connection.execute(insert.on_conflict_do_update(["source"], set_={"address": address}))
+        connection.execute(insert.on_conflict_do_update(index_elements=["source"], set_={"address": address}))
 
 
 def address(connection: Connection, source: str) -> Address | None:

@@ -18,7 +18,9 @@ def stored(connection: Connection) -> dict[str, Schedule]:
 def save(database: Database, schedule: Schedule) -> None:
     row = {column.name: getattr(schedule, column.name) for column in schedules.columns}
     with database.transaction() as connection:
-        connection.execute(database.insert(schedules).values(row).on_conflict_do_update(["task"], set_=row))
+        connection.execute(
+            database.insert(schedules).values(row).on_conflict_do_update(index_elements=["task"], set_=row)
+        )
 
 
 def claim_tick(connection: Connection, schedule: Schedule, next_at: datetime) -> bool:

@@ -66,6 +66,9 @@ class Runner:
             self.history.finish(run.id, ["waiting"], status="failed", error=mask(str(error)))
             yield None
             return
+        except Exception:  # or the workers would try it again for ever
+            self.history.finish(run.id, ["waiting"], status="failed", error="It hit a bug in memtend.")
+            raise
         with self.history.beginning(run, shares, slot) as begun:
             yield [share.number for share in shares] if begun else None
 
