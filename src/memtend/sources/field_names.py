@@ -61,7 +61,7 @@ NESTS = frozenset(_names("metadata meta payload value data properties attributes
 # Worked out from the rest, or bookkeeping: nothing is lost with them.
 DERIVED = frozenset(
     _names(
-        "hash content_hash text_hash checksum text_lemmatized similarity distance score embedded"
+        "hash content_hash text_hash checksum text_lemmatized embedded"
         " embedding_model indexed_at synced_at structured_attributes access_count"
     )
 )

@@ -38,7 +38,6 @@ def test_a_mem0_record_keeps_only_what_the_user_wrote_as_metadata():
             "id": 7,
             "memory": "Likes tea",
             "hash": "0" * 32,
-            "score": 0.3,
             "userId": "ann",
             "agent_id": "bot",
             "run_id": "r1",

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import memtend
 from memtend.model.errors import SourceError, UsageError
 from memtend.model.fix import Add, Target
 from memtend.service.store import open_store
@@ -219,3 +220,15 @@ def test_a_graph_saved_as_one_object_is_read_too(tmp_path):
     path = one(tmp_path, "g.json", json.dumps({"entities": [entity], "relations": []}, indent=1))
     apply(path, retire(memories(path)[0]))
     assert json.loads(text(path))["entities"] == [entity | {"observations": ["b"]}]
+
+
+def test_records_that_differ_in_a_number_of_their_own_are_both_kept(tmp_path):
+    runs = one(tmp_path, "m.jsonl", jsonl(*({"text": "Went for a run.", "distance": km} for km in (5, 10))))
+    assert not memtend.fix(runs, only="duplicate").outcome.done
+
+
+def test_a_record_with_an_embedding_is_not_reworded(tmp_path):
+    note = {"text": "The cert rotation is tomorrow.", "created_at": "2026-03-09", "embedding": [1, 0]}
+    [finding] = memtend.check(one(tmp_path, "m.jsonl", jsonl(note)), only="relative-date").findings
+    assert finding.fix is None
+    assert "embedding" in finding.message

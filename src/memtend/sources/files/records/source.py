@@ -22,6 +22,11 @@ from memtend.sources.files.records.formats import format_of, holds_memory, kind_
 from memtend.sources.files.source import FileSource
 from memtend.sources.files.walk import RECORD_SUFFIXES, files_in
 
+_WITH_VECTORS = Capabilities(
+    changes=frozenset({"retire", "redact"}),
+    read_only_because="New text would not match the embedding in this file, so it is left to you.",
+)
+
 
 @dataclass
 class _Part:
@@ -77,11 +82,12 @@ class RecordSource(FileSource):
         self._refresh()
         for namespace in namespaces:
             part = self._parts.get((namespace.name, namespace.owner), _Part(None))
+            embedded = self.capabilities.changes and part.document and part.document.fields.has_vectors
             yield Snapshot(
                 source=self.address.key,
                 namespace=namespace.name,
                 owner=namespace.owner,
-                capabilities=self.capabilities,
+                capabilities=_WITH_VECTORS if embedded else self.capabilities,
                 memories=[entry.memory for entry in part.entries],
                 vectors=stack_vectors([entry.vector for entry in part.entries]),
                 unreadable=part.unreadable,
