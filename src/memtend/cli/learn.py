@@ -4,7 +4,9 @@ from typing import Annotated
 
 import typer
 
-from memtend.cli.terminal import Format, print_json, say
+from memtend.cli.serve import Port, run_server
+from memtend.cli.terminal import Format, note, print_json, say
+from memtend.server.links import DEFAULT_PORT
 
 commands = typer.Typer()
 
@@ -42,8 +44,16 @@ def explain(check: Annotated[str | None, typer.Argument(metavar="[CHECK]")] = No
 
 
 @commands.command()
-def demo() -> None:
+def demo(
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Open the dashboard on a lived-in example instead.")
+    ] = False,
+    port: Port = DEFAULT_PORT,
+) -> None:
     """Write a small, rotten memory folder to a scratch place, and check it."""
+    if serve:
+        _serve_example(port)
+        return
     from memtend.cli.options import as_arguments
     from memtend.cli.report import print_report
     from memtend.service.checkup import check
@@ -51,3 +61,12 @@ def demo() -> None:
 
     folder = write_demo()
     print_report(check(folder), as_arguments([str(folder)], {}))
+
+
+def _serve_example(port: int) -> None:
+    import memtend.server.running  # noqa: F401  a missing extra is reported before the example is made
+    from memtend.service.demo_store import example
+
+    note("Making example data in a scratch folder. Your own memories are not touched.")
+    with example() as maintenance:
+        run_server(maintenance, port=port)

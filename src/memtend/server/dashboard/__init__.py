@@ -2,6 +2,20 @@
 
 from fastapi import FastAPI
 
+from memtend.server.dashboard import (
+    answers,
+    assets,
+    audit,
+    database,
+    entry,
+    memories,
+    overview,
+    review,
+    tasks,
+)
+
 
 def mount(app: FastAPI) -> None:
-    """Add the pages, and set `app.state.error_page`."""
+    for part in (assets, entry, overview, review, memories, answers, database, tasks, audit):
+        app.include_router(part.router, include_in_schema=False)
+    app.state.error_page = entry.error_page

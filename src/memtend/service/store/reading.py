@@ -128,6 +128,13 @@ class Reading(Gate):
         with self._reading() as connection:
             return page_of(connection, query, limit, offset, lambda row: Session(**row))
 
+    def session(self, id: str) -> Session | None:
+        """None if it was never recorded, since a memory may name any session."""
+        query = select(*(sessions.c[name] for name in Session.__struct_fields__))
+        with self._reading() as connection:
+            row = connection.execute(query.filter_by(owner=self.actor.user, id=inputs.name(id, "session")))
+            return next((Session(**fields) for fields in row.mappings().all()), None)
+
     def counts(self, namespace: Namespaces = None) -> Counts:
         """Like `growth` and `namespaces`, it takes in every user's memories for an admin."""
         with self._counting() as connection:

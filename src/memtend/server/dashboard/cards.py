@@ -1,0 +1,118 @@
+"""A finding as the Review page lays it out, with the decisions that fit it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from memtend.engine.decide import RIVALRIES
+from memtend.engine.diff import DiffLine, fix_diff
+from memtend.model.finding import Finding
+from memtend.model.fix import Add, Archive, RepairIndex, Rewrite, kind_of, targets_of
+from memtend.model.memory import Memory
+from memtend.model.tasks import FindingCount
+from memtend.server.dashboard.marking import marked
+from memtend.server.dashboard.wording import clipped
+
+
+class Group(NamedTuple):
+    title: str
+    checks: tuple[str, ...]
+
+
+GROUPS = {
+    "policy": Group("Secrets and injection", ("secret", "injection")),
+    "conflicts": Group("Conflicts", ("conflict",)),
+    "duplicates": Group("Duplicates", ("duplicate", "overlap", "echo")),
+    "stale": Group(
+        "Stale and outdated", ("stale", "outdated", "expired", "dead-path", "relative-date", "archive")
+    ),
+    "requests": Group("From agents", ("agent-request", "proposal", "theme")),
+    "other": Group("Other", ("noise", "structure", "drift")),
+}
+
+_FATES = {
+    "retire": "Goes",
+    "add": "Replaced",
+    "rewrite": "Reworded",
+    "archive": "Archived",
+    "redact": "Redacted",
+}
+# Rewording or archiving a memory would leave these faults where they are.
+_ONLY_AS_PROPOSED = frozenset({"secret", "structure", "drift"})
+_MOST_SHOWN = 6
+_CHARACTERS = 3_000
+
+Pieces = list[tuple[str, bool]]
+
+
+@dataclass(frozen=True)
+class Side:
+    memory: Memory
+    pieces: Pieces
+    fate: str  # if the fix is accepted
+    can_keep: bool
+
+
+@dataclass(frozen=True)
+class Card:
+    finding: Finding
+    sides: Sequence[Side]
+    written: Sequence[Pieces]
+    index_lines: Sequence[DiffLine]
+    withheld: bool  # another user's, so it came without text
+    draft: str | None  # what editing starts from, if it can be edited
+    can_archive: bool
+
+
+def group_sizes(counts: Sequence[FindingCount]) -> dict[str, int]:
+    return {name: sum(c.count for c in counts if c.check in group.checks) for name, group in GROUPS.items()}
+
+
+def card_of(finding: Finding) -> Card:
+    memories, changes = finding.memories, finding.fix.changes if finding.fix else ()
+    fates = {target.ref: _FATES[kind_of(change)] for change in changes for target in targets_of(change)}
+    texts = [change.text for change in changes if isinstance(change, Add | Rewrite)]
+    staying = [memory for memory in memories if memory.ref not in fates]
+    rivals = finding.check in RIVALRIES and len(memories) > 1
+    withheld = bool(memories) and not any(memory.text for memory in memories)
+    survivor = staying[0] if len(staying) == 1 and not texts else None
+    shown = memories if len(memories) <= _MOST_SHOWN else (*memories[: _MOST_SHOWN - 1], memories[-1])
+
+    def counterpart(memory: Memory) -> str:
+        if rivals:
+            anchor = survivor or memories[-1]
+            return (next(m for m in memories if m is not anchor) if memory is anchor else anchor).text
+        return texts[0] if len(texts) == len(memories) == 1 else memory.text
+
+    sides = [
+        Side(
+            memory,
+            _pieces(memory.text, counterpart(memory)),
+            fates.get(memory.ref, "Stays" if fates else ""),
+            rivals and not withheld and memory is not survivor,
+        )
+        for memory in shown
+    ]
+    is_open = finding.check not in _ONLY_AS_PROPOSED
+    draft = None
+    if is_open and not withheld and len(texts) <= 1 and (texts or rivals or len(memories) == 1):
+        draft = texts[0] if texts else (survivor or memories[-1]).text
+    has_target = len(memories) == 1 or (bool(fates) and bool(staying or not rivals))
+    repairs_index = any(isinstance(change, RepairIndex) for change in changes)
+    return Card(
+        finding,
+        sides,
+        [
+            _pieces(text, memories[0].text if len(memories) == 1 else text)
+            for text in texts[:_MOST_SHOWN]
+            if text
+        ],
+        list(fix_diff(finding))[:_MOST_SHOWN] if repairs_index else [],
+        withheld,
+        draft,
+        is_open and has_target and not any(isinstance(change, Archive) for change in changes),
+    )
+
+
+def _pieces(text: str, other: str) -> Pieces:
+    return marked(clipped(text, _CHARACTERS), clipped(other, _CHARACTERS))

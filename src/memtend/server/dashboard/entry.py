@@ -1,0 +1,47 @@
+"""The sign-in page, and the page that a failure becomes."""
+
+from http import HTTPStatus
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+
+from memtend.server.dashboard.visit import Notice, Visit, render
+from memtend.server.errors import Problem
+
+router = APIRouter()
+
+_PROBLEMS = {
+    "link": "That link is from an earlier start of the server. Use the one it printed last.",
+    "token": "That token is unknown or revoked.",
+    "agent": "That is an agent's token. The dashboard is for people.",
+}
+_HEADINGS = {403: "Your role does not allow this", 404: "Nothing is here"}
+
+
+@router.get("/sign-in")
+def sign_in_page(problem: str = "", next: str = "/") -> Response:
+    return render("sign_in.html", problem=_PROBLEMS.get(problem), next=next)
+
+
+def error_page(request: Request, problem: Problem) -> Response:
+    in_place = "hx-request" in request.headers
+    if problem.status == HTTPStatus.UNAUTHORIZED:
+        wanted = f"{request.url.path}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
+        address = f"/sign-in?{urlencode({'next': wanted})}"
+        return Response(headers={"HX-Redirect": address}) if in_place else RedirectResponse(address, 303)
+    if in_place:
+        # The page stays, and with it whatever was typed.
+        response = render("notice.html", problem.status, notice=Notice(problem.message, is_problem=True))
+        response.headers.update(
+            {"HX-Retarget": "#notices", "HX-Reselect": "#notices", "HX-Push-Url": "false"}
+        )
+        return response
+    caller = getattr(request.state, "caller", None)
+    return render(
+        "error.html",
+        problem.status,
+        visit=caller and Visit(request, caller),
+        heading=_HEADINGS.get(problem.status, "That did not work"),
+        message=problem.message,
+    )

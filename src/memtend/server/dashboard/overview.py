@@ -1,0 +1,59 @@
+"""The Overview page."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from fastapi import APIRouter, Response
+
+from memtend.model.records import Counts
+from memtend.model.tasks import Scan
+from memtend.server.dashboard.cards import GROUPS, group_sizes
+from memtend.server.dashboard.charts import findings_chart, growth_chart
+from memtend.server.dashboard.visit import Visitor
+
+router = APIRouter()
+
+_DAYS = 90
+
+
+@router.get("/")
+def overview(visit: Visitor) -> Response:
+    """An admin's takes in every user and source. A member's is about their own memories."""
+    caller = visit.caller
+    # First, so that the page asks again if a scan ends while it is drawn.
+    scanning = visit.actor.is_admin and any(
+        not run.finished for run in caller.tasks.runs(task="scan", limit=len(visit.sources)).items
+    )
+    survey = caller.survey.overview() if visit.actor.is_admin else None
+    scanned, found = (None, survey.findings) if survey else caller.survey.own_findings()
+    counts, growth = survey.counts if survey else visit.store.counts(), visit.store.growth(days=_DAYS)
+    attached = [each.scan for each in survey.sources if each.scan and each.key != visit.own] if survey else []
+    trend = caller.tasks.findings_over_time(_DAYS) if survey else []
+    severities: Counter[str] = Counter()
+    for each in found:
+        severities[each.severity] += each.count
+    return visit.page(
+        "overview.html",
+        survey=survey,
+        scanning=scanning,
+        unchecked=survey.verdict == "unchecked" if survey else not scanned,
+        severities=severities,
+        safe=sum(each.safe for each in found),
+        groups=[(name, GROUPS[name].title, size) for name, size in group_sizes(found).items() if size],
+        counts=counts,
+        elsewhere=sum(scan.memories for scan in attached),
+        breakdowns=_breakdowns(counts, attached),
+        growth=growth_chart(growth),
+        trend=trend and findings_chart(trend, [day.day for day in growth]),
+    )
+
+
+def _breakdowns(counts: Counts, attached: Sequence[Scan]) -> dict[str, list[tuple[str, int]]]:
+    def together(own: Mapping[str, int], group: str) -> list[tuple[str, int]]:
+        return sum((Counter(scan.figures.get(group, {})) for scan in attached), Counter(own)).most_common()
+
+    return {
+        "type": together(counts.types, "types"),
+        "repository": together(counts.repos, "repositories"),
+        "tool": together(counts.tools, "tools"),
+    }

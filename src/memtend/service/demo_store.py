@@ -1,0 +1,144 @@
+"""A scratch store that looks lived in: months of an imagined project, played through the real services."""
+
+import secrets
+import shutil
+import string
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from sqlalchemy import literal_column, select
+
+from memtend.model.errors import AccessError
+from memtend.model.settings import Settings
+from memtend.service.demo import write_demo
+from memtend.service.demo_notes import WEEKS
+from memtend.service.maintenance import Maintenance
+from memtend.service.reviews import Reviews
+from memtend.service.store import Store, open_store
+from memtend.service.tasks import Tasks
+from memtend.store.schema.base import metadata
+from memtend.store.schema.tasks import scans
+from memtend.text.embedders.files import downloaded
+from memtend.text.embedders.protocol import Vectors, unit_rows
+
+_API, _WEB, _OPS = "repo.api", "repo.web", "repo.ops"
+
+
+class Example(Maintenance):
+    """Its kind tells the dashboard to say that the data is made up."""
+
+
+class _Spelling:
+    """Stands in for the embedder where that would need a download. Texts are as near as their letters."""
+
+    name = "demo-spelling"
+    _WIDTH = 256
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        rows = np.zeros((len(texts), self._WIDTH), np.float32)
+        for row, text in zip(rows, texts, strict=True):
+            padded = f" {text.lower()} "
+            for start in range(len(padded) - 2):
+                row[zlib.crc32(padded[start : start + 3].encode()) % self._WIDTH] += 1
+        return unit_rows(rows)
+
+
+@contextmanager
+def example() -> Iterator[Example]:
+    """The user's settings, store and project play no part in it, and it is deleted afterwards."""
+    with ExitStack() as opened:
+        home = Path(opened.enter_context(TemporaryDirectory(prefix="memtend-demo-")))
+        folder = write_demo()
+        project = folder.parents[2]
+        opened.callback(shutil.rmtree, project, ignore_errors=True)
+        settings = Settings(home=str(home), db=str(home / "example.db"))
+        embedder = None if downloaded(settings.embedder.model) else _Spelling()
+        store = opened.enter_context(open_store(embedder=embedder, settings=settings))
+        maintenance = Example(store, [folder])
+        maintenance.project = project
+        store.create_token("reviewer", "member")
+        for agent in ("coder", "release-bot"):
+            store.create_token(agent, "agent")
+        _play_the_past(maintenance)
+        _play_today(maintenance)
+        yield maintenance
+
+
+def _play_the_past(maintenance: Maintenance) -> None:
+    store, reviews = maintenance.store, Reviews(maintenance)
+    for number, week in enumerate(WEEKS):
+        agent, session = store.as_user(week.agent), f"session-{number + 1}"
+        agent.record_session(session, title=week.title)
+        for start in range(0, len(week.notes), 2):
+            agent.remember_many(
+                {
+                    "text": text,
+                    "namespace": f"repo.{repo}",
+                    "type": type,
+                    "tags": [f"repo:{repo}", *([f"tool:{tool}"] if tool else [])],
+                    "session": session,
+                }
+                for repo, type, tool, text in week.notes[start : start + 2]
+            )
+            _let_pass(store, days=2)
+        Tasks(maintenance).run("scan", [maintenance.own.key])
+        if week.tidied:
+            _let_pass(store, days=5)
+            reviews.accept(reviews.ids(check="duplicate"))
+            Tasks(maintenance).run("scan", [maintenance.own.key])
+            store.backup()
+        _let_pass(store, days=4)
+
+
+def _play_today(maintenance: Maintenance) -> None:
+    store, tasks = maintenance.store, Tasks(maintenance)
+    coder = store.as_user("coder")
+    rule = store.confirm(store.remember("Never force-push to main.", _API, type="decision").id)
+    store.confirm(store.remember("Write dates as YYYY-MM-DD.", "global", type="preference").id)
+    store.forget(coder.remember("The office printer is on the second floor.", _OPS).id)
+    coder.remember("The staging cluster is reserved for the load test.", _OPS, ttl=0.01)
+    store.as_user("reviewer").remember("I review billing changes on Mondays.", "notes", type="preference")
+    # Made up afresh, in the shape of a real token.
+    token = "ghp_" + "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(36))
+    coder.remember(f"The release workflow pushes images with the token {token}.", _OPS, type="fact")
+    for attempt in (lambda: coder.forget(rule.id), lambda: store.as_user("reviewer").vacuum()):
+        with suppress(AccessError):
+            attempt()
+
+    old = coder.remember("The default branch is trunk.", _API, type="fact")
+    for session, title, question in (
+        ("session-tests", "Fix the flaky checkout test", "Why do the browser tests fail?"),
+        ("session-release", "Prepare the next release", "How do we deploy and roll back a release?"),
+    ):
+        coder.record_session(session, title=title)
+        hits = coder.recall(question, limit=4, in_session=session)
+    store.confirm(hits[0].id)
+    new = coder.remember("The default branch is main.", supersedes=old.id, type="fact", answer=hits.answer)
+    coder.remember("Open pull requests against main.", _API, derived_from=[new.id], answer=hits.answer)
+
+    tasks.run("consolidation", [maintenance.own.key], namespace=_WEB)
+    tasks.run("hygiene", [maintenance.own.key], namespace=_API)
+    tasks.enable("hygiene")
+    tasks.enable("scan")
+    store.vacuum()
+    tasks.run("scan")
+
+
+def _let_pass(store: Store, days: int) -> None:
+    """The services stamp everything with the present, so all that is stored is moved into the past."""
+    span, rowid = timedelta(days=days), literal_column("rowid")
+    with store.database.transaction() as connection:
+        for table in metadata.sorted_tables:
+            moments = [column for column in table.c if column.name == "at" or column.name.endswith("_at")]
+            rows = connection.execute(select(rowid, *moments).order_by(rowid)).all() if moments else []
+            for id, *times in rows:
+                earlier = {c.name: t - span for c, t in zip(moments, times, strict=True) if t}
+                if table is scans:
+                    earlier["day"] = earlier["at"].date().isoformat()
+                if earlier:
+                    connection.execute(table.update().where(rowid == id).values(earlier))
