@@ -181,3 +181,10 @@ def test_an_export_that_is_cut_short_imports_nothing(mem, tmp_path, embedder):
     assert rows(mem, "memories") == []
     file.write_bytes(b"\xef\xbb\xbf" + b"\r\n\r\n".join(lines))
     assert mem.import_from(file).added == 1
+
+
+def test_several_sources_stay_apart(tmp_path, embedder):
+    files = [write_lines(tmp_path / name, {"text": "Use tabs."}) for name in ("api.jsonl", "web.jsonl")]
+    with open_store(tmp_path / "team.db", embedder=embedder) as mem:
+        assert mem.import_from(*files, namespace="repo").added == 2
+        assert [namespace.name for namespace in mem.namespaces()] == ["repo.api-jsonl", "repo.web-jsonl"]

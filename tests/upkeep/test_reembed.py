@@ -3,9 +3,11 @@ import pytest
 import memtend
 from memtend.model.access import Actor
 from memtend.model.errors import AccessError, ProviderError
+from memtend.service.store import open_store
 from memtend.store.upkeep import jobs
 from tests.command import memtend as command
 from tests.embedder import WordEmbedder
+from tests.sources.builders import BUILDERS
 from tests.upkeep.stores import rows, state
 
 
@@ -144,3 +146,19 @@ def test_the_command_embeds_at_an_endpoint(mem, location, endpoint):
     assert "1 namespace switched" in command(*arguments).out
     assert models(mem) == ["endpoint:nomic"] * 4
     assert "embedder.url" in command("reembed", location).err
+
+
+def test_with_a_source_the_command_copies_its_collection(tmp_path, endpoint):
+    built = BUILDERS["chroma_folder"](tmp_path, ["Use tabs.", "Ship on Monday."], None)
+    arguments = ("reembed", built.location, "--model", "nomic", "--embedder-url", endpoint)
+    assert "own store" in command(*arguments, "--dry-run").err
+    assert "Copied 2 records from notes to notes_nomic" in command(*arguments).out
+
+
+def test_a_bulk_of_vectors_ends_up_in_postgresqls_index(postgres_url, embedder, monkeypatch):
+    monkeypatch.setattr(jobs, "BULK", 5)
+    monkeypatch.setattr("memtend.store.vector_index.BULK", 5)
+    with open_store(postgres_url, embedder=embedder) as mem:
+        fill(mem)
+        mem.reembed(WordEmbedder("other"))
+        assert [row["indexed"] for row in rows(mem, "vectors")] == [True] * 10

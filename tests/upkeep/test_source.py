@@ -185,3 +185,13 @@ def test_a_repair_never_downloads_a_model(mem, location):
     mem.remember("Use tabs.")
     run_sql(mem, "DELETE FROM vectors")
     assert "memtend reembed" in memtend.fix(location, only="drift").outcome.skipped[0].reason
+
+
+def test_a_session_that_left_no_memory_is_read_once(mem):
+    for id in ("fruitful", "barren"):
+        mem.record_session(id, summary="Worked on the build.")
+    mem.remember("Use tabs.", "api", session="fruitful")
+    mem.remember("Ship on Monday.")
+    source = mem.as_source()
+    read = {s.namespace: [session.id for session in s.sessions] for s in source.read(source.namespaces())}
+    assert read == {"api": ["fruitful"], "default": ["barren"]}

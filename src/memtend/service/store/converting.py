@@ -1,7 +1,8 @@
 """Another tool's memories as rows of the store."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, get_args
 
@@ -35,6 +36,25 @@ _COPIED = (
     "used_at",
     "status_changed_at",
 )
+
+
+def prefixes_of(sources: Sequence[Source], prefix: str | None) -> list[str | None]:
+    """Several sources were never compared with each other, so each goes below a name of its own."""
+    if len(sources) < 2:
+        return [prefix] * len(sources)
+    paths = [re.split(r"[/\\#]+", source.address.key) for source in sources]
+    columns = list(zip(*paths, strict=False))
+    shared = next((n for n, parts in enumerate(columns) if len(set(parts)) > 1), len(columns) - 1)
+    names = [_plain("/".join(path[shared:])) for path in paths]
+    counts = Counter(names)
+    return [
+        ".".join(filter(None, (prefix, name if name and counts[name] == 1 else f"{name}-{digest(path)[:8]}")))
+        for name, path in zip(names, paths, strict=True)
+    ]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^\w/=@-]+", "-", name).strip("-")[-limits.NAME_CHARACTERS // 4 :]
 
 
 class Converter:
@@ -107,8 +127,7 @@ class Converter:
                 return name
         except UsageError:
             pass
-        plain = re.sub(r"[^\w/=@-]+", "-", given).strip("-")[-limits.NAME_CHARACTERS // 4 :]
-        return ".".join(filter(None, (self._prefix, f"{plain}-{digest(given)[:8]}")))
+        return ".".join(filter(None, (self._prefix, f"{_plain(given)}-{digest(given)[:8]}")))
 
     def _row(self, memory: Memory, fresh: str, owner: str, namespace: str) -> Row:
         keeps_id = memory.id not in self._taken and _USABLE_ID.fullmatch(memory.id)

@@ -68,7 +68,7 @@ class Moving(Reembedding):
         `options.embedder` names their model. The rest are made afterwards, or only queued without `embed`.
         """
         from memtend.service.sources import open_named
-        from memtend.service.store.converting import Converter
+        from memtend.service.store.converting import Converter, prefixes_of
         from memtend.sources.store.source import StoreSource
 
         self._require_owner("import")
@@ -87,10 +87,10 @@ class Moving(Reembedding):
             for store in stores:
                 with store.reading() as connection:
                     self._load(dump.dump(connection), store.location, total, progress)
-            for source in found:
-                if not isinstance(source, StoreSource):
-                    converter = Converter(source, self.actor, user, prefix, options, total.unread)
-                    self._load(converter.batches(), None, total, progress)
+            others = [source for source in found if not isinstance(source, StoreSource)]
+            for source, below in zip(others, prefixes_of(others, prefix), strict=True):
+                converter = Converter(source, self.actor, user, below, options, total.unread)
+                self._load(converter.batches(), None, total, progress)
         self.database.analyse()
         if embed:
             total.unembedded = self.run_embedding_jobs(progress=progress, patient=False).errors

@@ -12,7 +12,7 @@ from memtend.service.store.upkeep import Upkeep
 from memtend.store import vector_index
 from memtend.store.database import BusyError
 from memtend.store.embedding import Models
-from memtend.store.upkeep import jobs, log, scheduling
+from memtend.store.upkeep import jobs, log, scheduling, tidying
 from memtend.store.upkeep.scheduling import Request
 from memtend.store.upkeep.swaps import swap_of
 from memtend.store.writer import writing
@@ -79,8 +79,7 @@ class Reembedding(Upkeep, Reading):
         except BusyError:
             return Embedded(elsewhere=True)
         if done.texts >= vector_index.BULK:
-            progress("Indexing", 0, 0)
-            vector_index.absorb(self.database)
+            tidying.absorb(self.database, progress)
             self.database.analyse()
         return done
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from memtend.engine.progress import Progress, silent
 from memtend.model.upkeep import Health, Maintenance
 from memtend.service.store.gate import Gate
-from memtend.store import vector_index
 from memtend.store.embedding import Models
 from memtend.store.upkeep import health, log, tidying
 
@@ -48,7 +47,7 @@ class Upkeep(Gate):
         started = datetime.now(UTC)
         with self.database.lock("reindex", wait=False):
             done = tidying.reindex(self.database, health.SCHEMA, progress)
-            absorbed = vector_index.absorb(self.database)
+            absorbed = tidying.absorb(self.database, progress)
         return log.record(self.database, self.actor, "reindex", started, **done, absorbed=absorbed)
 
     def _models_at_hand(self) -> Models:

@@ -14,7 +14,7 @@ from memtend.model.source import Namespace
 from memtend.store.embedding import Place, models_of
 from memtend.store.rows import Row, chunks, content_of, read_where, record_of
 from memtend.store.schema.memories import memories, sessions
-from memtend.store.schema.search import keywords, models, vectors
+from memtend.store.schema.search import keywords, models, namespaces, vectors
 from memtend.store.upkeep.places import PLACES, at_places
 from memtend.store.upkeep.units import KEYWORDS, VECTORS
 
@@ -43,6 +43,7 @@ def read_contents(connection: Connection, places: Sequence[Place]) -> Iterator[d
         embedded = _entries(connection, vectors, part, "model", "vector")
         indexed = _entries(connection, keywords, part)
         known = _sessions(connection, [row for group in rows.values() for row in group])
+        barren = _barren_sessions(connection, part)
         for place in part:
             here = sorted(rows[place], key=lambda row: (row["created_at"], row["id"]))
             model = serving.get(place, (None,))[0]
@@ -55,7 +56,7 @@ def read_contents(connection: Connection, places: Sequence[Place]) -> Iterator[d
                 "namespace": place[1],
                 "memories": [record_of(row) for row in here],
                 "vectors": matrix,
-                "sessions": [known[key] for key in named if key in known],
+                "sessions": [known[key] for key in named if key in known] + barren.get(place, []),
                 "indexes": [
                     Index(
                         name=VECTORS,
@@ -81,14 +82,33 @@ def _entries(connection: Connection, table: Table, places: Sequence[Place], *mor
 def _sessions(connection: Connection, rows: Sequence[Row]) -> dict[tuple[str, str], Session]:
     owners = {row["owner"] for row in rows}
     return {
-        (s.owner, s.id): Session(
-            id=s.id, title=s.title, summary=s.summary, agent=s.agent, started_at=s.started_at
-        )
+        (s.owner, s.id): _session(s)
         for ids in chunks(list({row["session"] for row in rows} - {None}))
         for s in connection.execute(
             select(sessions).where(sessions.c.owner.in_(owners), sessions.c.id.in_(ids))
         )
     }
+
+
+def _barren_sessions(connection: Connection, places: Sequence[Place]) -> dict[Place, list[Session]]:
+    """A session that left no memory goes with one namespace of its owner: "default", or else the first."""
+    owners = select(sessions.c.owner).where(sessions.c.owner.in_({owner for owner, _ in places})).distinct()
+    found = {}
+    for owner in connection.scalars(owners).all():
+        names = select(namespaces.c.name).filter_by(owner=owner).order_by(namespaces.c.name).limit(1)
+        home = connection.scalar(names.filter_by(name="default")) or connection.scalar(names)
+        if home and (owner, home) in places:
+            named = select(memories.c.session).where(
+                memories.c.owner == owner, memories.c.session.is_not(None)
+            )
+            used = set(connection.scalars(named.distinct()))
+            all_sessions = connection.execute(select(sessions).filter_by(owner=owner).order_by(sessions.c.id))
+            found[owner, home] = [_session(row) for row in all_sessions if row.id not in used]
+    return found
+
+
+def _session(row: Any) -> Session:
+    return Session(**{name: getattr(row, name) for name in Session.__struct_fields__})
 
 
 def _vectors(

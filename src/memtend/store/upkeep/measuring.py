@@ -22,7 +22,8 @@ _TIE = 1e-6
 
 _VECTOR_INDEXES = text("""
 SELECT pg_class.relname AS name, amname AS method, indrelid::regclass::text AS "table",
-  pg_get_indexdef(indexrelid, 1, true) AS expression, coalesce(pg_get_expr(indpred, indrelid), 'true') AS rows,
+  pg_get_indexdef(indexrelid, 1, true) AS expression,
+  coalesce(pg_get_expr(indpred, indrelid), 'true') AS rows,
   format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname) AS distance,
   opcintype::regtype::text AS type
 FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid JOIN pg_am ON pg_am.oid = relam

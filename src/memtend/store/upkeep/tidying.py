@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import Connection, text
 
 from memtend.model.errors import AccessError
+from memtend.store import vector_index
 from memtend.store.database import Database
 from memtend.store.upkeep.jobs import Progress
 
@@ -57,6 +58,17 @@ def reindex(database: Database, schema: str, progress: Progress) -> dict[str, An
             for index in connection.scalars(_INDEXES, {"table": table}).all():
                 _run(connection, f"REINDEX INDEX CONCURRENTLY {index}")
     return {"tables": len(tables), "skipped": skipped}
+
+
+def absorb(database: Database, progress: Progress) -> int:
+    """Bring waiting vectors into PostgreSQL's index, and clear the rows that this leaves dead."""
+    if database.dialect == "sqlite":
+        return 0
+    progress("Indexing", 0, 0)
+    if absorbed := vector_index.absorb(database):
+        with database.connection() as connection:
+            _run(connection, "VACUUM (ANALYZE) vectors")
+    return absorbed
 
 
 def _allowed(connection: Connection, schema: str, action: str) -> tuple[list[str], list[str]]:
