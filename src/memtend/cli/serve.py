@@ -91,7 +91,8 @@ def run_server(
         suppress(KeyboardInterrupt),
     ):
         log_to_stderr()
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
         note(f"memtend is serving at {server.url}. Press Ctrl-C to stop.")
         if not server.is_local and not server.url.startswith("https:"):
             note(

@@ -62,6 +62,8 @@ def answer(request: Request, error: Exception) -> Response:
     response: Response = page(request, problem) if page and not from_program(request) else as_json(problem)
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})
+    if problem.status == HTTPStatus.INTERNAL_SERVER_ERROR:
+        response.headers["Connection"] = "close"  # uvicorn closes it after a bug, and clients should know
     return response
 
 
