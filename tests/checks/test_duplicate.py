@@ -69,6 +69,7 @@ def test_scopes_and_namespaces_are_walls():
         ({"tags": ("db",)}, {"tags": ("ops",)}),
         ({"context": "a.py"}, {"context": "b.py"}),
         ({"metadata": {"ticket": "A-1"}}, {"metadata": {"ticket": "A-2"}}),
+        ({"metadata": {"distance": 5}}, {"metadata": {"distance": 10}}),
         ({"section": "a"}, {"section": "b"}),
         ({"role": "instruction"}, {"role": "instruction"}),
     ],
@@ -91,9 +92,8 @@ def test_the_twin_that_holds_more_survives(richer, poorer):
     assert retired(check((FACT, richer), (FACT, poorer))) == {1}
 
 
-def test_bookkeeping_does_not_keep_a_copy():
-    older = {"metadata": {"hash": "a1", "access_count": 3, "note": ""}, "session": "s1"}
-    assert retired(check((FACT, older), (FACT, {"metadata": {"hash": "b2"}}))) == {0}
+def test_an_empty_field_or_a_session_id_does_not_keep_a_copy():
+    assert retired(check((FACT, {"metadata": {"note": ""}, "session": "s1"}), FACT)) == {0}
 
 
 def test_the_safe_part_of_a_cluster_is_cleaned_and_the_rest_keeps_its_id():
@@ -179,6 +179,5 @@ def test_a_large_namespace_is_searched_again_only_for_what_is_new(monkeypatch):
 
 def test_pairs_beyond_the_allowance_are_reported(monkeypatch):
     monkeypatch.setattr(budget, "allowance", lambda texts: 0)
-    [finding] = check(FACT, FULLER)
-    assert (finding.severity, finding.fix) == ("info", None)
-    assert "check.effort" in finding.message
+    [unchecked] = check(FACT, FULLER)
+    assert "check.effort" in unchecked.reason

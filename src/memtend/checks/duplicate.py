@@ -17,33 +17,34 @@ from collections.abc import Iterator, Sequence
 from memtend.checks.context import Context
 from memtend.checks.pairing import Pool, pools
 from memtend.checks.pairing.files import copied_files
-from memtend.checks.pairing.places import comparable
+from memtend.checks.pairing.places import comparable, same_subject, together
 from memtend.checks.pairing.pool import Link
 from memtend.checks.pairing.safety import days_differ, obstacle
 from memtend.checks.pairing.stars import stars
-from memtend.model.finding import Finding
+from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix, Retire, Safety, Target
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.verdict import Verdict
-from memtend.text.judge.difference import reason
+from memtend.text.judge.difference import own_words
+from memtend.text.normalise import outline
 
 _TWIN = Verdict("same", "the same words", safe=True)
 
 
-def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding]:
+def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding | Unchecked]:
     for snapshot in snapshots:
         for kept, copies in copied_files(snapshot, context.now):
-            yield _finding(snapshot, kept, copies, "safe", "the files have the same body")
+            yield _finding(snapshot, kept, copies, "safe", f"Has the same body as {kept.location}.")
     for pool in pools(snapshots, context):
         yield from _safe(pool)
         yield from _for_review(pool)
         if pool.unjudged:
-            message = (
-                f"Only the likest pairs of these {pool.size:,} memories were judged; {pool.unjudged:,} more"
-                " look alike. Raise the `check.effort` setting to judge them too."
+            yield Unchecked(
+                f"{pool.snapshot.source} ({pool.snapshot.namespace})",
+                f"{pool.unjudged:,} pairs that look alike were not judged, for lack of time. Exact copies are"
+                " all found. Raise the `check.effort` setting to judge more.",
             )
-            yield pool.snapshot.finding("duplicate", "info", message, key=f"unjudged {pool.scope}")
 
 
 def _safe(pool: Pool) -> Iterator[Finding]:
@@ -56,7 +57,6 @@ def _safe(pool: Pool) -> Iterator[Finding]:
     for ref, copies in clusters.items():
         kept = memories[rows[ref]]
         verdict = pool.verdicts.get((min(kept.text, copies[0].text), max(kept.text, copies[0].text)), _TWIN)
-        copies.sort(key=lambda memory: rows[memory.ref])
         yield _finding(pool.snapshot, kept, copies, "safe", _why(kept, copies[0], verdict))
 
 
@@ -68,9 +68,13 @@ def _for_review(pool: Pool) -> Iterator[Finding]:
     for kept, members in stars(wanted, pool.rank):
         copy, verdict = members[0]
         doubt = obstacle(kept, copy) or verdict.doubt or "the judge is not sure enough for a safe fix"
-        why = f"{_why(kept, copy, verdict)}; {doubt}"
+        why = f"{_why(kept, copy, verdict)} Needs review: {doubt}."
+        # Across sections, a shorter line is often a summary or a plan that is meant to be there.
+        sure = verdict.safe and (
+            together(kept, copy) or (verdict.label == "same" and same_subject(kept, copy))
+        )
         copies = [memory for memory, _ in members]
-        yield _finding(pool.snapshot, kept, copies, "review", why, sure=verdict.safe)
+        yield _finding(pool.snapshot, kept, copies, "review", why, sure=sure)
 
 
 def _equal_wordings(pool: Pool) -> Iterator[Link]:
@@ -86,19 +90,22 @@ def _equal_wordings(pool: Pool) -> Iterator[Link]:
 
 def _why(kept: Memory, copy: Memory, verdict: Verdict) -> str:
     if verdict.label == "same":
-        return verdict.reason
-    return reason("covers", kept.text, copy.text, names=("the one kept", "the copy"))
+        return (
+            f"Repeats {kept.location}{'' if outline(kept.text) == outline(copy.text) else ' in other words'}."
+        )
+    extra = own_words(kept.text, copy.text)
+    return f"{kept.location} says this and more{f': {extra}' if extra else ''}."
 
 
 def _finding(
     snapshot: Snapshot, kept: Memory, copies: list[Memory], safety: Safety, why: str, *, sure: bool = True
 ) -> Finding:
-    count = "1 copy" if len(copies) == 1 else f"{len(copies):,} copies"
+    count = "the duplicate" if len(copies) == 1 else f"{len(copies):,} duplicates"
     changes = tuple(Retire(Target.of(copy), "duplicate", Target.of(kept)) for copy in copies)
     return snapshot.finding(
         "duplicate",
         "warning" if sure else "info",
-        f"{count} of {kept.location}: {why}.",
+        why if len(copies) == 1 else f"{why} There are {count}.",
         [kept, *copies],
         Fix(safety, f"Remove {count}", changes),
         key=f"{safety} {kept.section}",

@@ -30,8 +30,10 @@ def comparable(one: Memory, other: Memory) -> bool:
 
 def same_subject(one: Memory, other: Memory) -> bool:
     """Whether nothing in their headings suggests that they are about different things."""
-    if together(one, other) or not (one.heading or other.heading):
+    if together(one, other):
         return True
+    if not (one.heading or other.heading):
+        return not _POINTER.match(one.text) and not _POINTER.match(other.text)
     whole = _stands_alone(one.text, 3) and _stands_alone(other.text, 3)
     return whole and not (_subject(one, other) and _subject(other, one))
 

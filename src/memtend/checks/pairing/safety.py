@@ -5,12 +5,6 @@ from typing import Any
 
 from memtend.model.memory import Memory
 
-# Fields that a store derives or counts by itself. They say nothing that a user would miss.
-_BOOKKEEPING = re.compile(
-    r"""(?ix) _* (?: (?:content|text)?_?(?:hash|md5|sha\d*|checksum)
-    | embedding|embedded|vector|score|distance | text_lemmatized
-    | (?:access|hit|use|recall|retrieval|token|word)_?count )"""
-)
 _RELATIVE_TIME = re.compile(
     r"""(?ix) \b(?: today|tonight|tomorrow|yesterday|ago
     | (?:this|next|last)\ (?:morning|afternoon|evening|night|week|weekend|month|year|\w{3,6}day)
@@ -53,7 +47,7 @@ def own_field(kept: Memory, dropped: Memory) -> str:
         if not _holds(ours, theirs):
             return name
     for key, value in dropped.metadata.items():
-        if not _holds({key: kept.metadata.get(key)}, {key: value}):
+        if not _holds(kept.metadata.get(key), value):
             return f'"{key}" field'
     return ""
 
@@ -67,7 +61,7 @@ def _holds(ours: Any, theirs: Any) -> bool:
         return True
     if isinstance(theirs, dict):
         known = ours if isinstance(ours, dict) else {}
-        return all(_BOOKKEEPING.fullmatch(str(key)) or _holds(known.get(key), v) for key, v in theirs.items())
+        return all(_holds(known.get(key), v) for key, v in theirs.items())
     if isinstance(ours, list) and isinstance(theirs, list) and all(isinstance(v, str) for v in theirs):
         return set(theirs) <= {value for value in ours if isinstance(value, str)}
     return False

@@ -45,13 +45,13 @@ def reason(label: Label, a: str, b: str, names: tuple[str, str] = ("A", "B")) ->
     if label == "same":
         return "the same in other words"
     if label in ("covers", "covered"):
-        side, extra = (names[0], _own(a, b)) if label == "covers" else (names[1], _own(b, a))
+        side, extra = (names[0], own_words(a, b)) if label == "covers" else (names[1], own_words(b, a))
         return f"{side} adds: {extra}" if extra else f"{side} says it more fully"
     changes = hunks(a, b)
     changed = sum(len(hunk.old) + len(hunk.new) for hunk in changes)
     if 0 < len(changes) <= 2 and changed <= 0.7 * (len(words(a)) + len(words(b))):
         return f"same but for {' and '.join(_change(hunk, names) for hunk in changes)}"
-    own_a, own_b = _own(a, b), _own(b, a)
+    own_a, own_b = own_words(a, b), own_words(b, a)
     if not own_a and not own_b:
         return "the same words, arranged or written differently"
     verb = "adds" if label == "overlap" else "says"
@@ -64,7 +64,7 @@ def _change(hunk: Hunk, names: tuple[str, str]) -> str:
     return f'"{quoted(hunk.old)}" in {names[0]}' if hunk.old else f'"{quoted(hunk.new)}" in {names[1]}'
 
 
-def _own(text: str, other: str) -> str:
+def own_words(text: str, other: str) -> str:
     """The stretch of a text that is richest in words that the other lacks."""
     known, written = content(other), words(text)[:_READ_WORDS]
     best, run, start = (0.0, 0, 0), 0.0, 0

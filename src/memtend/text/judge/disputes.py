@@ -14,7 +14,7 @@ _LONG_PAIR = 260  # characters
 _WORK_REPORT = re.compile(
     r"""(?ix) \W{0,4} (?:\w+ly\ )?
     (?: fixed|added|updated|implemented|identified|refactored|resolved|validated|verified|investigated
-      | analy[sz]ed|created|introduced|completed|found|discovered|proposed|root\ cause ) \b"""
+      | analy[sz]ed|created|introduced|completed|found|discovered|proposed|root\ cause|issue\ was ) \b"""
 )
 _TEST_RUN = re.compile(r"\d (?:tests )?pass(?:ed|ing)\b")
 _ENVIRONMENT = re.compile(
