@@ -37,7 +37,7 @@ def maintained() -> "Iterator[Maintenance]":
     from memtend.service.store import open_store
 
     with open_store() as store:
-        yield Maintenance(store)
+        yield Maintenance(store, share_journal=False)
 
 
 @contextmanager
