@@ -89,9 +89,9 @@ def _play_the_past(maintenance: Maintenance) -> None:
         Tasks(maintenance).run("scan", [maintenance.own.key])
         if week.tidied:
             _let_pass(store, days=5)
+            Tasks(maintenance).run("scan", [maintenance.own.key])  # the passing time changed every version
             reviews.accept(reviews.ids(check="duplicate"))
             Tasks(maintenance).run("scan", [maintenance.own.key])
-            store.backup()
         _let_pass(store, days=4)
 
 
@@ -125,7 +125,9 @@ def _play_today(maintenance: Maintenance) -> None:
     tasks.run("hygiene", [maintenance.own.key], namespace=_API)
     tasks.enable("hygiene")
     tasks.enable("scan")
+    store.backup()
     store.vacuum()
+    store.health()
     tasks.run("scan")
 
 

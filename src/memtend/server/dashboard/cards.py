@@ -12,6 +12,7 @@ from memtend.model.memory import Memory
 from memtend.model.tasks import FindingCount
 from memtend.server.dashboard.marking import marked
 from memtend.server.dashboard.wording import clipped
+from memtend.text.display import one_line
 
 
 class Group(NamedTuple):
@@ -31,11 +32,11 @@ GROUPS = {
 }
 
 _FATES = {
-    "retire": "Goes",
-    "add": "Replaced",
-    "rewrite": "Reworded",
-    "archive": "Archived",
-    "redact": "Redacted",
+    "retire": "Would go",
+    "add": "Would be replaced",
+    "rewrite": "Would be reworded",
+    "archive": "Would be archived",
+    "redact": "Still holds the secret",
 }
 # Rewording or archiving a memory would leave these faults where they are.
 _ONLY_AS_PROPOSED = frozenset({"secret", "structure", "drift"})
@@ -56,6 +57,7 @@ class Side:
 @dataclass(frozen=True)
 class Card:
     finding: Finding
+    reason: str
     sides: Sequence[Side]
     written: Sequence[Pieces]
     index_lines: Sequence[DiffLine]
@@ -101,6 +103,7 @@ def card_of(finding: Finding) -> Card:
     repairs_index = any(isinstance(change, RepairIndex) for change in changes)
     return Card(
         finding,
+        finding.message if withheld else _without_ids(finding.message, shown),
         sides,
         [
             _pieces(text, memories[0].text if len(memories) == 1 else text)
@@ -112,6 +115,14 @@ def card_of(finding: Finding) -> Card:
         draft,
         is_open and has_target and not any(isinstance(change, Archive) for change in changes),
     )
+
+
+def _without_ids(message: str, memories: Sequence[Memory]) -> str:
+    """In a database a memory's location is an id, which tells a reader less than its first words."""
+    for memory in memories:
+        if not memory.file:
+            message = message.replace(memory.location, f"“{one_line(memory.text, 36)}”")
+    return message
 
 
 def _pieces(text: str, other: str) -> Pieces:

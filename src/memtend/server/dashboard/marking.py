@@ -4,7 +4,7 @@ import re
 
 from rapidfuzz.distance import Indel
 
-_WORD = re.compile(r"\w+(?:[.,:'’]\w+)*|[^\w\s.,;:]")
+_WORD = re.compile(r"\w+(?:[-.,:'’]\w+)*|[^\w\s.,;:]")
 
 
 def marked(text: str, other: str) -> list[tuple[str, bool]]:

@@ -17,13 +17,14 @@ _CHANGED_LINES = 500
 
 
 @router.get("")
-def tasks(visit: Visitor, offset: int = 0) -> Response:
+def tasks(visit: Visitor, task: str = "", offset: int = 0) -> Response:
     service = visit.caller.tasks
     return visit.page(
         "tasks.html",
         catalog=service.catalog(),
         schedules={schedule.task: schedule for schedule in service.schedules()},
-        runs=service.runs(limit=_RUNS, offset=offset),
+        runs=service.runs(task=task or None, limit=_RUNS, offset=offset),
+        only=task,
         provider=service.provider(),
     )
 

@@ -70,7 +70,8 @@ def setbacks(outcome: Outcome) -> list[str]:
 
 def undone(outcome: Outcome) -> Notice:
     details = setbacks(outcome)
-    return Notice(f"Took back {counted(len(outcome.done), 'fix')}.", details, is_problem=bool(details))
+    said = f"Took back {counted(len(outcome.done), 'fix')}. What was undone is not proposed again."
+    return Notice(said, details, is_problem=bool(details))
 
 
 def render(template: str, status: int = 200, **values: Any) -> Response:

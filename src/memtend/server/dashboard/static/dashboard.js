@@ -4,7 +4,7 @@
 const root = document.documentElement;
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const selected = () => all(".finding input[name=id]:checked");
-const isPoll = (event) => event.detail.requestConfig?.elt.id.startsWith("live-");
+const isPoll = (event) => event.detail.requestConfig?.elt.matches("[id^=live-]");
 
 let position = 0; // of the current finding; after a decision, the next one takes its place
 let busy = false;
