@@ -19,6 +19,7 @@ from memtend.sources.field_names import TIMES, USUAL, plain
 from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, Entry, File
 from memtend.sources.files.markdown.blocks import Block, blocks_of, unwrapped
 from memtend.sources.files.markdown.frontmatter import read_frontmatter, scalar
+from memtend.sources.files.markdown.leaning import supports
 from memtend.sources.files.markdown.links import Link, bare_name_at, links_in
 from memtend.sources.files.runs import LINE_END, Splice, lines_of
 from memtend.text.dates import DATE, date_in, parse_time
@@ -131,10 +132,11 @@ class Notes(Document):
         headings: list[Block] = []
         standing = leading = ""  # a label that acts as a heading, and one for the next block or list
         part = 0
+        leaning = supports(self.blocks, self.lines)
         for index, block in enumerate(self.blocks):
             following = self.blocks[index + 1] if index + 1 < len(self.blocks) else None
             path = tuple(filter(None, (*(heading.title for heading in headings), standing, leading)))
-            section = f"{self.file.name}#{part}"
+            section = f"{self.file.name}#{part}{leaning[index] and f'.{leaning[index]}'}"
             if leading and not (following and following.kind == block.kind == "item"):
                 leading, part = "", part + 1
             if block.kind == "heading":
