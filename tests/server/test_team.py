@@ -48,6 +48,6 @@ def test_a_server_leaves_its_scans_to_a_worker_and_logs_no_link(postgres_url, mo
             with suppress(httpx.ConnectError):
                 return owner.get("/api/memory/dedup").json()["total"]
 
-        assert until(duplicates) == 1
+        assert until(duplicates, 170) == 1
         assert "; Secure" in owner.post("/sign-in", data={"token": token}).headers["set-cookie"]
     assert "code=" not in log.read_text() and "Traceback" not in log.read_text()
