@@ -3,7 +3,8 @@
 Whatever is in memory is sent to the model in later sessions, and often to a shared repository.
 Text, context, tags and metadata are all read, in retired memories, logs and code blocks too. A
 field's name counts: `{"password": "swordfish"}` is a finding. Stand-ins such as `$DB_PASSWORD` and
-`<your key>` are not.
+`<your key>` are not. Memories that repeat a password without saying what it is are listed, and
+redacted, with the one that does.
 
 Formats that memtend does not know itself are found by [Kingfisher](https://github.com/mongodb/kingfisher),
 which runs offline and never tries a credential. If it fails, the source is reported as not checked.
@@ -13,7 +14,9 @@ place of the secret and cannot be undone. Rotate the credential too: redaction d
 history, backups, or anyone who has read it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 
 from memtend.checks.context import Context
@@ -22,7 +25,9 @@ from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix, Redact, Target
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
+from memtend.text.display import counted
 from memtend.text.secrets import ScanError, secrets_by_value
+from memtend.text.secrets.repeats import bare_repeats
 
 
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding | Unchecked]:
@@ -38,12 +43,31 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding | 
     in_parts = {
         (memory.file, secret) for _, memory, secrets in leaks if memory.role != "file" for secret in secrets
     }
+    repeats = _repeats(leaks)
     for snapshot, memory, secrets in leaks:
         if memory.role != "file" or any((memory.file, secret) not in in_parts for secret in secrets):
             kinds = ", ".join(sorted(set(secrets.values())))
             message = f"Holds a credential ({kinds}). Rotate it.{_exposure(memory, context)}"
-            fix = Fix("review", _summary(snapshot, memory, secrets), (Redact(Target.of(memory)),))
-            yield snapshot.finding("secret", "error", message, [memory], fix)
+            holders = [memory, *repeats.get(memory.ref, ())]
+            if len(holders) > 1:
+                message += f" It also stands in {counted(len(holders) - 1, 'other memory')}."
+            changes = tuple(Redact(Target.of(holder)) for holder in holders)
+            fix = Fix("review", _summary(snapshot, memory, secrets), changes)
+            yield snapshot.finding("secret", "error", message, holders, fix)
+
+
+def _repeats(leaks: Sequence[tuple[Snapshot, Memory, Mapping[str, str]]]) -> dict[str, list[Memory]]:
+    """By the ref of a secret's first holder, the namespace's memories where nothing marks it as one."""
+    repeats = defaultdict(list)
+    for _, group in groupby(leaks, key=lambda leak: id(leak[0])):
+        alike = list(group)
+        known = {memory.ref: secrets for _, memory, secrets in alike}
+        first = {s: m.ref for _, m, secrets in reversed(alike) if m.role != "file" for s in secrets}
+        notes = [memory for memory in alike[0][0].memories if memory.role != "file"]
+        for note, secrets in zip(notes, bare_repeats(first, [note.text for note in notes]), strict=True):
+            for ref in sorted({first[secret] for secret in secrets if secret not in known.get(note.ref, ())}):
+                repeats[ref].append(note)
+    return repeats
 
 
 def _summary(snapshot: Snapshot, memory: Memory, secrets: Iterable[str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from memtend.engine.progress import Progress, silent
 from memtend.engine.recover import clear_remnants, writing
@@ -120,12 +120,15 @@ class _Writer:
         self._shrunk.update(e.namespace for e in capture.edits if e.after is None and e.namespace is not None)
 
     def _mask_journals(self, secrets: Collection[str]) -> None:
-        """Earlier runs may have reached the same files through a folder above or a path below."""
-        here = PurePath(self._source.address.location)
+        here = self._source.address.location
         for journal in self._workspace.journals(self._source):
-            related = [
-                key
-                for key in journal.sources()
-                if key == self._key or PurePath(key).is_relative_to(here) or here.is_relative_to(key)
-            ]
+            related = [key for key in journal.sources() if key == self._key or _may_overlap(key, here)]
             journal.rewrite_images(related, Redactor(secrets))
+
+
+def _may_overlap(earlier: str, here: str) -> bool:
+    """An earlier run may have reached the same files from above or below, by a link, or before a move."""
+    if "://" in earlier or "://" in here:
+        return PurePath(earlier).is_relative_to(here) or PurePath(here).is_relative_to(earlier)
+    one, other = Path(earlier).resolve(), Path(here).resolve()
+    return one.is_relative_to(other) or other.is_relative_to(one) or not one.exists()

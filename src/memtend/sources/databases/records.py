@@ -14,6 +14,7 @@ from memtend.model.errors import ChangedError, SourceError
 from memtend.model.finding import Unchecked
 from memtend.model.fix import Change, ChangeKind, Fix, Redact, RepairIndex, Retire, Rewrite
 from memtend.model.index import Index, IndexEntry
+from memtend.model.limits import MEMORY_CHARACTERS, TOO_LONG
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Address, Capabilities, Capture, Edit, Image, Namespace
@@ -145,6 +146,9 @@ class RecordSource(Source):
                 names = ", ".join(memory.metadata) or "none"
                 reason = f"it has no text. If one of its fields ({names}) holds it, add --map text=FIELD"
                 unreadable.append(Unchecked(memory.location, reason))
+            elif len(memory.text) > MEMORY_CHARACTERS:
+                memory = replace(memory, role="markup")
+                unreadable.append(Unchecked(memory.location, TOO_LONG))
             memories.append(memory)
             stored.append(self._vector(record))
         indexes = self._indexes(place, memories, records, width)
@@ -218,7 +222,11 @@ class RecordSource(Source):
         altered = [target.ref for fix in fixes for target in fix.alters]
         draft.load([*altered, *self._companions([id_in(ref) for ref in altered])])
         secrets = self._secrets(draft, [t.ref for fix in fixes if fix.destroys for t in fix.alters])
-        self._redactors = {ref: Redactor(found) for ref, found in secrets.items()}
+        self._redactors = {}
+        for fix in (fix for fix in fixes if fix.destroys):
+            # One of its memories may repeat another's secret with no label.
+            redactor = Redactor({secret for t in fix.alters for secret in secrets.get(t.ref, ())})
+            self._redactors.update((target.ref, redactor) for target in fix.alters)
         capture = draft.capture(
             fixes, lambda _, image: digest(image["fields"]), lambda _, change: self._stage(draft, change)
         )

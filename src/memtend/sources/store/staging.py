@@ -36,6 +36,7 @@ class Staging(Writer):
         self._draft = draft
         self._holders: dict[tuple[str, str, str], list[str]] = defaultdict(list)
         self._deleted: set[tuple[str, str, str]] = set()
+        self._secrets: dict[str, set[str]] = defaultdict(set)
 
     def capture(self, fixes: Sequence[Fix]) -> Capture:
         wordings = {
@@ -72,7 +73,7 @@ class Staging(Writer):
             case Add():
                 self._add(fix, change)
             case Redact(target):
-                self._redact(self._row(target.ref))
+                self._redact(self._row(target.ref), self._secrets[fix.id])
 
     def _row(self, unit: str) -> Row:
         return row_of(self._draft[unit]) | {"used_at": None}
@@ -112,8 +113,9 @@ class Staging(Writer):
         for row in originals:
             self._supersede(row, added, "merged")
 
-    def _redact(self, row: Row) -> None:
-        secrets = secrets_in([record_of(row)])
+    def _redact(self, row: Row, secrets: set[str]) -> None:
+        """`secrets` are those that the fix has met so far: a later row may repeat one with no label."""
+        secrets.update(secrets_in([record_of(row)]))
         self._draft.secrets.update(secrets)
         self.update(row, **{name: redact(row[name], secrets) for name in _USERS_OWN})
 

@@ -52,7 +52,7 @@ class Redactor:
         self._secrets = {spelling: secret for secret in self._marks for spelling in _spellings(secret)}
         self._secrets.update((secret, secret) for secret in self._marks)
         self._wordlike = {secret for secret in self._marks if not is_distinctive(secret)}
-        self._pattern = re.compile(_any_of(sorted(self._secrets)) or "(?!)")
+        self._pattern = re.compile(any_of(sorted(self._secrets)) or "(?!)")
 
     def __call__(self, value: Any, *, credential: bool = False) -> Any:
         if credential and type(value) in (str, int) and str(value) in self._marks:
@@ -109,14 +109,14 @@ def _spellings(secret: str) -> set[str]:
     }
 
 
-def _any_of(ordered: Sequence[str], depth: int = 0) -> str:
+def any_of(ordered: Sequence[str], depth: int = 0) -> str:
     """A pattern for the longest of some sorted strings, as a tree so that thousands stay quick."""
     if len(ordered) <= 8 or depth > 40:
         return "|".join(re.escape(string[depth:]) for string in reversed(ordered))
     groups = [
         (head, list(group)) for head, group in groupby(ordered, lambda string: string[depth : depth + 1])
     ]
-    return "|".join(f"{re.escape(head)}(?:{_any_of(group, depth + 1)})" for head, group in reversed(groups))
+    return "|".join(f"{re.escape(head)}(?:{any_of(group, depth + 1)})" for head, group in reversed(groups))
 
 
 def _unescaped(text: str) -> str:
