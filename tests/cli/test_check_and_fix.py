@@ -191,3 +191,19 @@ def test_help_loads_no_heavy_library():
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "typer" in loaded
     assert not re.search(r"\| +(numpy|onnxruntime|sqlalchemy|fastapi|pydantic)$", loaded, re.MULTILINE)
+
+
+def test_an_empty_source_name_is_not_the_working_folder():
+    Path("MEMORY.md").write_text("- Use pnpm.\n- Use pnpm.\n")
+    assert memtend("fix", "", "--yes").code == 2
+    assert Path("MEMORY.md").read_text().count("pnpm") == 2
+
+
+def test_history_shows_a_deleted_file_without_its_permissions():
+    Path("memory").mkdir()
+    for name in ("a", "b"):
+        Path(f"memory/{name}.md").write_text(f"---\nname: {name}\n---\nThe tests need Redis.\n")
+    run = memtend("fix", "memory", "--yes").out.split("memtend undo ")[1].split()[0]
+    shown = memtend("history", run).out
+    assert "The tests need Redis." in shown
+    assert "mode" not in shown.replace(str(Path.cwd()), "")

@@ -153,7 +153,7 @@ def _preview_lines(preview: "PurgePreview") -> Iterator[str]:
     if not preview.count:
         yield "No memory is to be purged."
         return
-    owners = ", ".join(f"{count:,} of {owner}" for owner, count in preview.owners.items())
+    owners = ", ".join(f"{count:,} of user '{owner}'" for owner, count in preview.owners.items())
     yield f"{counted(preview.count, 'memory')} will be destroyed: {one_line(owners, 200)}."
     for record in preview.sample:
         yield f"  {record.id}  {record.namespace}  {one_line(record.text, 70)}"

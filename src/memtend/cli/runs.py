@@ -6,6 +6,7 @@ import typer
 
 from memtend.cli.progress import progress
 from memtend.cli.terminal import Format, Yes, confirm, print_json, say
+from memtend.model.errors import UsageError
 from memtend.text.display import counted
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ def undo(
     print_problems(outcome)
     if outcome.skipped:
         say(f"To see what is still in the journal: memtend history {found.id}")
+    if outcome.failures:
+        say("The run stays in the journal: try again once its source is back, or name an earlier run.")
     raise typer.Exit(outcome.exit_code)
 
 
@@ -61,7 +64,11 @@ def history(
     from memtend.cli.changes import print_diff
     from memtend.service import runs
 
+    if namespace is not None and not purge:
+        raise UsageError("--namespace goes with --purge.")
     if purge:
+        if run is None and namespace is None:
+            raise UsageError("Name the run, or the --namespace, whose journal entries are to be destroyed.")
         confirm("Destroy these journal entries? Their fixes can then not be undone.", yes=yes)
         say(f"Destroyed {counted(runs.purge_history(run, namespace=namespace), 'journal entry')}.")
         return

@@ -54,11 +54,16 @@ def fix_diff(finding: Finding) -> Iterator[DiffLine]:
 def edit_diff(edit: Edit) -> Iterator[DiffLine]:
     from rapidfuzz.distance import Indel
 
-    images = [edit.before, edit.after]
+    images = [_without_mode(edit.before), _without_mode(edit.after)]
     before, after = (list(_lines(image)) for image in redact(images, secrets_in(images)))
     for step in Indel.editops(before, after):
         sign: Literal["-", "+"] = "-" if step.tag == "delete" else "+"
         yield DiffLine(sign, edit.unit, mask(before[step.src_pos] if sign == "-" else after[step.dest_pos]))
+
+
+def _without_mode(image: Image) -> Image:
+    """A file's image holds its permissions too, which no fix changes."""
+    return image["text"] if isinstance(image, dict) and image.keys() == {"text", "mode"} else image
 
 
 def _lines(image: Image, name: str = "") -> Iterator[str]:

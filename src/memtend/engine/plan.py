@@ -71,8 +71,8 @@ class Claims:
 def match_id(prefix: str, ids: Iterable[str]) -> str:
     """The one finding id that starts so."""
     prefix = prefix.strip().lower()
-    if len(prefix) < _SHORTEST_PREFIX or prefix.strip("0123456789abcdef"):
-        raise unknown("check or finding", prefix, CHECKS)
+    if not _is_id(prefix):
+        raise UsageError(f"'{prefix}' is no finding's id. Give at least its first four digits.")
     matches = {candidate for candidate in ids if candidate.startswith(prefix)}
     if len(matches) > 1:
         raise UsageError(f"{len(matches)} findings start with {prefix}. Give more of the id.")
@@ -81,7 +81,13 @@ def match_id(prefix: str, ids: Iterable[str]) -> str:
     return matches.pop()
 
 
+def _is_id(prefix: str) -> bool:
+    return len(prefix) >= _SHORTEST_PREFIX and not prefix.strip("0123456789abcdef")
+
+
 def _named(prefix: str, findings: Sequence[Finding]) -> Finding:
+    if not _is_id(prefix):
+        raise unknown("check or finding", prefix, CHECKS)
     by_id = {finding.id: finding for finding in findings}
     finding = by_id[match_id(prefix, by_id)]
     if finding.fix is None:

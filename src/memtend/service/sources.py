@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from memtend.model.errors import MemtendError, NotFoundError
+from memtend.model.errors import MemtendError, NotFoundError, UsageError
 from memtend.model.finding import Unchecked
 from memtend.model.settings import Settings
 from memtend.model.source import SourceOptions
@@ -20,6 +20,8 @@ def open_named(named: Sequence[Where], options: SourceOptions, opened: ExitStack
     """A Source that the caller passed stays the caller's to close."""
     sources: dict[str, Source] = {}
     for where in named:
+        if where == "":  # an unset variable must not stand for the working folder
+            raise UsageError("The name of a source is empty. For the working folder, write a dot.")
         if isinstance(where, str | os.PathLike):
             found = [opened.enter_context(closing(source)) for source in detect(os.fspath(where), options)]
         else:
@@ -52,5 +54,7 @@ def open_usual(
         where = "the usual places" if everywhere else "this project"
         reasons = "".join(f" {item.reason}" for item in unchecked)
         advice = "Name a file, folder or URL, or try `memtend demo`."
+        if "://" not in settings.db and Path(settings.db).exists() and not everywhere:
+            advice = f"Name a file, folder or URL. Your own store is {settings.db}"
         raise NotFoundError(f"No agent memory was found in {where}.{reasons} {advice}")
     return open_named(sources, options, opened), unchecked

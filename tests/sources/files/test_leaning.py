@@ -6,7 +6,7 @@ import memtend
 from tests.sources.files.tools import one, text
 
 TWO_FACTS = {
-    "lists under paragraphs": "On staging\n\n- Debug logging is on.\n\nOn production\n\n- Debug logging is on.\n",
+    "two lists": "On staging\n\n- Debug logging is on.\n\nOn production\n\n- Debug logging is on.\n",
     "pronouns": "- Alpha uses Django.\n- It ships on Fridays.\n- Beta uses Rails.\n- It ships on Fridays.\n",
     "fields": "- Task: migrate billing\n- Status: done\n- Task: rebuild search\n- Status: done\n",
     "rules": "Runs the database.\n\nPrefers email.\n\n---\n\nDraws the icons.\n\nPrefers email.\n",
