@@ -12,7 +12,7 @@ def call(name, **arguments):
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    """A step is a text, a list of tool calls, an HTTP status, raw bytes, HANG, or a function that gives one."""
+    """A step is a text, a list of tool calls, an HTTP status, raw bytes, HANG, or a function for one."""
 
     daemon_threads = True
 

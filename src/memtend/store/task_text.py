@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from sqlalchemy import Row, delete, null, select, update
+from sqlalchemy import delete, null, select, update
 
 from memtend.model.tasks import LISTED_MEMORIES
 from memtend.store import reviews
@@ -40,7 +40,7 @@ def purge(
     """Clear what may quote some memories, a namespace, or all of a source. Give how many rows changed."""
     gone = None if refs is None else set(refs)
 
-    def may_quote(step: Row[Any]) -> bool:
+    def may_quote(step: Any) -> bool:
         if step.subject in _FREELY_WORDED or not 0 < len(step.memories) < LISTED_MEMORIES:
             return True
         if namespace is not None and not f"{step.namespace}.".startswith((f"{namespace}.", f"{namespace}/")):
