@@ -37,6 +37,7 @@ from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Repository, Snapshot
+from memtend.text import probes
 
 REWRITTEN = "mostly rewritten"
 _COULD_MENTION = re.compile(r"[/\\]|\.[A-Za-z]")
@@ -120,7 +121,7 @@ def _is_memory_file(memory: Memory, text: str, mention: Mention) -> bool:
     if memory.file is None or not mention.path.endswith(".md"):
         return False
     linked = memory.role == "summary" and text.endswith("](", 0, mention.start)
-    return linked or posixpath.lexists(Path(memory.file).parent / mention.path)
+    return linked or probes.exists(Path(memory.file).parent / mention.path)
 
 
 def _should_exist(path: str, tree: Tree) -> bool:

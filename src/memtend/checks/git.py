@@ -14,6 +14,7 @@ from memtend.model.digest import digest
 from memtend.model.errors import MemtendError
 from memtend.model.finding import Unchecked
 from memtend.model.snapshot import Repository
+from memtend.text import probes
 
 _MOST_COMMITS = 20_000
 _TIMEOUT_SECONDS = 120
@@ -65,13 +66,23 @@ class Git:
         self.root = Path(root).absolute()
         self._cache = context.cache
         self._in_repository = any(
-            os.path.lexists(folder / ".git") for folder in (self.root, *self.root.parents)
+            probes.exists(folder / ".git") for folder in (self.root, *self.root.parents)
         )
 
     @cached_property
     def head(self) -> str:
         """Empty for a folder with no history."""
-        return self._run("rev-parse", "--revs-only", "HEAD").decode().strip() if self._in_repository else ""
+        return "".join(self.stamp.split()[1:])
+
+    @cached_property
+    def stamp(self) -> str:
+        """It changes with the history. A shallow clone can be deepened, so its stamp is never the same."""
+        if not self._in_repository:
+            return ""
+        stamp = self._run("rev-parse", "--is-shallow-repository", "--revs-only", "HEAD").decode()
+        stamp = stamp.replace("true", os.urandom(8).hex())
+        probes.note("history", self.root, stamp)
+        return stamp
 
     @cached_property
     def blobs(self) -> dict[str, str]:
@@ -146,6 +157,13 @@ def git_at(root: str, context: Context) -> Git:
     return context.shared(f"git {root}", lambda: Git(root, context))
 
 
+def history_stamp(root: str, context: Context) -> str:
+    try:
+        return Git(root, context).stamp
+    except GitError:
+        return ""
+
+
 def absence(repository: Repository | None) -> Iterator[Unchecked]:
     """A repository that the user named and that is not there proves nothing about its files."""
     if repository and repository.named and not is_present(repository):
@@ -156,6 +174,7 @@ def absence(repository: Repository | None) -> Iterator[Unchecked]:
 
 def is_present(repository: Repository) -> bool:
     """An unmounted drive leaves an empty folder."""
+    probes.note_listing(repository.root)
     try:
         return any(Path(repository.root).iterdir())
     except OSError:

@@ -32,14 +32,7 @@ def _untouched_since(
 ) -> Iterator[tuple[list[Memory], datetime]]:
     by_file: dict[str, list[tuple[Memory, datetime]]] = {}
     for memory in snapshot.memories:
-        times = (
-            memory.created_at,
-            memory.updated_at,
-            memory.observed_at,
-            memory.used_at,
-            memory.status_changed_at,
-        )
-        touched = max(filter(None, times), default=now)
+        touched = memory.touched_at or now
         if touched < limit and memory.role == "note" and memory.status != "confirmed" and memory.is_live(now):
             if snapshot.layout and memory.file:
                 by_file.setdefault(memory.file, []).append((memory, touched))

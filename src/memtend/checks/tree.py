@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memtend.checks.git import Commit, Git
+from memtend.text import probes
 
 _NOT_SOURCE = frozenset({".git", ".venv", "venv", "node_modules", "__pycache__", "target", "dist"})
 _MOST_FILES = 200_000
@@ -62,7 +63,7 @@ class Tree:
         root = self.git.root
         if mention.startswith(prefix := f"{root.as_posix()}/"):
             return mention.removeprefix(prefix)
-        if _exists(Path(mention)):
+        if probes.exists(Path(mention)):
             return None
         if f"/{root.name}/" in mention:
             return mention.partition(f"/{root.name}/")[2]
@@ -77,14 +78,14 @@ class Tree:
     def places(self, path: str) -> list[str]:
         """The existing paths that a relative mention may mean."""
         if path not in self._places:
-            self._places[path] = self._present.ending(path) or [path] * _exists(self.git.root / path)
+            self._places[path] = self._present.ending(path) or [path] * probes.exists(self.git.root / path)
         return self._places[path]
 
     def loss(self, path: str) -> Loss | None:
         """For a relative mention with no place: how it went, if git ever tracked it."""
         if path not in self._losses:
             meant = self._gone.ending(path)
-            ignored_now = any(_exists(self.git.root / place) for place in meant)
+            ignored_now = any(probes.exists(self.git.root / place) for place in meant)
             losses = [] if ignored_now else [loss for place in meant if (loss := self._loss_at(place))]
             self._losses[path] = _agreed(losses, exact=meant == [path])
         return self._losses[path]
@@ -137,14 +138,13 @@ def _with_folders(path: str) -> Iterator[str]:
         path = path.rpartition("/")[0]
 
 
-def _exists(path: Path) -> bool:
-    return os.path.lexists(path)
-
-
 def _walk(root: Path) -> Iterator[str]:
     count = 0
+    probes.note_listing(root)
     for folder, folders, files in os.walk(root):
         folders[:] = [name for name in folders if name not in _NOT_SOURCE]
+        for name in folders:
+            probes.note_listing(Path(folder, name))
         inside = Path(folder).relative_to(root)
         yield from ((inside / name).as_posix() for name in files)
         count += len(files)

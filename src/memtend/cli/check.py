@@ -52,15 +52,15 @@ def check(
     # `fix` alone keeps to this project, so the suggested command names what was found.
     troubled = {finding.source for finding in shown.findings}
     named = sources or [inventory.source for inventory in report.sources if inventory.address.key in troubled]
-    arguments = option.as_arguments(named, options)
     if format == "json":
         print_json(shown.to_dict(text=not no_text))
     elif format == "prompt":
         from memtend.cli.brief import brief
 
-        say(brief(shown, arguments, text=not no_text))
+        say(brief(shown, option.as_arguments(named, options), text=not no_text))
     else:
         from memtend.cli.report import print_report
 
+        arguments = option.as_arguments(named, options)
         print_report(shown, arguments, everything=show_all or dismissed, text=not no_text)
     raise typer.Exit(report.exit_code(fail_on))

@@ -74,16 +74,16 @@ def _decode(entry: bytes, state: bytes, snapshot: Snapshot) -> list[Finding] | N
 def _state(snapshot: Snapshot, context: Context) -> bytes:
     expired = sum(1 for m in snapshot.memories if m.expires_at and m.expires_at <= context.now)
     seen = (snapshot.memories, snapshot.instructions, snapshot.capabilities, snapshot.doubt)
-    return digest(_code_stamp(), context.settings, expired, seen).encode()
+    return digest(code_stamp(), context.settings, expired, seen).encode()
 
 
 @cache
-def _code_stamp() -> str:
+def code_stamp() -> str:
     """Changes with the checks' code or the judge's weights, even where the version number does not."""
     package = Path(__file__).parents[1]
     stamps = []
-    for top in ("checks", "text", "model"):
+    for top in ("checks", "engine", "model", "sources", "text"):
         for folder, children, files in os.walk(package / top):
             children[:] = [child for child in children if child != "__pycache__"]
-            stamps += [(name, Path(folder, name).stat().st_mtime_ns) for name in files]
+            stamps += [(name, os.stat(f"{folder}/{name}").st_mtime_ns) for name in files]  # noqa: PTH116
     return digest(sorted(stamps))

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -12,7 +14,7 @@ from memtend.checks.registry import CHECKS, SELF_CONTAINED
 from memtend.engine.findings_cache import run_cached_checks, run_checks
 from memtend.engine.guard import guarded
 from memtend.engine.progress import Progress, silent
-from memtend.engine.shield import Shield
+from memtend.engine.scan_cache import ScanCache
 from memtend.engine.workspace import Workspace
 from memtend.model.digest import digest
 from memtend.model.errors import NotFoundError, SourceError
@@ -22,7 +24,10 @@ from memtend.model.snapshot import Instructions, Repository, Snapshot
 from memtend.model.source import Namespace
 from memtend.model.spelling import unknown
 from memtend.sources.protocol import Source
-from memtend.text.secrets import mask
+from memtend.text import probes
+
+if TYPE_CHECKING:
+    from memtend.engine.shield import Shield
 
 # Small namespaces are checked together, up to this many records. It bounds memory, too.
 _BATCH_RECORDS = 20_000
@@ -50,19 +55,30 @@ def scan(
             raise unknown("check", name, CHECKS)
     disabled = workspace.settings.check.disable
     names = [name for name in CHECKS if (name in scope.only if scope.only else name not in disabled)]
-    inventories = [Inventory(source=source.name, address=source.address) for source in sources]
+    inventories = []
     results: list[Finding | Unchecked] = []
     failures = []
-    for source, inventory in zip(sources, inventories, strict=True):
+    context = partial(Context, scope.now, workspace.settings.check, workspace.cache, progress)
+    view = (names, scope.namespace, scope.namespaces, scope.sample, scope.repository, scope.instructions)
+    for source in sources:
+        cache = ScanCache(source, view, context())
+        if not scope.observe and (known := cache.recall()):
+            inventories.append(known[0])
+            results += known[1]
+            continue
+        inventories.append(inventory := Inventory(source=source.name, address=source.address))
+        found: list[Finding | Unchecked] = []
         try:
-            for snapshots in read(source, scope, progress):
-                for snapshot in snapshots:
-                    inventory.count(snapshot.memories)
-                context = Context(scope.now, workspace.settings.check, workspace.cache, progress)
-                results += _check(names, snapshots, context, scope)
+            with probes.noting() as answers:
+                for snapshots in read(source, scope, progress):
+                    for snapshot in snapshots:
+                        cache.saw(snapshot.memories)
+                    found += _check(names, snapshots, context(), scope, inventory)
+            cache.keep(inventory, found, answers)
         except SourceError as error:
             failures.append(error)
-            results.append(Unchecked(source.name, str(error)))
+            found.append(Unchecked(source.name, str(error)))
+        results += found
     if not any(inventory.namespaces for inventory in inventories):
         if failures:
             raise failures[0]
@@ -112,17 +128,21 @@ def batched(namespaces: Sequence[Namespace], records: int = _BATCH_RECORDS) -> I
         yield batch
 
 
-def shield_for(snapshots: Sequence[Snapshot], context: Context) -> tuple[Shield, list[Finding | Unchecked]]:
+def shield_for(snapshots: Sequence[Snapshot], context: Context) -> "tuple[Shield, list[Finding | Unchecked]]":
     """Run the `secret` check, which masking needs even where its findings are not wanted."""
+    from memtend.engine.shield import Shield
+
     results = run_cached_checks(["secret"], snapshots, context)
     return Shield([result for result in results if isinstance(result, Finding)], context.cache), results
 
 
 def _check(
-    names: Sequence[str], snapshots: Sequence[Snapshot], context: Context, scope: Scope
+    names: Sequence[str], snapshots: Sequence[Snapshot], context: Context, scope: Scope, inventory: Inventory
 ) -> Iterator[Finding | Unchecked]:
     shield, secrets = shield_for(snapshots, context)
     snapshots = [shield.snapshot(snapshot) for snapshot in snapshots]
+    for snapshot in snapshots:
+        inventory.count(snapshot.memories)  # masked, as tags are printed
     if scope.observe:
         scope.observe(snapshots)
     others = [name for name in names if name != "secret"]
@@ -152,16 +172,18 @@ def _report(
     findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), CHECKS.index(finding.check)))
     troubled = {finding.source for finding in findings}
     quiet = {
-        finding
-        for source in sources
-        if source.address.key in troubled
-        for journal in workspace.journals(source)
-        for finding in journal.quiet(source.address.key)
+        finding for source in sources if source.address.key in troubled for finding in workspace.quiet(source)
     }
     unchecked = dict.fromkeys(result for result in results if isinstance(result, Unchecked))
     return Report(
         sources=inventories,
         findings=[finding for finding in findings if finding.id not in quiet],
         quiet=[finding for finding in findings if finding.id in quiet],
-        unchecked=[Unchecked(item.location, mask(item.reason)) for item in unchecked],
+        unchecked=[_masked(item) for item in unchecked],
     )
+
+
+def _masked(item: Unchecked) -> Unchecked:
+    from memtend.text.secrets import mask
+
+    return Unchecked(item.location, mask(item.reason))

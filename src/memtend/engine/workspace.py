@@ -4,8 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from memtend.model.settings import Settings
+from memtend.model.settings import JOURNAL_FILE, Settings
 from memtend.sources.protocol import Source
+from memtend.store import glance
 from memtend.text.cache import Cache
 
 if TYPE_CHECKING:
@@ -36,9 +37,16 @@ class Workspace:
 
     def journals(self, source: Source | None = None) -> "list[Journal]":
         """The journals that exist, the source's own first. None is made."""
-        local = self._local_journal() if (self._home / "journal.db").exists() else None
+        local = self._local_journal() if (self._home / JOURNAL_FILE).exists() else None
         found = filter(None, (source.journal() if source else None, self._shared, local))
         return list({journal.database.location: journal for journal in found}.values())
+
+    def quiet(self, source: Source) -> set[str]:
+        """The ids of the source's dismissed and undone findings."""
+        key = source.address.key
+        if (found := glance.quiet(self._home / JOURNAL_FILE, key)) is None:
+            found = self._local_journal().quiet(key)
+        return found.union(*(journal.quiet(key) for journal in (source.journal(), self._shared) if journal))
 
     def close(self) -> None:
         self.cache.close()
@@ -57,5 +65,5 @@ class Workspace:
             from memtend.store.database import Database
             from memtend.store.journal import Journal
 
-            self._local = Journal(Database(str(self._home / "journal.db")))
+            self._local = Journal(Database(str(self._home / JOURNAL_FILE)))
         return self._local

@@ -66,6 +66,12 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
         return self.observed_at or self.updated_at or self.created_at
 
     @property
+    def touched_at(self) -> datetime | None:
+        """When it was last changed or used."""
+        times = (self.created_at, self.updated_at, self.observed_at, self.used_at, self.status_changed_at)
+        return max(filter(None, times), default=None)
+
+    @property
     def standing(self) -> tuple[bool, bool, bool, bool, datetime]:
         """Among memories that say the same, the one with the greatest standing survives."""
         return (

@@ -30,6 +30,10 @@ class Source(Protocol):
     def read(self, namespaces: Sequence[Namespace]) -> Iterator[Snapshot]:
         """Yield a snapshot of each of these namespaces, changing nothing."""
 
+    def stamp(self) -> str | None:
+        """Hash all that `read` rests on, if that is much cheaper than reading. See also text/probes.py."""
+        return None
+
     def lock(self) -> AbstractContextManager[object]:
         """Keep other writers out during one batch, or raise SourceError with the reason.
 
@@ -73,4 +77,4 @@ class Source(Protocol):
 
     def close(self) -> None:
         """Let go of connections and scratch copies."""
-        return None
+        return

@@ -7,7 +7,8 @@ from functools import partial
 from itertools import count
 from pathlib import Path, PurePosixPath
 
-from memtend.model.errors import ChangedError
+from memtend.model.digest import digest
+from memtend.model.errors import ChangedError, LimitError, SourceError
 from memtend.model.finding import Unchecked
 from memtend.model.fix import Fix, RepairIndex
 from memtend.model.layout import WHOLE_INDEX, Layout, Overflow, Page
@@ -15,7 +16,7 @@ from memtend.model.limits import MARKDOWN_BYTES
 from memtend.model.snapshot import Repository, Snapshot
 from memtend.model.source import Capabilities, Capture, Namespace, SourceOptions
 from memtend.sources.fields import DEFAULT_NAMESPACE, Place
-from memtend.sources.files.disk import encode
+from memtend.sources.files.disk import encode, read_image
 from memtend.sources.files.document import Document, Entry, File, Outline
 from memtend.sources.files.markdown import agents, hermes
 from memtend.sources.files.markdown.agents import CORE_FILES, INDEX, Budget
@@ -23,13 +24,14 @@ from memtend.sources.files.markdown.compact import compacted
 from memtend.sources.files.markdown.folders import markdown_files
 from memtend.sources.files.markdown.lines import Lines
 from memtend.sources.files.markdown.links import Link
-from memtend.sources.files.markdown.notes import Notes
+from memtend.sources.files.markdown.notes import Notes, last_written
 from memtend.sources.files.markdown.relink import relinked
 from memtend.sources.files.markdown.survey import Survey, linkable, relative
 from memtend.sources.files.project import absolute, is_slug_folder, is_stranded, repository_of
 from memtend.sources.files.runs import newline_of
 from memtend.sources.files.source import FileSource
 from memtend.sources.files.staging import Staged, Staging
+from memtend.text import probes
 
 _WRITABLE = Capabilities(changes=frozenset({"retire", "rewrite", "add", "redact", "repair-index"}))
 _CODEX = Capabilities(
@@ -76,7 +78,7 @@ class MarkdownSource(FileSource):
             return
         unreadable: list[Unchecked] = []
         documents = list(self.documents(unreadable))
-        repository = None if self.agent in ("hermes", "codex") else repository_of(self.folder)
+        repository = self._repository()
         yield Snapshot(
             source=self.address.key,
             namespace=DEFAULT_NAMESPACE,
@@ -87,6 +89,25 @@ class MarkdownSource(FileSource):
             repository=Repository(str(repository)) if repository else None,
             instructions=agents.instructions_of(self.agent, self.folder, repository),
         )
+
+    def stamp(self) -> str | None:
+        try:
+            files = [self.file(name) for name in self.names()]
+            contents = [
+                (f, last_written(f), self._budget(f.name), read_image(f.path, self.byte_limit)) for f in files
+            ]
+            repository = self._repository()
+            instructions = agents.instructions_of(self.agent, self.folder, repository)
+        except (SourceError, LimitError):
+            return None  # reading will say why
+        setting = (self.root.resolve(), self._is_separated, repository, self._is_stranded(), instructions)
+        return digest(ascii((contents, setting)))
+
+    def _repository(self) -> Path | None:
+        return None if self.agent in ("hermes", "codex") else repository_of(self.folder)
+
+    def _is_stranded(self) -> bool:
+        return is_slug_folder(self.folder.parent) and is_stranded(self.folder.parent)
 
     def lock(self) -> AbstractContextManager[object]:
         with ExitStack() as locks:
@@ -116,7 +137,7 @@ class MarkdownSource(FileSource):
                 link for name in survey.pages for link in survey.dangling(name, whole_folder=whole_folder)
             ],
             overflows=list(filter(None, map(self._overflow, documents))),
-            stranded=is_slug_folder(self.folder.parent) and is_stranded(self.folder.parent),
+            stranded=self._is_stranded(),
         )
 
     def _budget(self, name: str) -> Budget | None:
@@ -146,7 +167,7 @@ class MarkdownSource(FileSource):
 
     def _spare_name(self) -> str:
         names = (f"MEMORY-more{f'-{number}' if number > 1 else ''}.md" for number in count(1))
-        return next(name for name in names if not os.path.lexists(self.folder / name))
+        return next(name for name in names if not probes.exists(self.folder / name))
 
     def last_entry(self, place: Place) -> tuple[Document, Entry]:
         names = self.names()

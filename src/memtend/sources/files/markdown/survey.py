@@ -13,6 +13,7 @@ from memtend.model import layout
 from memtend.sources.field_names import plain
 from memtend.sources.files.markdown.links import Link
 from memtend.sources.files.markdown.notes import Notes
+from memtend.text import probes
 
 _TYPE_PREFIX = re.compile(r"^(?:user|feedback|project|reference)[-_]")
 _WORD = re.compile(r"[\w./-]+")
@@ -63,7 +64,7 @@ class Survey:
             if link.is_wiki:
                 if not whole_folder or PurePosixPath(link.target).suffix.lower() in (".png", ".jpg", ".pdf"):
                     continue
-            elif os.path.lexists(page.file.path.parent / link.target) or not self._is_inner(page, link):
+            elif probes.exists(page.file.path.parent / link.target) or not self._is_inner(page, link):
                 continue
             counted, line = link.span[0], line + page.text.count("\n", counted, link.span[0])
             alike = () if link.is_wiki else self._spelled.get(plain(PurePosixPath(link.target).name), ())
@@ -88,7 +89,7 @@ class Survey:
             return False
         if link.is_bare:
             return len(path.parts) == 1 and not path.stem.isupper()  # a bare README.md is the project's
-        return page.purpose.is_index or (page.file.path.parent / path.parent).is_dir()
+        return page.purpose.is_index or probes.is_folder(page.file.path.parent / path.parent)
 
     @cached_property
     def unlisted(self) -> dict[str, str]:

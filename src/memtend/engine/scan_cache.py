@@ -1,0 +1,95 @@
+"""Keeping a whole source's findings for as long as nothing that they rest on has changed.
+
+They rest on the source's stamp, the scope, the settings, the code, the time, and the checks' probes.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime, time, timedelta
+
+import msgspec
+from msgspec import Struct
+
+from memtend.checks.context import Context
+from memtend.engine.findings_cache import code_stamp
+from memtend.model.digest import digest
+from memtend.model.finding import Finding, Unchecked
+from memtend.model.memory import Memory
+from memtend.model.report import Inventory
+from memtend.sources.protocol import Source
+from memtend.text import probes
+
+_SHELF = "scans"
+_DAY = timedelta(days=1)
+
+
+class Scanned(Struct):
+    inventory: Inventory
+    findings: list[Finding]
+    answers: list[tuple[tuple[str, bytes], str]]
+    since: datetime
+    until: datetime
+
+
+_decode = msgspec.msgpack.Decoder(Scanned, dec_hook=lambda _, counts: Counter(counts)).decode
+
+
+class ScanCache:
+    """For one source. `view` is all that the caller chose."""
+
+    def __init__(self, source: Source, view: object, context: Context) -> None:
+        self._source, self._view, self._context = source, view, context
+        self._key = digest(source.address.key)
+        self._state = self._present_state()
+        self._until = datetime.combine(context.now.date(), time(), context.now.tzinfo or UTC) + _DAY
+
+    def recall(self) -> tuple[Inventory, list[Finding]] | None:
+        entry = self._context.cache.get(_SHELF, [self._key]).get(self._key, b"") if self._state else b""
+        if not entry or not entry.startswith(self._state):
+            return None
+        try:
+            scanned = _decode(entry[len(self._state) :])
+        except (ValueError, RecursionError):
+            return None
+        if not scanned.since <= self._context.now < scanned.until:
+            return None
+        if any(self._answer(*question) != was for *question, was in probes.asked(dict(scanned.answers))):
+            return None
+        return scanned.inventory, scanned.findings
+
+    def saw(self, memories: Iterable[Memory]) -> None:
+        if self._state:
+            self._until = min([self._until, *self._turning_points(memories)])
+
+    def keep(
+        self, inventory: Inventory, results: Sequence[Finding | Unchecked], answers: probes.Answers
+    ) -> None:
+        # What could not be checked is tried again, and what `secret` says rests on git's index too.
+        findings = [found for found in results if isinstance(found, Finding) and found.check != "secret"]
+        if self._state and len(findings) == len(results) and self._present_state() == self._state:
+            scanned = Scanned(inventory, findings, list(answers.items()), self._context.now, self._until)
+            self._context.cache.put(_SHELF, {self._key: self._state + msgspec.msgpack.encode(scanned)})
+
+    def _present_state(self) -> bytes:
+        if (stamp := self._source.stamp()) is None:
+            return b""
+        source = self._source
+        return digest(
+            stamp, source.name, source.address, self._view, self._context.settings, code_stamp()
+        ).encode()
+
+    def _answer(self, question: str, path: str) -> str:
+        if question != "history":
+            return probes.answer(question, path)
+        from memtend.checks.git import history_stamp
+
+        return history_stamp(path, self._context)
+
+    def _turning_points(self, memories: Iterable[Memory]) -> Iterator[datetime]:
+        """When a memory expires, or next counts one more day of being stale."""
+        now, stale_days = self._context.now, self._context.settings.stale_days
+        for memory in memories:
+            if memory.expires_at and memory.expires_at > now:
+                yield memory.expires_at
+            if (touched := memory.touched_at) and (now - touched).days + 1 >= stale_days:
+                yield now + (_DAY - (now - touched) % _DAY) % _DAY
