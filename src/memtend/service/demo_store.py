@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from sqlalchemy import literal_column, select
+from sqlalchemy import Integer, literal_column, select
 
 from memtend.model.errors import AccessError
 from memtend.model.settings import Settings
@@ -133,7 +133,7 @@ def _play_today(maintenance: Maintenance) -> None:
 
 def _let_pass(store: Store, days: int) -> None:
     """The services stamp everything with the present, so all that is stored is moved into the past."""
-    span, rowid = timedelta(days=days), literal_column("rowid")
+    span, rowid = timedelta(days=days), literal_column("rowid", Integer)
     with store.database.transaction() as connection:
         for table in metadata.sorted_tables:
             moments = [column for column in table.c if column.name == "at" or column.name.endswith("_at")]
