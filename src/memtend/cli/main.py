@@ -2,12 +2,14 @@
 
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from memtend.cli.terminal import FAILED, note, say
+from memtend.cli.terminal import FAILED, note, say, write_any_text
 from memtend.model.errors import MemtendError
+from memtend.model.locations import without_passwords
 
 # Each module of memtend.cli has a Typer named `commands`. Only the one that is called is imported.
 MODULES: dict[str, tuple[str, ...]] = {
@@ -45,8 +47,21 @@ def _root(
     """
 
 
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        arguments = list(ctx.args)
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            # Typer prints its own usage errors, which quote the argument.
+            if isinstance(message := vars(error).get("message"), str):
+                vars(error)["message"] = without_passwords(message, arguments)
+            raise
+
+
 def build_app(command: str | None = None) -> typer.Typer:
     app = typer.Typer(
+        cls=_Commands,
         callback=_root,
         no_args_is_help=True,
         add_completion=False,
@@ -61,12 +76,13 @@ def build_app(command: str | None = None) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    write_any_text()
     try:
         build_app(arguments[0] if arguments else None)(arguments, prog_name="memtend")
     except (MemtendError, OSError) as error:
         from memtend.text.secrets import mask
 
-        note(f"memtend: {mask(str(error))}", "red")
+        note(f"memtend: {mask(without_passwords(str(error), arguments))}", "red")
         sys.exit(FAILED)
     except Exception:  # noqa: BLE001  Python's own exit code, 1, would be read as "findings"
         import traceback

@@ -10,3 +10,5 @@ TAGS = 100
 TASK_FILE_BYTES = 256 << 10
 PAGE_ITEMS = 1_000
 VECTOR_WIDTH = 16_000
+
+TOO_LONG = f"its text is longer than the limit of {MEMORY_CHARACTERS:,} characters"

@@ -5,7 +5,9 @@ from typing import Any, TypeAlias
 
 from msgspec import Struct
 
+from memtend.model.errors import UsageError
 from memtend.model.fix import ChangeKind, Fix, kind_of
+from memtend.model.locations import login_of
 
 # A unit's whole state as a JSON value; None where the unit does not exist. Users' text must stand
 # in it as plain strings, never inside encoded blobs, so that a redaction can clear the journal.
@@ -20,6 +22,10 @@ class SourceOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     history: str | None = None  # mem0's history.db
     embedder: str | None = None  # the model behind the source's vectors
     embedder_url: str | None = None
+
+    def __post_init__(self) -> None:
+        if login_of(self.embedder_url or ""):  # journals keep these options
+            raise UsageError("Leave the login out of the embedder's URL, and set MEMTEND_EMBEDDER_API_KEY.")
 
 
 class Address(Struct, frozen=True):

@@ -9,6 +9,7 @@ import msgspec
 
 from memtend.checks.registry import CHECKS
 from memtend.model.errors import UsageError
+from memtend.model.locations import refuse_unclear_password
 from memtend.model.settings import Settings
 from memtend.model.spelling import unknown
 
@@ -32,6 +33,8 @@ def load_settings(**overrides: Any) -> Settings:
         settings = msgspec.convert(_nest(values), Settings, strict=False)
     except msgspec.ValidationError as error:
         raise UsageError(f"Bad setting: {error}") from error
+    for location in filter(None, (settings.db, settings.embedder.url, settings.llm.url)):
+        refuse_unclear_password(location)
     for name in settings.check.disable:
         if name not in CHECKS:
             raise unknown("check", name, CHECKS, "check.disable")

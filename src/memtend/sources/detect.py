@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from memtend.model.errors import NotFoundError, SourceError, UsageError
+from memtend.model.errors import NotFoundError, SourceError
+from memtend.model.locations import refuse_unclear_password
 from memtend.model.source import Address, SourceOptions
 from memtend.sources.databases import detect as databases
 from memtend.sources.protocol import Source
@@ -12,20 +13,13 @@ from memtend.sources.store import detect as store
 def detect(location: str, options: SourceOptions) -> list[Source]:
     if location.lower().startswith("sqlite") and ":///" in location:
         location = location.partition(":///")[2].partition("?")[0]
+    refuse_unclear_password(location)
     if "://" in location:
-        _refuse_unclear_password(location)
         return store.detect(location, options) or databases.at_url(location, options)
     path = Path(location).expanduser()
     if not path.exists():
         raise NotFoundError(f"There is no file or folder at {location}.")
     return store.detect(location, options) or databases.at_path(path, options) or _within(path, options)
-
-
-def _refuse_unclear_password(url: str) -> None:
-    """A driver would take the rest of such a password for the host, and print it."""
-    login = url.partition("://")[2].partition("?")[0].rpartition("@")[0]
-    if "@" in login or "/" in login:
-        raise UsageError("In a URL's user and password, write @ as %40 and / as %2F.")
 
 
 def _within(path: Path, options: SourceOptions) -> list[Source]:

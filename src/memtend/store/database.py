@@ -15,6 +15,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from memtend.model.access import Actor
 from memtend.model.errors import SourceError, UsageError
+from memtend.model.locations import refuse_unclear_password
 from memtend.store import migrations
 from memtend.store.backends.protocol import Backend, BusyError, Mode
 
@@ -175,6 +176,7 @@ def _encoded(values: Sequence[Any], encode: Any) -> list[Any]:
 
 
 def _backend_for(location: str, read_only: bool) -> Backend:
+    refuse_unclear_password(location)
     scheme, is_url, _ = location.partition("://")
     if not is_url:
         from memtend.store.backends.sqlite import Sqlite

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from memtend.sources.databases.collection import Json, Record
-from memtend.sources.databases.pickles import Inert, load_pickle
+from memtend.sources.databases.pickles import Inert, load_pickle, refuse_expansion
 
 _MODELS = "qdrant_client.http.models.models"
 _LONGEST_NUMBER = 20
@@ -82,6 +82,7 @@ def unpickled(blob: bytes) -> Record:
         vector = point["vector"]
         if isinstance(vector, dict):
             vector = {name: _fields(v) if isinstance(v, Inert) else v for name, v in vector.items()}
+        refuse_expansion(point["payload"], blob)
         # Old clients kept times, sets and the like as they were given; new ones make JSON of them.
         return record_from(msgspec.json.decode(msgspec.json.encode(point["payload"])), vector)
     except (AttributeError, KeyError, TypeError, RecursionError):

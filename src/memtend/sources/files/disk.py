@@ -91,12 +91,16 @@ def obstacle_to_writing(path: Path) -> str:
 
 def replace(path: Path, before: Image, after: Image) -> None:
     """Durably turn the file from one image into the other, unless someone else writes first."""
+    prefix = f".{path.name[:40]}.memtend-"
     try:
+        for leftover in path.parent.glob(".*.memtend-*"):  # of a killed run
+            if leftover.name.startswith(prefix):
+                leftover.unlink()
         if after is None:
             _require(path, before)
             path.unlink()
         else:
-            _write(path, before, after)
+            _write(path, before, after, prefix)
         if sys.platform != "win32":
             folder = os.open(path.parent, os.O_RDONLY)
             try:
@@ -107,12 +111,8 @@ def replace(path: Path, before: Image, after: Image) -> None:
         raise SourceError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def _write(path: Path, before: Image, after: Image) -> None:
+def _write(path: Path, before: Image, after: Image, prefix: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    prefix = f".{path.name[:40]}.memtend-"
-    for leftover in path.parent.glob(".*.memtend-*"):  # of a killed run
-        if leftover.name.startswith(prefix):
-            leftover.unlink()
     descriptor, name = tempfile.mkstemp(prefix=prefix, dir=path.parent)
     draft = Path(name)
     try:

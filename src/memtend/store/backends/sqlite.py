@@ -13,6 +13,7 @@ from sqlalchemy import Connection, QueuePool, Table, create_engine, inspect
 from memtend.model.access import Actor
 from memtend.model.digest import digest
 from memtend.model.errors import SourceError
+from memtend.model.settings import JOURNAL_FILE
 from memtend.store.backends.protocol import Backend, BusyError, Mode
 from memtend.store.migrations import version_table
 
@@ -85,7 +86,17 @@ class Sqlite(Backend):
         return [f"{self.location}-wal, which another process is still reading"] if busy else []
 
     def explain(self, error: BaseException) -> SourceError:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            remedy = (
+                "Move it aside to go on; the runs so far can then not be undone."
+                if self._path.name == JOURNAL_FILE
+                else "If it was a memtend store, `memtend db restore BACKUP --db NEW` makes another."
+            )
+            return SourceError(f"{self.location} is damaged or of another kind: {error}. {remedy}")
+        if code == sqlite3.SQLITE_IOERR:
+            return SourceError(f"Cannot use {self.location}: {error}. The disk may be full.")
+        if code == sqlite3.SQLITE_BUSY:
             return BusyError(f"Another process has kept {self.location} locked for too long.")
         return SourceError(f"Cannot use {self.location}: {error}.")
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from memtend.model.finding import Unchecked
 from memtend.model.fix import Add
 from memtend.model.layout import Oddity
-from memtend.model.limits import MEMORY_CHARACTERS
+from memtend.model.limits import MEMORY_CHARACTERS, TOO_LONG
 from memtend.model.memory import Memory
 from memtend.model.source import SourceOptions
 from memtend.sources.fields import DEFAULT_NAMESPACE, FieldPath, Fields, Place, Record
@@ -67,8 +67,7 @@ class RecordDocument(Document):
         elif self._is_garbled(start, end):
             self._markup(start, end, line, fault=NOT_UTF8, place=place)
         elif len(memory.text) > MEMORY_CHARACTERS:
-            fault = f"its text is longer than the limit of {MEMORY_CHARACTERS:,} characters"
-            self._markup(start, end, line, fault=fault, place=place)
+            self._markup(start, end, line, fault=TOO_LONG, place=place)
         else:
             vector = self.fields.vector(record) if self.fields.has_vectors else None
             self.entries.append(Entry(memory, start, end, place, vector))
