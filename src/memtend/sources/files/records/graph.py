@@ -6,6 +6,7 @@ from typing import Any
 
 from memtend.model.errors import ChangedError
 from memtend.model.fix import Add
+from memtend.model.limits import MEMORY_CHARACTERS, TOO_LONG
 from memtend.model.memory import Memory, strings_in
 from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Entry
 from memtend.sources.files.records import spans
@@ -52,6 +53,8 @@ class Graph(JsonFile):
                 self._markup(item.start, item.end, line, fault=NOT_UTF8)
             elif not isinstance(item.value, str):
                 self._markup(item.start, item.end, line, fault="an observation is not a string")
+            elif len(item.value) > MEMORY_CHARACTERS:
+                self._markup(item.start, item.end, line, fault=TOO_LONG)
             elif item.value.strip():
                 self._observations[name] += 1
                 memory = Memory(
