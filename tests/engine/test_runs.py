@@ -7,10 +7,12 @@ import pytest
 from msgspec.structs import replace
 
 import memtend
-from memtend.model.errors import NotFoundError, UsageError
+from memtend.model.errors import ChangedError, NotFoundError, UsageError
 from memtend.service.checkup import Checkup
 from memtend.service.runs import changes, purge_history
+from memtend.service.store import open_store
 from tests.engine.shelf import Killed, Shelf
+from tests.upkeep.stores import twin_of
 
 FACTS = ["Backups go to bucket kestrel.", "The user is vegetarian.", "Invoices are stored in cents."]
 TOKEN = "ghp_" + "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=36))
@@ -166,3 +168,30 @@ def test_a_namespace_that_the_run_itself_emptied_comes_back():
     assert shelf.texts() == []
     memtend.undo(sources=[shelf])
     assert shelf.texts() == [FACTS[0]]
+
+
+def test_a_fix_that_another_writer_beats_is_skipped_and_not_counted_as_made():
+    shelf = Shelf(FACTS[0], FACTS[0])
+
+    def beaten(edits):
+        del shelf.apply
+        record, log = edits
+        shelf.apply([log])
+        shelf.units[record.unit] = {"user": "ann", "text": "Written meanwhile."}
+        raise ChangedError("it was written meanwhile")
+
+    shelf.apply = beaten
+    outcome = memtend.fix(shelf, **ONLY).outcome
+    assert (outcome.done, len(outcome.skipped)) == ([], 1)
+    assert shelf.texts() == [FACTS[0], "Written meanwhile."]
+    assert shelf.units == shelf.records()
+
+
+def test_a_store_that_is_gone_does_not_stop_a_purge_of_the_history(home, tmp_path, embedder):
+    memtend.fix(Shelf(FACTS[1], FACTS[1]), **ONLY)
+    with open_store(tmp_path / "gone.db", embedder=embedder) as store:
+        twin_of(store, store.remember(FACTS[0]))
+        assert memtend.fix(store.as_source(), **ONLY).outcome.done
+    (tmp_path / "gone.db").unlink()
+    assert purge_history(namespace="ann") == 2
+    assert FACTS[1].encode() not in stored_bytes(home)

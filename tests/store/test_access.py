@@ -135,3 +135,11 @@ def test_a_summary_written_while_its_shared_source_is_forgotten_is_withdrawn(mem
         summary = pool.submit(member.remember, "No releases.", derived_from=shared.id)
         assert not wait([summary], timeout=0.2).done
     assert summary.result().deleted
+
+
+def test_an_admin_cannot_take_the_name_of_an_imported_user(mem, tmp_path):
+    (notes := tmp_path / "notes.jsonl").write_text('{"text": "The offer is 90k."}\n')
+    mem.import_from(notes, user="moved")
+    with pytest.raises(AccessError):
+        join(mem, "boss", "admin").create_token("moved")
+    assert [memory.text for memory in join(mem, "moved").memories().items] == ["The offer is 90k."]

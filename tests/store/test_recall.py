@@ -1,5 +1,6 @@
 import secrets
 import threading
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from sqlalchemy import select
@@ -7,6 +8,8 @@ from sqlalchemy import select
 from memtend.model.errors import LimitError
 from memtend.service.store import open_store
 from memtend.service.store.prompting import MARK
+from memtend.store.rows import first_id_at
+from memtend.store.schema.memories import answers
 from memtend.store.schema.search import embedding_jobs, keywords, namespaces, vectors
 from tests.embedder import WordEmbedder
 
@@ -175,3 +178,12 @@ def test_the_rule_for_acting(mem):
     assert mem.before_acting([doubtful.id], can_ask=False).decision == "act-and-record"
     (entry,) = mem.audit(action="rely").items
     assert (entry.memory, entry.detail["dated"][:10]) == (doubtful.id, "2026-03-09")
+
+
+def test_answers_are_kept_for_ninety_days(mem):
+    times = [datetime.now(UTC) - timedelta(days=days) for days in (91, 89)]
+    blank = {"owner": mem.actor.user, "used": [], "stored": []}
+    with mem.database.transaction() as connection:
+        connection.execute(answers.insert(), [blank | {"id": first_id_at(t), "created_at": t} for t in times])
+    latest = mem.recall("anything").answer
+    assert [answer.id for answer in mem.answers().items] == [latest, first_id_at(times[1])]

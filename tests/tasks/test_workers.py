@@ -221,3 +221,24 @@ def test_three_workers_with_one_killed_give_the_result_of_one(new_postgres_url, 
         assert len(tasks.undo(run.id).done) == 12
         others[0].terminate()
         assert others[0].wait(30) == 0 or os.name == "nt"
+
+
+@pytest.mark.parametrize("step", ["runner.Runner._divide", "runner.History.beginning", "runner.summary"])
+def test_a_run_that_hits_a_bug_ends_as_failed_and_the_worker_goes_on(mem, monkeypatch, step):
+    fill(mem, UNRELATED[:2])
+    tasks = Tasks(maintenance := Maintenance(mem))
+    with working(maintenance):
+        with monkeypatch.context() as broken:
+            broken.setattr(f"memtend.tasks.{step}", lambda *_, **__: 1 / 0)
+            assert ended(tasks, tasks.start("hygiene").id).status == "failed"
+        assert ended(tasks, tasks.start("hygiene").id).status == "completed"
+
+
+def test_the_scans_of_a_busy_source_do_not_push_out_anothers_last(store, monkeypatch):
+    monkeypatch.setattr("memtend.store.task_history._RUNS_KEPT", 2)
+    fill(store, UNRELATED[:1])
+    tasks, _ = services(store, notes := notes_file(UNRELATED[:1]))
+    quiet = tasks.run("scan", [str(notes)])
+    busy = [tasks.run("scan", [store.database.location]) for _ in range(3)]
+    assert [run.id for run in tasks.runs().items] == [busy[2].id, busy[1].id, quiet.id]
+    assert not store.audit(action="task").items

@@ -8,9 +8,11 @@ import pytest
 from sqlalchemy import event
 
 import memtend
+from memtend.service.maintenance import Maintenance
 from memtend.service.store import open_store
 from memtend.store.upkeep import jobs
 from tests.embedder import WordEmbedder
+from tests.tasks.scene import eventually, working
 from tests.upkeep.stores import rows, state, traces, twin_of
 
 pytestmark = [
@@ -43,7 +45,23 @@ def kills(mem, location, work):
         yield
 
 
-def test_purge(mem, location):
+def by_vacuum(mem, location):
+    mem.vacuum()
+
+
+def by_the_next_write(mem, location):
+    with open_store(location, embedder=WordEmbedder()) as store:
+        store.remember("Something else.")
+    mem.backup()  # or health would ask for one
+
+
+def by_a_worker(mem, location):
+    with working(Maintenance(mem)):
+        eventually(lambda: not mem.health(measure=False).hints)
+
+
+@pytest.mark.parametrize("finish", [by_vacuum, by_the_next_write, by_a_worker])
+def test_purge(mem, location, finish):
     secret = mem.remember("Codename is Marzipan.")
     before = state(mem)
     for _ in kills(mem, location, lambda store: store.purge("memories", ids=secret.id)):
@@ -51,7 +69,7 @@ def test_purge(mem, location):
             break
     assert not any(state(mem).values())
     assert "unscrubbed" in [hint.kind for hint in mem.health(measure=False).hints]
-    mem.vacuum()
+    finish(mem, location)
     assert traces(mem, "Marzipan") == [] and not mem.health(measure=False).hints
 
 

@@ -195,3 +195,27 @@ def test_a_session_that_left_no_memory_is_read_once(mem):
     source = mem.as_source()
     read = {s.namespace: [session.id for session in s.sessions] for s in source.read(source.namespaces())}
     assert read == {"api": ["fruitful"], "default": ["barren"]}
+
+
+def test_a_members_redaction_leaves_other_users_journals_alone(mem):
+    word = secrets.token_hex(6)
+    kept = mem.remember(f"The build is called {word}.")
+    rewriting = make(mem, Rewrite(Target.of(kept), "The build has a new name."))
+    alice = mem.acting_as(ALICE)
+    alice.remember(f"The staging password is {word}")
+    assert memtend.fix(alice.as_source(), only="secret", include="secret").outcome.done
+    memtend.undo(rewriting.run)
+    assert texts(mem) == [kept.text]
+
+
+def test_a_secret_that_only_a_session_holds_is_found_and_redacted(mem):
+    token = f"ghp_{secrets.token_hex(18)}"
+    mem.remember("Deploys run on Fridays.")
+    assert not memtend.check(mem.as_source(), only="secret").findings
+    mem.record_session("s1", title="Deploy", summary=f"Set {token}")
+    repair = memtend.fix(mem.as_source(), only="secret", include="secret")
+    assert [finding.location for finding in repair.report.findings] == ["session s1"]
+    assert token not in repr(repair) and repair.outcome.done
+    assert (mem.session("s1").title, mem.session("s1").summary) == ("Deploy", "Set REDACTED")
+    assert traces(mem, token) == []
+    assert not memtend.check(mem.as_source(), only="secret").findings

@@ -4,7 +4,8 @@ Whatever is in memory is sent to the model in later sessions, and often to a sha
 Text, context, tags and metadata are all read, in retired memories, logs and code blocks too. A
 field's name counts: `{"password": "swordfish"}` is a finding. Stand-ins such as `$DB_PASSWORD` and
 `<your key>` are not. Memories that repeat a password without saying what it is are listed, and
-redacted, with the one that does.
+redacted, with the one that does. Sessions' titles and summaries are read as well; only in
+memtend's own store do they have a fix.
 
 Formats that memtend does not know itself are found by [Kingfisher](https://github.com/mongodb/kingfisher),
 which runs offline and never tries a credential. If it fails, the source is reported as not checked.
@@ -23,7 +24,7 @@ from memtend.checks.context import Context
 from memtend.checks.git import GitError, git_at
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix, Redact, Target
-from memtend.model.memory import Memory
+from memtend.model.memory import SESSION_REF, Memory
 from memtend.model.snapshot import Snapshot
 from memtend.text.display import counted
 from memtend.text.secrets import ScanError, secrets_by_value
@@ -31,7 +32,7 @@ from memtend.text.secrets.repeats import bare_repeats
 
 
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding | Unchecked]:
-    memories = [(snapshot, memory) for snapshot in snapshots for memory in snapshot.memories]
+    memories = [(snapshot, memory) for snapshot in snapshots for memory in _searched(snapshot)]
     try:
         found = secrets_by_value([memory for _, memory in memories], context.cache)
     except ScanError as error:
@@ -53,7 +54,13 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding | 
                 message += f" It also stands in {counted(len(holders) - 1, 'other memory')}."
             changes = tuple(Redact(Target.of(holder)) for holder in holders)
             fix = Fix("review", _summary(snapshot, memory, secrets), changes)
-            yield snapshot.finding("secret", "error", message, holders, fix)
+            is_fixable = snapshot.capabilities.redacts_sessions or not memory.ref.startswith(SESSION_REF)
+            yield snapshot.finding("secret", "error", message, holders, fix if is_fixable else None)
+
+
+def _searched(snapshot: Snapshot) -> list[Memory]:
+    told = (session for session in snapshot.sessions if session.title or session.summary)
+    return [*snapshot.memories, *(session.as_memory(snapshot.owner) for session in told)]
 
 
 def _repeats(leaks: Sequence[tuple[Snapshot, Memory, Mapping[str, str]]]) -> dict[str, list[Memory]]:

@@ -73,7 +73,13 @@ def _decode(entry: bytes, state: bytes, snapshot: Snapshot) -> list[Finding] | N
 
 def _state(snapshot: Snapshot, context: Context) -> bytes:
     expired = sum(1 for m in snapshot.memories if m.expires_at and m.expires_at <= context.now)
-    seen = (snapshot.memories, snapshot.instructions, snapshot.capabilities, snapshot.doubt)
+    seen = (
+        snapshot.memories,
+        snapshot.sessions,
+        snapshot.instructions,
+        snapshot.capabilities,
+        snapshot.doubt,
+    )
     return digest(code_stamp(), context.settings, expired, seen).encode()
 
 

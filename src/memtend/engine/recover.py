@@ -44,10 +44,10 @@ def writing(workspace: Workspace, source: Source, done: list[str]) -> Iterator[J
         _recover(workspace, source, journal)
         try:
             yield journal
-        except BaseException:
+        except BaseException as error:
             # What cannot be put right now stays pending, for the next run.
             with suppress(MemtendError, OSError):
-                done += _recover(workspace, source, journal)
+                done += _recover(workspace, source, journal, refused=isinstance(error, ChangedError))
             raise
 
 
@@ -60,11 +60,14 @@ def clear_remnants(workspace: Workspace, source: Source, secrets: Collection[str
                 if task_text.redact(store, Redactor(secrets)):
                     store.scrub()
     for journal in workspace.journals(source):
+        if secrets:  # a store that is not the configured one keeps a history too
+            task_text.redact(journal.database, Redactor(secrets))
         journal.database.scrub()
     return source.scrub(secrets)
 
 
-def _recover(workspace: Workspace, source: Source, journal: Journal) -> list[str]:
+def _recover(workspace: Workspace, source: Source, journal: Journal, *, refused: bool = False) -> list[str]:
+    """`refused` says that the source has just turned the batch down, because another writer came first."""
     pending = journal.pending(source.address.key)
     if not pending:
         return []
@@ -73,14 +76,14 @@ def _recover(workspace: Workspace, source: Source, journal: Journal) -> list[str
     with source.lock():
         current = source.images([entry.edit.unit for entry in pending])
         for group in groups(pending):
-            (whole if _finish(source, group, current) else absent).extend(group)
+            (whole if _finish(source, group, current, refused) else absent).extend(group)
     if any(entry.before_hash for entry in pending):
         clear_remnants(workspace, source, ())
     journal.settle(source.address.key, whole, absent)
     return fixes_of(whole)
 
 
-def _finish(source: Source, group: Sequence[Entry], current: Mapping[str, Image]) -> bool:
+def _finish(source: Source, group: Sequence[Entry], current: Mapping[str, Image], refused: bool) -> bool:
     """Say whether the group stands. Rolling back is the rule, as a survivor may have changed since."""
     unwritten = [entry for entry in group if current.get(entry.edit.unit) != entry.edit.after]
     if not unwritten:
@@ -95,7 +98,10 @@ def _finish(source: Source, group: Sequence[Entry], current: Mapping[str, Image]
     try:
         reversing = reversal(source, group, current)
     except ChangedError:
-        # Someone has built on it. A fix keeps its before-images; an undo stays to be tried again.
-        return group[0].undoes is None
+        if not refused:
+            # Someone has built on it. A fix keeps its before-images; an undo stays to be tried again.
+            return group[0].undoes is None
+        written = [entry for entry in group if current.get(entry.edit.unit) == entry.edit.after]
+        reversing = reversal(source, written, current)
     write(source, reversing)
     return False

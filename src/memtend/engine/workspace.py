@@ -38,8 +38,10 @@ class Workspace:
     def journals(self, source: Source | None = None) -> "list[Journal]":
         """The journals that exist, the source's own first. None is made."""
         local = self._local_journal() if (self._home / JOURNAL_FILE).exists() else None
-        found = filter(None, (source.journal() if source else None, self._shared, local))
-        return list({journal.database.location: journal for journal in found}.values())
+        found: dict[str, Journal] = {}
+        for journal in filter(None, (source.journal() if source else None, self._shared, local)):
+            found.setdefault(journal.database.location, journal)
+        return list(found.values())
 
     def quiet(self, source: Source) -> set[str]:
         """The ids of the source's dismissed and undone findings."""

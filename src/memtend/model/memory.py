@@ -1,10 +1,15 @@
 """A memory, as every source presents it."""
 
+import json
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 from msgspec import Struct
+
+from memtend.model.digest import digest
+
+SESSION_REF = "session:"
 
 Status = Literal["unconfirmed", "confirmed", "superseded", "resolved"]
 
@@ -103,6 +108,17 @@ class Session(Struct, frozen=True, kw_only=True):
     summary: str | None = None
     agent: str | None = None
     started_at: datetime | None = None
+
+    def as_memory(self, owner: str) -> Memory:
+        """Its title and summary, in the form that is searched for secrets."""
+        return Memory(
+            id=self.id,
+            ref=SESSION_REF + json.dumps([owner, self.id]),
+            version=digest(self.title, self.summary),
+            location=f"session {self.id}",
+            text="\n".join(filter(None, (self.title, self.summary))),
+            role="markup",
+        )
 
 
 def strings_in(value: object) -> Iterator[str]:

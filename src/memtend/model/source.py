@@ -47,6 +47,7 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     changes: frozenset[ChangeKind] = frozenset()
     retires_softly: bool = False  # a retired memory keeps its record
     redacts_by_retiring: bool = False  # it cannot embed a new text, so a redacted memory goes whole
+    redacts_sessions: bool = False  # Redact may name a Session.as_memory
     batch_size: int | None = None  # fixes per write; None for all at once
     read_only_because: str = ""  # told to the user in place of a fix that cannot be made
 

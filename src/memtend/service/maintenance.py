@@ -79,7 +79,7 @@ class Maintenance:
         from memtend.tasks.runner import Runner
         from memtend.tasks.worker import Worker
 
-        return Worker(Runner(self.site), self._embed, beat=beat, patience=patience)
+        return Worker(Runner(self.site), self._do_chores, beat=beat, patience=patience)
 
     @contextmanager
     def journalled(self, id: str) -> Iterator[tuple[Run, Workspace] | None]:
@@ -112,5 +112,6 @@ class Maintenance:
                 workspace, run, [self.open(address, store.actor, opened) for address in known], progress
             )
 
-    def _embed(self, progress: Progress) -> None:
+    def _do_chores(self, progress: Progress) -> None:
+        self.store.finish_killed_purge()
         self.store.run_embedding_jobs(progress=progress)

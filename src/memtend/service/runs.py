@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memtend.engine.diff import DiffLine, edit_diff
@@ -15,6 +14,7 @@ from memtend.model.source import SourceOptions
 from memtend.service.settings import load_settings
 from memtend.service.sources import Where, open_named
 from memtend.sources.detect import reopen
+from memtend.store.presence import may_exist
 
 if TYPE_CHECKING:
     from memtend.store.journal import Journal
@@ -102,7 +102,7 @@ class _Journals(ExitStack):
         settings = load_settings()
         self.workspace = self.enter_context(Workspace(settings))
         self._journals = self.workspace.journals()
-        if "://" in settings.db or Path(settings.db).exists():
+        if may_exist(settings.db):
             from memtend.store.database import Database
             from memtend.store.journal import Journal
 
@@ -140,11 +140,11 @@ class _Journals(ExitStack):
     def holding(self, run: Run) -> "Iterator[tuple[str, Journal]]":
         """Each source of a run, with the journal that holds its edits."""
         for address in run.sources:
-            if address.kind == "memtend":
+            if address.kind != "memtend":
+                yield address.key, self._listing(run)
+            elif may_exist(address.location):  # a store that is gone took its journal along
                 with closing(reopen(address)) as source:
                     yield address.key, self.workspace.journal_of(source)
-            else:
-                yield address.key, self._listing(run)
 
     def _listing(self, run: Run) -> "Journal":
         return next(journal for journal in self._journals if journal.runs(run.id))

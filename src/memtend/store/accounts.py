@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select
 
 from memtend.model.access import OWNER, Token, User
 from memtend.store.schema.access import tokens, users
+from memtend.store.schema.memories import memories, sessions
 
 _TOKEN_PREFIX = "memtend_"
 _BUILT_IN = User(name=OWNER.user, role=OWNER.role)
@@ -25,6 +26,13 @@ def all_users(connection: Connection) -> list[User]:
 def find_user(connection: Connection, name: str) -> User | None:
     row = connection.execute(select(users).filter_by(name=name)).mappings().first()
     return User(**row) if row else _BUILT_IN if name == _BUILT_IN.name else None
+
+
+def owns_text(connection: Connection, name: str) -> bool:
+    return any(
+        connection.scalar(select(table.c.owner).filter_by(owner=name).limit(1))
+        for table in (memories, sessions)
+    )
 
 
 def add_token(connection: Connection, user: User) -> tuple[Token, str]:

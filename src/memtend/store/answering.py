@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Collection, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from sqlalchemy import Connection, select
 
@@ -11,11 +11,12 @@ from memtend.model.errors import NotFoundError
 from memtend.model.records import Answer, Hit, Page
 from memtend.store.database import BusyError, Database
 from memtend.store.paging import page_of
-from memtend.store.rows import Row, among, new_ids, read_by, record_of
+from memtend.store.rows import Row, among, first_id_at, new_ids, read_by, record_of
 from memtend.store.schema.memories import answers, memories
 from memtend.store.writer import Writer
 
 _USE_PRECISION = timedelta(days=1)
+_KEPT_FOR = timedelta(days=90)
 _INSERT = answers.insert()
 _UNLOCKED = select(memories.c.id).where(among(memories.c.id)).with_for_update(skip_locked=True)
 _MARK_USED = memories.update().where(memories.c.id.in_(_UNLOCKED))
@@ -28,6 +29,7 @@ class OpenAnswers:
         self._database = database
         self._waiting: list[tuple[Actor, Row, list[Hit]]] = []
         self._lock = threading.Lock()
+        self._pruned: dict[str, date] = {}  # by user
 
     def open(self, actor: Actor, hits: Sequence[Hit], session: str | None) -> str:
         now = datetime.now(UTC)
@@ -56,6 +58,7 @@ class OpenAnswers:
                 # Only maintenance may note the use of a shared memory.
                 with begin(actor if all(hit.owner == actor.user for hit in hits) else None) as connection:
                     connection.execute(_INSERT, row)
+                    self._prune(connection, actor.user, row["created_at"])
                     if hits:
                         used = {"values": [hit.id for hit in hits], "used_at": row["created_at"]}
                         connection.execute(_MARK_USED, used)
@@ -65,6 +68,12 @@ class OpenAnswers:
                 raise
         finally:
             self._lock.release()
+
+    def _prune(self, connection: Connection, user: str, now: datetime) -> None:
+        if self._pruned.get(user) != now.date():
+            self._pruned[user] = now.date()
+            old = answers.c.id < first_id_at(now - _KEPT_FOR)
+            connection.execute(answers.delete().where(answers.c.owner == user, old))
 
 
 def find(connection: Connection, owner: str, id: str, *, lock: bool = False) -> Row:

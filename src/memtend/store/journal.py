@@ -37,8 +37,10 @@ def image_hash(image: Image) -> str:
 class Journal:
     """Every method is one transaction, or joins the one that its thread has open."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, owner: str | None = None) -> None:
+        """With `owner`, no other user's images are rewritten."""
         self.database = database
+        self._own = [] if owner is None else [edits.c.owner == owner]
 
     def lock(self, source: str) -> AbstractContextManager[object]:
         """Held while a batch is pending, so a pending batch that nobody holds was killed."""
@@ -143,7 +145,7 @@ class Journal:
         with self.database.transaction() as connection:
             batches = select(edits.c.batch).where(edits.c.source.in_(sources)).distinct()
             for batch in connection.scalars(batches).all():
-                for entry in self._entries(edits.c.batch == batch, edits.c.before.is_not(None)):
+                for entry in self._entries(edits.c.batch == batch, edits.c.before.is_not(None), *self._own):
                     before, after = rewrite(entry.edit.before), rewrite(entry.edit.after)
                     if (before, after) != (entry.edit.before, entry.edit.after):
                         images = {"before": json.dumps(before), "after": json.dumps(after)}

@@ -30,12 +30,17 @@ _SHOWN = tuple(name for name in COLUMNS if name in Record.__struct_fields__ and 
 _versioned, _shown = itemgetter(*VERSIONED), itemgetter(*_SHOWN)
 _PARAMETERS = 10_000  # well within what either database takes in one statement
 _ID_DIGITS = 20
+_TIME_SHIFT = 28
 
 
 def new_ids(count: int) -> list[str]:
     """Ids sort by time, which keeps inserts at the end of each index."""
-    first = (time.time_ns() // 1000 << 28) + secrets.randbits(27)
+    first = (time.time_ns() // 1000 << _TIME_SHIFT) + secrets.randbits(_TIME_SHIFT - 1)
     return [f"{number:0{_ID_DIGITS}x}" for number in range(first, first + count)]
+
+
+def first_id_at(moment: datetime) -> str:
+    return f"{int(moment.timestamp() * 1e6) << _TIME_SHIFT:0{_ID_DIGITS}x}"
 
 
 def content_of(text: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from memtend.model.records import Item, Page
 from memtend.model.run import new_run_id
@@ -115,8 +115,7 @@ class History:
             if task is None:
                 return False
             connection.execute(delete(task_shares).where(_share.run == run))
-            ended = select(_run.id).where(_run.task == task, _run.finished_at.is_not(None))
-            if old := connection.scalars(ended.order_by(_run.started_at.desc()).offset(_RUNS_KEPT)).all():
+            if old := _outdated(connection, task):
                 connection.execute(delete(task_decisions).where(_step.run.in_(old)))
                 connection.execute(delete(task_runs).where(_run.id.in_(old)))
         return True
@@ -202,6 +201,17 @@ class History:
 def value_of(row: Mapping[Any, Any], kind: type[Item]) -> Item:
     # SQLAlchemy's column names are a subclass of str, which msgspec refuses.
     return msgspec.convert({"".join(name): value for name, value in row.items()}, kind)
+
+
+def _outdated(connection: Connection, task: str) -> list[str]:
+    """A source's last whole run stays, however busy the others are: it says what could not be checked."""
+    ended = select(_run.id, _run.order).where(_run.task == task, _run.finished_at.is_not(None))
+    rows = connection.execute(ended.order_by(_run.started_at.desc())).all()
+    if len(rows) <= _RUNS_KEPT:
+        return []
+    orders = ((id, msgspec.convert(order, Order)) for id, order in reversed(rows))
+    last = {address.key: id for id, order in orders if order.namespace is None for address in order.sources}
+    return [id for id, _ in rows[_RUNS_KEPT:] if id not in last.values()]
 
 
 def _task_run(row: Mapping[Any, Any]) -> TaskRun:

@@ -16,6 +16,7 @@ from memtend.model.tasks import Figures, Result, Scan, Share, TaskRun, TaskStatu
 from memtend.store import auditing, reviews, scans
 from memtend.store.database import BusyError
 from memtend.store.task_history import History
+from memtend.tasks.catalog import SCAN
 from memtend.tasks.figures import added_up, memories_in
 from memtend.tasks.job import Job, LeavingError, StoppedError
 from memtend.tasks.site import Site, has_users
@@ -66,9 +67,6 @@ class Runner:
             self.history.finish(run.id, ["waiting"], status="failed", error=mask(str(error)))
             yield None
             return
-        except Exception:  # or the workers would try it again for ever
-            self.history.finish(run.id, ["waiting"], status="failed", error="It hit a bug in memtend.")
-            raise
         with self.history.beginning(run, shares, slot) as begun:
             yield [share.number for share in shares] if begun else None
 
@@ -124,7 +122,10 @@ class Runner:
             warnings = _few(warnings)
             output = summary(run, figures, history.decided(id), warnings, datetime.now(UTC).date())
             history.finish(id, status=status, error=error, warnings=warnings, output=output)
-            auditing.log(connection, run.actor, "task", namespace=run.order.namespace, run=id, status=status)
+            if run.task != SCAN.name:  # a server scans after every change, and a scan changes nothing
+                auditing.log(
+                    connection, run.actor, "task", namespace=run.order.namespace, run=id, status=status
+                )
 
     def _divide(self, run: TaskRun, *, among_workers: bool) -> list[Share]:
         order, parts = run.order, list[dict[str, tuple[Namespace, ...]]]()

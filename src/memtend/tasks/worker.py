@@ -1,6 +1,7 @@
 """The worker: it fires schedules, does the runs that are left to it, and does the store's chores."""
 
 import logging
+import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
@@ -80,9 +81,16 @@ class Worker:
         for run in self._history.left_to_workers():
             if run.status == "running":
                 if not self._history.open_shares(run.id):
-                    self._runner.finish(run.id)
+                    self._step(self._runner.finish, run.id)
             elif run.id not in self._threads and not self._history.blocker(run):
-                self._spawn(run.id, partial(_surviving, partial(self._take_up, run.id)))
+                self._spawn(run.id, partial(self._step, self._take_up, run.id))
+
+    def _step(self, step: Callable[[str], None], run: str) -> None:
+        try:
+            _surviving(partial(step, run))
+        except Exception:  # noqa: BLE001 - a bug, which every later try would meet again
+            log.error("Run %s hit a bug in memtend.\n%s", run, mask(traceback.format_exc()))
+            self._history.finish(run, status="failed", error="It hit a bug in memtend. See the worker's log.")
 
     def _take_up(self, id: str) -> None:
         if self._queue:

@@ -52,10 +52,11 @@ class Accounts(Gate):
         wanted = self._described(name, role, acts_for)
         with self.database.reading() as connection:
             known = accounts.find_user(connection, wanted.name)
+            has_past = accounts.owns_text(connection, wanted.name)  # an import needs no account
         if known and (known.role, known.acts_for) != (wanted.role, wanted.acts_for):
             acting = f" for {known.acts_for}" if known.acts_for else ""
             raise UsageError(f"{known.name} already has the role {known.role}{acting}. Choose another name.")
-        reads_another = (known or wanted.acts_for) and wanted.actor.user != self.actor.user
+        reads_another = (known or has_past or wanted.acts_for) and wanted.actor.user != self.actor.user
         if self.actor.role != "owner" and (wanted.role == "owner" or reads_another):
             self.refuse(
                 "token", "Only the owner may make an owner's token, or one for another user's memories."

@@ -1,12 +1,13 @@
 """Changing one memory."""
 
+from contextlib import AbstractContextManager
 from typing import Any
 
 from memtend.model.errors import AccessError
 from memtend.model.fix import Archive, Retire, Rewrite
 from memtend.model.records import HeldForReviewError, Record
 from memtend.service.store import inputs
-from memtend.service.store.gate import Gate
+from memtend.service.store.upkeep import Upkeep
 from memtend.store import embedding, forgetting, lifecycle, review
 from memtend.store.rows import Row, content_of, record_of
 from memtend.store.writer import Writer
@@ -14,7 +15,7 @@ from memtend.store.writer import Writer
 _CLEARED: dict[str, Any] = {"tags": [], "metadata": {}}
 
 
-class Changing(Gate):
+class Changing(Upkeep):
     def confirm(self, id: str, confirmed: bool = True, *, content: str | None = None) -> Record:
         """Vouch for a memory, or take that back. Pass the `content` of the wording that was shown."""
         self.require_person("confirm", inputs.name(id, "id"))
@@ -88,6 +89,10 @@ class Changing(Gate):
             else:
                 writer.queue_namespace(row["owner"], row["namespace"])
             return [record_of(restored)]
+
+    def _changing(self, action: str, id: str) -> AbstractContextManager[tuple[Writer, Row]]:
+        self._before_writing()
+        return super()._changing(action, id)
 
     def _embedded(self, row: Row) -> embedding.Batch:
         with self.database.reading(self.actor) as connection:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Event
 from typing import NoReturn, Self
 
 from sqlalchemy import select
@@ -31,6 +32,7 @@ class Gate:
         self.actor = actor
         self._shelves = Shelves()
         self._answers = OpenAnswers(database)
+        self._has_written = Event()  # shared by all handles
 
     def acting_as(self, actor: Actor) -> Self:
         """Give a handle on the same connections for another actor. It checks nothing, and costs nothing."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import cast, get_args
 
 from memtend.engine.progress import Progress, silent
@@ -10,8 +9,10 @@ from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.upkeep import Purged, PurgeKind, PurgePreview
 from memtend.service.store import inputs
 from memtend.service.store.moving import Moving
+from memtend.service.store.upkeep import PURGE_LOCK
 from memtend.store import task_text
 from memtend.store.database import Database
+from memtend.store.presence import may_exist
 from memtend.store.rows import Row, record_of, twin_key
 from memtend.store.upkeep import log, purging, remnants
 from memtend.store.upkeep.purging import Choice, Chosen
@@ -74,12 +75,14 @@ class Purging(Moving):
         progress("Purging", 0, 0)
         self._purge_task_history(chosen)  # first, since after a kill the ids would be gone
         self._answers.flush()
-        with writing(self.database, self.actor, all_rows=True) as writer:
-            chosen, hidden = purging.destroy(writer, choice)
-            log.record(
-                self.database, self.actor, "purge", writer.now, kind=choice.kind, count=len(chosen.rows)
-            )
-        copies = [*self._finish_purge(), *self._copies(choice, chosen.rows)]
+        with self.database.lock(PURGE_LOCK):
+            with writing(self.database, self.actor, all_rows=True) as writer:
+                chosen, hidden = purging.destroy(writer, choice)
+                log.record(
+                    self.database, self.actor, "purge", writer.now, kind=choice.kind, count=len(chosen.rows)
+                )
+            copies = self._finish_purge()
+        copies += self._copies(choice, chosen.rows)
         return Purged(count=len(chosen.rows), hidden=hidden, backup=backup, unreachable=copies)
 
     def _choice(
@@ -117,7 +120,7 @@ class Purging(Moving):
     def _purge_task_history(self, chosen: Chosen) -> None:
         """Tasks keep their history in the configured store, whichever source they ran on."""
         configured = self.settings.db
-        if "://" in configured or Path(configured).exists():
+        if may_exist(configured):
             with Database(configured) as other:
                 is_other = other.location != self.database.location
                 if is_other and task_text.purge(other, self.database.location, refs=chosen.ids):

@@ -9,7 +9,7 @@ from memtend.model.errors import UsageError
 from memtend.model.memory import Session
 from memtend.model.records import MemoryClass, Remembered
 from memtend.service.store import inputs
-from memtend.service.store.gate import Gate
+from memtend.service.store.upkeep import Upkeep
 from memtend.store import answering, auditing, embedding, remembering, vector_index
 from memtend.store.remembering import Statement
 from memtend.store.rows import new_ids, new_row, shown_as
@@ -17,7 +17,7 @@ from memtend.store.schema.memories import sessions
 from memtend.store.writer import writing
 
 
-class Remembering(Gate):
+class Remembering(Upkeep):
     def remember(
         self,
         text: str,
@@ -87,6 +87,7 @@ class Remembering(Gate):
         return session
 
     def _remember(self, given: list[dict[str, Any]]) -> list[Remembered]:
+        self._before_writing()
         answers = [fields.pop("answer", None) for fields in given]
         now = datetime.now(UTC)
         statements = [

@@ -1,16 +1,21 @@
 """The store's health, its tidying, and the store as a source."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from memtend.engine.progress import Progress, silent
+from memtend.model.errors import MemtendError
 from memtend.model.upkeep import Health, Maintenance
 from memtend.service.store.gate import Gate
+from memtend.store.database import BusyError
 from memtend.store.embedding import Models
 from memtend.store.upkeep import health, log, tidying
 
 if TYPE_CHECKING:
     from memtend.sources.store.source import StoreSource
+
+PURGE_LOCK = "purge"  # held until the purge has cleared up after itself
 
 
 class Upkeep(Gate):
@@ -50,6 +55,27 @@ class Upkeep(Gate):
             absorbed = tidying.absorb(self.database, progress)
         return log.record(self.database, self.actor, "reindex", started, **done, absorbed=absorbed)
 
+    def finish_killed_purge(self) -> None:
+        """Clear what a purge that was killed after its commit left behind. With none it costs one query."""
+        self.require_admin("purge")
+        self._finish_killed_purge()
+
+    def _before_writing(self) -> None:
+        """Only the first write since the store was opened looks. A failure here is not the write's."""
+        if not self._has_written.is_set():
+            self._has_written.set()
+            with suppress(MemtendError, OSError):
+                self._finish_killed_purge()
+
+    def _finish_killed_purge(self) -> None:
+        if self._awaits_scrub():
+            with suppress(BusyError), self.database.lock(PURGE_LOCK, wait=False):
+                self._finish_purge()
+
+    def _awaits_scrub(self) -> bool:
+        with self.database.reading() as connection:
+            return log.awaits_scrub(log.latest(connection))
+
     def _models_at_hand(self) -> Models:
         return Models(self.database, self.models.embedders.at_hand())
 
@@ -58,9 +84,8 @@ class Upkeep(Gate):
         from memtend.engine.workspace import Workspace
 
         started = datetime.now(UTC)
-        with self.database.reading() as connection:
-            if not log.awaits_scrub(log.latest(connection)):
-                return []
+        if not self._awaits_scrub():
+            return []
         with Workspace(self.settings) as workspace:
             workspace.cache.clear()
         copies = self.database.scrub()

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from memtend.model.source import Edit
+from memtend.sources.store import sessions
 from memtend.sources.store.images import TABLES, entries_of, row_of
 from memtend.store import forgetting, lifecycle, succession
 from memtend.store.embedding import open_namespaces
@@ -16,6 +17,10 @@ from memtend.store.writer import Writer
 
 def apply(writer: Writer, edits: Sequence[Edit], model: str) -> None:
     """`model` is for a namespace that has none yet."""
+    for edit in edits:
+        if sessions.is_session(edit.unit):
+            sessions.write(writer.connection, edit)
+    edits = [edit for edit in edits if not sessions.is_session(edit.unit)]
     whole = {edit.unit: edit.after for edit in edits if not split(edit.unit)[0]}
     current = writer.get(whole)
     places = {(edit.owner, edit.namespace) for edit in edits if edit.namespace is not None and edit.after}

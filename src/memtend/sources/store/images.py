@@ -4,10 +4,12 @@ from base64 import b64decode, b64encode
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime
+from itertools import filterfalse
 
 from sqlalchemy import Connection, Table, select
 
 from memtend.model.source import Image
+from memtend.sources.store import sessions
 from memtend.store import forgetting
 from memtend.store.rows import VERSIONED, Row, among, chunks, content_of, read_by
 from memtend.store.schema.search import keywords, vectors
@@ -47,7 +49,7 @@ def owner_of(image: Image) -> str:
 def read_images(connection: Connection, units: Collection[str]) -> dict[str, Image]:
     """The images of those units that exist."""
     wanted = defaultdict(list)
-    for index, memory in map(split, units):
+    for index, memory in map(split, filterfalse(sessions.is_session, units)):
         wanted[index].append(memory)
     ids = wanted.pop("", [])
     origins = defaultdict(list)
@@ -58,7 +60,7 @@ def read_images(connection: Connection, units: Collection[str]) -> dict[str, Ima
     for index, ids in wanted.items():
         found = _entries(connection, TABLES[index], ids)
         images.update((entry_unit(index, id), entries_image(entries)) for id, entries in found.items())
-    return images
+    return images | sessions.read(connection, filter(sessions.is_session, units))
 
 
 def _entries(connection: Connection, table: Table, ids: list[str]) -> dict[str, list[Row]]:

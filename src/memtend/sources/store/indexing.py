@@ -11,6 +11,7 @@ from memtend.model.errors import ProviderError
 from memtend.model.fix import Fix, RepairIndex
 from memtend.model.source import Capture, Edit, Image, Skipped
 from memtend.sources.store.images import entries_image, row_of
+from memtend.sources.store.sessions import is_session
 from memtend.store.embedding import Models, models_of
 from memtend.store.rows import Row
 from memtend.store.terms import terms_of
@@ -69,6 +70,7 @@ def _wanted(capture: Capture, fixes: Sequence[Fix]) -> dict[str, _Want]:
     wanted = {
         entry_unit(VECTORS, edit.unit): _Want(edit.owner, edit.after["namespace"], list(edit.fixes))
         for edit in capture.edits
+        if not is_session(edit.unit)
         if not edit.before or any(edit.before[name] != edit.after[name] for name in ("text", "archived_at"))
     }
     skipped = {skipped.fix for skipped in capture.skipped}

@@ -43,6 +43,7 @@ class StoreSource(Source):
     capabilities = Capabilities(
         changes=frozenset({"retire", "rewrite", "add", "archive", "redact", "repair-index"}),
         retires_softly=True,
+        redacts_sessions=True,
         batch_size=1_000,
     )
 
@@ -121,7 +122,7 @@ class StoreSource(Source):
         return remnants.after_redaction(self.database, secrets, self._owner)
 
     def journal(self) -> Journal:
-        return Journal(self.database)
+        return Journal(self.database, self._owner)
 
     def close(self) -> None:
         if self._closes:

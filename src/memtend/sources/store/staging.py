@@ -6,8 +6,9 @@ from typing import Any
 
 from memtend.model.errors import ChangedError
 from memtend.model.fix import Add, Archive, Change, Fix, Redact, Retire, Rewrite
-from memtend.model.source import Capture
+from memtend.model.source import Capture, Image
 from memtend.sources.draft import Draft
+from memtend.sources.store import sessions
 from memtend.sources.store.images import image_of, row_of
 from memtend.store import lifecycle
 from memtend.store.rows import (
@@ -48,7 +49,7 @@ class Staging(Writer):
         for row in read_by(self.connection, "content", {content for _, _, content in wordings}):
             self._holders[twin_key(row)].append(row["id"])
         self._deleted = deleted_among(self.connection, wordings)
-        return self._draft.capture(fixes, lambda _, image: version_of(row_of(image)), self._stage)
+        return self._draft.capture(fixes, _version, self._stage)
 
     def update(self, row: Row, **changes: Any) -> Row:
         changed = row | changes
@@ -72,6 +73,8 @@ class Staging(Writer):
                 self._rewrite(change)
             case Add():
                 self._add(fix, change)
+            case Redact(target) if sessions.is_session(target.ref):
+                self._redact_session(target.ref, self._secrets[fix.id])
             case Redact(target):
                 self._redact(self._row(target.ref), self._secrets[fix.id])
 
@@ -118,6 +121,16 @@ class Staging(Writer):
         secrets.update(secrets_in([record_of(row)]))
         self._draft.secrets.update(secrets)
         self.update(row, **{name: redact(row[name], secrets) for name in _USERS_OWN})
+
+    def _redact_session(self, unit: str, secrets: set[str]) -> None:
+        image = self._draft[unit]
+        secrets.update(secrets_in([sessions.as_memory(image)]))
+        self._draft.secrets.update(secrets)
+        self._draft[unit] = image | {name: redact(image[name], secrets) for name in sessions.WORDED}
+
+
+def _version(unit: str, image: Image) -> str:
+    return sessions.as_memory(image).version if sessions.is_session(unit) else version_of(row_of(image))
 
 
 def _stated(row: Row) -> Any:
