@@ -5,14 +5,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
 
+from memtend.model.progress import Progress, silent
 from memtend.model.settings import CheckSettings
 from memtend.text.cache import Cache
 
 T = TypeVar("T")
-
-
-def _ignore(doing: str, done: int, total: int) -> None:
-    pass
 
 
 @dataclass(frozen=True)
@@ -23,7 +20,7 @@ class Context:
     settings: CheckSettings = field(default_factory=CheckSettings)
     cache: Cache = field(default_factory=Cache)
     # Call it every second or so in long work: it shows progress, and raises to cancel.
-    progress: Callable[[str, int, int], None] = _ignore
+    progress: Progress = silent
     _shared: dict[str, Any] = field(default_factory=dict)
 
     def shared(self, name: str, compute: Callable[[], T]) -> T:

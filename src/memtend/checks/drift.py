@@ -17,6 +17,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from memtend.checks.context import Context
+from memtend.model.chunking import chunks
 from memtend.model.finding import Finding
 from memtend.model.fix import Fix, IndexAction, RepairIndex
 from memtend.model.index import Index, IndexEntry
@@ -50,8 +51,7 @@ def _findings(snapshot: Snapshot, index: Index) -> Iterator[Finding]:
             faulty[fault].add(entry.id)
     by_id = {memory.id: memory for memory in snapshot.memories} if any(faulty.values()) else {}
     for fault, (action, wording) in _FAULTS.items():
-        ordered = sorted(faulty[fault])
-        for ids in (ordered[start : start + _ENTRIES] for start in range(0, len(ordered), _ENTRIES)):
+        for ids in chunks(sorted(faulty[fault]), _ENTRIES):
             named = ", ".join(ids[:_NAMED]) + (", …" if len(ids) > _NAMED else "")
             what = wording.format(entries=counted(len(ids), "entry"), index=index)
             fix = _repair(snapshot, index, action, ids)

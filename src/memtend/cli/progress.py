@@ -1,12 +1,13 @@
 """Progress on standard error, for work that turns out to be long."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
 
 import typer
 
+from memtend.model.progress import Progress
 from memtend.text.display import one_line, visible
 
 _QUIET_SECONDS = 0.7
@@ -15,7 +16,7 @@ _LOG_INTERVAL = 10
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str, int, int], None]]:
+def progress() -> Iterator[Progress]:
     """Give a callback that takes what is being done, how much is done, and the total."""
     live = sys.stderr.isatty()
     due = monotonic() + (_QUIET_SECONDS if live else _LOG_INTERVAL)

@@ -7,7 +7,7 @@ import typer
 from memtend.cli.progress import progress
 from memtend.cli.terminal import Format, Yes, confirm, print_json, say
 from memtend.model.errors import UsageError
-from memtend.text.display import counted
+from memtend.text.display import counted, local_time
 
 if TYPE_CHECKING:
     from memtend.model.run import Run
@@ -102,4 +102,4 @@ def _describe(run: "Run") -> str:
     )
     where = ", ".join(address.key for address in run.sources)
     state = "  undone" if run.undone_at else ""
-    return f"{run.id}  {run.started_at.astimezone():%Y-%m-%d %H:%M}  {run.kind}  {size}  {where}{state}"
+    return f"{run.id}  {local_time(run.started_at)}  {run.kind}  {size}  {where}{state}"

@@ -10,7 +10,7 @@ from memtend.cli import options as option
 from memtend.cli.progress import progress
 from memtend.cli.terminal import DryRun, Format, note, print_json, say, style
 from memtend.model.errors import NotFoundError, UsageError
-from memtend.text.display import counted, one_line
+from memtend.text.display import counted, local_time, one_line
 
 if TYPE_CHECKING:
     from memtend.model.tasks import Decision, Schedule, Task, TaskRun
@@ -301,7 +301,7 @@ def _describe(run: "TaskRun") -> str:
     tokens = run.input_tokens + run.output_tokens
     parts = [
         run.id,
-        f"{run.started_at.astimezone():%Y-%m-%d %H:%M}",
+        local_time(run.started_at),
         run.task,
         "undone" if run.undone_at else run.status,
         f"{run.seconds:,.1f} s",

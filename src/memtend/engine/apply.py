@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path, PurePath
 
-from memtend.engine.progress import Progress, silent
 from memtend.engine.recover import clear_remnants, writing
 from memtend.engine.take_back import write
 from memtend.engine.workspace import Workspace
+from memtend.model.chunking import chunks
 from memtend.model.errors import ChangedError, MemtendError
 from memtend.model.fix import Fix
+from memtend.model.progress import Progress, silent
 from memtend.model.run import Outcome, Plan, Run, new_run_id
 from memtend.model.source import Skipped
 from memtend.sources.protocol import Source
@@ -50,9 +51,7 @@ def apply(
 def _batches(fixes: Sequence[Fix], size: int | None) -> Iterator[Sequence[Fix]]:
     """Redactions go first and alone, so that no before-image holds their secrets."""
     for destroys in (True, False):
-        alike = [fix for fix in fixes if fix.destroys == destroys]
-        step = size or len(fixes) or 1
-        yield from (alike[start : start + step] for start in range(0, len(alike), step))
+        yield from chunks((fix for fix in fixes if fix.destroys == destroys), size or len(fixes))
 
 
 class _Writer:

@@ -13,15 +13,15 @@ from memtend.checks.context import Context
 from memtend.checks.registry import CHECKS, SELF_CONTAINED
 from memtend.engine.findings_cache import run_cached_checks, run_checks
 from memtend.engine.guard import guarded
-from memtend.engine.progress import Progress, silent
 from memtend.engine.scan_cache import ScanCache
 from memtend.engine.workspace import Workspace
 from memtend.model.digest import digest
 from memtend.model.errors import NotFoundError, SourceError
 from memtend.model.finding import SEVERITIES, Finding, Unchecked
+from memtend.model.progress import Progress, silent
 from memtend.model.report import Inventory, Report
 from memtend.model.snapshot import Instructions, Repository, Snapshot
-from memtend.model.source import Namespace
+from memtend.model.source import Namespace, is_within
 from memtend.model.spelling import unknown
 from memtend.sources.protocol import Source
 from memtend.text import probes
@@ -107,8 +107,7 @@ def read(source: Source, scope: Scope, progress: Progress = silent) -> Iterator[
 def select_namespaces(source: Source, scope: Scope) -> Sequence[Namespace]:
     namespaces = source.namespaces() if scope.namespaces is None else scope.namespaces
     if scope.namespace is not None:
-        below = (f"{scope.namespace}.", f"{scope.namespace}/")
-        namespaces = [n for n in namespaces if f"{n.name}.".startswith(below)]
+        namespaces = [n for n in namespaces if is_within(n.name, scope.namespace)]
     if scope.sample is not None:
         # Spread over the source, yet the same each time, so that `fix` repairs what `check` showed.
         namespaces = sorted(namespaces, key=lambda n: digest(n.owner, n.name))[: scope.sample]

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 
-from memtend.engine.progress import Progress, silent
 from memtend.engine.recover import recover_all, writing
 from memtend.engine.take_back import groups, reversal, write
 from memtend.engine.workspace import Workspace
 from memtend.model.errors import ChangedError, MemtendError
+from memtend.model.progress import Progress, silent
 from memtend.model.run import Outcome, Run
 from memtend.model.source import Skipped
 from memtend.sources.detect import reopen

@@ -14,6 +14,13 @@ def login_of(url: str) -> str:
     return re.split(_QUERY, url.partition("://")[2])[0].rpartition("@")[0]
 
 
+def bare_url(url: str) -> str:
+    """Without its user, password and query."""
+    scheme, separator, rest = url.partition("://")
+    place = rest.removeprefix(login_of(url)).removeprefix("@")
+    return f"{scheme.lower()}{separator}{re.split('[?#]', place)[0]}"
+
+
 def refuse_unclear_password(location: str) -> None:
     """A driver would take part of such a password for the host or a file's name, and print it."""
     scheme, is_url, _ = location.partition("://")

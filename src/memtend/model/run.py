@@ -3,12 +3,16 @@
 import os
 from collections.abc import Sequence
 from datetime import datetime
+from typing import TypeVar
 
 from msgspec import Struct
 
+from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.finding import Finding
 from memtend.model.fix import Fix
 from memtend.model.source import Address, Skipped
+
+AnyRun = TypeVar("AnyRun")
 
 
 class Plan(Struct, frozen=True):
@@ -41,6 +45,16 @@ class Run(Struct, frozen=True, kw_only=True):
     fixes: int = 0
     redactions: int = 0  # among the fixes; they cannot be undone
 
+    @property
+    def only_redacted(self) -> bool:
+        return 0 < self.fixes == self.redactions
+
+    def require_undoable(self) -> None:
+        if self.undone_at:
+            raise UsageError(f"Run {self.id} has been undone already.")
+        if self.only_redacted:
+            raise UsageError(f"Run {self.id} only redacted secrets, which cannot be undone.")
+
 
 class Outcome(Struct, kw_only=True):
     """What applying a plan, or undoing a run, did."""
@@ -56,6 +70,15 @@ class Outcome(Struct, kw_only=True):
         if self.failures and not self.done:
             return 2
         return 3 if self.failures or self.skipped else 0
+
+
+def only_run(matches: Sequence[AnyRun], prefix: str, lister: str) -> AnyRun:
+    """The one run whose id starts so. `lister` is the command that shows them all."""
+    if len(matches) > 1:
+        raise UsageError(f"{len(matches)} runs start with {prefix}. Give more of the id.")
+    if not matches:
+        raise NotFoundError(f"There is no run {prefix}. `memtend {lister}` lists them.")
+    return matches[0]
 
 
 def new_run_id() -> str:

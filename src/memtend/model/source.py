@@ -87,3 +87,8 @@ class Capture(Struct, frozen=True):
     edits: Sequence[Edit]
     skipped: Sequence[Skipped] = ()
     secrets: frozenset[str] = frozenset()  # what redactions destroy; never stored
+
+
+def is_within(name: str, namespace: str) -> bool:
+    """Whether a name is this namespace's, or goes on from it after "." or "/"."""
+    return f"{name}.".startswith((f"{namespace}.", f"{namespace}/"))

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from memtend.engine.dismiss import remember_shown
 from memtend.engine.plan import plan as plan_fixes
-from memtend.engine.progress import Progress, silent
 from memtend.engine.scan import Scope, scan
 from memtend.engine.workspace import Workspace
 from memtend.model.errors import UsageError
 from memtend.model.finding import Finding, Unchecked
+from memtend.model.progress import Progress, silent
 from memtend.model.report import Report
 from memtend.model.run import Outcome, Plan
 from memtend.model.snapshot import Instructions, Repository

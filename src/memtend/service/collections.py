@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from memtend.engine.progress import Progress, silent
 from memtend.model.digest import digest
 from memtend.model.errors import SourceError, UsageError
+from memtend.model.progress import Progress, silent
 from memtend.model.settings import Settings
 from memtend.model.source import SourceOptions
 from memtend.service.sources import Where, open_named

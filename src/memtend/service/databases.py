@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from memtend.engine.progress import Progress, silent
+from memtend.model.progress import Progress, silent
 from memtend.model.source import SourceOptions
 from memtend.model.upkeep import Health, Maintenance
 from memtend.sources.store import detect

@@ -6,10 +6,10 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memtend.engine.progress import Progress, silent
 from memtend.engine.workspace import Workspace
 from memtend.model.access import Actor
-from memtend.model.errors import NotFoundError, UsageError
+from memtend.model.errors import NotFoundError
+from memtend.model.progress import Progress, silent
 from memtend.model.run import Outcome, Run
 from memtend.model.source import Address, SourceOptions
 from memtend.service.settings import project_root
@@ -19,7 +19,7 @@ from memtend.sources.detect import reopen
 from memtend.sources.protocol import Source
 from memtend.sources.store.source import KIND, StoreSource
 from memtend.store.journal import Journal
-from memtend.tasks.site import Site
+from memtend.tasks.site import Site, has_users
 
 if TYPE_CHECKING:
     from memtend.tasks.worker import Worker
@@ -74,6 +74,12 @@ class Maintenance:
                     return source
         return opened.enter_context(closing(reopen(address)))
 
+    def journal_of(self, address: Address, actor: Actor, workspace: Workspace, opened: ExitStack) -> Journal:
+        """Only a memtend store keeps its own, so no other source is opened."""
+        if has_users(address):
+            return workspace.journal_of(self.open(address, actor, opened))
+        return workspace.journal
+
     def worker(self, *, beat: float = 1, patience: float = 30) -> "Worker":
         """It looks for work every `beat` seconds, and takes another worker for dead after `patience`."""
         from memtend.tasks.runner import Runner
@@ -103,10 +109,7 @@ class Maintenance:
             run, workspace = found
             if not store.actor.is_admin and (run.owner != store.actor.user or run.kind != "review"):
                 store.refuse("undo", "Only an admin or the owner may undo another's run.")
-            if run.undone_at:
-                raise UsageError(f"Run {id} has been undone already.")
-            if 0 < run.fixes == run.redactions:
-                raise UsageError(f"Run {id} only redacted secrets, which cannot be undone.")
+            run.require_undoable()
             known = (address for address in run.sources if address.key in self.sources)
             return undo(
                 workspace, run, [self.open(address, store.actor, opened) for address in known], progress

@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memtend.engine.progress import Progress
 from memtend.model.errors import ChangedError, MemtendError, NotFoundError, UsageError
 from memtend.model.operation import Operation
+from memtend.model.progress import Progress
 from memtend.model.run import new_run_id
 from memtend.service.store import Store
 from memtend.text.secrets import mask

@@ -135,12 +135,7 @@ class Reviews:
                 owners = {finding.id: finding.owner for finding in found if finding.source == key}
                 Journal(self._database).silence(key, owners, "dismissed")
                 if address != self._maintenance.own:  # where `memtend check` looks
-                    own = (
-                        self._maintenance.open(address, self._actor, opened)
-                        if address.kind == "memtend"
-                        else None
-                    )
-                    (workspace.journal_of(own) if own else workspace.journal).silence(
+                    self._maintenance.journal_of(address, self._actor, workspace, opened).silence(
                         key, owners, "dismissed"
                     )
         self._log("dismiss", found)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from memtend.engine.diff import DiffLine, edit_diff
 from memtend.engine.dismiss import set_dismissed
-from memtend.engine.progress import Progress, silent
 from memtend.engine.workspace import Workspace
 from memtend.model.errors import NotFoundError, UsageError
-from memtend.model.run import Outcome, Run
+from memtend.model.progress import Progress, silent
+from memtend.model.run import Outcome, Run, only_run
 from memtend.model.source import SourceOptions
 from memtend.service.settings import load_settings
 from memtend.service.sources import Where, open_named
@@ -38,10 +38,7 @@ def undo(run: str | None = None, *, sources: Sequence[Where] = (), progress: Pro
 
     with _Journals() as journals, ExitStack() as opened:
         found = journals.find(run)
-        if found.undone_at:
-            raise UsageError(f"Run {found.id} has been undone already.")
-        if _only_redacted(found):
-            raise UsageError(f"Run {found.id} only redacted secrets, which cannot be undone.")
+        found.require_undoable()
         given = [
             source
             for options in [address.options for address in found.sources] or [SourceOptions()]
@@ -56,9 +53,8 @@ def changes(run: str) -> Iterator[DiffLine]:
     with _Journals() as journals:
         found = journals.find(run)
         for source, journal in journals.holding(found):
-            for batch in reversed(journal.batches(found.id, source)):
-                for entry in journal.batch(batch):
-                    yield from edit_diff(entry.edit)
+            for entry in journal.standing(found.id, source):
+                yield from edit_diff(entry.edit)
 
 
 def purge_history(run: str | None = None, *, namespace: str | None = None) -> int:
@@ -90,10 +86,6 @@ def dismiss(finding: str, *, undo: bool = False) -> str:
         return set_dismissed(workspace, finding, dismissed=not undo)
 
 
-def _only_redacted(run: Run) -> bool:
-    return 0 < run.fixes == run.redactions
-
-
 class _Journals(ExitStack):
     """This machine's journal, and that of the configured store, where servers and workers list runs."""
 
@@ -121,15 +113,10 @@ class _Journals(ExitStack):
     def find(self, prefix: str | None) -> Run:
         if not prefix:
             for run in self.runs():
-                if not run.undone_at and not _only_redacted(run):
+                if not run.undone_at and not run.only_redacted:
                     return run
             raise NotFoundError("There is no run to undo.")
-        matches = self.runs(prefix.strip().lower())
-        if len(matches) > 1:
-            raise UsageError(f"{len(matches)} runs start with {prefix}. Give more of the id.")
-        if not matches:
-            raise NotFoundError(f"There is no run {prefix}. `memtend history` lists them.")
-        return matches[0]
+        return only_run(self.runs(prefix.strip().lower()), prefix, "history")
 
     @contextmanager
     def workspace_of(self, run: Run) -> Iterator[Workspace]:

@@ -12,6 +12,7 @@ from memtend.model.source import SourceOptions
 from memtend.service.settings import project_root
 from memtend.sources.detect import detect
 from memtend.sources.protocol import Source
+from memtend.store.presence import may_exist
 
 Where = str | os.PathLike[str] | Source
 
@@ -24,8 +25,12 @@ def open_named(named: Sequence[Where], options: SourceOptions, opened: ExitStack
             raise UsageError("The name of a source is empty. For the working folder, write a dot.")
         if isinstance(where, str | os.PathLike):
             found = [opened.enter_context(closing(source)) for source in detect(os.fspath(where), options)]
-        else:
+        elif isinstance(where, list | tuple):
+            found = open_named(where, options, opened)
+        elif hasattr(where, "address"):
             found = [where]
+        else:
+            raise UsageError(f"A source is a path, a URL or a Source, not {type(where).__name__}.")
         for source in found:
             sources.setdefault(source.address.key, source)
     return list(sources.values())
@@ -41,7 +46,7 @@ def open_usual(
     oak = project_root().resolve() / ".oak" / "ci" / "activities.db"
     if oak.is_file() and oak.resolve() == oak:
         places.append(str(oak))
-    if everywhere and ("://" in settings.db or Path(settings.db).exists()):
+    if everywhere and may_exist(settings.db):
         places.append(settings.db)
     sources: list[Where] = []
     unchecked = []

@@ -10,11 +10,12 @@ from tempfile import TemporaryDirectory
 from msgspec.structs import replace
 
 from memtend.engine.diff import DiffLine, edit_diff
-from memtend.engine.progress import Progress, silent
 from memtend.model import limits
 from memtend.model.errors import LimitError, NotFoundError, UsageError
+from memtend.model.locations import bare_url
+from memtend.model.progress import Progress, silent
 from memtend.model.records import Page
-from memtend.model.run import Outcome
+from memtend.model.run import Outcome, only_run
 from memtend.model.settings import LlmSettings
 from memtend.model.source import Address, SourceOptions
 from memtend.model.tasks import Decision, FindingsOnDay, Order, Scan, Schedule, Task, TaskRun
@@ -54,8 +55,7 @@ class Tasks:
     def provider(self) -> LlmSettings:
         """Without any password in its URL."""
         llm = self._store.settings.llm
-        scheme, separator, rest = (llm.url or "").partition("://")
-        return replace(llm, url=f"{scheme}{separator}{rest.rpartition('@')[2].partition('?')[0]}" or None)
+        return replace(llm, url=bare_url(llm.url) if llm.url else None)
 
     def start(
         self,
@@ -158,12 +158,10 @@ class Tasks:
                 return
             listed, workspace = found
             for address in listed.sources:
-                own = self._maintenance.open(address, self._actor, opened) if has_users(address) else None
-                journal = workspace.journal_of(own) if own else workspace.journal
-                for batch in reversed(journal.batches(listed.id, address.key)):
-                    for entry in journal.batch(batch):
-                        if not own or entry.edit.owner in self._actor.reads:
-                            yield from edit_diff(entry.edit)
+                journal = self._maintenance.journal_of(address, self._actor, workspace, opened)
+                for entry in journal.standing(listed.id, address.key):
+                    if not has_users(address) or entry.edit.owner in self._actor.reads:
+                        yield from edit_diff(entry.edit)
 
     def undo(self, run: str) -> Outcome:
         found = self.get(run)
@@ -275,12 +273,7 @@ class Tasks:
         return schedule
 
     def _find(self, prefix: str) -> TaskRun:
-        matches = self._history.starting_with(inputs.name(prefix, "run").lower())
-        if len(matches) > 1:
-            raise UsageError(f"{len(matches)} runs start with {prefix}. Give more of the id.")
-        if not matches:
-            raise NotFoundError(f"There is no run {prefix}. `memtend runs` lists them.")
-        return matches[0]
+        return only_run(self._history.starting_with(inputs.name(prefix, "run").lower()), prefix, "runs")
 
     def _shown(self, decision: Decision) -> Decision:
         return decision if decision.owner in ("", *self._actor.reads) else replace(decision, text=None)

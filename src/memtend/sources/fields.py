@@ -5,11 +5,11 @@ from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from difflib import get_close_matches
 from typing import Any
 
 from memtend.model.errors import ChangedError, UsageError
 from memtend.model.memory import Memory
+from memtend.model.spelling import unknown
 from memtend.sources import field_names as names
 from memtend.sources.field_names import plain
 from memtend.text.dates import is_day_first, parse_time
@@ -328,9 +328,7 @@ def _known_key(key: str) -> str:
     keys = {plain(name): name for name in names.USUAL} | {"userid": "namespace", "embedding": "vector"}
     if plain(key) in keys:
         return keys[plain(key)]
-    nearest = get_close_matches(key, names.USUAL, 1)
-    hint = f"Did you mean '{nearest[0]}'?" if nearest else f"The keys are: {', '.join(names.USUAL)}."
-    raise UsageError(f"--map has no key '{key}'. {hint}")
+    raise UsageError(f"{unknown('key', key, names.USUAL, '--map')} The keys are: {', '.join(names.USUAL)}.")
 
 
 def _should_be_time(spelled: str) -> bool:

@@ -8,10 +8,11 @@ from typing import Any, TypeAlias
 from sqlalchemy import Connection, select
 
 from memtend.model import limits
+from memtend.model.chunking import chunks
 from memtend.model.errors import ProviderError, UsageError
 from memtend.store import vector_index
 from memtend.store.database import Database
-from memtend.store.rows import Row, among, chunks
+from memtend.store.rows import Row, among
 from memtend.store.schema.search import models, namespaces
 from memtend.store.writer import Writer
 from memtend.text.embedders import Embedders

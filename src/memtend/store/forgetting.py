@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from sqlalchemy import Connection, select
 
+from memtend.model.chunking import chunks
 from memtend.store import succession
-from memtend.store.rows import Row, among, chunks
+from memtend.store.rows import Row, among
 from memtend.store.schema.memories import derivations, tombstones
 from memtend.store.writer import Writer
 

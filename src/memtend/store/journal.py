@@ -1,7 +1,7 @@
 """The journal: runs, the edits that they made, and the findings that are kept quiet."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -129,6 +129,11 @@ class Journal:
 
     def batch(self, batch: str) -> list[Entry]:
         return self._entries(edits.c.batch == batch, edits.c.state == "done")
+
+    def standing(self, run: str, source: str) -> Iterator[Entry]:
+        """A run's edits that are still to be undone, oldest first."""
+        for batch in reversed(self.batches(run, source)):
+            yield from self.batch(batch)
 
     def mark_emptied(self, run: str, source: str, namespaces: Iterable[str]) -> None:
         here = (edits.c.run == run, edits.c.source == source, edits.c.namespace == bindparam("name"))

@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Connection, case, delete, exists, func, or_, select
 
+from memtend.model.chunking import chunks
 from memtend.model.finding import SEVERITIES, Finding
 from memtend.model.records import Page
 from memtend.model.tasks import FindingCount
 from memtend.store.database import Database
 from memtend.store.paging import page_of
-from memtend.store.rows import chunks
 from memtend.store.schema.journal import findings, quiet
 
 Condition = ColumnElement[bool]

@@ -3,7 +3,7 @@
 import secrets
 import sys
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
 from datetime import datetime
 from operator import itemgetter
 from typing import Any, TypeAlias, TypeVar
@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, FunctionElement, Select, bindp
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
+from memtend.model.chunking import chunks
 from memtend.model.digest import digest
 from memtend.model.records import Record
 from memtend.store.schema.memories import memories
@@ -19,7 +20,6 @@ from memtend.store.schema.types import Strings
 
 Row: TypeAlias = dict[str, Any]
 Kind = TypeVar("Kind", bound=Record)
-Item = TypeVar("Item")
 
 COLUMNS = tuple(sys.intern(str(column.name)) for column in memories.c)  # interned keys are found by identity
 # What a version covers. Being recalled or re-indexed is no change to a memory.
@@ -28,7 +28,6 @@ VERSIONED = tuple(name for name in COLUMNS if name not in ("used_at", "revision"
 _BLANK: Row = dict.fromkeys(COLUMNS) | {"tags": [], "metadata": {}, "status": "unconfirmed"}
 _SHOWN = tuple(name for name in COLUMNS if name in Record.__struct_fields__ and name != "tags")
 _versioned, _shown = itemgetter(*VERSIONED), itemgetter(*_SHOWN)
-_PARAMETERS = 10_000  # well within what either database takes in one statement
 _ID_DIGITS = 20
 _TIME_SHIFT = 28
 
@@ -109,10 +108,6 @@ def read_by(connection: Connection, column: str, values: Collection[str]) -> lis
     """Read the memories that have any of these ids, contents or successors, whoever owns them."""
     query = _BY[column]
     return [row for part in chunks(list(values)) for row in read(connection, query, {"values": part})]
-
-
-def chunks(items: Sequence[Item], size: int = _PARAMETERS) -> Iterator[Sequence[Item]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def among(column: ColumnElement[Any], parameter: str = "values") -> ColumnElement[bool]:

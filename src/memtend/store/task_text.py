@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import msgspec
 from sqlalchemy import delete, null, select, update
 
+from memtend.model.chunking import chunks
+from memtend.model.source import is_within
 from memtend.model.tasks import LISTED_MEMORIES
 from memtend.store import reviews
 from memtend.store.database import Database
-from memtend.store.rows import chunks
+from memtend.store.presence import may_exist
 from memtend.store.schema.journal import findings
 from memtend.store.schema.tasks import task_decisions, task_runs
 
@@ -23,7 +24,7 @@ _step = task_decisions.c
 @contextmanager
 def keeping_history(location: str) -> Iterator[list[Database]]:
     """The configured store, if it exists. It keeps the history of tasks on every source."""
-    if "://" in location or Path(location).is_file():
+    if may_exist(location):
         with Database(location) as database:
             yield [database]
     else:
@@ -43,7 +44,7 @@ def purge(
     def may_quote(step: Any) -> bool:
         if step.subject in _FREELY_WORDED or not 0 < len(step.memories) < LISTED_MEMORIES:
             return True
-        if namespace is not None and not f"{step.namespace}.".startswith((f"{namespace}.", f"{namespace}/")):
+        if namespace is not None and not is_within(step.namespace, namespace):
             return False
         return gone is None or not gone.isdisjoint(step.memories)
 

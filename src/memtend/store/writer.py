@@ -9,9 +9,10 @@ from typing import Any
 from sqlalchemy import Connection, Executable, Table, bindparam, func, select, text
 
 from memtend.model.access import SHARED, Actor
+from memtend.model.chunking import chunks
 from memtend.store import auditing
 from memtend.store.database import Database
-from memtend.store.rows import Row, among, chunks, read_by
+from memtend.store.rows import Row, among, read_by
 from memtend.store.schema.memories import derivations, memories, revisions
 from memtend.store.schema.search import embedding_jobs, keywords, namespaces, tags, vectors
 from memtend.store.terms import terms_of

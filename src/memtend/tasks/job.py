@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from memtend.engine.apply import apply
-from memtend.engine.progress import Progress
 from memtend.engine.workspace import Workspace
 from memtend.model.errors import MemtendError
 from memtend.model.finding import Finding
+from memtend.model.progress import Progress
 from memtend.model.run import Plan, Run
 from memtend.model.snapshot import Repository
 from memtend.model.tasks import LISTED_MEMORIES, Action, Decision, Result, Share, TaskRun
@@ -132,9 +132,7 @@ class Job:
         """The journal says which of an interrupted attempt's fixes were made."""
         done: set[str] = set()
         for key, source in self.sources.items():
-            journal = self.workspace.journal_of(source)
-            for batch in journal.batches(self.run.id, key):
-                done.update(fixes_of(journal.batch(batch)))
+            done.update(fixes_of(self.workspace.journal_of(source).standing(self.run.id, key)))
         self._settle(done, {})
 
     def store(self, source: str, findings: Sequence[Finding], *, proposals: bool = False) -> None:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 
-from memtend.engine.progress import Progress, silent
 from memtend.engine.recover import recover_all
 from memtend.engine.scan import Scope, batched, select_namespaces
 from memtend.model.access import SHARED
 from memtend.model.errors import MemtendError, NotFoundError, UsageError
+from memtend.model.progress import Progress, silent
 from memtend.model.source import Namespace
 from memtend.model.tasks import Figures, Result, Scan, Share, TaskRun, TaskStatus
 from memtend.store import auditing, reviews, scans

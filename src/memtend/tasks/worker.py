@@ -9,8 +9,8 @@ from functools import partial
 from threading import Event, Thread
 from typing import TYPE_CHECKING
 
-from memtend.engine.progress import Progress
 from memtend.model.errors import MemtendError
+from memtend.model.progress import Progress
 from memtend.store import schedules
 from memtend.store.database import BusyError
 from memtend.tasks.cron import next_tick

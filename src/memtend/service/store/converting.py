@@ -11,6 +11,7 @@ import numpy as np
 from memtend.engine.scan import batched
 from memtend.model import limits
 from memtend.model.access import Actor
+from memtend.model.chunking import chunks
 from memtend.model.digest import digest
 from memtend.model.errors import UsageError
 from memtend.model.memory import STATEMENT_ROLES, Memory
@@ -19,7 +20,7 @@ from memtend.model.snapshot import Snapshot
 from memtend.model.source import SourceOptions
 from memtend.service.store import inputs
 from memtend.sources.protocol import Source
-from memtend.store.rows import Row, chunks, new_ids, new_row
+from memtend.store.rows import Row, new_ids, new_row
 from memtend.store.upkeep.dump import BATCH_ROWS, Batch
 from memtend.text.embedders import model_name
 from memtend.text.embedders.protocol import unit_rows

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memtend.engine.progress import Progress, silent
 from memtend.model.errors import NotFoundError, UsageError
+from memtend.model.progress import Progress, silent
 from memtend.model.source import SourceOptions
 from memtend.model.upkeep import Backup, Imported, Restored, RestorePreview
 from memtend.service.store import inputs

@@ -4,15 +4,13 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import cast, get_args
 
-from memtend.engine.progress import Progress, silent
 from memtend.model.errors import NotFoundError, UsageError
+from memtend.model.progress import Progress, silent
 from memtend.model.upkeep import Purged, PurgeKind, PurgePreview
 from memtend.service.store import inputs
 from memtend.service.store.moving import Moving
 from memtend.service.store.upkeep import PURGE_LOCK
 from memtend.store import task_text
-from memtend.store.database import Database
-from memtend.store.presence import may_exist
 from memtend.store.rows import Row, record_of, twin_key
 from memtend.store.upkeep import log, purging, remnants
 from memtend.store.upkeep.purging import Choice, Chosen
@@ -119,9 +117,8 @@ class Purging(Moving):
 
     def _purge_task_history(self, chosen: Chosen) -> None:
         """Tasks keep their history in the configured store, whichever source they ran on."""
-        configured = self.settings.db
-        if may_exist(configured):
-            with Database(configured) as other:
+        with task_text.keeping_history(self.settings.db) as stores:
+            for other in stores:
                 is_other = other.location != self.database.location
                 if is_other and task_text.purge(other, self.database.location, refs=chosen.ids):
                     other.scrub()

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from memtend.engine.progress import Progress, silent
 from memtend.model.errors import ProviderError, UsageError
+from memtend.model.progress import Progress, silent
 from memtend.model.upkeep import Embedded, EmbeddingStatus, Reembedded, ReembedPlan
 from memtend.service.store import inputs
 from memtend.service.store.reading import Reading

@@ -4,8 +4,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from memtend.engine.progress import Progress, silent
 from memtend.model.errors import MemtendError
+from memtend.model.progress import Progress, silent
 from memtend.model.upkeep import Health, Maintenance
 from memtend.service.store.gate import Gate
 from memtend.store.database import BusyError

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from memtend.model.chunking import chunks
 from memtend.model.errors import MissingExtraError, SourceError
-from memtend.sources.databases.collection import Collection, Host, Json, Record, Write, chunks, packed
+from memtend.sources.databases.collection import Collection, Host, Json, Record, Write, packed
 
 DOCUMENT, URI = "chroma:document", "chroma:uri"  # as Chroma itself keys them beside the metadata
 _PAGE = 2000

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from memtend.model.chunking import chunks
 from memtend.model.errors import MissingExtraError, SourceError
 from memtend.sources.databases.chroma_api import (
     ChromaCollection,
@@ -17,7 +18,7 @@ from memtend.sources.databases.chroma_api import (
     steadied,
 )
 from memtend.sources.databases.chroma_vectors import StoredVectors, clear_spare_room
-from memtend.sources.databases.collection import Collection, Host, Json, Record, Write, chunks
+from memtend.sources.databases.collection import Collection, Host, Json, Record, Write
 from memtend.sources.databases.sql import Sql
 
 _PAGE = 2000

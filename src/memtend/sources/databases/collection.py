@@ -4,7 +4,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Collection as Many
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from msgspec import Struct
@@ -12,7 +12,6 @@ from msgspec import Struct
 from memtend.model.errors import UsageError
 from memtend.model.source import Image
 
-Item = TypeVar("Item")
 Json: TypeAlias = dict[str, Any]
 
 
@@ -127,8 +126,3 @@ def _unpacked(vector: Any) -> Any:
         return vector
     dtype, _, data = vector.partition(" ")
     return np.frombuffer(b64decode(data), dtype)
-
-
-def chunks(items: Many[Item], size: int) -> Iterator[list[Item]]:
-    listed = list(items)
-    return (listed[start : start + size] for start in range(0, len(listed), size))

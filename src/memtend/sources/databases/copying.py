@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from memtend.model.chunking import chunks
 from memtend.model.errors import SourceError
-from memtend.sources.databases.collection import Collection, Json, Record, Write, chunks
+from memtend.sources.databases.collection import Collection, Json, Record, Write
 from memtend.sources.databases.vectors import by_one_model
 from memtend.text.embedders import Embedder
 

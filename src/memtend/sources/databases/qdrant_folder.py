@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from memtend.model.chunking import chunks
 from memtend.model.errors import SourceError
 from memtend.sources.databases import qdrant_points as points
-from memtend.sources.databases.collection import Collection, Host, Json, Record, Write, chunks
+from memtend.sources.databases.collection import Collection, Host, Json, Record, Write
 from memtend.sources.databases.sql import Sql
 
 _PAGE = 1000

@@ -8,9 +8,10 @@ from typing import Any
 from qdrant_client import QdrantClient, models
 from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
+from memtend.model.chunking import chunks
 from memtend.model.errors import SourceError
 from memtend.sources.databases import qdrant_points as points
-from memtend.sources.databases.collection import Collection, Host, Json, Record, Write, chunks
+from memtend.sources.databases.collection import Collection, Host, Json, Record, Write
 
 _PAGE = 1000
 _WRITE_PAGE = 200  # within the server's limit on a request's size

@@ -2,11 +2,12 @@
 
 import os
 from base64 import b64encode
-from urllib.parse import parse_qsl, unquote, urlencode, urlsplit, urlunsplit
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 import httpx
 
 from memtend.model.errors import MissingExtraError, SourceError, UsageError
+from memtend.model.locations import bare_url
 from memtend.sources.databases.chroma_api import ChromaServer
 from memtend.sources.databases.collection import Host
 
@@ -20,7 +21,7 @@ def connect(location: str) -> tuple[str, Host]:
         port = parts.port
     except ValueError:
         raise UsageError("The URL should read http://HOST:PORT.") from None
-    url = urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], parts.path.rstrip("/"), "", ""))
+    url = bare_url(location).rstrip("/")
     password = unquote(parts.password or "")
     login = b64encode(f"{unquote(parts.username or '')}:{password}".encode()).decode()
     headers = {"Authorization": f"Basic {login}"} if password else {}

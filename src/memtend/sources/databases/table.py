@@ -9,8 +9,9 @@ from typing import Any
 from msgspec.structs import replace
 from sqlalchemy import literal_column, select, text
 
+from memtend.model.chunking import chunks
 from memtend.model.errors import SourceError, UsageError
-from memtend.sources.databases.collection import Collection, Json, Record, Write, chunks, packed
+from memtend.sources.databases.collection import Collection, Json, Record, Write, packed
 from memtend.sources.databases.columns import Column, columns_of
 from memtend.sources.databases.sql import Sql
 from memtend.sources.field_names import NESTS, USUAL, plain

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from memtend.model.chunking import chunks
 from memtend.model.source import Edit
 from memtend.sources.store import sessions
 from memtend.sources.store.images import TABLES, entries_of, row_of
 from memtend.store import forgetting, lifecycle, succession
 from memtend.store.embedding import open_namespaces
-from memtend.store.rows import VERSIONED, Row, among, chunks, content_of, is_live, read_by, twin_key
+from memtend.store.rows import VERSIONED, Row, among, content_of, is_live, read_by, twin_key
 from memtend.store.schema.memories import derivations
 from memtend.store.upkeep.jobs import queue_lacking
 from memtend.store.upkeep.units import split

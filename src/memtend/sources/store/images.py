@@ -8,10 +8,11 @@ from itertools import filterfalse
 
 from sqlalchemy import Connection, Table, select
 
+from memtend.model.chunking import chunks
 from memtend.model.source import Image
 from memtend.sources.store import sessions
 from memtend.store import forgetting
-from memtend.store.rows import VERSIONED, Row, among, chunks, content_of, read_by
+from memtend.store.rows import VERSIONED, Row, among, content_of, read_by
 from memtend.store.schema.search import keywords, vectors
 from memtend.store.upkeep.units import KEYWORDS, VECTORS, entry_unit, split
 

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Table, func, select, true
 
+from memtend.model.chunking import chunks
 from memtend.model.fix import IndexAction
 from memtend.model.index import Index, IndexEntry
 from memtend.model.memory import Session
 from memtend.model.source import Namespace
 from memtend.store.embedding import Place, models_of
-from memtend.store.rows import Row, chunks, content_of, read_where, record_of
+from memtend.store.rows import Row, content_of, read_where, record_of
 from memtend.store.schema.memories import memories, sessions
 from memtend.store.schema.search import keywords, models, namespaces, vectors
 from memtend.store.upkeep.places import PLACES, at_places

@@ -11,6 +11,7 @@ from sqlalchemy import select
 from memtend.model.access import Actor
 from memtend.model.digest import digest
 from memtend.model.errors import SourceError
+from memtend.model.progress import Progress
 from memtend.model.upkeep import Backup, Restored, RestorePreview
 from memtend.store import task_text
 from memtend.store.database import Database
@@ -20,7 +21,6 @@ from memtend.store.schema.memories import memories, revisions
 from memtend.store.upkeep import dump, export_file, log
 from memtend.store.upkeep.deleted import deleted_among
 from memtend.store.upkeep.dump import Batch
-from memtend.store.upkeep.jobs import Progress
 from memtend.store.upkeep.loading import Loader, is_unused
 from memtend.store.writer import writing
 

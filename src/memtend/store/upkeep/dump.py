@@ -5,8 +5,9 @@ from typing import TypeAlias
 
 from sqlalchemy import Column, Connection, Table, func, select
 
+from memtend.model.chunking import chunks
 from memtend.store.migrations import whole_schema
-from memtend.store.rows import Row, chunks
+from memtend.store.rows import Row
 from memtend.store.schema.memories import memories
 
 Batch: TypeAlias = tuple[str, list[Row]]  # a table's name, and some of its rows

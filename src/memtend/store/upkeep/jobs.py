@@ -4,27 +4,27 @@ What is left to do is read from the vectors themselves, so a killed job resumes 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, exists, func, select
 
 from memtend.model.access import Actor
+from memtend.model.chunking import chunks
 from memtend.model.errors import ProviderError
+from memtend.model.progress import Progress
 from memtend.model.upkeep import Embedded, EmbeddingJob, EmbeddingStatus
 from memtend.store import auditing
 from memtend.store.database import Database
 from memtend.store.embedding import Models, Place, models_of
-from memtend.store.rows import among, chunks, read_by
+from memtend.store.rows import among, read_by
 from memtend.store.schema.memories import memories
 from memtend.store.schema.search import embedding_jobs, namespaces, vectors
 from memtend.store.selecting import within
 from memtend.store.upkeep.places import PLACES, at_places
 from memtend.store.vector_index import BULK
 from memtend.store.writer import Writer, writing
-
-Progress = Callable[[str, int, int], None]
 
 LOCK = "embedding"
 MAX_ATTEMPTS = 5

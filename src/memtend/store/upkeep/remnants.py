@@ -5,9 +5,10 @@ from pathlib import Path
 
 from sqlalchemy import Connection, literal, or_, select, true
 
+from memtend.model.chunking import chunks
 from memtend.model.errors import SourceError
 from memtend.store.database import Database
-from memtend.store.rows import Row, among, chunks
+from memtend.store.rows import Row, among
 from memtend.store.schema.journal import edits
 from memtend.store.schema.memories import memories, sessions
 from memtend.store.upkeep import export_file, log

@@ -6,11 +6,11 @@ from typing import Any
 
 from sqlalchemy import func, select
 
+from memtend.model.chunking import chunks
 from memtend.model.upkeep import ReembedPlan
 from memtend.store import vector_index
 from memtend.store.database import Database
 from memtend.store.embedding import Place
-from memtend.store.rows import chunks
 from memtend.store.schema.memories import memories
 from memtend.store.schema.search import embedding_jobs, models, namespaces, vectors
 from memtend.store.selecting import within

@@ -5,9 +5,9 @@ from typing import Any
 from sqlalchemy import Connection, text
 
 from memtend.model.errors import AccessError
+from memtend.model.progress import Progress
 from memtend.store import vector_index
 from memtend.store.database import Database
-from memtend.store.upkeep.jobs import Progress
 
 # Without the right, VACUUM only warns and reports success. So the rights are asked for first.
 _TABLES = text("""

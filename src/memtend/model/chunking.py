@@ -1,0 +1,15 @@
+"""Cutting many items into parts."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+_USUAL = 10_000  # well within what either database takes in one statement
+
+
+def chunks(items: Iterable[Item], size: int = _USUAL) -> Iterator[list[Item]]:
+    rest = iter(items)
+    while part := list(islice(rest, size)):
+        yield part
