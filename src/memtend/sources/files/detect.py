@@ -12,7 +12,7 @@ from memtend.sources.files.project import absolute, is_slug_folder
 from memtend.sources.files.walk import (
     MARKDOWN_SUFFIXES,
     RECORD_SUFFIXES,
-    REPORT_MARK,
+    REPORT_START,
     files_in,
     folders_in,
     is_own_folder,
@@ -46,7 +46,7 @@ def _file(path: Path, options: SourceOptions) -> Source:
     if not path.is_file():
         raise SourceError(f"{path} is not a regular file.")
     start, suffix = read_start(path, 200).lstrip(), path.suffix.lower()
-    if start.startswith(REPORT_MARK):
+    if REPORT_START.match(start):
         raise SourceError(f"{path} is a report of memtend's, not memory.")
     if is_wide_or_binary(start):
         raise SourceError(f"{path} is not UTF-8 text. memtend reads {_KINDS} saved as UTF-8.")

@@ -1,6 +1,7 @@
 """Listing what in a folder could be memory."""
 
 import os
+import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -8,7 +9,11 @@ from memtend.model.errors import SourceError
 
 MARKDOWN_SUFFIXES = frozenset({".md", ".markdown", ".mdc"})
 RECORD_SUFFIXES = frozenset({".jsonl", ".ndjson", ".json", ".csv", ".tsv"})
-REPORT_MARK = "<!-- memtend report -->"
+# How a saved brief or text report begins.
+REPORT_START = re.compile(
+    r"\s*(?:<!-- memtend report -->"
+    r"|(?:Needs repair|Needs tidying|Partly checked|Healthy): .* in [\d,]+ memor(?:y|ies)\r?\n  source)"
+)
 
 _NEVER_ENTERED = frozenset({"node_modules", "__pycache__", "venv", "site-packages", "dreaming"})
 _NEVER_READ = frozenset({"DREAMS.md", "dreams.md"})

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import quote
 
-from sqlalchemy import Connection, Table, create_engine, func, select
+from sqlalchemy import Connection, Table, create_engine, event, func, select
+from sqlalchemy.exc import InvalidatePoolError
 
 from memtend.model.access import Actor
 from memtend.model.digest import digest
@@ -55,6 +56,7 @@ class Postgres(Backend):
         self.engine = create_engine(
             "postgresql+psycopg://", creator=self._connect, max_overflow=30, use_native_hstore=False
         )
+        event.listen(self.engine, "checkout", _discard_if_closed)
 
     def begin(self, connection: Connection, mode: Mode, actor: Actor | None) -> None:
         statement: sql.Composable = sql.SQL(_BEGIN[mode])
@@ -65,7 +67,7 @@ class Postgres(Backend):
         try:
             _driver(connection).execute(statement, prepare=False)
         except psycopg.OperationalError:
-            # The server restarted while this connection lay in the pool.
+            # The server went away without a word while this connection lay in the pool.
             connection.invalidate()
             _driver(connection).execute(statement, prepare=False)
 
@@ -94,15 +96,20 @@ class Postgres(Backend):
             finally:
                 connection.execute(select(func.pg_advisory_unlock(key)))
 
-    def load(self, connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
-        cursor = _driver(connection).cursor()
+    def load(
+        self, connection: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]
+    ) -> None:
+        cursor, listed = _driver(connection).cursor(), ",".join(names)
         if len(rows) < _COPY_FROM_ROWS:
-            insert = f"INSERT INTO {table.name} VALUES ({','.join(['%s'] * len(rows[0]))})"
+            insert = f"INSERT INTO {table.name} ({listed}) VALUES ({','.join(['%s'] * len(names))})"
             for row in rows:
                 cursor.execute(insert, row)
             return
         # Row security refuses COPY into its tables, so the rows pass through a temporary one.
-        cursor.execute(f"CREATE TEMPORARY TABLE incoming (LIKE {table.name})", prepare=False)
+        cursor.execute(
+            f"CREATE TEMPORARY TABLE incoming AS SELECT {listed} FROM {table.name} WITH NO DATA",
+            prepare=False,
+        )
         columns = cursor.execute("SELECT * FROM incoming", prepare=False).description
         known = cursor.adapters.types
         with cursor.copy("COPY incoming FROM STDIN (FORMAT BINARY)") as copy:
@@ -111,7 +118,9 @@ class Postgres(Backend):
             )
             for row in rows:
                 copy.write_row(row)
-        cursor.execute(f"INSERT INTO {table.name} SELECT * FROM incoming; DROP TABLE incoming", prepare=False)
+        cursor.execute(
+            f"INSERT INTO {table.name} ({listed}) SELECT * FROM incoming; DROP TABLE incoming", prepare=False
+        )
 
     def scrub(self, connection: Connection) -> list[str]:
         connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {', '.join(walls.text_tables())}")
@@ -141,6 +150,15 @@ class Postgres(Backend):
         ).fetchone()
         if entered:
             self._application_role = walls.application_role(entered[0])
+
+
+def _discard_if_closed(driver: Any, *_: object) -> None:
+    """Notice a restart without a round trip: the server's farewell is waiting, and then the socket's end."""
+    try:
+        driver.pgconn.consume_input()
+        driver.pgconn.consume_input()
+    except psycopg.OperationalError as error:
+        raise InvalidatePoolError from error
 
 
 def _driver(connection: Connection) -> Any:

@@ -8,7 +8,7 @@ from memtend.model.errors import SourceError
 from memtend.sources.files.disk import read_start
 from memtend.sources.files.markdown.agents import CORE_FILES, INDEX, agent_of, is_workspace
 from memtend.sources.files.usual import is_project
-from memtend.sources.files.walk import MARKDOWN_SUFFIXES, REPORT_MARK, files_in, folders_in, is_inner_folder
+from memtend.sources.files.walk import MARKDOWN_SUFFIXES, REPORT_START, files_in, folders_in, is_inner_folder
 
 
 def markdown_files(folder: Path) -> list[Path]:
@@ -36,7 +36,7 @@ def stands_alone(folder: Path) -> bool:
 
 def is_brief(path: Path) -> bool:
     try:
-        return read_start(path, 200).lstrip().startswith(REPORT_MARK)
+        return bool(REPORT_START.match(read_start(path, 200)))
     except SourceError:
         return False  # reading it will report why
 
