@@ -1,4 +1,4 @@
-"""`memtend run`, `tasks`, `runs`, `cancel`, `schedule` and `worker`."""
+"""`memtend run`, `tasks`, `runs` and `cancel`."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -13,20 +13,14 @@ from memtend.model.errors import NotFoundError, UsageError
 from memtend.text.display import counted, local_time, one_line
 
 if TYPE_CHECKING:
-    from memtend.model.tasks import Decision, Schedule, Task, TaskRun
+    from memtend.model.tasks import Decision, Task, TaskRun
     from memtend.service.maintenance import Maintenance
     from memtend.service.tasks import Tasks
 
 commands = typer.Typer()
-schedule = typer.Typer(help="List, enable, edit and disable schedules. `memtend worker` runs them.")
-commands.add_typer(schedule, name="schedule")
 
 TaskName = Annotated[str, typer.Argument(metavar="TASK", help="A task's name, or the path of its file.")]
 Write = Annotated[bool, typer.Option("--write", help="Apply what the agent proposes, rather than queue it.")]
-Cron = Annotated[str | None, typer.Option(metavar="EXPRESSION", help="When it runs, as in '0 3 * * SUN'.")]
-Timezone = Annotated[
-    str | None, typer.Option("--timezone", "--tz", metavar="ZONE", help="Such as Europe/Oslo.")
-]
 
 _COLOURS = {"applied": "green", "planned": "green", "queued": "yellow", "refused": "red", "failed": "red"}
 
@@ -41,7 +35,7 @@ def maintained() -> "Iterator[Maintenance]":
 
 
 @contextmanager
-def _tasks() -> "Iterator[Tasks]":
+def opened_tasks() -> "Iterator[Tasks]":
     from memtend.service.tasks import Tasks
 
     with maintained() as maintenance:
@@ -49,7 +43,7 @@ def _tasks() -> "Iterator[Tasks]":
 
 
 @contextmanager
-def _prepared(
+def prepared(
     name: str, named: Sequence[str], context: typer.Context
 ) -> "Iterator[tuple[Tasks, Task, list[str]]]":
     """With no source named anywhere, a task runs on the project's memory and the user's own store."""
@@ -108,7 +102,7 @@ def run(
     It makes the safe fixes without asking and queues the rest for `memtend review`. `memtend undo` takes
     the whole run back.
     """
-    with _prepared(task, sources or (), context) as (tasks, chosen, keys):
+    with prepared(task, sources or (), context) as (tasks, chosen, keys):
         if background:
             started = tasks.start(chosen, keys, namespace=namespace, write=write, dry_run=dry_run)
             print_json(_as_json(started)) if format == "json" else say(started.id)
@@ -149,7 +143,7 @@ def runs(
     format: Format = "text",
 ) -> None:
     """List the runs of tasks, or show one's decisions and output."""
-    with _tasks() as tasks:
+    with opened_tasks() as tasks:
         if run is None:
             if follow:
                 raise UsageError("Name the run to follow.")
@@ -170,96 +164,9 @@ def runs(
 @commands.command()
 def cancel(run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or its start.")]) -> None:
     """Stop a run, whichever process is doing it. What it has changed stays until you undo it."""
-    with _tasks() as tasks:
+    with opened_tasks() as tasks:
         found = tasks.cancel(run)
     say(f"Run {found.id} is {found.status if found.finished else 'stopping'}.")
-
-
-@schedule.callback(invoke_without_command=True)
-def _list_by_default(context: typer.Context) -> None:
-    if context.invoked_subcommand is None:
-        list_schedules()
-
-
-@schedule.command("list")
-def list_schedules(format: Format = "text") -> None:
-    """List the schedules. All start disabled."""
-    with _tasks() as tasks:
-        listed = tasks.schedules()
-    print_json(listed) if format == "json" else say("\n".join(map(_describe_schedule, listed)))
-
-
-@schedule.command()
-def enable(
-    context: typer.Context,
-    task: TaskName,
-    sources: option.Sources = None,
-    cron: Cron = None,
-    timezone: Timezone = None,
-    write: Write = False,
-    repo: option.Repo = None,
-    namespace: option.Namespace = None,
-    map: option.Map = None,
-    table: option.Table = None,
-    history: option.History = None,
-    embedder: option.Embedder = None,
-    embedder_url: option.EmbedderUrl = None,
-) -> None:
-    """Run a task on a schedule, as its file stands now, on these sources."""
-    with _prepared(task, sources or (), context) as (tasks, chosen, keys):
-        say(
-            _describe_schedule(
-                tasks.enable(chosen, keys, cron=cron, timezone=timezone, namespace=namespace, write=write)
-            )
-        )
-    note("It runs while `memtend worker` or `memtend serve` does.")
-
-
-@schedule.command()
-def edit(task: Annotated[str, typer.Argument()], cron: Cron = None, timezone: Timezone = None) -> None:
-    """Change when a schedule ticks."""
-    if cron is None and timezone is None:
-        raise UsageError("Give --cron, --timezone or both.")
-    with _tasks() as tasks:
-        say(_describe_schedule(tasks.edit(task, cron=cron, timezone=timezone)))
-
-
-@schedule.command()
-def disable(task: Annotated[str, typer.Argument()]) -> None:
-    """Stop a schedule from ticking."""
-    with _tasks() as tasks:
-        say(_describe_schedule(tasks.disable(task)))
-
-
-@commands.command()
-def worker(
-    sources: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[URL]...", help="Sources whose URL holds a password, which is never stored."),
-    ] = None,
-    patience: Annotated[
-        float,
-        typer.Option(min=1, metavar="SECONDS", help="Take over from a worker that is silent for so long."),
-    ] = 30,
-) -> None:
-    """Run schedules, background runs and re-embedding jobs, until stopped.
-
-    On PostgreSQL, start as many as you like, on any machines: they share each run.
-    """
-    import logging
-    import signal
-
-    from memtend.service.maintenance import Maintenance
-    from memtend.service.store import open_store
-
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    logging.getLogger("memtend").setLevel(logging.INFO)
-    with open_store() as store:
-        serving = Maintenance(store, sources or ()).worker(patience=patience)
-        for stop in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop, lambda *_: serving.stop())
-        note(f"Working for {store.database.location}. Press Ctrl-C to stop.")
-        serving.run()
 
 
 def _print_decision(decision: "Decision") -> None:
@@ -310,15 +217,3 @@ def _describe(run: "TaskRun") -> str:
         counted(len(run.warnings), "warning") if run.warnings else "",
     ]
     return "  ".join(filter(None, parts))
-
-
-def _describe_schedule(schedule: "Schedule") -> str:
-    from zoneinfo import ZoneInfo
-
-    line = f"{schedule.task:<16} {schedule.cron:<14} {schedule.timezone}"
-    if not (schedule.next_at and schedule.order):
-        return f"{line}  disabled"
-    line += f"  next {schedule.next_at.astimezone(ZoneInfo(schedule.timezone)):%a %Y-%m-%d %H:%M}"
-    line += "  may write" if schedule.order.write else ""
-    line += f"  {', '.join(address.key for address in schedule.order.sources)}"
-    return line + ("  (its file has changed: enable it again to use that)" if schedule.outdated else "")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memtend.model.errors import NotFoundError
-from memtend.store import forgetting, lifecycle, review
+from memtend.store import agent_requests, forgetting, lifecycle
 from memtend.store.rows import Row, is_live, read_by, twin_key
 from memtend.store.writer import Writer
 
@@ -59,7 +59,7 @@ def remember(writer: Writer, statements: Sequence[Statement]) -> None:
 
 def _repeated(writer: Writer, twin: Row, row: Row) -> Row:
     """What saying a text again changes: when it last held, how long it lasts, and any new detail."""
-    if review.is_protected(writer.actor, twin):
+    if agent_requests.is_protected(writer.actor, twin):
         return {}
     changes = {name: twin[name] or row[name] for name in _FILLED_IN}
     changes["tags"] = list(dict.fromkeys([*twin["tags"], *row["tags"]]))
@@ -94,8 +94,8 @@ def _supersede(writer: Writer, statement: Statement) -> list[Row]:
         if old["id"] == statement.row["id"]:
             continue
         lifecycle.require_same_place(old, statement.row)
-        if review.is_protected(writer.actor, old):
-            statement.review += (review.ask_to_supersede(writer, old, statement.row),)
+        if agent_requests.is_protected(writer.actor, old):
+            statement.review += (agent_requests.ask_to_supersede(writer, old, statement.row),)
         else:
             superseded.append(lifecycle.supersede(writer, old, statement.row))
     return superseded

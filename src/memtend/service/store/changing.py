@@ -1,16 +1,18 @@
 """Changing one memory."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from memtend.model.errors import AccessError
+from memtend.model.access import SHARED
+from memtend.model.errors import AccessError, NotFoundError
 from memtend.model.fix import Archive, Retire, Rewrite
 from memtend.model.records import HeldForReviewError, Record
 from memtend.service.store import inputs
 from memtend.service.store.upkeep import Upkeep
-from memtend.store import embedding, forgetting, lifecycle, review
+from memtend.store import agent_requests, embedding, forgetting, lifecycle
 from memtend.store.rows import Row, content_of, record_of
-from memtend.store.writer import Writer
+from memtend.store.writer import Writer, writing
 
 _CLEARED: dict[str, Any] = {"tags": [], "metadata": {}}
 
@@ -33,43 +35,49 @@ class Changing(Upkeep):
         batch = self._embedded(self._find("edit", id) | {"text": text}) if text else None
         with self._changing("edit", id) as (writer, row):
             lifecycle.require_wording(row, content)
-            if not review.is_protected(self.actor, row):
+            if not agent_requests.is_protected(self.actor, row):
                 edited = lifecycle.edit(writer, row, **changes)
                 if batch and edited["text"] != row["text"]:
                     batch.replace(writer, edited)
                 return record_of(edited)
             if not text or content_of(text) == row["content"]:
                 raise AccessError(f"Memory {id} is confirmed, so only a person may change it.")
-            change = Rewrite(review.target_of(row), text, changes.get("context"))
-            finding = review.ask(writer, "edit", [row], change)
+            change = Rewrite(agent_requests.target_of(row), text, changes.get("context"))
+            finding = agent_requests.ask(writer, "edit", [row], change)
         raise HeldForReviewError(id, finding)
 
     def resolve(self, id: str, reason: str) -> Record:
         """Take a memory out of use because the matter is settled."""
         inputs.text(reason, "reason")
         with self._changing("resolve", id) as (writer, row):
-            if not review.is_protected(self.actor, row):
+            if not agent_requests.is_protected(self.actor, row):
                 return record_of(lifecycle.resolve(writer, row, reason))
-            finding = review.ask(writer, "resolve", [row], Retire(review.target_of(row), reason))
+            finding = agent_requests.ask(
+                writer, "resolve", [row], Retire(agent_requests.target_of(row), reason)
+            )
         raise HeldForReviewError(id, finding)
 
     def archive(self, id: str) -> Record:
         """Drop a memory from the indexes and from recall, and keep its row."""
         with self._changing("archive", id) as (writer, row):
-            if not review.is_protected(self.actor, row):
+            if not agent_requests.is_protected(self.actor, row):
                 return record_of(lifecycle.archive(writer, [row])[0])
-            finding = review.ask(writer, "archive", [row], Archive(review.target_of(row)))
+            finding = agent_requests.ask(writer, "archive", [row], Archive(agent_requests.target_of(row)))
         raise HeldForReviewError(id, finding)
 
     def forget(self, id: str) -> list[Record]:
         """Hide a memory and all that was derived from it. Give what was hidden, the memory first."""
         with self._changing("forget", id) as (writer, row):
             affected = [row] if self.actor.is_person else [row, *_derived(writer, row)]
-            held = [one for one in affected if review.is_protected(self.actor, one) and not one["deleted_at"]]
+            held = [
+                one
+                for one in affected
+                if agent_requests.is_protected(self.actor, one) and not one["deleted_at"]
+            ]
             if not held:
                 return self._readable(forgetting.forget(writer, [row]))
-            retiring = [Retire(review.target_of(one), "an agent asked to forget it") for one in held]
-            finding = review.ask(writer, "forget", held, *retiring)
+            retiring = [Retire(agent_requests.target_of(one), "an agent asked to forget it") for one in held]
+            finding = agent_requests.ask(writer, "forget", held, *retiring)
         raise HeldForReviewError(held[0]["id"], finding)
 
     def restore(self, id: str) -> list[Record]:
@@ -90,9 +98,24 @@ class Changing(Upkeep):
                 writer.queue_namespace(row["owner"], row["namespace"])
             return [record_of(restored)]
 
-    def _changing(self, action: str, id: str) -> AbstractContextManager[tuple[Writer, Row]]:
+    @contextmanager
+    def _changing(self, action: str, id: str) -> Iterator[tuple[Writer, Row]]:
+        """Authorise a change to one memory, and give it as it is once other writers are kept out."""
         self._before_writing()
-        return super()._changing(action, id)
+        row = self._find(action, id)
+        self.require_writable(action, row["owner"], row["namespace"], row["id"])
+        # What hangs on a shared memory may be anyone's.
+        cascades = row["owner"] == SHARED and action in ("forget", "restore")
+        try:
+            with writing(self.database, self.actor, all_rows=cascades) as writer:
+                writer.claim(row["owner"])
+                current = writer.get([row["id"]]).get(row["id"])
+                if not current:
+                    raise NotFoundError(f"There is no memory {id}.")
+                yield writer, current
+        except AccessError:
+            self._log_refusal(self.actor, action, row["namespace"], row["id"])
+            raise
 
     def _embedded(self, row: Row) -> embedding.Batch:
         with self.database.reading(self.actor) as connection:

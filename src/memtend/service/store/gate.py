@@ -1,8 +1,6 @@
 """Who is calling, and what they may do. Every refusal is logged."""
 
 import copy
-from collections.abc import Iterator
-from contextlib import contextmanager
 from threading import Event
 from typing import NoReturn, Self
 
@@ -19,7 +17,6 @@ from memtend.store.embedding import Models
 from memtend.store.recall.shelves import Shelves
 from memtend.store.rows import Row, read_by
 from memtend.store.schema.memories import memories
-from memtend.store.writer import Writer, writing
 
 
 class Gate:
@@ -78,21 +75,3 @@ class Gate:
         if exists:
             self._log_refusal(self.actor, action, None, id)
         raise NotFoundError(f"There is no memory {id}.")
-
-    @contextmanager
-    def _changing(self, action: str, id: str) -> Iterator[tuple[Writer, Row]]:
-        """Authorise a change to one memory, and give it as it is once other writers are kept out."""
-        row = self._find(action, id)
-        self.require_writable(action, row["owner"], row["namespace"], row["id"])
-        # What hangs on a shared memory may be anyone's.
-        cascades = row["owner"] == SHARED and action in ("forget", "restore")
-        try:
-            with writing(self.database, self.actor, all_rows=cascades) as writer:
-                writer.claim(row["owner"])
-                current = writer.get([row["id"]]).get(row["id"])
-                if not current:
-                    raise NotFoundError(f"There is no memory {id}.")
-                yield writer, current
-        except AccessError:
-            self._log_refusal(self.actor, action, row["namespace"], row["id"])
-            raise
