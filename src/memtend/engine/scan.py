@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
@@ -89,19 +90,32 @@ def scan(
 
 def read(source: Source, scope: Scope, progress: Progress = silent) -> Iterator[list[Snapshot]]:
     """Stream a source in batches of snapshots. Their secrets are not masked."""
-    namespaces = select_namespaces(source, scope)
+    with _explaining_damage(source):
+        namespaces = select_namespaces(source, scope)
     total, done = sum(namespace.size for namespace in namespaces), 0
     for batch in batched(namespaces):
         progress(f"Reading {source.name}", done, total)
+        with _explaining_damage(source):
+            snapshots = list(source.read(batch))
         yield [
             replace(
                 snapshot,
                 repository=scope.repository or snapshot.repository,
                 instructions=(*snapshot.instructions, *scope.instructions),
             )
-            for snapshot in source.read(batch)
+            for snapshot in snapshots
         ]
         done += sum(namespace.size for namespace in batch)
+
+
+@contextmanager
+def _explaining_damage(source: Source) -> Iterator[None]:
+    """Any cell of a SQLite file may hold a value of any type, and checking each would slow every read."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        message = f"{source.name} holds a value of an unexpected kind, and may be damaged: {error}."
+        raise SourceError(message) from error
 
 
 def select_namespaces(source: Source, scope: Scope) -> Sequence[Namespace]:

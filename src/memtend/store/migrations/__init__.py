@@ -25,7 +25,9 @@ def stored_version(connection: Connection, location: str) -> str | None:
     """Give the schema's version, or None if memtend has made nothing here."""
     if not inspect(connection).has_table(version_table.name):
         return None
-    version: str = connection.execute(select(version_table)).scalar_one()
+    version = connection.scalar(select(version_table))
+    if not isinstance(version, str):
+        raise SourceError(f"{location} is damaged: it does not say which version of memtend made it.")
     if version > HEAD:
         raise SourceError(f"{location} was written by a newer memtend. Upgrade memtend to open it.")
     return version
