@@ -153,7 +153,7 @@ def test_review_takes_one_key_for_each_fix():
     command = [sys.executable, "-m", "memtend", "fix", source, "--interactive"]
     with subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal) as process:
         os.close(terminal)
-        for prompt, keys in ((b"[q] finish", b"2"), (b"[y/N]", b"y\n")):
+        for prompt, keys in ((b"[q] finish", b"2"), (b"[Y/n]", b"y\n")):
             screen = b""
             while prompt not in screen:
                 screen += os.read(keyboard, 4096)
@@ -207,3 +207,21 @@ def test_history_shows_a_deleted_file_without_its_permissions():
     shown = memtend("history", run).out
     assert "The tests need Redis." in shown
     assert "mode" not in shown.replace(str(Path.cwd()), "")
+
+
+def test_redirected_output_holds_any_character():
+    command = [
+        sys.executable,
+        "-m",
+        "memtend",
+        "check",
+        notes("花生", "花生"),
+        "--all",
+        "--only",
+        "duplicate",
+    ]
+    result = subprocess.run(
+        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, check=False
+    )
+    assert result.returncode == 0
+    assert "花生" in result.stdout.decode()

@@ -69,18 +69,19 @@ def fix(
             say(f"Would make {counted(len(plan.findings), 'fix')}." if plan.findings else "Nothing to fix.")
             code = 0
         else:
-            code = _apply(checkup, plan, yes)
+            code = _apply(checkup, plan, yes, reviewed=interactive)
     _print_rest(report, plan, option.as_arguments(sources or (), options), interactive)
     raise typer.Exit(code or (3 if report.unchecked else 0))
 
 
-def _apply(checkup: "Checkup", plan: "Plan", yes: bool) -> int:
+def _apply(checkup: "Checkup", plan: "Plan", yes: bool, *, reviewed: bool) -> int:
     from memtend.cli.changes import print_problems
 
     redactions = {finding.id for finding in plan.findings if finding.fix and finding.fix.destroys}
     if redactions:
         note("Redaction destroys the secrets and cannot be undone. Rotate them all the same.", "red")
-    confirm(f"Make {counted(len(plan.findings), 'fix')}?", yes=yes)
+    # After a review, Enter must not throw the choices away.
+    confirm(f"Make {counted(len(plan.findings), 'fix')}?", yes=yes, default=reviewed and not redactions)
     with progress() as show:
         outcome = checkup.apply(plan, show)
     back = f" To take them back: memtend undo {outcome.run}" if set(outcome.done) - redactions else ""
@@ -97,9 +98,7 @@ def _print_rest(report: "Report", plan: "Plan", arguments: str, reviewed: bool) 
     if left and not reviewed:
         say(f"{counted(left, 'fix')} to review: memtend fix --interactive{arguments}")
     if report.quiet:
-        say(
-            f"{counted(len(report.quiet), 'finding')} kept quiet: memtend check --dismissed{arguments}"
-        )
+        say(f"{counted(len(report.quiet), 'finding')} kept quiet: memtend check --dismissed{arguments}")
     if report.unchecked:
         first, rest = report.unchecked[0], report.unchecked[1:]
         more = f" (and {len(rest):,} more)" if rest else ""

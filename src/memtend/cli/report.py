@@ -81,7 +81,7 @@ def print_heading(finding: Finding, width: int | None = None) -> None:
 
 def _print_verdict(report: Report) -> None:
     counts = Counter(finding.severity for finding in report.findings)
-    parts = [counted(counts[s], "note" if s == "info" else s) for s in SEVERITIES if counts[s]]
+    parts = [counted(counts[s], "hint" if s == "info" else s) for s in SEVERITIES if counts[s]]
     parts += [f"{len(report.unchecked):,} not checked"] if report.unchecked else []
     if counts["error"] or counts["warning"]:
         verdict, colour = ("Needs repair", "red") if counts["error"] else ("Needs tidying", "yellow")

@@ -1,5 +1,6 @@
 """Talking to the person at the terminal. Results go to standard output, all else to standard error."""
 
+import io
 import sys
 from typing import Annotated, Literal
 
@@ -13,6 +14,15 @@ FAILED, PARTLY = 2, 3  # exit codes
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done, and change nothing.")]
 Format = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the result.")]
+
+
+def write_any_text() -> None:
+    """Windows gives a redirected stream a code page, which lacks most characters that a memory may hold."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(
+                encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
 
 
 def style(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
@@ -41,12 +51,12 @@ def has_terminal() -> bool:
     return sys.stdin.isatty()
 
 
-def confirm(question: str, *, yes: bool) -> None:
+def confirm(question: str, *, yes: bool, default: bool = False) -> None:
     """Return if the user agrees; otherwise end the command."""
     if yes:
         return
     if not has_terminal():
         raise UsageError("Nothing was changed: there is no terminal to ask on. Add --yes to go ahead.")
-    if not typer.confirm(question, err=True):
+    if not typer.confirm(question, default=default, err=True):
         note("Nothing was changed.")
         raise typer.Exit
