@@ -1,5 +1,6 @@
 """A redaction reaches the secret where nothing names it, and under a source's earlier names."""
 
+import base64
 import os
 import random
 from pathlib import Path
@@ -45,3 +46,20 @@ def test_the_counts_by_tag_are_masked(tmp_path):
         tmp_path, "notes.jsonl", jsonl({"text": "Push there.", "tags": [f"repo:https://{token()}@h/r"]})
     )
     assert token() not in command("check", path).out + command("check", path, "--format", "json").out
+
+
+@pytest.mark.parametrize("header", ["", "Proc-Type: 4,ENCRYPTED\n"])
+def test_a_private_key_with_a_blank_line_is_redacted_whole(tmp_path, header):
+    body = base64.encodebytes(random.Random(3).randbytes(200)).decode()
+    kind = "PGP PRIVATE KEY BLOCK-----"
+    path = one(
+        tmp_path, "notes.md", f"Signing.\n\n-----BEGIN {kind}\n{header}\n{body}-----END {kind}\n\nMore.\n"
+    )
+    memtend.fix(path, include="secret")
+    assert path.read_text() == "Signing.\n\nREDACTED\n\nMore.\n"
+
+
+def test_a_redacted_title_row_gains_no_cells(tmp_path):
+    path = one(tmp_path, "notes.csv", f"Made with {token()}\nid,text\n1,Likes tea.\n")
+    memtend.fix([path], include="secret")
+    assert path.read_text() == "Made with REDACTED\nid,text\n1,Likes tea.\n"

@@ -15,6 +15,7 @@ Kind = Literal["heading", "paragraph", "item", "other"]
 
 _WRAPPER = re.compile(r"(`{3,}|~{3,}) *(?:markdown|md)\s*", re.IGNORECASE)
 _PLAIN = re.compile(r"([-*+] | *)(?:[^\W\d_]|(?:`|\*\*)\w)")
+_KEY_LINE = re.compile(r" *[A-Za-z0-9+/]{60,}={0,2} *")
 _SENTENCE_ENDS = (".", "!", "。")
 
 
@@ -70,7 +71,21 @@ def blocks_of(lines: Sequence[str], first: int, location: str) -> list[Block]:
         else:
             is_prose = token.type in ("paragraph_open", "blockquote_open")
             blocks.append(Block("paragraph" if is_prose else "other", start, last))
-    return blocks
+    return _with_whole_keys(blocks, lines)
+
+
+def _with_whole_keys(blocks: list[Block], lines: Sequence[str]) -> list[Block]:
+    """PGP keys and encrypted PEM keys have a blank line in them, and neither half looks like a key."""
+    whole = blocks[:1]
+    for block in blocks[1:]:
+        above = whole[-1]
+        if _KEY_LINE.fullmatch(lines[block.first]) and any(
+            "PRIVATE KEY" in line for line in lines[max(above.first, above.last - 3) : above.last + 1]
+        ):
+            whole[-1] = above._replace(last=block.last)
+        else:
+            whole.append(block)
+    return whole
 
 
 def _telling(lines: Sequence[str], first: int) -> Iterator[int]:

@@ -112,7 +112,9 @@ class Table(RecordDocument):
         changed = {path[0]: str(value) for path, value in values.items() if record[path[0]] != value}
         if not changed:
             return raw
-        raw += self._delimiter * (len(self._columns) - max(len(self._cells(raw)), 1))
+        # A short row, such as a title, gains only the cells that it needs. A new row gets them all.
+        width = max(map(self._columns.index, changed)) + 1 if raw else len(self._columns)
+        raw += self._delimiter * (width - max(len(self._cells(raw)), 1))
         delimiter = re.escape(self._delimiter)
         cell = re.compile(rf' *((?:"(?:[^"]|"")*+"?)?[^{delimiter}]*)(?:{delimiter}|\Z)')
         spans = islice(cell.finditer(raw), len(self._columns))
