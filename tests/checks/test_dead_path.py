@@ -70,6 +70,7 @@ def test_renames_are_followed_and_rewritten(project, old, new):
         "See https://example.invalid/src/app/tax.py",
         "The other team has /srv/billing/tax.py.",
         "src/app/tax.py was removed in March.",
+        "Do not copy from the old module src/app/tax.py.",
         "~~Rates are in src/app/tax.py.~~",
         "[x] Round rates in src/app/tax.py",
         note("Edited src/app/tax.py.", role="log"),
@@ -77,6 +78,10 @@ def test_renames_are_followed_and_rewritten(project, old, new):
 )
 def test_leaves_other_mentions(project, memory):
     assert found(project, memory) == []
+
+
+def test_something_else_being_old_does_not_excuse_a_path(project):
+    assert len(found(project, "src/app/tax.py rounds the rates of old invoices.")) == 1
 
 
 def test_without_history_it_is_info_and_no_rename_is_guessed(tmp_path):

@@ -20,11 +20,15 @@ _ABSENCE = re.compile(
     r"|migrated"
     r"|split (?:in)?to|(?:merged|folded|extracted|consolidated) (?:in)?to|extracted from|formerly"
     r"|previously|used to (?:be|live)"
-    r"|no longer|obsolete|deprecated|legacy|old|gone|absent|missing|there (?:is|are) no"
+    r"|no longer|obsolete|deprecated|gone|absent|missing|there (?:is|are) no"
     r"|(?:not|n't|never) (?:exist|re-?create|create|commit)"
     r"|(?:git)?ignored|untracked|instead of)\b|n't exist|\(was |→|->|已删除|已移除|不存在",
     re.IGNORECASE,
 )
+
+# These are said of much else, so they count only beside the path.
+_OLD_BEFORE = re.compile(r"\b(?:old|legacy)\b(?:\W+\w+){0,2}\W*$", re.IGNORECASE)
+_OLD_AFTER = re.compile(r"\W*(?:(?:is|was) )?(?:the )?(?:old|legacy)\b", re.IGNORECASE)
 
 
 class Mention(NamedTuple):
@@ -52,4 +56,5 @@ def mentions_in(text: str) -> Iterator[Mention]:
 def is_said_to_be_absent(text: str, mention: Mention) -> bool:
     before = _SENTENCE_END.split(text[max(mention.start - _REACH, 0) : mention.start])[-1]
     after = _SENTENCE_END.split(text[mention.end : mention.end + _REACH])[0]
-    return bool(_ABSENCE.search(f"{before} {after}")) or before.lower().rstrip("` ").endswith(" no")
+    said = _ABSENCE.search(f"{before} {after}") or _OLD_BEFORE.search(before) or _OLD_AFTER.match(after)
+    return bool(said) or before.lower().rstrip("` ").endswith(" no")
