@@ -84,13 +84,17 @@ def baselines() -> list[Method]:
     model = AutoModelForSequenceClassification.from_pretrained(NLI_MODEL).eval()
 
     def infer(pairs: Sequence[Pair], label: str) -> list[float]:
-        found = []
-        for start in range(0, len(pairs), 32):
-            firsts, seconds = map(list, zip(*pairs[start : start + 32], strict=True))
+        found: dict[Pair, float] = {}
+        by_length = sorted(set(pairs), key=lambda pair: (len(pair[0] + pair[1]), pair))
+        for start in range(0, len(by_length), 32):
+            batch = by_length[start : start + 32]
+            firsts, seconds = map(list, zip(*batch, strict=True))
             with torch.inference_mode():
                 logits = model(**tokenizer(firsts, seconds, padding=True, return_tensors="pt")).logits
-            found += logits.softmax(-1)[:, model.config.label2id[label]].tolist()
-        return found
+            found.update(
+                zip(batch, logits.softmax(-1)[:, model.config.label2id[label]].tolist(), strict=True)
+            )
+        return [found[pair] for pair in pairs]
 
     def later_cosines(texts: Sequence[str]) -> np.ndarray:
         vectors = embed(texts)

@@ -85,6 +85,10 @@ def test_a_fact_about_the_user_needs_no_subject():
     assert Judge(None).compare("Tests are slow", "User tests are slow").label != "same"
 
 
+def test_news_of_a_change_does_not_safely_cover_the_old_state(credulous):
+    assert not credulous.compare("We build with Webpack.", "We build with Vite, which replaced Webpack.").safe
+
+
 def test_a_name_is_not_covered_by_a_longer_one(credulous):
     assert not credulous.compare("The service is auth-api.", "The service is auth-api-v2.").safe
 

@@ -9,7 +9,7 @@ import re
 from memtend.text.judge.difference import hunks
 from memtend.text.words import words
 
-_CLOSE_WORDING, _LOOSE_WORDING, _DOUBTFUL, _NEVER = 0.6, 0.7, 0.97, 2.0
+_CLOSE_WORDING, _LOOSE_WORDING, _DOUBTFUL, _NEVER = 0.5, 0.55, 0.97, 2.0
 _LONG_PAIR = 260  # characters
 _WORK_REPORT = re.compile(
     r"""(?ix) \W{0,4} (?:\w+ly\ )?

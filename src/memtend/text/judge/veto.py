@@ -29,6 +29,11 @@ _LIMITS = (
     word_set("rarely seldom sometimes occasionally hardly"),
     word_set("formerly previously former originally anymore longer obsolete reverted"),
 )
+# A text that tells of a change may name the old state only to say that it is over.
+_ENDS = re.compile(
+    r"""(?ix) \b(?: overt(?:ook|aken)|replaced|superseded|renamed|(?:took|taken)\ over|used\ to\ be
+    | (?:switched|moved|migrated|changed)\ (?:away\ )?from )\b"""
+)
 _NEUTRAL = word_set("when whenever while once provided case during after on for longer")
 _OPPOSITES = tuple(
     (word_set(one), word_set(other))
@@ -107,6 +112,8 @@ def _affirmed(text: list[str]) -> set[str]:
 
 def _limit(kept: str, dropped: str) -> str:
     stays, goes = _lowered(kept), _lowered(dropped)
+    if (ending := _ENDS.search(kept)) and not _ENDS.search(dropped):
+        return f'only one says "{ending[0]}"'
     # In a free rewording these words come and go. They count where one text only adds to the other.
     if content(kept) - content(dropped) and content(dropped) - content(kept):
         return ""

@@ -8,7 +8,7 @@ from memtend.text.judge.scores import Scores
 from memtend.text.judge.veto import contrast, objection
 from memtend.text.words import content
 
-SAFE = 0.85
+SAFE = 0.95
 BEYOND_DOUBT = 0.99
 LIKELY = 0.6
 OVERLAP = 0.7
