@@ -225,3 +225,11 @@ def test_redirected_output_holds_any_character():
     )
     assert result.returncode == 0
     assert "花生" in result.stdout.decode()
+
+
+def test_a_fix_takes_its_finding_out_of_the_review_queue():
+    source = notes("HEARTBEAT_OK", "The tests need Redis.")
+    memtend("run", "scan", source)
+    assert "HEARTBEAT_OK" in memtend("review").out
+    assert memtend("fix", source, "--include", "noise", "--yes").code == 0
+    assert "HEARTBEAT_OK" not in memtend("review").out

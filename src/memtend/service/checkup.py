@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self, TypedDict, Unpack
 
@@ -13,7 +13,7 @@ from memtend.engine.dismiss import remember_shown
 from memtend.engine.plan import plan as plan_fixes
 from memtend.engine.scan import Scope, scan
 from memtend.engine.workspace import Workspace
-from memtend.model.errors import UsageError
+from memtend.model.errors import MemtendError, UsageError
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.progress import Progress, silent
 from memtend.model.report import Report
@@ -109,7 +109,18 @@ class Checkup:
             return Outcome()
         from memtend.engine.apply import apply
 
-        return apply(self.workspace, plan, self.sources, progress=progress)
+        outcome = apply(self.workspace, plan, self.sources, progress=progress)
+        self._leave_review_queue(outcome.done)
+        return outcome
+
+    def _leave_review_queue(self, made: Sequence[str]) -> None:
+        """A task may have queued the same findings. If its store is out of reach, a scan drops them."""
+        from memtend.store import reviews, task_text
+
+        with suppress(MemtendError), task_text.keeping_history(self.workspace.settings.db) as stores:
+            for store in stores:
+                with store.transaction() as connection:
+                    reviews.remove(connection, made)
 
     def __enter__(self) -> Self:
         return self
