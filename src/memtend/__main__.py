@@ -1,3 +1,3 @@
-from memtend.cli.main import main
+from memtend.cli.main import run
 
-main()
+run()

@@ -88,11 +88,13 @@ class Database:
         """Insert rows that name every column, by the database's quickest way."""
         if not rows:
             return
-        columns = []
+        columns = {}
         for name, encode in self._encoders(table).items():
             values = list(map(itemgetter(name), rows))
-            columns.append(_encoded(values, encode) if encode else values)
-        self._backend.load(connection, table, list(zip(*columns, strict=True)))
+            # Binding a None is dear, and most of a memory's columns are empty throughout a batch.
+            if values[0] is not None or values.count(None) < len(values):
+                columns[name] = _encoded(values, encode) if encode else values
+        self._backend.load(connection, table, list(columns), list(zip(*columns.values(), strict=True)))
 
     def analyse(self) -> None:
         """Tell PostgreSQL's planner of a bulk write now, not when autovacuum next looks."""

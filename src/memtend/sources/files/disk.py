@@ -27,7 +27,7 @@ def encode(text: str) -> bytes:
 
 def image_of(text: str, mode: int) -> Image:
     """JSON cannot hold a stray byte as a character, so it stands as a number between the strings."""
-    if text.isascii() or not STRAY_BYTE.search(text):
+    if not _has_stray_bytes(text):
         return {"text": text, "mode": mode}
     pieces = STRAY_BYTE.split(text)
     return {"text": [ord(p) - 0xDC00 if odd % 2 else p for odd, p in enumerate(pieces)], "mode": mode}
@@ -47,7 +47,12 @@ def text_of(image: Image) -> str:
 
 def legible(text: str) -> str:
     """The text, of the same length, with U+FFFD for each stray byte."""
-    return text if text.isascii() else STRAY_BYTE.sub("\ufffd", text)
+    return STRAY_BYTE.sub("\ufffd", text) if _has_stray_bytes(text) else text
+
+
+def _has_stray_bytes(text: str) -> bool:
+    """Encoding is many times quicker than searching."""
+    return not text.isascii() and len(text.encode(errors="ignore")) < len(text.encode(errors="replace"))
 
 
 def is_wide_or_binary(text: str) -> bool:

@@ -36,8 +36,10 @@ class Backend(Protocol):
 
     def lock(self, name: str, wait: bool) -> AbstractContextManager[object]: ...
 
-    def load(self, connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
-        """Insert rows of all the table's columns, already in the driver's types."""
+    def load(
+        self, connection: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]
+    ) -> None:
+        """Insert rows of the named columns, already in the driver's types."""
 
     def scrub(self, connection: Connection) -> list[str]: ...
 

@@ -73,9 +73,12 @@ class Sqlite(Backend):
         finally:
             lock.release()
 
-    def load(self, connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
+    def load(
+        self, connection: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]
+    ) -> None:
         driver: Any = connection.connection.driver_connection
-        driver.executemany(f"INSERT INTO {table.name} VALUES ({','.join('?' * len(rows[0]))})", rows)
+        marks = ",".join("?" * len(names))
+        driver.executemany(f"INSERT INTO {table.name} ({','.join(names)}) VALUES ({marks})", rows)
 
     def scrub(self, connection: Connection) -> list[str]:
         driver: Any = connection.connection.driver_connection

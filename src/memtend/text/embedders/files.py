@@ -27,13 +27,15 @@ def _graph_in(folder: Path) -> Path | None:
 def downloaded(name: str) -> Path | None:
     """The folder of a hub model that is here already."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    import huggingface_hub as hub
+    # The hub's own look-up imports its HTTP client, which takes a fifth of a `recall` command's time.
+    from huggingface_hub.constants import HF_HUB_CACHE
 
+    model = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
     try:
-        cached = hub.try_to_load_from_cache(name, TOKENIZER)
-    except (ValueError, OSError):  # no hub name, or a cache that cannot be read
+        folder = model / "snapshots" / (model / "refs" / "main").read_text("ascii")
+        return folder if _graph_in(folder) else None
+    except (ValueError, OSError):  # not there, or a cache that cannot be read
         return None
-    return Path(cached).parent if isinstance(cached, str) and _graph_in(Path(cached).parent) else None
 
 
 def _from_hub(name: str) -> Path:
