@@ -20,6 +20,12 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# For fewer rows or smaller sizes: make bench DATA=DIR ARGS="--rows check store --scale 0.1"
+bench: .venv/.dev
+	$(if $(DATA),,$(error Name the folder of the data, as in make bench DATA=DIR))
+	$(BIN)/python scripts/install_test_tools.py
+	$(BIN)/python -m bench "$(DATA)" $(ARGS)
+
 # Pin today's newest versions. It needs uv.
 constraints:
 	uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate \

@@ -1,0 +1,1 @@
+"""One module for each group of rows, with `prepare` for its slow inputs and `measure`."""

@@ -1,0 +1,26 @@
+"""Making every vector of a store again."""
+
+import memtend
+from bench import corpus, peers, table, timing
+from bench.table import Peer
+
+
+def prepare(shop):
+    timing.run(peers.script("semhash", "fetch"))
+    for database in shop.databases:
+        shop.store(database, shop.size(10_000))
+
+
+def measure(shop):
+    count = shop.size(10_000)
+    table.heading(f"Reembed {count:,} with MiniLM", "4× faster")
+    peer = timing.run(peers.script("semhash", "embed", shop.json_lines(corpus.records(shop.texts[:count]))))
+    calls = Peer("sentence-transformers, encoding alone", peer.json["embedding"])
+    process = Peer("sentence-transformers, whole process", peer.seconds)
+    for database in shop.databases:
+        with memtend.open(shop.store(database, count)) as store:
+            table.row(
+                f"Python, {database}", timing.seconds_of(lambda: store.reembed(force=True)), calls, faster=4
+            )
+        done = timing.memtend("reembed", "--force", "--db", shop.store(database, count))
+        table.row(f"Command line, {database}", done.seconds, process, faster=4)
