@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePath
 from time import monotonic
 
-import regex
-
-from memtend.model.errors import UsageError
+from memtend.model.errors import MissingExtraError, UsageError
 from memtend.text.secrets import redact, secrets_in
+
+try:
+    import regex
+except ImportError as error:
+    raise MissingExtraError("llm") from error
 
 SEARCH_SECONDS = 10
 _LARGEST_FILE = 2 << 20
