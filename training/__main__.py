@@ -8,6 +8,7 @@ import torch
 
 from memtend.text.classifier import WEIGHTS, PairReader
 from training.export import export
+from training.families import families
 from training.fit import fit
 from training.model import PairModel
 from training.stages import STAGES
@@ -24,7 +25,7 @@ def main() -> None:
     logging.getLogger("training").setLevel(logging.INFO)
     torch.set_flush_denormal(True)
 
-    learnt = None
+    learnt: list[dict[str, torch.Tensor]] = []
     for stage, schedule in STAGES:
         pairs = stage(arguments.data)
         # Word vectors are never trained, so each stage can keep the pieces that its texts use.
@@ -32,11 +33,15 @@ def main() -> None:
         torch.manual_seed(0)
         model = PairModel(pieces)
         if learnt:
-            model.load_state_dict(learnt)
+            model.load_state_dict(learnt[-1])
         for step in fit(model, PairReader(tokenizer), pairs, schedule):
             if step == arguments.steps:
                 break
-        learnt = model.state_dict()
+        learnt.append(model.state_dict())
+    tokenizer, pieces = prune(text for family in families() for role in family.values() for text in role)
+    model = PairModel(pieces)
+    # The last two stages lean opposite ways between conflict and distinct; their mean does neither.
+    model.load_state_dict({name: (learnt[-2][name] + weights) / 2 for name, weights in learnt[-1].items()})
     export(model, tokenizer, arguments.weights)
 
 

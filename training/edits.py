@@ -13,6 +13,11 @@ from training.pairs import Pair
 _CHANGED = ("conflict", "distinct", "overlap")
 _WORD = re.compile(r"\b[^\W\d]\w{3,}\b(?!')")
 _NUMBER = re.compile(r"\d+")
+# Where a number is an amount or a setting, not the name of an invoice or a run.
+_VALUE = re.compile(
+    r"(?:[$€£]|= ?|\b(?:is|are|to|at|of|for|over|under|than|every|within|after|has|have|takes|costs|"
+    r"port|about) )(?:\d+[.,])?(\d+)"
+)
 _SWAPPABLE = (
     re.compile(r"\b\d+(?:[.:,]\d+)*\b"),
     re.compile(r"`[^`]+`"),
@@ -74,6 +79,16 @@ class Editor:
             yield Pair(pair.a, self._restyle(pair.a, 0.5), ("same",), "copy")
             yield from self._shortened(pair)
             yield from self._shortened(pair.mirrored())
+
+    def revalued(self, pair: Pair) -> Iterator[Pair]:
+        """A `same` or `covers` pair with an amount changed, which is a conflict and nothing else."""
+        for kept in (pair.a, pair.b):
+            for match in _VALUE.finditer(pair.b):
+                if pair.labels[0] in ("same", "covers") and match[1] in _NUMBER.findall(kept):
+                    value = self._other_number(match[1], kept)
+                    edited = pair.b[: match.start(1)] + value + pair.b[match.end(1) :]
+                    if edited != pair.b:
+                        yield Pair(kept, edited, ("conflict",), "value")
 
     def _restyle(self, text: str, chance: float = 0.06) -> str:
         if self._rng.random() < 2 * chance:

@@ -52,6 +52,9 @@ _ALL_NOTES_STAGE = {
     "cannot_wikifactcheck": 200,
     "snli_mnli_sample": 400,
 }
+_COEXISTING_STAGE = {origin: count // 15 for origin, count in _ALL_NOTES_STAGE.items()} | {"paws": 400}
+_COEXISTING = {"written": 400}
+_VALUES_STAGE = {"value": 200, "written": 350, "crossed": 200, "swap": 30, "paws": 100, "counterfact": 100}
 
 
 def _draw(
@@ -81,6 +84,8 @@ def _notes_stage(data: Path, pattern: str, counts: dict[str, int], seed: int) ->
     editor = Editor(notes, rng)
     pairs = [pair for family in notes for pair in family_pairs(family)]
     pairs += [edit for pair in pairs if pair.origin == "written" for edit in editor.variations(pair)]
+    if "value" in counts:
+        pairs += [edit for pair in pairs if pair.origin == "written" for edit in editor.revalued(pair)]
     pairs += [*look_alikes(notes), *public_pairs(data, reserved, rng)]
     return [editor.restyled(pair) for pair in _draw(pairs, counts, reserved, rng)]
 
@@ -90,11 +95,24 @@ def first_notes_stage(data: Path) -> list[Pair]:
 
 
 def all_notes_stage(data: Path) -> list[Pair]:
-    return _notes_stage(data, "*.txt", _ALL_NOTES_STAGE, 3)
+    return _notes_stage(data, "*-0?.txt", _ALL_NOTES_STAGE, 3)
+
+
+def coexisting_stage(data: Path) -> list[Pair]:
+    """Adds facts that hold side by side, which the model is apt to call conflicts."""
+    coexisting = _notes_stage(data, "coexisting.txt", _COEXISTING, 4)
+    return coexisting + _notes_stage(data, "*.txt", _COEXISTING_STAGE, 4)
+
+
+def values_stage(data: Path) -> list[Pair]:
+    """Teaches that a changed amount is a conflict, where other edits allow `distinct` too."""
+    return _notes_stage(data, "*.txt", _VALUES_STAGE, 5)
 
 
 STAGES = (
     (public_stage, Schedule(rate=8e-5, steps=628, hold=314, zero=763)),
     (first_notes_stage, Schedule(rate=7e-5, steps=250, hold=202, zero=538)),
-    (all_notes_stage, Schedule(rate=6e-5, steps=900, hold=400, zero=920)),
+    (all_notes_stage, Schedule(rate=6e-5, steps=827, hold=400, zero=920)),
+    (coexisting_stage, Schedule(rate=2e-5, steps=90, hold=35, zero=95)),
+    (values_stage, Schedule(rate=3e-5, steps=38, hold=15, zero=40)),
 )

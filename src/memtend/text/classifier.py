@@ -25,7 +25,7 @@ _START, _END, _UNKNOWN = 1, 2, 3
 _SURROGATES = dict.fromkeys(range(0xD800, 0xE000), "\U0010fffd")
 _MOST_THREADS, _QUEUED = 8, 512
 # The low layers may settle a pair alone when they are this sure, but never in favour of a merge.
-_SCREEN_SETTLES = {"distinct": 0.95}
+_SCREEN_SETTLES = {"distinct": 0.95, "conflict": 0.98}
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
