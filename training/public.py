@@ -9,12 +9,12 @@ from training.counterfact import counterfact_pairs
 from training.pairs import Pair, paws_split, read_rows
 from training.reserved import Reserved
 
-_INFERENCE = {
+_INFERENCE: dict[str, tuple[str, ...]] = {
     "entailment": ("same", "covers"),
     "neutral": ("covered", "overlap", "distinct"),
     "contradiction": ("conflict", "distinct"),
 }
-_VERDICTS = {
+_VERDICTS: dict[str, dict[str, tuple[str, ...]]] = {
     "snli_mnli_sample": _INFERENCE,
     "snli_cad": _INFERENCE,
     "breaking_nli": _INFERENCE,
