@@ -10,6 +10,7 @@ tools that `make test` installs.
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -124,13 +125,17 @@ class Trial:
 
     def try_tests(self) -> None:
         self.install("pytest", "hypothesis", "pysqlite3")
-        run(self.bin / "python", "-m", "pytest", "-p", "no:cacheprovider", "--tb=short", *TESTS, cwd=ROOT)
+        run(self.bin / "python", "-m", "pytest", "--tb=short", *TESTS, cwd=self.folder.parent)
 
 
 def main(trials: list[str]) -> int:
     failed = 0
     with tempfile.TemporaryDirectory(prefix="memtend-package-") as scratch:
         run("uv", "build", "--wheel", "--out-dir", scratch, ROOT)
+        # The tests as they were when the wheel was built, with no source beside them.
+        shutil.copytree(ROOT / "tests", Path(scratch, "tests"))
+        shutil.copy(ROOT / "pyproject.toml", scratch)
+        Path(scratch, ".tools").symlink_to(ROOT / ".tools")
         packages = {"wheel": next(Path(scratch).glob("*.whl")).as_uri(), "git": f"git+{ROOT.as_uri()}"}
         for name in trials:
             origin, resolution, python = name.split(":")

@@ -1,4 +1,4 @@
-"""Damaged stores of every kind are read, or refused with a MemtendError. MEMTEND_TEST_FUZZ sets the rounds."""
+"""Damaged stores are read, or refused with a MemtendError. MEMTEND_TEST_FUZZ sets the rounds."""
 
 import os
 import pickle
@@ -166,7 +166,7 @@ def test_a_damaged_pickle_costs_little():
             with suppress(ValueError):
                 read += bool(qdrant_points.unpickled(mutated(whole, chance)))
         for blob in (vast_index, endless):
-            with pytest.raises(ValueError, match="whole pickle|too often"):
+            with pytest.raises(ValueError, match=r"whole pickle|too often"):
                 qdrant_points.unpickled(blob)
         return read, peak_megabytes() - start
 

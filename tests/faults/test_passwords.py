@@ -9,7 +9,7 @@ from sqlalchemy import make_url
 import memtend as api
 from tests.command import memtend
 from tests.faults import scenes as s
-from tests.sources.builders import BUILDERS, files_of
+from tests.sources.builders import files_of
 
 HEAD, TAIL = (secrets.token_hex(4).translate(str.maketrans("0123456789", "ghijklmnop")) for _ in range(2))
 
@@ -66,9 +66,9 @@ def test_a_connection_string_that_is_no_url_names_no_file(tmp_path, monkeypatch)
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("kind", ["mem0_pgvector", "own_postgres"])
+@pytest.mark.parametrize("kind", [s.OtherPostgres, s.Postgres])
 def test_a_server_that_works(kind, tmp_path, request, home, closed_port):
-    built = BUILDERS[kind](tmp_path, s.FACTS * 2, request.getfixturevalue)
+    built = kind(tmp_path, request.getfixturevalue)
     address = make_url(built.location)
     password = address.password or f"{HEAD}@{TAIL}"  # the tests' own server takes any
     embedder = ["--embedder-url", f"http://app:{HEAD}@127.0.0.1:{closed_port}/v1"]

@@ -30,10 +30,12 @@ Class = Annotated[
 
 def opened(db: str | None, *, create: bool = False, embedder_url: str | None = None) -> "Store":
     from memtend.model.errors import NotFoundError
+    from memtend.model.locations import refuse_unclear_password
     from memtend.service.settings import load_settings
     from memtend.service.store import open_store
     from memtend.store.presence import may_exist
 
+    refuse_unclear_password(db or "")
     if db and not create and not may_exist(db):
         raise NotFoundError(f"There is no store at {db}.")
     return open_store(db, settings=load_settings(embedder={"url": embedder_url} if embedder_url else None))

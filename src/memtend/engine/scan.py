@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
@@ -24,6 +23,7 @@ from memtend.model.report import Inventory, Report
 from memtend.model.snapshot import Instructions, Repository, Snapshot
 from memtend.model.source import Namespace, is_within
 from memtend.model.spelling import unknown
+from memtend.sources.damage import explaining_damage
 from memtend.sources.protocol import Source
 from memtend.text import probes
 
@@ -90,12 +90,12 @@ def scan(
 
 def read(source: Source, scope: Scope, progress: Progress = silent) -> Iterator[list[Snapshot]]:
     """Stream a source in batches of snapshots. Their secrets are not masked."""
-    with _explaining_damage(source):
+    with explaining_damage(source.name):
         namespaces = select_namespaces(source, scope)
     total, done = sum(namespace.size for namespace in namespaces), 0
     for batch in batched(namespaces):
         progress(f"Reading {source.name}", done, total)
-        with _explaining_damage(source):
+        with explaining_damage(source.name):
             snapshots = list(source.read(batch))
         yield [
             replace(
@@ -106,16 +106,6 @@ def read(source: Source, scope: Scope, progress: Progress = silent) -> Iterator[
             for snapshot in snapshots
         ]
         done += sum(namespace.size for namespace in batch)
-
-
-@contextmanager
-def _explaining_damage(source: Source) -> Iterator[None]:
-    """Any cell of a SQLite file may hold a value of any type, and checking each would slow every read."""
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        message = f"{source.name} holds a value of an unexpected kind, and may be damaged: {error}."
-        raise SourceError(message) from error
 
 
 def select_namespaces(source: Source, scope: Scope) -> Sequence[Namespace]:

@@ -120,8 +120,6 @@ class LocalChroma(Collection):
 
     def __init__(self, host: ChromaFolder, name: str, described: Json) -> None:
         self.host, self.name, self.width = host, name, described["dimension"]
-        if not all(isinstance(described[f"{kind}_segment"], str) for kind in ("metadata", "vector")):
-            raise SourceError(f"{host.path} is damaged: the collection {name} has lost a segment.")
         self._segment = described["metadata_segment"]
         settings = f"{described['config_json_str']}{described.get('schema_str')}".replace(" ", "")
         self._is_cosine = described["space"] == "cosine" or '"space":"cosine"' in settings

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from memtend.model.errors import SourceError
 from memtend.model.source import SourceOptions
+from memtend.sources.damage import explaining_damage
 from memtend.sources.databases.sniff import Sighting, database_at, databases_below
 from memtend.sources.protocol import Source
 
@@ -49,4 +50,5 @@ def _has(sighting: Sighting, table: str | None) -> bool:
 def _open(sighting: Sighting, options: SourceOptions, histories: list[Path] | None = None) -> list[Source]:
     from memtend.sources.databases.opening import open_sighting
 
-    return list(open_sighting(sighting, options, histories or ()))
+    with explaining_damage(sighting.path):
+        return list(open_sighting(sighting, options, histories or ()))
