@@ -10,6 +10,7 @@ TRUNK, MAIN = "The default branch is trunk.", "The default branch is main."
     ("older", "newer"),
     [
         (TRUNK, MAIN),
+        ("Temperature is 20", "Temperature is 20.5"),
         ("缓存已启用", "缓存已禁用"),
         ("Le cache est activé.", "Le cache est désactivé."),
         (f"2026-03-01: {TRUNK}", f"2026-06-01: {MAIN}"),

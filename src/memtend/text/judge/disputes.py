@@ -6,6 +6,7 @@ between reports of work done, it sees conflicts that are not there.
 
 import re
 
+from memtend.text.anchors import lost
 from memtend.text.judge.difference import hunks
 from memtend.text.words import words
 
@@ -20,10 +21,26 @@ _TEST_RUN = re.compile(r"\d (?:tests )?pass(?:ed|ing)\b")
 _ENVIRONMENT = re.compile(
     r"(?i)(?:(?:in|on|for) )?(?:the |our )?(prod(?:uction)?|staging|dev(?:elopment)?|local|sandbox|qa)\b"
 )
+_EQUATION = re.compile(
+    r"(?P<thing>.+) is (?:(?P<number>-?\d[\d.,:]*?)(?P<unit> ?[^\W\d]*)"
+    r"|(?P<name>[A-Z][\w.-]*(?: [A-Z][\w.-]*)*))\.?"
+)
+_DEFINITE = re.compile(r"^(?:Our|My) |^The .+ of |'s ")
 _CHANGE = re.compile(
     r"""(?ix) \b(?: no\ longer|any\ ?more|now|correction|update:|turn(?:s|ed)\ out|actually|reverted|switched
     | still|again|dropped|raised|lowered|never|not|\w+n't|wrong|ruled\ out )(?!\w)"""
 )
+
+
+def is_new_value(a: str, b: str) -> bool:
+    """Whether both texts equate one definite thing with a number, or with a name: it can have only one."""
+    first, second = (_EQUATION.fullmatch(text) if len(text) < _LONG_PAIR else None for text in (a, b))
+    if not first or not second or first["thing"] != second["thing"]:
+        return False
+    if first["number"] and second["number"]:
+        return bool(lost(a, b) and lost(b, a)) and first["unit"] == second["unit"]
+    named = first["name"] and second["name"] and _DEFINITE.search(first["thing"])
+    return bool(named and lost(a, b) and lost(b, a))
 
 
 def needed_for_conflict(a: str, b: str) -> float:

@@ -31,7 +31,7 @@ _LIMITS = (
 )
 # A text that tells of a change may name the old state only to say that it is over.
 _ENDS = re.compile(
-    r"""(?ix) \b(?: overt(?:ook|aken)|replaced|superseded|renamed|(?:took|taken)\ over|used\ to\ be
+    r"""(?ix) \b(?: overt(?:ook|aken)|replaced|superseded|renamed|(?:took|taken)\ over|used\ to\ be|no\ longer
     | (?:switched|moved|migrated|changed)\ (?:away\ )?from )\b"""
 )
 _NEUTRAL = word_set("when whenever while once provided case during after on for longer")
@@ -114,6 +114,8 @@ def _limit(kept: str, dropped: str) -> str:
     stays, goes = _lowered(kept), _lowered(dropped)
     if (ending := _ENDS.search(kept)) and not _ENDS.search(dropped):
         return f'only one says "{ending[0]}"'
+    if "only" in stays and "only" not in goes and len(content(dropped) - content(kept)) > 1:
+        return 'only one says "only"'
     # In a free rewording these words come and go. They count where one text only adds to the other.
     if content(kept) - content(dropped) and content(dropped) - content(kept):
         return ""

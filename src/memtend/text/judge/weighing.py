@@ -2,13 +2,14 @@
 
 from memtend.model.verdict import Label, Verdict
 from memtend.text import anchors
-from memtend.text.judge.difference import reason
-from memtend.text.judge.disputes import needed_for_conflict
+from memtend.text.judge.difference import hunks, reason
+from memtend.text.judge.disputes import is_new_value, needed_for_conflict
 from memtend.text.judge.scores import Scores
 from memtend.text.judge.veto import contrast, objection
 from memtend.text.words import content
 
-SAFE = 0.95
+SAFE = 0.85
+SAFE_REORDERED = 0.95  # the same words in another order are where the model errs most
 BEYOND_DOUBT = 0.99
 LIKELY = 0.6
 OVERLAP = 0.7
@@ -25,6 +26,8 @@ def weigh(a: str, b: str, scores: Scores, second_reading: Scores | None) -> Verd
         return _repetition(a, b, scores, second_reading or scores)
     if scores.conflict >= 0.5 and scores.conflict >= needed_for_conflict(a, b):
         return Verdict("conflict", reason("conflict", a, b), confidence=scores.conflict)
+    if is_new_value(a, b):
+        return Verdict("conflict", reason("conflict", a, b), confidence=LIKELY)
     related = 1 - scores.conflict - scores.distinct
     if related >= OVERLAP:
         return Verdict("overlap", reason("overlap", a, b), confidence=related)
@@ -51,7 +54,15 @@ def _repetition(a: str, b: str, scores: Scores, again: Scores) -> Verdict:
     if confidence < SAFE and len(own) >= _OWN_WORDS:
         return Verdict("overlap", reason("overlap", a, b), confidence=confidence)
     why = reason(label, a, b)
-    return Verdict(label, why, confidence >= SAFE and not doubt, confidence, doubt)
+    sure = confidence >= (SAFE_REORDERED if _reordered(a, b) else SAFE)
+    return Verdict(label, why, sure and not doubt, confidence, doubt)
+
+
+def _reordered(a: str, b: str) -> bool:
+    changes = hunks(a, b)
+    gone = content(" ".join(word for hunk in changes for word in hunk.old))
+    come = content(" ".join(word for hunk in changes for word in hunk.new))
+    return bool(gone & come) and len(content(a) ^ content(b)) <= 2 and len(content(a)) > 6
 
 
 def _fuller(a: str, b: str) -> Label:
