@@ -75,7 +75,7 @@ class _Translator(_Writer):
     def __init__(self, model: PairModel) -> None:
         super().__init__()
         self._model = model
-        rows, by_distance = position_rows(MAX_TOKENS).unique(return_inverse=True)
+        rows, by_distance = torch.unique(position_rows(MAX_TOKENS), return_inverse=True)
         self._positions = model.positions[rows]
         length = self.op("Shape", "tokens")
         reach = self.op("Sub", [MAX_TOKENS], length), self.op("Add", [MAX_TOKENS + 1], length)

@@ -43,7 +43,7 @@ def position_rows(length: int) -> Tensor:
 
 
 def split_heads(states: Tensor) -> Tensor:
-    return states.unflatten(-1, (HEADS, HEAD_WIDTH)).transpose(-2, -3)
+    return torch.unflatten(states, -1, (HEADS, HEAD_WIDTH)).transpose(-2, -3)
 
 
 def _by_position(by_distance: Tensor, length: int) -> Tensor:
@@ -51,7 +51,7 @@ def _by_position(by_distance: Tensor, length: int) -> Tensor:
     rows = by_distance.shape[-2]
     shifted = by_distance.flatten(-2)[..., length : length + rows * 2 * length]
     padded = functional.pad(shifted, (0, rows * 2 * length - shifted.shape[-1]))
-    return padded.unflatten(-1, (rows, 2 * length))[..., :length]
+    return torch.unflatten(padded, -1, (rows, 2 * length))[..., :length]
 
 
 class Layer(nn.Module):
