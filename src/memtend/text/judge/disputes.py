@@ -10,8 +10,8 @@ from memtend.text.anchors import lost
 from memtend.text.judge.difference import hunks
 from memtend.text.words import words
 
-_CLOSE_WORDING, _LOOSE_WORDING, _DOUBTFUL, _NEVER = 0.5, 0.55, 0.97, 2.0
-_LONG_PAIR = 260  # characters
+_CLOSE_WORDING, _LOOSE_WORDING, _WORDY, _DOUBTFUL, _NEVER = 0.5, 0.55, 0.9, 0.97, 2.0
+_SHORT_PAIR, _LONG_PAIR = 160, 260  # characters
 _WORK_REPORT = re.compile(
     r"""(?ix) \W{0,4} (?:\w+ly\ )?
     (?: fixed|added|updated|implemented|identified|refactored|resolved|validated|verified|investigated
@@ -26,6 +26,7 @@ _EQUATION = re.compile(
     r"|(?P<name>[A-Z][\w.-]*(?: [A-Z][\w.-]*)*))\.?"
 )
 _DEFINITE = re.compile(r"^(?:Our|My) |^The .+ of |'s ")
+_ENTRY = re.compile(r"\w{1,30} [—–] ")  # of a menu or a glossary
 _CHANGE = re.compile(
     r"""(?ix) \b(?: no\ longer|any\ ?more|now|correction|update:|turn(?:s|ed)\ out|actually|reverted|switched
     | still|again|dropped|raised|lowered|never|not|\w+n't|wrong|ruled\ out )(?!\w)"""
@@ -49,12 +50,16 @@ def needed_for_conflict(a: str, b: str) -> float:
     first, second = (_ENVIRONMENT.match(text) for text in (a, b))
     if first and second and first[1][:3].lower() != second[1][:3].lower():
         return _NEVER
+    first, second = (_ENTRY.match(text) for text in (a, b))
+    if first and second and first[0] != second[0]:
+        return _NEVER
     changes = hunks(a, b)
     changed = sum(len(hunk.old) + len(hunk.new) for hunk in changes)
     if len(changes) == 1 or changed <= 0.25 * (len(words(a)) + len(words(b))):
         return _CLOSE_WORDING
     long = len(a) + len(b) > _LONG_PAIR
+    loose = _LOOSE_WORDING if len(a) + len(b) <= _SHORT_PAIR else _WORDY
     announced = bool(_CHANGE.search(a)) != bool(_CHANGE.search(b))
     if _WORK_REPORT.match(a) or _WORK_REPORT.match(b):
-        return _LOOSE_WORDING if announced and not long else _NEVER
-    return _DOUBTFUL if long else _LOOSE_WORDING
+        return loose if announced and not long else _NEVER
+    return _DOUBTFUL if long else loose
