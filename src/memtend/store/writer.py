@@ -16,7 +16,6 @@ from memtend.store.rows import Row, among, read_by
 from memtend.store.schema.memories import derivations, memories, revisions
 from memtend.store.schema.search import embedding_jobs, keywords, namespaces, tags, vectors
 from memtend.store.terms import terms_of
-from memtend.store.vector_index import BULK
 
 _CLAIM = text(
     "INSERT INTO revisions VALUES (:owner, 1, 0)"
@@ -24,6 +23,7 @@ _CLAIM = text(
 )
 _UPDATE = memories.update().where(memories.c.id == bindparam("memory"))
 _LOAD_ROWS = 20_000
+_UNINDEXED_FROM = 200  # vectors; an HTTP request has room for under a thousand
 _SHARED_LOCK = int.from_bytes(b"memtend")  # since a member may not lock the shared rows themselves
 
 
@@ -114,7 +114,7 @@ class Writer:
 
         Those of a bulk write wait outside PostgreSQL's index for `vector_index.absorb`.
         """
-        indexed = self.database.dialect == "sqlite" or not (bulk or len(rows) >= BULK)
+        indexed = self.database.dialect == "sqlite" or not (bulk or len(rows) >= _UNINDEXED_FROM)
         entries = [
             {**_entry(row), "model": model, "vector": vector, "indexed": indexed}
             for row, vector in zip(rows, embedded, strict=True)
