@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 
 from bench.timing import MEMTEND, memtend
+from memtend.model.access import OWNER
 
 _POLL_SECONDS = 0.1
 
@@ -37,7 +38,7 @@ class Http:
 
 @contextmanager
 def http(db, *options):
-    token = memtend("token", "create", "bench", "--role", "owner", "--db", db).output.strip()
+    token = memtend("token", "create", OWNER.user, "--role", "owner", "--db", db).output.strip()
     command = [MEMTEND, "serve", "--port", "0", "--db", db, *options]
     with _running(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as server:
         port = int(re.search(r"127\.0\.0\.1:(\d+)", server.stderr.readline())[1])

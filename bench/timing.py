@@ -46,7 +46,8 @@ def run(command, *, codes=(0,), cwd=None):
 
 
 def memtend(*arguments):
-    return run([MEMTEND, *arguments])
+    """Exit code 3 says that something was not checked, as when the judge's time runs out."""
+    return run([MEMTEND, *arguments], codes=(0, 3) if arguments[0] in ("check", "fix") else (0,))
 
 
 def check(*arguments):

@@ -35,6 +35,9 @@ def load(memory, texts, vectors):
         for text in texts
     ]
     ids = [str(uuid.UUID(int=number)) for number in range(len(texts))]
+    # Local Qdrant would wait for the disk after each point.
+    for collection in memory.vector_store.client._client.collections.values():
+        collection.storage.storage.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF")
     memory.vector_store.insert(vectors.tolist(), payloads, ids)
     return {}
 

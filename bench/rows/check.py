@@ -51,9 +51,9 @@ def _checks(shop, records):
         with memtend.open(location) as store:
             store.remember_many(added)
         yield f"Command line, {database}", first, timing.check(location)
-    for database in shop.databases[:1]:
-        shop.new_home()
-        yield f"HTTP, {database}", *_check_by_server(shop.store(database, len(records)), added)
+    shop.new_home()
+    database = shop.databases[0]
+    yield f"HTTP, {database}", *_check_by_server(shop.store(database, len(records)), added)
 
 
 def _check_in_python(path):
@@ -64,10 +64,12 @@ def _check_by_server(location, added):
     """The server scans when it starts, and again after a change."""
 
     def scans_done(count):
-        runs = client.wait(
-            "/runs?task=scan", lambda page: sum(bool(r["finished"]) for r in page["items"]) >= count
-        )
-        assert runs["items"][-count]["status"] == "completed", runs
+        def are_done(page):
+            statuses = [run["status"] for run in page["items"]]
+            assert set(statuses) <= {"waiting", "running", "completed"}, page
+            return statuses.count("completed") >= count
+
+        client.wait("/runs?task=scan", are_done)
         return timing.Finished(perf_counter() - began, 0, "")
 
     began = perf_counter()

@@ -83,10 +83,12 @@ def _recall(shop, count, chroma):
     unfiltered = Peer("Chroma, no filter", _chroma(shop, "query-unfiltered", chroma, few).json["median"])
     process = Peer("Chroma, whole process", _chroma(shop, "query", chroma, few[:1]).seconds)
     quickest = min(rivals, key=lambda peer: peer.seconds)
-    asked = shop.memories(shop.spare(_CALLS))
-    queries = [{"query": m["text"], "namespace": m["namespace"], "vector": m["vector"]} for m in asked]
+    queries = [
+        [{"query": m["text"], "namespace": m["namespace"], "vector": m["vector"]} for m in batch]
+        for batch in _batches(shop)
+    ]
     for database in shop.databases:
-        ways = _by_each_way(shop.store(database, count), "recall", "/recall", [queries] * 4)
+        ways = _by_each_way(shop.store(database, count), "recall", "/recall", queries)
         for peer in rivals:
             table.row(f"Python, {database}", ways["Python"], peer, faster=10)
         table.row(f"Python, {database}", ways["Python"], unfiltered)
@@ -99,13 +101,17 @@ def _write(shop, count, chroma):
     table.heading(f"One durable write to a store of {count:,}", "2× faster")
     peer = Peer("Chroma", _chroma(shop, "write", chroma, shop.spare(_CALLS)).json["median"])
     process = Peer("Chroma, whole process", _chroma(shop, "write", chroma, shop.spare(1, _CALLS)).seconds)
-    batches = [shop.memories(shop.spare(_CALLS, way * _CALLS)) for way in range(4)]
     for database in shop.databases:
-        ways = _by_each_way(shop.store(database, count), "remember", "/memories", batches)
+        ways = _by_each_way(shop.store(database, count), "remember", "/memories", _batches(shop))
         table.row(f"Python, {database}", ways["Python"], peer, faster=2)
         table.row(f"HTTP, {database}", ways["HTTP"], peer, faster=2)
         table.row(f"MCP, {database}, with embedding", ways["MCP"], peer)
         table.row(f"Command line, {database}, with embedding", ways["Command line"], process)
+
+
+def _batches(shop):
+    """New texts for each way, since a repeated write or recall has less to do."""
+    return [shop.memories(shop.spare(_CALLS, way * _CALLS)) for way in range(4)]
 
 
 def _by_each_way(location, action, path, batches):
@@ -116,6 +122,8 @@ def _by_each_way(location, action, path, batches):
         ways["Python"] = timing.median_of(lambda given: getattr(store, action)(**given), in_python)
     with clients.http(location, "--no-worker") as client:
         ways["HTTP"] = timing.median_of(lambda body: client.call(path, body), list(map(_encoded, by_http)))
+        question = in_python[0].get("query") or in_python[0]["text"]
+        assert client.call("/search", _encoded({"query": question, "vector": in_python[0]["vector"]}))["hits"]
     with clients.mcp(location) as call:
         ways["MCP"] = timing.median_of(
             lambda given: call(action, **given), list(map(_without_vector, by_mcp))
