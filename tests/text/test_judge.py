@@ -193,3 +193,32 @@ def test_a_whole_merge_passes(merged):
 )
 def test_whether_the_older_says_more(older, newer, more):
     assert says_more(older, newer) == more
+
+
+@pytest.mark.parametrize(
+    "setting", ["Redis runs on port", "The batch size defaults to", "Uploads are capped at"]
+)
+def test_a_setting_has_one_value(setting):
+    assert Judge().compare(f"{setting} 6379", f"{setting} 6380").label == "conflict"
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        (
+            "Removed the global fallbacks from the Toast widget, making its title and level props required.",
+            "The Toast widget now works purely on explicit props, without any global fallbacks.",
+        ),
+        (
+            "Has one queue system for managing many kinds of job",
+            "Queue system was refactored to remove duplication between JobQueue and queue.ts",
+        ),
+    ],
+)
+def test_two_reports_of_one_change_do_not_conflict(a, b):
+    assert Judge().compare(a, b).label != "conflict"
+
+
+def test_the_month_of_may_is_no_hedge(credulous):
+    assert not credulous.compare("The lease may end.", "The lease ends.").safe
+    assert "may" not in credulous.compare("The user is on leave until May.", "The user is on leave.").doubt

@@ -15,26 +15,28 @@ _SHORT_PAIR, _LONG_PAIR = 160, 260  # characters
 _WORK_REPORT = re.compile(
     r"""(?ix) \W{0,4} (?:\w+ly\ )?
     (?: fixed|added|updated|implemented|identified|refactored|resolved|validated|verified|investigated
-      | analy[sz]ed|created|introduced|completed|found|discovered|proposed|root\ cause|issue\ was ) \b"""
+      | analy[sz]ed|created|introduced|completed|found|discovered|proposed|removed|root\ cause|issue\ was
+      | (?:\w+\ ){1,4} (?:was|were)\ (?:refactored|implemented|investigated|analy[sz]ed) ) \b"""
 )
 _TEST_RUN = re.compile(r"\d (?:tests )?pass(?:ed|ing)\b")
 _ENVIRONMENT = re.compile(
     r"(?i)(?:(?:in|on|for) )?(?:the |our )?(prod(?:uction)?|staging|dev(?:elopment)?|local|sandbox|qa)\b"
 )
 _EQUATION = re.compile(
-    r"(?P<thing>.+) is (?:(?P<number>-?\d[\d.,:]*?)(?P<unit> ?[^\W\d]*)"
+    r"(?P<thing>.+ (?:is|(?:runs|listens) on port|(?:defaults|set|pinned|limited) to|capped at)) "
+    r"(?:(?P<number>-?\d[\d.,:]*?)(?P<unit> ?[^\W\d]*)"
     r"|(?P<name>[A-Z][\w.-]*(?: [A-Z][\w.-]*)*))\.?"
 )
 _DEFINITE = re.compile(r"^(?:Our|My) |^The .+ of |'s ")
 _ENTRY = re.compile(r"\w{1,30} [—–] ")  # of a menu or a glossary
 _CHANGE = re.compile(
     r"""(?ix) \b(?: no\ longer|any\ ?more|now|correction|update:|turn(?:s|ed)\ out|actually|reverted|switched
-    | still|again|dropped|raised|lowered|never|not|\w+n't|wrong|ruled\ out )(?!\w)"""
+    | still|again|dropped|removed|raised|lowered|never|not|\w+n't|wrong|ruled\ out )(?!\w)"""
 )
 
 
 def is_new_value(a: str, b: str) -> bool:
-    """Whether both texts equate one definite thing with a number, or with a name: it can have only one."""
+    """Whether both texts give one definite thing its number, or its name: it can have only one."""
     first, second = (_EQUATION.fullmatch(text) if len(text) < _LONG_PAIR else None for text in (a, b))
     if not first or not second or first["thing"] != second["thing"]:
         return False

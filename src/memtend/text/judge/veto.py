@@ -111,7 +111,7 @@ def _affirmed(text: list[str]) -> set[str]:
 
 
 def _limit(kept: str, dropped: str) -> str:
-    stays, goes = _lowered(kept), _lowered(dropped)
+    stays, goes = (_lowered(text.replace(" May", "")) for text in (kept, dropped))  # the month limits nothing
     if (ending := _ENDS.search(kept)) and not _ENDS.search(dropped):
         return f'only one says "{ending[0]}"'
     if "only" in stays and "only" not in goes and len(content(dropped) - content(kept)) > 1:
