@@ -10,6 +10,7 @@ from memtend.text import classifier
 from memtend.text.cache import Cache
 from memtend.text.judge import Judge, merge_faults
 from memtend.text.judge.clauses import says_more
+from memtend.text.judge.difference import reason
 
 
 @pytest.fixture
@@ -222,3 +223,8 @@ def test_two_reports_of_one_change_do_not_conflict(a, b):
 def test_the_month_of_may_is_no_hedge(credulous):
     assert not credulous.compare("The lease may end.", "The lease ends.").safe
     assert "may" not in credulous.compare("The user is on leave until May.", "The user is on leave.").doubt
+
+
+def test_a_moved_word_is_named_once():
+    why = reason("conflict", "Thai staff cook the food", "staff cook the Thai food")
+    assert why == 'same but for the place of "Thai"'

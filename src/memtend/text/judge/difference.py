@@ -49,6 +49,8 @@ def reason(label: Label, a: str, b: str, names: tuple[str, str] = ("A", "B")) ->
         return f"{side} adds: {extra}" if extra else f"{side} says it more fully"
     changes = hunks(a, b)
     changed = sum(len(hunk.old) + len(hunk.new) for hunk in changes)
+    if len(changes) == 2 and changes[0][:2] == changes[1][1::-1] and not all(changes[0][:2]):
+        return f'same but for the place of "{quoted(changes[0].old or changes[0].new)}"'
     if 0 < len(changes) <= 2 and changed <= 0.7 * (len(words(a)) + len(words(b))):
         return f"same but for {' and '.join(_change(hunk, names) for hunk in changes)}"
     own_a, own_b = own_words(a, b), own_words(b, a)
