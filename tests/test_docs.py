@@ -27,7 +27,7 @@ def test_a_python_example_runs(name):
 def test_the_commands_and_options_on_a_page_exist(page):
     app = get_command(build_app())
     for line in re.findall(
-        r"(?:^\$ |^(?=memtend [^\n]* --)|`)memtend ([^`#|\n]+)", PAGES[page], re.MULTILINE
+        r"(?:^\$ |^(?=memtend [^`\n]* --)|`)memtend ([^`#|\n]+)", PAGES[page], re.MULTILINE
     ):
         command, words = app, line.split()
         while words and hasattr(command, "commands") and re.fullmatch(r"[a-z][a-z-]*", words[0]):
