@@ -1,6 +1,6 @@
 """Keeping a finding quiet, given only its id."""
 
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import msgspec
 
@@ -11,7 +11,6 @@ from memtend.model.digest import digest
 from memtend.model.report import Report
 from memtend.model.source import Address
 from memtend.sources.detect import reopen
-from memtend.sources.protocol import Source
 
 _SHELF = "shown"
 _Shown = tuple[Address, dict[str, str]]  # each finding's owner, by its id
@@ -33,22 +32,12 @@ def set_dismissed(workspace: Workspace, prefix: str, *, dismissed: bool) -> str:
     shown = [msgspec.msgpack.decode(entry, type=_Shown) for entry in workspace.cache.shelf(_SHELF).values()]
     finding = match_id(prefix, (finding for _, owners in shown for finding in owners))
     address, owner = next((address, owners[finding]) for address, owners in shown if finding in owners)
-    if address.kind != "memtend":
-        _set(workspace, None, address, {finding: owner}, dismissed)
-    else:  # a store keeps its own dismissals, for all who use it
-        with closing(reopen(address)) as source:
-            _set(workspace, source, address, {finding: owner}, dismissed)
-    return finding
-
-
-def _set(
-    workspace: Workspace, source: Source | None, address: Address, owners: dict[str, str], dismissed: bool
-) -> None:
-    if dismissed:
-        (workspace.journal_of(source) if source else workspace.journal).silence(
-            address.key, owners, "dismissed"
-        )
-    else:
-        for journal in workspace.journals(source):
-            for finding in owners:
+    # A store keeps its own dismissals, for all who use it. No other source needs to be opened.
+    with closing(reopen(address)) if address.kind == "memtend" else nullcontext() as store:
+        if dismissed:
+            journal = workspace.journal_of(store) if store else workspace.journal
+            journal.silence(address.key, {finding: owner}, "dismissed")
+        else:
+            for journal in workspace.journals(store):
                 journal.unsilence(finding)
+    return finding

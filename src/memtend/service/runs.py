@@ -10,7 +10,6 @@ from memtend.engine.workspace import Workspace
 from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.progress import Progress, silent
 from memtend.model.run import Outcome, Run, only_run
-from memtend.model.source import SourceOptions
 from memtend.service.settings import load_settings
 from memtend.service.sources import Where, open_named
 from memtend.sources.detect import reopen
@@ -40,9 +39,7 @@ def undo(run: str | None = None, *, sources: Sequence[Where] = (), progress: Pro
         found = journals.find(run)
         found.require_undoable()
         given = [
-            source
-            for options in [address.options for address in found.sources] or [SourceOptions()]
-            for source in open_named(sources, options, opened)
+            source for address in found.sources for source in open_named(sources, address.options, opened)
         ]
         with journals.workspace_of(found) as workspace:
             return undo_run(workspace, found, given, progress)
