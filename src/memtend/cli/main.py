@@ -1,6 +1,5 @@
 """The `memtend` command."""
 
-import gc
 import sys
 from importlib import import_module
 from typing import Annotated, Any
@@ -28,7 +27,6 @@ MODULES: dict[str, tuple[str, ...]] = {
     "queue": ("review",),
     "serve": ("serve", "mcp"),
 }
-_YOUNG_OBJECTS = 100_000
 
 
 def _print_version(wanted: bool) -> None:
@@ -75,15 +73,6 @@ def build_app(command: str | None = None) -> typer.Typer:
     for module in [name for name, commands in MODULES.items() if command in commands] or MODULES:
         app.add_typer(import_module(f"memtend.cli.{module}").commands)
     return app
-
-
-def run() -> None:
-    """The process's entry. A scan makes millions of objects and few cycles, so it collects seldom."""
-    gc.set_threshold(_YOUNG_OBJECTS, 20, 20)
-    try:
-        main()
-    finally:
-        gc.freeze()  # or Python would walk them all once more on its way out
 
 
 def main(arguments: list[str] | None = None) -> None:

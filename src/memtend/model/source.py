@@ -13,6 +13,8 @@ from memtend.model.locations import login_of
 # in it as plain strings, never inside encoded blobs, so that a redaction can clear the journal.
 Image: TypeAlias = Any
 
+DEFAULT_NAMESPACE = "default"
+
 
 class SourceOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What a user may add to a source's path or URL."""

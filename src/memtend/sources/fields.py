@@ -9,6 +9,7 @@ from typing import Any
 
 from memtend.model.errors import ChangedError, UsageError
 from memtend.model.memory import Memory
+from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.model.spelling import unknown
 from memtend.sources import field_names as names
 from memtend.sources.field_names import plain
@@ -18,7 +19,6 @@ Record = Mapping[str, Any]
 FieldPath = tuple[str, ...]  # a key, or the keys that lead into nested objects
 Place = tuple[str, str]  # namespace, owner
 
-DEFAULT_NAMESPACE = "default"
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 _NO = frozenset({"false", "0", "0.0", "no", "n", "f", "null", "none"})
 _NO_TIME = frozenset({"", "0", "-", "null", "none", "never", "n/a", "na", "nan", "nat"})

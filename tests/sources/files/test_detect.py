@@ -148,3 +148,15 @@ def test_a_record_file_loads_no_markdown_reader(tmp_path):
     )
     path = one(tmp_path, "m.jsonl", RECORD)
     assert subprocess.check_output([sys.executable, "-c", code, path], text=True).strip() == "[]"
+
+
+def test_an_unchanged_folder_is_checked_again_without_its_parsers(tmp_path):
+    path = one(tmp_path, "MEMORY.md", "- The deploy runs on Fridays.\n")
+    code = "import sys, memtend; memtend.check(sys.argv[1]); print(*sys.modules)"
+    first, second = (
+        set(subprocess.check_output([sys.executable, "-c", code, path.parent], text=True).split())
+        for _ in range(2)
+    )
+    parsers = {"markdown_it", "memtend.sources.files.markdown.notes", "memtend.sources.fields"}
+    assert parsers <= first
+    assert not parsers & second

@@ -17,7 +17,7 @@ from memtend.model.errors import UsageError
 from memtend.model.memory import STATEMENT_ROLES, Memory
 from memtend.model.records import MemoryClass
 from memtend.model.snapshot import Snapshot
-from memtend.model.source import SourceOptions
+from memtend.model.source import DEFAULT_NAMESPACE, SourceOptions
 from memtend.service.store import inputs
 from memtend.sources.protocol import Source
 from memtend.store.rows import Row, new_ids, new_row
@@ -120,9 +120,9 @@ class Converter:
     def _namespace(self, snapshot: Snapshot) -> str:
         """A name that has to be altered gets a hash, so that two never fall together."""
         given = ".".join(filter(None, (snapshot.owner, snapshot.namespace)))
-        if self._prefix and given in ("", inputs.DEFAULT_NAMESPACE):
+        if self._prefix and given in ("", DEFAULT_NAMESPACE):
             return self._prefix
-        name = ".".join(filter(None, (self._prefix, given))) or inputs.DEFAULT_NAMESPACE
+        name = ".".join(filter(None, (self._prefix, given))) or DEFAULT_NAMESPACE
         try:
             if inputs.namespace(name) == name:
                 return name

@@ -15,7 +15,6 @@ from memtend.model.records import Filter, Hidden, MemoryClass
 from memtend.model.spelling import unknown
 from memtend.text.dates import parse_time
 
-DEFAULT_NAMESPACE = "default"
 _PREFIXES = 100
 
 # PostgreSQL cannot hold the first, and UTF-8 cannot hold the others.

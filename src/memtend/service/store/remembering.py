@@ -8,6 +8,7 @@ from typing import Any
 from memtend.model.errors import UsageError
 from memtend.model.memory import Session
 from memtend.model.records import MemoryClass, Remembered
+from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.service.store import inputs
 from memtend.service.store.upkeep import Upkeep
 from memtend.store import answering, auditing, embedding, remembering, vector_index
@@ -129,9 +130,7 @@ class Remembering(Upkeep):
         replaced = [self._find("supersede", old) for old in supersedes]
         for old in replaced:
             self.require_writable("supersede", old["owner"], old["namespace"], old["id"])
-        namespace = fields.pop(
-            "namespace", replaced[0]["namespace"] if replaced else inputs.DEFAULT_NAMESPACE
-        )
+        namespace = fields.pop("namespace", replaced[0]["namespace"] if replaced else DEFAULT_NAMESPACE)
         row = new_row(
             id, self.actor.owner_in(namespace), namespace, now=now, agent=self.actor.agent, **fields
         )

@@ -13,7 +13,7 @@ from memtend.model.errors import ChangedError
 from memtend.model.fix import RepairIndex
 from memtend.model.index import Index, IndexEntry
 from memtend.model.memory import Memory
-from memtend.model.source import Address
+from memtend.model.source import DEFAULT_NAMESPACE, Address
 from memtend.sources.databases import vectors
 from memtend.sources.databases.collection import Json, Record
 from memtend.sources.databases.records import LEFT_BEHIND, MEMORY, RecordSource, UnembeddableError, unit
@@ -21,7 +21,7 @@ from memtend.sources.databases.sql import Sql
 from memtend.sources.databases.table import PayloadTable, Table
 from memtend.sources.draft import Draft
 from memtend.sources.field_names import LIKE_AN_OWNER
-from memtend.sources.fields import DEFAULT_NAMESPACE, Place
+from memtend.sources.fields import Place
 from memtend.text.dates import parse_time
 
 _VECTOR = "vector"

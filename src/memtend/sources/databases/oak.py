@@ -15,7 +15,7 @@ from memtend.model.fix import Add, Archive, Change, ChangeKind, Redact, RepairIn
 from memtend.model.index import Index
 from memtend.model.memory import Memory, Session
 from memtend.model.snapshot import Repository, Snapshot
-from memtend.model.source import Address, Capabilities, Edit, Image
+from memtend.model.source import DEFAULT_NAMESPACE, Address, Capabilities, Edit, Image
 from memtend.sources.databases import vectors
 from memtend.sources.databases.chroma_api import DOCUMENT
 from memtend.sources.databases.chroma_folder import ChromaFolder
@@ -23,7 +23,7 @@ from memtend.sources.databases.collection import Collection, Json, Record
 from memtend.sources.databases.records import MEMORY, RecordSource, id_in, unit
 from memtend.sources.databases.sql import Sql
 from memtend.sources.draft import Draft
-from memtend.sources.fields import DEFAULT_NAMESPACE, Place
+from memtend.sources.fields import Place
 from memtend.text.dates import parse_time
 from memtend.text.secrets import mask
 

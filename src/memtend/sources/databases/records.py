@@ -17,7 +17,7 @@ from memtend.model.index import Index, IndexEntry
 from memtend.model.limits import MEMORY_CHARACTERS, TOO_LONG
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
-from memtend.model.source import Address, Capabilities, Capture, Edit, Image, Namespace
+from memtend.model.source import DEFAULT_NAMESPACE, Address, Capabilities, Capture, Edit, Image, Namespace
 from memtend.sources.databases import vectors
 from memtend.sources.databases.collection import (
     Collection,
@@ -30,7 +30,7 @@ from memtend.sources.databases.collection import (
     record_of,
 )
 from memtend.sources.draft import Draft
-from memtend.sources.fields import DEFAULT_NAMESPACE, Fields, Place
+from memtend.sources.fields import Fields, Place
 from memtend.sources.protocol import Source
 from memtend.text.embedders import load_embedder
 from memtend.text.secrets import Redactor, secrets_by_value

@@ -7,7 +7,10 @@ import stat
 import sys
 import tempfile
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
+
+from msgspec import Struct
 
 from memtend.model.errors import ChangedError, LimitError, SourceError
 from memtend.model.limits import FILE_BYTES
@@ -15,6 +18,20 @@ from memtend.model.source import Image
 
 STRAY_BYTE = re.compile("([\udc80-\udcff])")  # how a byte that is not UTF-8 stands in a text
 _SECOND = 10**9
+
+
+class File(Struct, frozen=True):
+    """A file of a source."""
+
+    path: Path  # absolute, with symlinks resolved: the unit
+    name: str  # its path inside the source
+    location: str  # as the user would write it
+
+    def last_written(self) -> datetime | None:
+        try:
+            return datetime.fromtimestamp(self.path.stat().st_mtime, UTC)
+        except (OSError, ValueError):
+            return None
 
 
 def decode(data: bytes) -> str:

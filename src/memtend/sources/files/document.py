@@ -2,9 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Iterable
-from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -14,8 +12,9 @@ from memtend.model.errors import ChangedError
 from memtend.model.finding import Unchecked
 from memtend.model.fix import Add
 from memtend.model.memory import Memory
-from memtend.sources.fields import DEFAULT_NAMESPACE, Place
-from memtend.sources.files.disk import STRAY_BYTE, legible
+from memtend.model.source import DEFAULT_NAMESPACE
+from memtend.sources.fields import Place
+from memtend.sources.files.disk import STRAY_BYTE, File, legible
 from memtend.sources.files.runs import Run, Splice
 
 if TYPE_CHECKING:
@@ -23,15 +22,6 @@ if TYPE_CHECKING:
 
 DEFAULT_PLACE: Place = (DEFAULT_NAMESPACE, "")
 NOT_UTF8 = "it is not valid UTF-8; save the file as UTF-8"
-
-
-@dataclass(frozen=True)
-class File:
-    """A file of a source."""
-
-    path: Path  # absolute, with symlinks resolved: the unit
-    name: str  # its path inside the source
-    location: str  # as the user would write it
 
 
 class Entry(Struct, gc=False):

@@ -68,11 +68,11 @@ def _unslug(slug: str) -> Path | None:
         if not rest:
             return folder
         try:
-            names = [entry.name for entry in folder.iterdir()] if folder.is_dir() else []
+            names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208  paths are slow to make
         except OSError as error:
             blocked = error
             continue
-        for name in names:
+        for name in (name for name in names if rest[0] in ("-", name[0])):
             part = slug_of(name)
             if (rest == part or rest.startswith(f"{part}-")) and (folder / name).is_dir():
                 trails.append((folder / name, rest[len(part) + 1 :]))

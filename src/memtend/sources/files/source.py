@@ -1,21 +1,27 @@
 """What all sources made of text files share. A unit is a file."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memtend.model.errors import ChangedError, LimitError, SourceError
 from memtend.model.finding import Unchecked
 from memtend.model.fix import Fix
 from memtend.model.limits import FILE_BYTES
 from memtend.model.source import Address, Capture, Edit, Image, Skipped, SourceOptions
-from memtend.sources.fields import Place
 from memtend.sources.files import disk
-from memtend.sources.files.document import Document, Entry, File, Outline
+from memtend.sources.files.disk import File
 from memtend.sources.files.project import absolute, git_root
-from memtend.sources.files.staging import Staged, Staging
 from memtend.sources.protocol import Source
+
+if TYPE_CHECKING:
+    from memtend.sources.fields import Place
+    from memtend.sources.files.document import Document, Entry, Outline
+    from memtend.sources.files.staging import Ripples
 
 _BACKUP_MARKS = (".bak", ".orig", ".old", ".backup", ".swp", "~")
 _PRIVATE = 0o600
@@ -47,11 +53,9 @@ class FileSource(Source, ABC):
     def outlines(self, file: File, texts: Sequence[str]) -> Sequence[Outline]:
         """Versions of one file, parsed only as far as undo needs."""
 
-    def review(self, own: Staged, staging: Staging) -> None:
-        """Add the other files that a fix reaches to `own.files`, or refuse it with ChangedError."""
-
-    def finish(self, texts: dict[str, str], staged: Staged) -> None:
-        """Make the changes to `texts` that are not to one memory's span."""
+    def ripples(self) -> Ripples | None:
+        """What follows from one batch of fixes beyond the memories that they name."""
+        return None
 
     def file(self, name: str) -> File:
         location = str(Path(self.name, name)) if self.is_folder else self.name
@@ -90,6 +94,8 @@ class FileSource(Source, ABC):
                 unreadable.append(Unchecked(disk.legible(self.file(name).location), str(error).rstrip(".")))
 
     def capture(self, fixes: Sequence[Fix]) -> Capture:
+        from memtend.sources.files.staging import Staging
+
         @cache
         def document(name: str) -> Document | None:
             try:
@@ -97,7 +103,7 @@ class FileSource(Source, ABC):
             except (SourceError, LimitError):
                 return None  # it was readable once, so its fixes are skipped as changed
 
-        staging = Staging(self, document)
+        staging = Staging(self, document, ripples := self.ripples())
         staging.find_secrets(fixes)
         skipped = []
         for fix in fixes:
@@ -106,7 +112,8 @@ class FileSource(Source, ABC):
             except ChangedError as error:
                 skipped.append(Skipped(fix.id, str(error)))
         texts = staging.texts(list(staging.fixes))
-        self.finish(texts, staging.all)
+        if ripples:
+            ripples.finish(texts, staging.all)
         edits = []
         for name, fix_ids in staging.fixes.items():
             before = self._documents[name][0] if document(name) else None

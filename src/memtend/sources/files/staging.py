@@ -3,7 +3,7 @@
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from memtend.model.errors import ChangedError
 from memtend.model.fix import Add, Change, Fix, Redact, RepairIndex, Retire, Rewrite, Target, kind_of
@@ -27,9 +27,20 @@ class Staged:
     files: set[str] = field(default_factory=set)
 
 
+class Ripples(Protocol):
+    def review(self, own: Staged, staging: "Staging") -> None:
+        """Add the other files that a fix reaches to `own.files`, or refuse it with ChangedError."""
+
+    def finish(self, texts: dict[str, str], staged: Staged) -> None:
+        """Make the changes to `texts` that are not to one memory's span."""
+
+
 class Staging:
-    def __init__(self, source: "FileSource", document: Callable[[str], Document | None]) -> None:
+    def __init__(
+        self, source: "FileSource", document: Callable[[str], Document | None], ripples: Ripples | None
+    ) -> None:
         self._source = source
+        self._ripples = ripples
         self._document = document
         self._needed: set[str] = set()  # memories that staged fixes rely on
         self._needed_files: set[str] = set()
@@ -63,7 +74,8 @@ class Staging:
         elsewhere -= own.files if len(own.files) == 1 else set()
         if gone := elsewhere & self.all.deleted.keys():
             raise ChangedError(f"another fix removes {min(gone)}")
-        self._source.review(own, self)
+        if self._ripples:
+            self._ripples.review(own, self)
         for name in own.files - self._writable:
             if obstacle := obstacle_to_writing(self._source.file(name).path):
                 raise ChangedError(obstacle)

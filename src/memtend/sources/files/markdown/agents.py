@@ -2,19 +2,17 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Literal
 
 from memtend.model.errors import SourceError
 from memtend.model.snapshot import Instructions
 from memtend.sources.files import instructions
 from memtend.sources.files.disk import read_start
-from memtend.sources.files.instructions import is_instruction_file, read_instructions
+from memtend.sources.files.instructions import read_instructions
 from memtend.sources.files.markdown.hermes import SEPARATOR, lock_path
-from memtend.sources.files.markdown.notes import Purpose
 from memtend.sources.files.project import agent_home, is_slug_folder
 from memtend.sources.files.runs import LINE_END
-from memtend.text.dates import DATE
 
 Agent = Literal["claude-code", "openclaw", "hermes", "codex", "memory-bank", "markdown"]
 
@@ -22,7 +20,6 @@ INDEX = "MEMORY.md"
 MORE_INDEX = re.compile(r"MEMORY-more(?:-\d+)?\.md")
 CORE_FILES = (INDEX, "USER.md")
 
-_JOURNAL = re.compile(r"(?<![a-z])(?:(?:change|work|dev)?logs?|journal|diary|history)$")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _HERMES_LIMIT = r"(?m)^\s+{}_char_limit: *(\d+)"
 
@@ -86,24 +83,6 @@ def has_separators(path: Path) -> bool:
         return path.is_file() and SEPARATOR.search(read_start(path, 1 << 14)) is not None
     except SourceError:
         return False  # reading the folder will report it
-
-
-def purpose_of(agent: Agent, name: str, path: Path) -> Purpose:
-    inside = PurePosixPath(name)
-    if is_instruction_file(inside.name) or is_instruction_file(path.name):
-        return Purpose("instruction")
-    is_regenerated = agent == "codex" and inside.parts[0] in ("rollout_summaries", "raw_memories.md")
-    # A plan or decision with a date in its name, among Claude Code's topic files, is still a topic.
-    is_topic = agent == "claude-code" and len(inside.parts) == 1 and not DATE.match(inside.name)
-    if is_regenerated or (DATE.search("/".join(inside.parts[-3:])) and not is_topic):
-        return Purpose("log")
-    if inside.name in CORE_FILES or inside.name == "memory.md" or MORE_INDEX.fullmatch(inside.name):
-        return Purpose(is_index=agent == "claude-code" and inside.name != "USER.md")
-    return Purpose(
-        is_topic=agent == "claude-code" and inside.name.lower() != "readme.md",
-        is_ordinary=True,
-        is_journal=_JOURNAL.search(inside.stem.lower()) is not None,
-    )
 
 
 def budget_of(agent: Agent, folder: Path, name: str) -> Budget | None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Hashable
 
-from memtend.sources.files.document import File, Item, Outline
+from memtend.sources.files.disk import File
+from memtend.sources.files.document import Item, Outline
 from memtend.sources.files.runs import lines_of
 
 

@@ -3,8 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
@@ -14,13 +13,15 @@ from memtend.model.errors import ChangedError
 from memtend.model.finding import Unchecked
 from memtend.model.fix import Add
 from memtend.model.limits import MEMORY_CHARACTERS
-from memtend.model.memory import Memory, Role
+from memtend.model.memory import Memory
 from memtend.sources.field_names import TIMES, USUAL, plain
-from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, Entry, File
+from memtend.sources.files.disk import File
+from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, Entry
 from memtend.sources.files.markdown.blocks import Block, blocks_of, unwrapped
 from memtend.sources.files.markdown.frontmatter import read_frontmatter, scalar
 from memtend.sources.files.markdown.leaning import supports
 from memtend.sources.files.markdown.links import Link, bare_name_at, links_in
+from memtend.sources.files.markdown.purpose import Purpose
 from memtend.sources.files.runs import LINE_END, Splice, lines_of
 from memtend.text.dates import DATE, date_in, parse_time
 
@@ -42,17 +43,6 @@ _STAMPS_LENGTH = 200
 _BOOKKEEPING = frozenset(
     {"name", "description", "type", "tags", "nodetype", "originsessionid", *USUAL["id"], *USUAL["session"]}
 ).union(*(USUAL[time] for time in TIMES))
-
-
-@dataclass(frozen=True)
-class Purpose:
-    """What a file is for, which its name and place tell."""
-
-    role: Role = "note"
-    is_index: bool = False
-    is_topic: bool = False
-    is_ordinary: bool = False  # not a core file: what stands under a date as its heading is history
-    is_journal: bool = False  # every dated note is history
 
 
 class Notes(Document):
@@ -102,7 +92,7 @@ class Notes(Document):
         tags = matter.fields.get("tags", [])
         tags = tags.split(",") if isinstance(tags, str) else tags
         return shared | {
-            "used_at": last_written(self.file),
+            "used_at": self.file.last_written(),
             "type": matter.text("type") or None,
             "tags": tuple(tag.strip() for tag in tags if isinstance(tag, str) and tag.strip()),
             "session": matter.text("originSessionId") or None,
@@ -318,13 +308,6 @@ class Notes(Document):
                 gone.remove(block.last)  # or the line above would become a heading
                 emptied.append((*spans[block.last], ""))
         return [*self._run.cuts({spans[index][0] for index in gone}), *emptied]
-
-
-def last_written(file: File) -> datetime | None:
-    try:
-        return datetime.fromtimestamp(file.path.stat().st_mtime, UTC)
-    except (OSError, ValueError):
-        return None
 
 
 def _leading_date(text: str) -> str | None:

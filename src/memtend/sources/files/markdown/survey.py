@@ -4,13 +4,14 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 from urllib.parse import quote, unquote
 
 from memtend.model import layout
 from memtend.sources.field_names import plain
+from memtend.sources.files.document import Document
 from memtend.sources.files.markdown.links import Link
 from memtend.sources.files.markdown.notes import Notes
 from memtend.text import probes
@@ -21,11 +22,11 @@ _HOOK_LENGTH = 150
 
 
 class Survey:
-    def __init__(self, pages: Mapping[str, Notes]) -> None:
-        self.pages = pages
+    def __init__(self, documents: Iterable[Document]) -> None:
+        self.pages = {page.file.name: page for page in documents if isinstance(page, Notes)}
         self._called: defaultdict[str, set[str]] = defaultdict(set)
         self._spelled: defaultdict[str, set[str]] = defaultdict(set)
-        for name, page in pages.items():
+        for name, page in self.pages.items():
             path = PurePosixPath(name)
             self._spelled[plain(path.name)].add(name)
             titles = (str(path.with_suffix("")), path.stem, _TYPE_PREFIX.sub("", path.stem))

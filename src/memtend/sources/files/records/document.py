@@ -15,9 +15,10 @@ from memtend.model.fix import Add
 from memtend.model.layout import Oddity
 from memtend.model.limits import MEMORY_CHARACTERS, TOO_LONG
 from memtend.model.memory import Memory
-from memtend.model.source import SourceOptions
-from memtend.sources.fields import DEFAULT_NAMESPACE, FieldPath, Fields, Place, Record
-from memtend.sources.files.document import NOT_UTF8, Document, Entry, File
+from memtend.model.source import DEFAULT_NAMESPACE, SourceOptions
+from memtend.sources.fields import FieldPath, Fields, Place, Record
+from memtend.sources.files.disk import File
+from memtend.sources.files.document import NOT_UTF8, Document, Entry
 
 _NO_TEXT = "no field holds its text; name one with --map text=FIELD"
 

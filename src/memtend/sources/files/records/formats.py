@@ -6,8 +6,7 @@ from pathlib import Path
 from memtend.model.errors import SourceError
 from memtend.model.source import SourceOptions
 from memtend.sources.fields import Fields
-from memtend.sources.files.disk import read_start
-from memtend.sources.files.document import File
+from memtend.sources.files.disk import File, read_start
 from memtend.sources.files.records.document import Reading, RecordDocument
 from memtend.sources.files.records.export import Export
 from memtend.sources.files.records.graph import Graph, GraphFile

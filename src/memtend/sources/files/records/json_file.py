@@ -7,8 +7,8 @@ from typing import Any
 
 from memtend.model.errors import ChangedError, SourceError
 from memtend.model.fix import Add
+from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.sources.field_names import WRAPPERS, plain
-from memtend.sources.fields import DEFAULT_NAMESPACE
 from memtend.sources.files.document import Entry
 from memtend.sources.files.records import spans
 from memtend.sources.files.records.json_lines import JsonLines

@@ -11,10 +11,10 @@ from memtend.model.finding import Unchecked
 from memtend.model.layout import Layout, Oddity
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Instructions, Repository, Snapshot
-from memtend.model.source import Capabilities, Namespace, SourceOptions
-from memtend.sources.fields import DEFAULT_NAMESPACE, Place, stack_vectors
-from memtend.sources.files.disk import signature
-from memtend.sources.files.document import DEFAULT_PLACE, Document, Entry, File, Outline
+from memtend.model.source import DEFAULT_NAMESPACE, Capabilities, Namespace, SourceOptions
+from memtend.sources.fields import Place, stack_vectors
+from memtend.sources.files.disk import File, signature
+from memtend.sources.files.document import DEFAULT_PLACE, Document, Entry, Outline
 from memtend.sources.files.instructions import PROJECT_INSTRUCTIONS, read_instructions
 from memtend.sources.files.project import repository_of
 from memtend.sources.files.records.document import Reading, RecordDocument

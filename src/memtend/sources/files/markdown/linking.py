@@ -1,0 +1,118 @@
+"""Keeping a folder's index and links true while one batch of fixes changes its files."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property, partial
+from pathlib import PurePosixPath
+
+from memtend.model.errors import ChangedError
+from memtend.model.fix import RepairIndex
+from memtend.model.layout import WHOLE_INDEX
+from memtend.sources.files.markdown.agents import INDEX
+from memtend.sources.files.markdown.links import Link
+from memtend.sources.files.markdown.notes import Notes
+from memtend.sources.files.markdown.relink import relinked
+from memtend.sources.files.markdown.room import Room
+from memtend.sources.files.markdown.survey import Survey, linkable, relative
+from memtend.sources.files.runs import newline_of
+from memtend.sources.files.source import FileSource
+from memtend.sources.files.staging import Ripples, Staged, Staging
+
+
+class Linking(Ripples):
+    def __init__(self, source: FileSource, room: Room) -> None:
+        self._source, self._room = source, room
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return Survey(self._source.documents([]))
+
+    def review(self, own: Staged, staging: Staging) -> None:
+        for name in own.deleted:
+            linking = self._survey.inbound.get(name, set())
+            if any(self._survey.pages[other].purpose.role == "instruction" for other in linking):
+                raise ChangedError(f"an instruction file links to {name}")
+            own.files |= linking
+        for repair in own.repairs:
+            own.files |= self._files_for(repair)
+        adds_lines = any(repair.action == "add" for repair in own.repairs)
+        grows = adds_lines or any(own.spans.values())
+        for name in own.files if grows else ():
+            if self._room.budget(name) and (document := self._source.document(name)):
+                if self._room.excess(document) and not adds_lines:
+                    continue
+                text = staging.texts([name], own)[name]
+                text = _with_lines(
+                    text, [r.new for r in (*staging.all.repairs, *own.repairs) if r.action == "add"]
+                )
+                if excess := self._room.excess(self._source.parse(document.file, text)):
+                    raise ChangedError(f"there is no room: {name} then {excess[1]}")
+
+    def _files_for(self, repair: RepairIndex) -> set[str]:
+        """The files that a repair writes, if it is still called for."""
+        name, survey = self._name_of(repair), self._survey
+        if name not in survey.pages and os.path.lexists(self._source.folder / name):
+            raise ChangedError(f"{name} cannot be read, or is a symlink that leads out of the folder")
+        if repair.entry == WHOLE_INDEX:
+            if name in survey.pages and self._room.compacted(survey.pages[name]):
+                return {name, self._room.spare_name()}
+        elif repair.action == "add":
+            if survey.unlisted.get(survey.names.get(repair.entry, "")) == repair.new:
+                return {name}
+        elif (name, repair.entry) in survey.missing:
+            return {name}
+        raise ChangedError(f"{name} or the files that it lists have changed since they were read")
+
+    def _name_of(self, repair: RepairIndex) -> str:
+        return self._survey.names.get(repair.index, INDEX)
+
+    def finish(self, texts: dict[str, str], staged: Staged) -> None:
+        if not staged.deleted and not staged.repairs:
+            return
+        repairs: dict[str, list[RepairIndex]] = {}
+        for repair in staged.repairs:
+            repairs.setdefault(self._name_of(repair), []).append(repair)
+        for name in {*texts, *repairs} - staged.deleted.keys():
+            own = repairs.get(name, [])
+            if name in texts and isinstance(
+                page := self._source.parse(self._source.file(name), texts[name]), Notes
+            ):
+                mended = {
+                    r.entry: linkable(r.new) for r in own if r.action != "add" and r.entry != WHOLE_INDEX
+                }
+                texts[name] = relinked(page, partial(self._new_target, name, staged, mended, set()))
+            if lines := [repair.new for repair in own if repair.action == "add"]:
+                texts[name] = _with_lines(texts.get(name, ""), lines)
+            if any(repair.entry == WHOLE_INDEX for repair in own):
+                texts[name], tail = self._room.compacted(
+                    self._source.parse(self._source.file(name), texts[name])
+                ) or (
+                    texts[name],
+                    "",
+                )
+                if tail:
+                    texts[self._room.spare_name()] = tail
+
+    def _new_target(
+        self, origin: str, staged: Staged, mended: dict[str, str], listed: set[str], link: Link
+    ) -> str | None:
+        """Where a link leads once the deleted files are gone. An index lists their successors once."""
+        survey = self._survey
+        targets = survey.targets(origin, link)
+        if not targets or targets - staged.deleted.keys():
+            return mended.get(link.target)
+        successor = staged.deleted[min(targets)]
+        if successor is None or successor == origin:
+            return ""
+        if survey.pages[origin].purpose.is_index:
+            if successor in listed or origin in survey.inbound.get(successor, ()):
+                return ""
+            listed.add(successor)
+        return PurePosixPath(successor).stem if link.is_wiki else linkable(relative(successor, origin))
+
+
+def _with_lines(text: str, lines: Sequence[str]) -> str:
+    newline = newline_of(text)
+    if not lines or text.endswith(("\n", "\r")) or not text:
+        return text + "".join(line + newline for line in lines)
+    return text + "".join(newline + line for line in lines)
