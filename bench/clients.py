@@ -14,7 +14,8 @@ _POLL_SECONDS = 0.1
 
 
 class Http:
-    def __init__(self, port, token):
+    def __init__(self, port, token, pid):
+        self.pid = pid
         self._connection = HTTPConnection("127.0.0.1", port)
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 
@@ -42,7 +43,7 @@ def http(db, *options):
     command = [MEMTEND, "serve", "--port", "0", "--db", db, *options]
     with _running(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as server:
         port = int(re.search(r"127\.0\.0\.1:(\d+)", server.stderr.readline())[1])
-        with closing(Http(port, token)) as client:
+        with closing(Http(port, token, server.pid)) as client:
             yield client
 
 

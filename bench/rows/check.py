@@ -4,7 +4,7 @@ import random
 from time import perf_counter
 
 import memtend
-from bench import clients, corpus, peers, table, timing
+from bench import clients, corpus, peers, served, table, timing
 from bench.table import Peer
 from memtend.checks.pairing import budget
 from memtend.text import neighbours
@@ -27,7 +27,7 @@ def measure(shop):
     table.heading(f"First check of {count:,} memories, whole process", "3× faster", "under 2 GB")
     runs = {}
     for way, first, again in _checks(shop, records):
-        table.row(way, first.seconds, peer, faster=3, peak=first.peak, under=2 if first.peak else None)
+        table.row(way, first.seconds, peer, faster=3, peak=first.peak, under=2)
         runs[way] = first, again
     table.note(f"The peer's peak was {semhash.peak / 1e9:.2f} GB.")
     table.heading("Check again after 1% changed", "10× faster")
@@ -51,9 +51,8 @@ def _checks(shop, records):
         with memtend.open(location) as store:
             store.remember_many(added)
         yield f"Command line, {database}", first, timing.check(location)
-    shop.new_home()
-    database = shop.databases[0]
-    yield f"HTTP, {database}", *_check_by_server(shop.store(database, len(records)), added)
+        shop.new_home()
+        yield f"HTTP, {database}", *_check_by_server(shop.store(database, len(records)), added)
 
 
 def _check_in_python(path):
@@ -61,25 +60,13 @@ def _check_in_python(path):
 
 
 def _check_by_server(location, added):
-    """The server scans when it starts, and again after a change."""
-
-    def scans_done(count):
-        def are_done(page):
-            statuses = [run["status"] for run in page["items"]]
-            assert set(statuses) <= {"waiting", "running", "completed"}, page
-            return statuses.count("completed") >= count
-
-        client.wait("/runs?task=scan", are_done)
-        return timing.Finished(perf_counter() - began, 0, "")
-
     began = perf_counter()
     with clients.http(location) as client:
-        first = scans_done(1)
+        first = served.scans(client, 1, began)
         client.call(
             "/memories/batch", {"memories": [m | {"vector": m["vector"].round(5).tolist()} for m in added]}
         )
-        began = perf_counter()
-        return first, scans_done(2)
+        return first, served.scans(client, 2, perf_counter())
 
 
 def _nominate(shop, texts, semhash):

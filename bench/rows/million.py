@@ -6,11 +6,12 @@ import struct
 import uuid
 from functools import partial
 from itertools import islice
+from time import perf_counter
 
 import psycopg
 
 import memtend
-from bench import corpus, table, timing
+from bench import clients, corpus, served, table, timing
 from bench.table import Peer
 
 _MEM0 = "mem0 on pgvector"
@@ -26,26 +27,43 @@ def prepare(shop):
 
 def measure(shop):
     small, large = shop.size(100_000), shop.size(1_000_000)
-    table.heading(
-        f"{large:,} memories in namespaces of 40, command line", "at most 12× the time", "under 4 GB"
-    )
-    for layout in _layouts(shop):
-        before = dict(_steps(shop, layout, small))
-        for step, done in _steps(shop, layout, large):
+    table.heading(f"{large:,} memories in namespaces of 40", "at most 12× the time", "under 4 GB")
+    ways = [("command line", _by_command, layout) for layout in _layouts(shop)]
+    ways += [("Python", _in_python, shop.databases[0]), ("HTTP", _by_server, shop.databases[0])]
+    for way, steps, layout in ways:
+        shop.new_home()
+        before = dict(steps(_copy(shop, layout, small)))
+        shop.new_home()
+        for step, done in steps(_copy(shop, layout, large)):
             peer = Peer(f"its own {small:,}", before[step].seconds)
-            table.row(f"{step}, {layout}", done.seconds, peer, slower=12, peak=done.peak, under=4)
+            table.row(f"{step}, {layout}, {way}", done.seconds, peer, slower=12, peak=done.peak, under=4)
 
 
 def _layouts(shop):
     return [*shop.databases[:1], _MEM0, *shop.databases[1:]]
 
 
-def _steps(shop, layout, count):
-    shop.new_home()
-    location = _copy(shop, layout, count)
+def _by_command(location):
     yield "check", timing.check(location)
     yield "fix", timing.memtend("fix", "--yes", location)
     yield "undo", timing.memtend("undo", "--yes", "--source", location)
+
+
+def _in_python(location):
+    yield "check", timing.python("memtend.check(sys.argv[1])", location)
+    yield "fix", timing.python("assert memtend.fix(sys.argv[1]).outcome.done", location)
+    yield "undo", timing.python("assert memtend.undo(sources=sys.argv[1:]).done", location)
+
+
+def _by_server(location):
+    """A server's check is the `scan` task, and its fix is `consolidation`."""
+    began = perf_counter()
+    with clients.http(location) as client:
+        yield "check", served.scans(client, 1, began)
+        yield "fix", (fixed := served.job(client, "/runs", {"task": "consolidation"}, "/runs"))
+        began = perf_counter()
+        assert client.call(f"/runs/{fixed.output}/undo", {})["done"]
+        yield "undo", served.finished(client, began)
 
 
 def _copy(shop, layout, count):

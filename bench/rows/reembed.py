@@ -1,7 +1,7 @@
 """Making every vector of a store again."""
 
 import memtend
-from bench import corpus, peers, table, timing
+from bench import clients, corpus, peers, served, table, timing
 from bench.table import Peer
 
 
@@ -24,3 +24,6 @@ def measure(shop):
             )
         done = timing.memtend("reembed", "--force", "--db", shop.store(database, count))
         table.row(f"Command line, {database}", done.seconds, process, faster=4)
+        with clients.http(shop.store(database, count), "--no-worker") as client:
+            done = served.job(client, "/memory/reembed", {"force": True}, "/operations")
+        table.row(f"HTTP, {database}", done.seconds, calls, faster=4)
