@@ -16,13 +16,14 @@ if TYPE_CHECKING:
     from memtend.engine.diff import DiffLine
 
 _COLOURS = {"-": "red", "+": "green", "=": None}
-_FIRST_FIXES = 50
+FIRST_FIXES = 50
+FIRST_MEMORIES = 10
 _FIRST_LINES = 24
 _FIRST_SKIPPED = 20
 
 
 def print_plan(plan: Plan, *, everything: bool) -> None:
-    shown = plan.findings if everything else plan.findings[:_FIRST_FIXES]
+    shown = plan.findings if everything else plan.findings[:FIRST_FIXES]
     for finding in shown:
         print_fix(finding, everything=everything)
         say()
@@ -31,9 +32,12 @@ def print_plan(plan: Plan, *, everything: bool) -> None:
 
 
 def print_fix(finding: Finding, *, everything: bool = False) -> None:
-    from memtend.engine.diff import fix_diff
+    """A finding with no fix is shown by its memories."""
+    from memtend.engine.diff import DiffLine, fix_diff
 
     if finding.fix is None:
+        say(f"  {finding.message}", dim=True)
+        print_diff(DiffLine("=", m.location, m.text) for m in finding.memories[:FIRST_MEMORIES])
         return
     label = f"{finding.check}, {finding.fix.safety}, {finding.id}"
     typer.echo(f"{style(finding.fix.summary, bold=True)}  {style(label, dim=True)}")
@@ -51,6 +55,10 @@ def print_diff(lines: "Iterable[DiffLine]") -> None:
             say(f"  {(place := location)}", "cyan")
         for row in text.splitlines() or [""]:
             say(f"  {sign} {row}", _COLOURS[sign])
+
+
+def warn_of_redaction() -> None:
+    note("Redaction destroys the secrets and cannot be undone. Rotate them all the same.", "red")
 
 
 def print_problems(outcome: Outcome) -> None:

@@ -6,7 +6,7 @@ import typer
 
 from memtend.cli import options as option
 from memtend.cli.progress import progress
-from memtend.cli.terminal import DryRun, Yes, confirm, has_terminal, note, say
+from memtend.cli.terminal import PARTLY, DryRun, Yes, confirm, has_terminal, say
 from memtend.model.errors import UsageError
 from memtend.text.display import counted
 
@@ -46,7 +46,7 @@ def fix(
     With no SOURCE, it keeps to the current project's memory. `memtend undo` takes a run back.
     """
     from memtend.cli.changes import print_plan
-    from memtend.cli.review import review
+    from memtend.cli.interactive import step_through
     from memtend.service.checkup import Checkup
 
     if interactive and not has_terminal():
@@ -61,7 +61,7 @@ def fix(
         print_plan(plan, everything=dry_run)
         if interactive:
             writable = {s.address.key for s in checkup.sources if "retire" in s.capabilities.changes}
-            plan, dismissed = review(report, plan, writable)
+            plan, dismissed = step_through(report, plan, writable)
             if dismissed and not dry_run:
                 checkup.dismiss(dismissed)
                 say(f"Dismissed {counted(len(dismissed), 'finding')}.")
@@ -71,15 +71,15 @@ def fix(
         else:
             code = _apply(checkup, plan, yes, reviewed=interactive)
     _print_rest(report, plan, option.as_arguments(sources or (), options), interactive)
-    raise typer.Exit(code or (3 if report.unchecked else 0))
+    raise typer.Exit(code or (PARTLY if report.unchecked else 0))
 
 
 def _apply(checkup: "Checkup", plan: "Plan", yes: bool, *, reviewed: bool) -> int:
-    from memtend.cli.changes import print_problems
+    from memtend.cli.changes import print_problems, warn_of_redaction
 
     redactions = {finding.id for finding in plan.findings if finding.fix and finding.fix.destroys}
     if redactions:
-        note("Redaction destroys the secrets and cannot be undone. Rotate them all the same.", "red")
+        warn_of_redaction()
     # After a review, Enter must not throw the choices away.
     confirm(f"Make {counted(len(plan.findings), 'fix')}?", yes=yes, default=reviewed and not redactions)
     with progress() as show:

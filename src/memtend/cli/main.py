@@ -15,7 +15,7 @@ from memtend.model.locations import without_passwords
 MODULES: dict[str, tuple[str, ...]] = {
     "check": ("check",),
     "fix": ("fix",),
-    "runs": ("undo", "history", "dismiss"),
+    "history": ("undo", "history", "dismiss"),
     "learn": ("compare", "explain", "demo"),
     "memories": ("remember", "recall", "confirm", "forget", "restore"),
     "moving": ("import", "export"),
@@ -24,7 +24,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "tokens": ("token",),
     "tasks": ("run", "tasks", "runs", "cancel"),
     "schedules": ("schedule", "worker"),
-    "queue": ("review",),
+    "review": ("review",),
     "serve": ("serve", "mcp"),
 }
 

@@ -8,7 +8,7 @@ import typer
 
 from memtend.cli import options as option
 from memtend.cli.progress import progress
-from memtend.cli.terminal import DryRun, Format, note, print_json, say, style
+from memtend.cli.terminal import PARTLY, DryRun, Format, note, print_json, say, style
 from memtend.model.errors import NotFoundError, UsageError
 from memtend.text.display import counted, local_time, one_line
 
@@ -132,7 +132,7 @@ def list_tasks(format: Format = "text") -> None:
         say(f"{task.name:<22} {one_line(task.description or task.display_name, 120)}{needs}")
     for problem in catalog.problems:
         note(problem, "red")
-    raise typer.Exit(3 if catalog.problems else 0)
+    raise typer.Exit(PARTLY if catalog.problems else 0)
 
 
 @commands.command()

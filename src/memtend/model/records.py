@@ -7,7 +7,7 @@ from typing import Any, Generic, Literal, TypeVar
 from msgspec import Struct
 
 from memtend.model.errors import AccessError
-from memtend.model.memory import Memory
+from memtend.model.memory import Memory, Status
 
 MemoryClass = Literal["episodic", "semantic", "procedural", "working", "document"]
 # The ways in which a memory is out of use. Recall and listings leave each out unless it is included.
@@ -62,7 +62,7 @@ class Filter(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     tags: tuple[str, ...] = ()  # all of them
     session: str | None = None
     agent: str | None = None
-    status: Literal["unconfirmed", "confirmed", "superseded", "resolved"] | None = None
+    status: Status | None = None
     since: datetime | None = None
     until: datetime | None = None
     include: frozenset[Hidden] = frozenset()
