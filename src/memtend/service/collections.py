@@ -14,7 +14,7 @@ from memtend.model.source import SourceOptions
 from memtend.service.sources import Where, open_named
 from memtend.sources.databases.collection import Collection
 from memtend.sources.databases.copying import Copier, Text
-from memtend.sources.databases.records import RecordSource
+from memtend.sources.databases.source import CollectionSource
 from memtend.text.embedders import Embedder
 
 _LONGEST_NAME = 54  # PostgreSQL allows 63, and mem0 adds "_entities"
@@ -43,7 +43,7 @@ def reembed_collection(
     """Copy each collection at a path or URL under this model. Run it again to resume."""
     with ExitStack() as opened:
         found = open_named([location], options, opened)
-        sources = [s for s in found if isinstance(s, RecordSource) and s.memories.vector is not None]
+        sources = [s for s in found if isinstance(s, CollectionSource) and s.memories.vector is not None]
         if not sources:
             raise UsageError(f"{found[0].name} is not a Chroma, Qdrant or pgvector collection.")
         width = len(embedder.embed(["width"])[0])
@@ -56,7 +56,7 @@ def reembed_collection(
 
 
 def _copy_source(
-    markers: Path, source: RecordSource, embedder: Embedder, width: int, progress: Progress
+    markers: Path, source: CollectionSource, embedder: Embedder, width: int, progress: Progress
 ) -> Copy:
     name = _new_name(source.memories.name, embedder.name)
     # It exists while the copy is unfinished. A finished one may be in use, and is never written to again.

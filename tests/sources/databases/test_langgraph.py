@@ -1,5 +1,7 @@
 """LangGraph's own store writes and reads; memtend works in between."""
 
+from uuid import uuid4
+
 import pytest
 
 import memtend
@@ -76,3 +78,12 @@ def test_users_named_in_keys_or_values_are_kept_apart(tmp_path):
             store.put(("profiles",), f"user_{user}", {"text": FACT})
             store.put(("shared",), user, {"text": FACT, "user_id": user})
     assert not memtend.fix(tmp_path / "store.db").plan.findings
+
+
+def test_a_key_that_says_something_is_part_of_the_fact(tmp_path):
+    with langgraph(tmp_path / "store.db", None) as store:
+        for key in ("likes_coffee", "owns_a_dog", "note_1", "note_2", str(uuid4()), str(uuid4())):
+            store.put(ALICE, key, {"text": "Yes, since childhood."})
+        memtend.fix(tmp_path / "store.db")
+        left = {item.key for item in store.search(ALICE)}
+    assert (left >= {"likes_coffee", "owns_a_dog"}, len(left)) == (True, 4)

@@ -112,3 +112,16 @@ def test_a_merge_is_undone_even_after_oak_has_indexed_it(build, database):
     assert memtend.undo().exit_code == 0
     assert statuses(database) == dict.fromkeys([*IDS, "plan-1"], "active")
     assert sqlite(database, "SELECT count(*) FROM memory_observations") == [(4,)]
+
+
+def test_the_index_of_an_oak_with_no_status_column_is_repaired(build, database):
+    built = build("oak", TEXTS)
+    sqlite(
+        database,
+        "ALTER TABLE memory_observations DROP COLUMN status",
+        f"UPDATE memory_observations SET observation = 'The logo is red.' WHERE id = '{IDS[2]}'",
+    )
+    with index(database) as collection:
+        collection.update([IDS[0]], metadatas=[{"status": "resolved"}])
+    assert memtend.fix(built.location, only="drift").outcome.exit_code == 0
+    assert statuses(database) == dict.fromkeys([IDS[0], IDS[1], IDS[3], "plan-1"], "active")

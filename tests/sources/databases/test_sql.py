@@ -14,7 +14,7 @@ from sqlalchemy import make_url
 import memtend
 from memtend.model.errors import MemtendError, SourceError, UsageError
 from tests.command import memtend as command
-from tests.sources.builders import files_of, fill, sqlite
+from tests.sources.builders import Built, files_of, fill, sqlite
 
 FACT = "Backups go to the bucket kestrel."
 
@@ -134,3 +134,50 @@ def test_only_what_is_found_is_imported(build, tmp_path):
     kinds = [source.address.kind for source in memtend.check(tmp_path).sources]
     assert {"mem0", "langgraph", "oak"} < set(kinds)
     assert not imported_by_checking(tmp_path) & {"chromadb", "qdrant_client", "psycopg", "psutil", "pydantic"}
+
+
+def test_rows_under_keys_that_say_something_are_not_safe_to_merge(tmp_path):
+    path = tmp_path / "app.db"
+    sqlite(path, "CREATE TABLE profile (topic TEXT PRIMARY KEY, value TEXT, state TEXT)")
+    topics = ("favourite_colour", "car_colour", "ann@example.com", "bo@example.com")
+    fill(path, "INSERT INTO profile VALUES (?, 'Dark blue, as always.', NULL)", zip(topics))
+    assert not memtend.fix(path, map={"status": "state"}).plan.findings
+
+
+def test_a_table_of_an_absent_extension_does_not_hide_the_others(tmp_path):
+    path = tmp_path / "app.db"
+    sqlite(
+        path, "CREATE TABLE notes (text, tags TEXT)", f"""INSERT INTO notes VALUES ('{FACT}', '["a", "b"]')"""
+    )
+    virtual = "('table', 'near', 'near', 0, 'CREATE VIRTUAL TABLE near USING vec0(embedding float[4])')"
+    sqlite(path, "PRAGMA writable_schema = ON", f"INSERT INTO sqlite_master VALUES {virtual}")
+    with Built(path).open() as source:
+        [snapshot] = source.read(source.namespaces())
+    assert [(memory.text, memory.tags) for memory in snapshot.memories] == [(FACT, ("a", "b"))]
+    with pytest.raises(SourceError, match="vec0"):
+        memtend.check(path, table="near")
+
+
+def test_a_date_that_cannot_be_read_is_reported(tmp_path):
+    path = tmp_path / "app.db"
+    sqlite(path, "CREATE TABLE notes (text, expires)", f"INSERT INTO notes VALUES ('{FACT}', '01/02/2020')")
+    [unchecked] = memtend.check(path).unchecked
+    assert (unchecked.location, "01/02/2020" in unchecked.reason) == ("notes:1", True)
+
+
+def test_undo_does_not_take_another_row_for_the_one_that_had_its_number(build, tmp_path):
+    built, path = build("table_sqlite", [FACT, FACT]), tmp_path / "app.db"
+    assert memtend.fix(built.location, **built.options).outcome.done
+    sqlite(path, "UPDATE facts SET body = 'The logo was red.' WHERE state = 'superseded'")  # as after VACUUM
+    assert memtend.undo().skipped
+    assert sqlite(path, "SELECT state FROM facts WHERE body LIKE '%red.'") == [("superseded",)]
+
+
+def test_a_number_that_json_lacks_does_not_stop_a_fix_or_its_undo(postgres_url):
+    fill(
+        postgres_url, "CREATE TABLE notes (id serial PRIMARY KEY, text text, score float8, state text)", [()]
+    )
+    fill(postgres_url, "INSERT INTO notes (text, score) VALUES (?, 'NaN')", [(FACT,), (FACT,)])
+    assert memtend.fix(postgres_url, map={"status": "state"}).outcome.done
+    assert memtend.undo().exit_code == 0
+    assert memtend.check(postgres_url, map={"status": "state"}).sources[0].memories == 2

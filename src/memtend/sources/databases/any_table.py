@@ -1,25 +1,32 @@
 """A table of the user's own. memtend writes nothing to it but the marks of retirement."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 from msgspec.structs import replace
 
 from memtend.model.errors import ChangedError, UsageError
+from memtend.model.finding import Unchecked
 from memtend.model.fix import Retire
 from memtend.model.memory import Memory
-from memtend.model.source import Address, Capabilities
+from memtend.model.snapshot import Snapshot
+from memtend.model.source import Address, Capabilities, Edit, Image
+from memtend.sources.databases.collection import Record
 from memtend.sources.databases.columns import Column
-from memtend.sources.databases.records import MEMORY, RecordSource, unit
-from memtend.sources.databases.table import Table
+from memtend.sources.databases.source import CollectionSource
+from memtend.sources.databases.table import ROWID, Table
+from memtend.sources.databases.units import MEMORY, id_in, unit
 from memtend.sources.draft import Draft
 from memtend.sources.field_names import plain
+from memtend.sources.fields import Place
+from memtend.sources.keys import section_of
 
 _MARKS = ("status", "deleted", "archived")
 _BATCH = 1000
 
 
-class TableSource(RecordSource):
+class TableSource(CollectionSource):
     def __init__(self, address: Address, table: Table) -> None:
         columns = {plain(name): column for name, column in table.columns.items()}
         mapped = {plain(key): columns.get(plain(field)) for key, field in address.options.map.items()}
@@ -46,11 +53,30 @@ class TableSource(RecordSource):
         )
 
     def _identified(self, memory: Memory, id: str) -> Memory:
-        """A row's key is no content that a copy would lose, though one column of several may be a wall."""
+        """A serial key is no content that a copy would lose, though one column of several may be a wall."""
         key, *others = self._table.keys
         if others or key.name not in memory.metadata:
             return memory
-        return replace(memory, metadata={name: v for name, v in memory.metadata.items() if name != key.name})
+        metadata = {name: value for name, value in memory.metadata.items() if name != key.name}
+        return replace(memory, metadata=metadata, section=memory.section + section_of(id))
+
+    def _snapshot(self, place: Place, records: Mapping[str, Record], width: int | None) -> Snapshot:
+        self.fields.unread_times.clear()
+        snapshot = super()._snapshot(place, records, width)
+        dates = [
+            Unchecked(at, f"the date '{value[:40]}' cannot be read in just one way; write it as YYYY-MM-DD")
+            for at, value in self.fields.unread_times[:1]
+        ]
+        return replace(snapshot, unreadable=[*snapshot.unreadable, *dates])
+
+    def revert(self, edit: Edit, current: Image) -> Image:
+        if current and self._table.keys == [ROWID]:
+            id = id_in(edit.unit)
+            if self._text(id, current["fields"]) != self._text(id, edit.before["fields"]):
+                raise ChangedError(
+                    f"row {id} holds another text now, and SQLite may have renumbered the rows"
+                )
+        return super().revert(edit, current)
 
     def _retire(self, draft: Draft, id: str, change: Retire) -> None:
         if not self._marks:

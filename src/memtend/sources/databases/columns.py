@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64decode, b64encode
+from math import isfinite
 from typing import Any, Literal
 
 import msgspec
@@ -49,7 +50,7 @@ class Column(Struct, frozen=True):
         if self.kind == "float32":
             value = value if isinstance(value, bytes) else str(value).encode()
             return np.frombuffer(value, "u1" if len(value) % 4 else "<f4")
-        if isinstance(value, str | int | float | list):
+        if isinstance(value, str | int | list) or (isinstance(value, float) and isfinite(value)):
             return value
         if not isinstance(value, bytes):
             return str(value)

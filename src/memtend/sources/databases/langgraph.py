@@ -16,12 +16,14 @@ from memtend.model.memory import Memory
 from memtend.model.source import DEFAULT_NAMESPACE, Address
 from memtend.sources.databases import vectors
 from memtend.sources.databases.collection import Json, Record
-from memtend.sources.databases.records import LEFT_BEHIND, MEMORY, RecordSource, UnembeddableError, unit
+from memtend.sources.databases.reading import LEFT_BEHIND
+from memtend.sources.databases.source import CollectionSource, UnembeddableError
 from memtend.sources.databases.sql import Sql
 from memtend.sources.databases.table import PayloadTable, Table
+from memtend.sources.databases.units import MEMORY, unit
 from memtend.sources.draft import Draft
-from memtend.sources.field_names import LIKE_AN_OWNER
 from memtend.sources.fields import Place
+from memtend.sources.keys import section_of
 from memtend.text.dates import parse_time
 
 _VECTOR = "vector"
@@ -40,7 +42,7 @@ class _Items(PayloadTable):
         return super().closed(_renamed(opened, "payload", "content") if wrapped else opened, stored)
 
 
-class LangGraphSource(RecordSource):
+class LangGraphSource(CollectionSource):
     """An item's id is its prefix and key as a JSON list, and a vector's adds the field that it embeds."""
 
     def __init__(self, address: Address, sql: Sql, table: str) -> None:
@@ -75,9 +77,7 @@ class LangGraphSource(RecordSource):
                 for k, v in times.items()
                 if getattr(memory, k) is None and (k == "expires_at" or not dated)
             }
-            # An application may look a user up by the key, and would miss the item.
-            section = key if "@" in key or LIKE_AN_OWNER.search(key.lower()) else memory.section
-            memory = replace(memory, id=key, section=section, **times)
+            memory = replace(memory, id=key, section=memory.section + section_of(key), **times)
         return memory, _within(fields["prefix"], place)
 
     def _survey(self) -> dict[Place, list[str]]:

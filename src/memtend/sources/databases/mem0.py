@@ -15,8 +15,10 @@ from memtend.model.index import Index, IndexEntry
 from memtend.model.memory import Memory
 from memtend.model.source import Address, Capture, Edit, Image
 from memtend.sources.databases.collection import Collection, Json, Record
-from memtend.sources.databases.records import LEFT_BEHIND, MEMORY, RecordSource, id_in, unit
+from memtend.sources.databases.reading import LEFT_BEHIND
+from memtend.sources.databases.source import CollectionSource
 from memtend.sources.databases.sql import Sql
+from memtend.sources.databases.units import MEMORY, part_of, unit
 from memtend.sources.draft import Draft
 from memtend.sources.fields import Fields, Place
 
@@ -30,7 +32,7 @@ def is_mem0(payload: Json) -> bool:
     return "data" in payload and "hash" in payload and any(key in payload for key in (*_SCOPES, "run_id"))
 
 
-class Mem0Source(RecordSource):
+class Mem0Source(CollectionSource):
     def __init__(
         self, address: Address, memories: Collection, entities: Collection | None, history: Sql | None
     ) -> None:
@@ -179,7 +181,7 @@ class Mem0Source(RecordSource):
 
     def revert(self, edit: Edit, current: Image) -> Image:
         """mem0 may have linked other memories to an entity since, or removed it."""
-        if unit(_ENTITY, id_in(edit.unit)) != edit.unit:
+        if part_of(edit.unit) != _ENTITY:
             return super().revert(edit, current)
         before, after, now = map(self._links_in, (edit.before, edit.after, current))
         links = [

@@ -3,31 +3,29 @@
 import hashlib
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
-from pathlib import Path, PurePath
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from memtend.model.digest import digest
 from memtend.model.errors import ChangedError
 from memtend.model.fix import Add, Archive, Change, ChangeKind, Redact, RepairIndex, Retire
-from memtend.model.index import Index
 from memtend.model.memory import Memory, Session
 from memtend.model.snapshot import Repository, Snapshot
 from memtend.model.source import DEFAULT_NAMESPACE, Address, Capabilities, Edit, Image
-from memtend.sources.databases import vectors
+from memtend.sources.databases import oak_index
 from memtend.sources.databases.chroma_api import DOCUMENT
-from memtend.sources.databases.chroma_folder import ChromaFolder
-from memtend.sources.databases.collection import Collection, Json, Record
-from memtend.sources.databases.records import MEMORY, RecordSource, id_in, unit
+from memtend.sources.databases.collection import Json, Record
+from memtend.sources.databases.oak_index import INDEX, status_of
+from memtend.sources.databases.source import CollectionSource
 from memtend.sources.databases.sql import Sql
+from memtend.sources.databases.units import MEMORY, id_in, part_of, unit
 from memtend.sources.draft import Draft
 from memtend.sources.fields import Place
 from memtend.text.dates import parse_time
-from memtend.text.secrets import mask
 
-_INDEX, _EVENTS = "oak_memory", "resolution_events"
+_EVENTS = "resolution_events"
 _LOGS = (
     _EVENTS,
     "sessions",
@@ -37,22 +35,19 @@ _LOGS = (
     "governance_audit_events",
     "team_outbox",
 )
-_NOT_OBSERVATIONS = ("plan", "session_summary")
 _READ = (
     *("observation", "memory_type", "context", "tags", "file_path", "session_id", "created_at_epoch"),
     *("status", "resolved_at", "superseded_by"),
 )
-_KEPT_INDEXED = timedelta(days=30)  # after an observation is retired
-_CHARACTERS_PER_TOKEN = 4
 
 
-class OakSource(RecordSource):
+class OakSource(CollectionSource):
     """An observation with `embedded` off is one that Oak's daemon will index when it next runs."""
 
     def __init__(self, address: Address, path: Path) -> None:
         self._path, self._sql = path, Sql(path)
-        indexes = _indexes_in(path.with_name("chroma"))
-        self._index = indexes.get(_INDEX)
+        indexes = oak_index.indexes_in(path.with_name("chroma"))
+        self._index = indexes.get(INDEX)
         logs = {name: self._sql.open(name) for name in self._sql.collections() if name in _LOGS}
         self._tables = {MEMORY: self._sql.open("memory_observations"), **logs}
         super().__init__(address, self._tables[MEMORY], {**logs, **indexes})
@@ -81,7 +76,9 @@ class OakSource(RecordSource):
             sessions=self._sessions(),
             repository=Repository(str(self._path.parents[2])) if in_project else None,
         )
-        return self._with_index(snapshot, records, self._index) if self._index else snapshot
+        if self._index is None:
+            return snapshot
+        return oak_index.with_index(snapshot, records, self._index, set(self._tables[MEMORY].ids()))
 
     def _sessions(self) -> list[Session]:
         rows = (row for _, row in self.parts["sessions"].scan()) if "sessions" in self.parts else ()
@@ -96,68 +93,15 @@ class OakSource(RecordSource):
             for row in rows
         ]
 
-    def _with_index(self, snapshot: Snapshot, records: Mapping[str, Record], index: Collection) -> Snapshot:
-        known = set(self._tables[MEMORY].ids())
-        ids = [
-            id
-            for id, fields in index.scan()
-            if id in records
-            or (
-                id not in known
-                and snapshot.namespace == DEFAULT_NAMESPACE
-                and fields.get("memory_type") not in _NOT_OBSERVATIONS
-            )
-        ]
-        indexed = index.get(ids)
-        rows = {id: record.fields for id, record in records.items()}
-        # A repair would journal such an entry's secret and leave it in Chroma's queue; a redaction will not.
-        leaks = {
-            id: entry
-            for id, entry in indexed.items()
-            if (text := entry.fields.get(DOCUMENT, "")) != rows.get(id, {}).get("observation")
-            and mask(text) != text
-        }
-        memories = [
-            replace(m, archived=True) if m.id in indexed and indexed[m.id].fields.get("archived") else m
-            for m in snapshot.memories
-        ]
-        memories += [self._searched(unit(_INDEX, id), entry.fields) for id, entry in leaks.items()]
-        active = {id for id, row in rows.items() if (row.get("status") or "active") == "active"}
-        waiting = {id for id in active if id not in indexed and not rows[id]["embedded"]}
-        long_ago = datetime.now(UTC) - _KEPT_INDEXED
-        recent = {m.id for m in memories if (m.status_changed_at or m.created_at or long_ago) > long_ago}
-        belonging = (active | (recent & indexed.keys())) - waiting - leaks.keys()
-        stored = {id: entry.vectors[""] for id, entry in indexed.items() if entry.vectors}
-        compared = Index(
-            name=_INDEX,
-            entries=[
-                vectors.entry(id, stored.get(id, ()), _content(entry.fields, DOCUMENT))
-                for id, entry in indexed.items()
-                if id not in leaks
-            ],
-            expected={id: _content(row, "observation") for id, row in rows.items() if id in belonging},
-            width=index.width,
-            repairs=frozenset(["drop", "add", "replace"]),
-        )
-        queue = Index(
-            name=f"{_INDEX} (waiting)",
-            entries=(),
-            expected=dict.fromkeys(sorted(waiting)),
-            remedy="Oak's daemon indexes them when it next runs.",
-        )
-        rows_of_vectors = vectors.stacked([stored.get(memory.id) for memory in memories], index.width)
-        return replace(snapshot, memories=memories, vectors=rows_of_vectors, indexes=[compared, queue])
-
     def _searched(self, ref: str, fields: Json) -> Memory:
-        if ref == unit(MEMORY, id_in(ref)):
-            return super()._searched(ref, fields)
-        id, text = id_in(ref), fields.get(DOCUMENT, "")
-        return Memory(
-            id=id, ref=ref, version=digest(fields), location=f"{_INDEX}:{id}", text=text, role="markup"
+        return (
+            super()._searched(ref, fields)
+            if part_of(ref) == MEMORY
+            else oak_index.as_markup(id_in(ref), fields)
         )
 
     def _companions(self, ids: Sequence[str]) -> Iterable[str]:
-        return [unit(_INDEX, id) for id in ids] if self._index else ()
+        return [unit(INDEX, id) for id in ids] if self._index else ()
 
     def _stage(self, draft: Draft, change: Change) -> None:
         match change:
@@ -165,11 +109,11 @@ class OakSource(RecordSource):
                 self._add(draft, change)
             case Archive():
                 id = id_in(change.target.ref)
-                if self._present(draft, id)["fields"]["status"] == "active":
+                if status_of(self._present(draft, id)["fields"]) == "active":
                     self._label(draft, id, archived=True)
                 else:
-                    draft[unit(_INDEX, id)] = None
-            case Redact() if change.target.ref == unit(_INDEX, change.target.id):
+                    draft[unit(INDEX, id)] = None
+            case Redact() if part_of(change.target.ref) == INDEX:
                 self._reindex(draft, change.target.id)
             case _:
                 super()._stage(draft, change)
@@ -230,14 +174,14 @@ class OakSource(RecordSource):
             self._reindex(draft, id)
 
     def _repair(self, draft: Draft, change: RepairIndex) -> None:
-        entry, row = draft[unit(_INDEX, change.entry)], draft[unit(MEMORY, change.entry)]
+        entry, row = draft[unit(INDEX, change.entry)], draft[unit(MEMORY, change.entry)]
         same_text = entry and row and entry["fields"].get(DOCUMENT) == row["fields"]["observation"]
         if change.action == "drop":
-            if row and row["fields"]["status"] == "active":
+            if row and status_of(row["fields"]) == "active":
                 raise ChangedError(f"observation {change.entry} is in use again")
-            draft[unit(_INDEX, change.entry)] = None
-        elif same_text and entry["fields"].get("status", "active") != row["fields"]["status"]:
-            self._label(draft, change.entry, status=row["fields"]["status"])
+            draft[unit(INDEX, change.entry)] = None
+        elif same_text and status_of(entry["fields"]) != status_of(row["fields"]):
+            self._label(draft, change.entry, status=status_of(row["fields"]))
         else:
             self._reindex(draft, change.entry)
 
@@ -247,24 +191,16 @@ class OakSource(RecordSource):
         if image and self._index and self._embed:
             row = image["fields"]
             entry = {
-                "fields": _entry_fields(row),
-                "vectors": self._embedded(self._index, _embedded_text(row)),
+                "fields": oak_index.entry_fields(row),
+                "vectors": self._embedded(self._index, oak_index.embedded_text(row)),
             }
         if image:
             self._set(draft, id, embedded=int(entry is not None))
         if self._index:
-            draft[unit(_INDEX, id)] = entry
+            draft[unit(INDEX, id)] = entry
 
     def _embeddings(self) -> list[tuple[str, Any]]:
-        entries = self.parts[_INDEX].sample(vectors.SAMPLE)
-        return [
-            (
-                _embedded_text(entry.fields | {"observation": entry.fields.get(DOCUMENT, "")}),
-                entry.vectors[""],
-            )
-            for entry in entries
-            if entry.vectors and entry.fields.get("memory_type") not in _NOT_OBSERVATIONS
-        ]
+        return oak_index.embeddings_in(self.parts[INDEX])
 
     def _set(self, draft: Draft, id: str, /, **values: Any) -> Json:
         image = self._present(draft, id)
@@ -273,8 +209,8 @@ class OakSource(RecordSource):
         return fields
 
     def _label(self, draft: Draft, id: str, **labels: Any) -> None:
-        if self._index and (entry := draft[unit(_INDEX, id)]):
-            draft[unit(_INDEX, id)] = entry | {"fields": entry["fields"] | labels}
+        if self._index and (entry := draft[unit(INDEX, id)]):
+            draft[unit(INDEX, id)] = entry | {"fields": entry["fields"] | labels}
 
     def _create(self, draft: Draft, part: str, **values: Any) -> str:
         now, id = datetime.now().astimezone(), str(uuid.uuid4())
@@ -289,7 +225,7 @@ class OakSource(RecordSource):
 
     def revert(self, edit: Edit, current: Image) -> Image:
         """That Oak has indexed an observation since is no edit to keep."""
-        if edit.unit == unit(_INDEX, id_in(edit.unit)) and None in (edit.after, current):
+        if part_of(edit.unit) == INDEX and None in (edit.after, current):
             return edit.before
         if current and edit.after and "embedded" in edit.after["fields"]:
             unindexed = current | {
@@ -301,37 +237,10 @@ class OakSource(RecordSource):
 
     def apply(self, edits: Sequence[Edit]) -> None:
         """An observation that undo takes away must not stay in the index, where Oak may have put it."""
-        gone = [id_in(e.unit) for e in edits if e.after is None and e.unit == unit(MEMORY, id_in(e.unit))]
+        gone = [id_in(e.unit) for e in edits if e.after is None and part_of(e.unit) == MEMORY]
         entries = self.images(set(self._companions(gone)) - {edit.unit for edit in edits})
         super().apply([*edits, *(Edit(name, entry, None, ()) for name, entry in entries.items())])
 
 
-def _indexes_in(folder: Path) -> dict[str, Collection]:
-    if not (folder / "chroma.sqlite3").is_file():
-        return {}
-    chroma = ChromaFolder(folder)
-    return {name: chroma.open(name) for name in chroma.collections() if name.startswith("oak_")}
-
-
-def _content(fields: Json, text: str) -> str:
-    return digest(fields.get(text), fields.get("status") or "active")
-
-
 def _hash(*parts: str | None) -> str:
     return hashlib.sha256("|".join(part or "" for part in parts).encode()).hexdigest()[:16]
-
-
-def _embedded_text(row: Json) -> str:
-    lines = [row["observation"].strip()]
-    if context := (row.get("context") or "").strip():
-        lines += [f"file: {name}" for name in [PurePath(context).name] if name] + [f"context: {context}"]
-    return "\n".join(lines)
-
-
-def _entry_fields(row: Json) -> Json:
-    copied = ("memory_type", "context", "tags", "created_at", "status", "session_origin_type")
-    return {name: row.get(name) or "" for name in copied} | {
-        DOCUMENT: row["observation"],
-        "importance": row.get("importance") or 5,
-        "token_estimate": len(row["observation"]) // _CHARACTERS_PER_TOKEN,
-    }

@@ -20,8 +20,8 @@ from memtend.sources.databases.langgraph import LangGraphSource
 from memtend.sources.databases.mem0 import ENTITIES, Mem0Source, is_mem0
 from memtend.sources.databases.oak import OakSource
 from memtend.sources.databases.qdrant_folder import QdrantFolder
-from memtend.sources.databases.records import RecordSource
 from memtend.sources.databases.sniff import Sighting, database_at
+from memtend.sources.databases.source import CollectionSource
 from memtend.sources.databases.sql import Sql
 from memtend.sources.databases.table import PayloadTable, Table
 from memtend.sources.fields import Fields
@@ -31,7 +31,7 @@ _MEM0_COLUMNS = {"id", "vector", "payload"}
 _MEM0_TELEMETRY = "mem0migrations"
 
 
-def open_url(url: str, options: SourceOptions) -> list[RecordSource]:
+def open_url(url: str, options: SourceOptions) -> list[CollectionSource]:
     with ExitStack() as failing:
         if url.lower().startswith(("http://", "https://")):
             from memtend.sources.databases.servers import connect
@@ -55,7 +55,7 @@ def host_of(sighting: Sighting) -> Host:
 
 def open_sighting(
     sighting: Sighting, options: SourceOptions, histories: Sequence[Path] = ()
-) -> list[RecordSource]:
+) -> list[CollectionSource]:
     kind, path = sighting
     if kind == "oak" and options.table is None:
         return [OakSource(Address("oak", str(path), options), path)]
@@ -74,9 +74,9 @@ def open_sighting(
 
 def collections_in(
     kind: str, host: Host, options: SourceOptions, histories: Sequence[Path] = ()
-) -> list[RecordSource]:
+) -> list[CollectionSource]:
     names = host.collections()
-    sources: list[RecordSource] = []
+    sources: list[CollectionSource] = []
     for name in _chosen(names, options, "collection"):
         collection = host.open(name)
         payloads = [record.fields for record in collection.sample(_SAMPLE)]
@@ -95,18 +95,18 @@ def collections_in(
         if any(DOCUMENT in payload for payload in payloads) and mapping.get("text", "document") == "document":
             mapping["text"] = DOCUMENT
         sources.append(
-            RecordSource(
+            CollectionSource(
                 Address(kind, host.location, replace(options, table=name)), collection, mapping=mapping
             )
         )
     return sources
 
 
-def _tables_in(sql: Sql, options: SourceOptions) -> list[RecordSource]:
+def _tables_in(sql: Sql, options: SourceOptions) -> list[CollectionSource]:
     names = sql.collections()
-    chosen = _chosen(names, options, "table")
-    columns = {name: [column.name for column in columns_of(sql, name)] for name in chosen}
-    sources: list[RecordSource] = []
+    columns = _columns_in(sql, _chosen(names, options, "table"))
+    chosen = list(columns)
+    sources: list[CollectionSource] = []
     for name in chosen:
         if name.rpartition(".")[2] == "store" and {"prefix", "key", "value"} <= set(columns[name]):
             sources.append(
@@ -131,6 +131,18 @@ def _tables_in(sql: Sql, options: SourceOptions) -> list[RecordSource]:
         )
     table_of_own = Table(sql, likely[0], key=options.map.get("id"), vector=options.map.get("vector"))
     return [TableSource(Address("sql", sql.location, replace(options, table=likely[0])), table_of_own)]
+
+
+def _columns_in(sql: Sql, tables: list[str]) -> dict[str, list[str]]:
+    """Among several, a broken view or the table of an absent extension is passed over."""
+    columns = {}
+    for name in tables:
+        try:
+            columns[name] = [column.name for column in columns_of(sql, name)]
+        except SourceError:
+            if len(tables) == 1 or not sql.path:
+                raise
+    return columns
 
 
 def _chosen(names: list[str], options: SourceOptions, what: str) -> list[str]:

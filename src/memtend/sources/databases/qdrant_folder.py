@@ -1,18 +1,18 @@
 """The folder of Qdrant's local mode, read and written without its client."""
 
 import json
-import sys
 from collections.abc import Collection as Many
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
 
 from memtend.model.chunking import chunks
 from memtend.model.errors import SourceError
 from memtend.sources.databases import qdrant_points as points
 from memtend.sources.databases.collection import Collection, Host, Json, Record, Write
 from memtend.sources.databases.sql import Sql
+from memtend.sources.files import disk
+from memtend.sources.locks import take_lock
 
 _PAGE = 1000
 
@@ -45,7 +45,7 @@ class QdrantFolder(Host):
     @contextmanager
     def lock(self) -> Iterator[None]:
         with (self.path / ".lock").open("a") as file:
-            if not _take(file):
+            if not take_lock(file):
                 raise SourceError(
                     f"A running program has {self.path} open, and would not see the changes."
                     " Stop it and try again."
@@ -126,23 +126,5 @@ class LocalPoints(Collection):
         settings["collections"][name] = self._settings | {"vectors": vectors}
         if self.name in settings.get("text_indexes", ()):
             settings["text_indexes"][name] = settings["text_indexes"][self.name]
-        draft = self.host.path / "meta.json.tmp"
-        draft.write_text(json.dumps(settings))
-        draft.replace(self.host.path / "meta.json")
-
-
-def _take(file: IO[Any]) -> bool:
-    """The lock that the client takes. It lasts until the file is closed."""
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            file.seek(0)
-            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True
+        before = disk.read_image(path := self.host.path / "meta.json")
+        disk.replace(path, before, disk.image_of(json.dumps(settings), before["mode"]))

@@ -18,7 +18,8 @@ from memtend.sources.field_names import NESTS, USUAL, plain
 
 _PAGE = 5000
 _KEYS_PER_STATEMENT = 500
-_ROWID = Column("rowid", "integer", "rowid", is_key=True)
+ROWID = Column("rowid", "integer", "rowid", is_key=True)
+_NESTING = NESTS.union(USUAL["tags"])  # text columns that may hold JSON
 
 
 class Table(Collection):
@@ -38,7 +39,7 @@ class Table(Collection):
         if main := next((c for c in self._vectors if c.name == vector), next(iter(self._vectors), None)):
             self.vector, self.width = main.name, main.width
         self._nests = [
-            c for c in self._plain if "json" in c.type or "blob" in c.type or plain(c.name) in NESTS
+            c for c in self._plain if "json" in c.type or "blob" in c.type or plain(c.name) in _NESTING
         ]
         self.keys = [column for column in columns if column.is_key] or self._stand_in_key(key)
         self._declared_key = any(column.is_key for column in columns)
@@ -150,7 +151,7 @@ class Table(Collection):
         by_name = {plain(column.name): column for column in self._plain}
         is_view = "SELECT 1 FROM sqlite_master WHERE type = 'view' AND name = :name"
         if self.host.path and not self.host.rows(is_view, {"name": self.name}):
-            return [_ROWID]
+            return [ROWID]
         for name in [plain(key)] if key else USUAL["id"]:
             if name in by_name:
                 return [by_name[name]]

@@ -1,13 +1,13 @@
 """Hermes's conventions: the section sign between entries, and the lock on a file."""
 
 import re
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from memtend.model.errors import SourceError
+from memtend.sources.locks import take_lock
 
 SEPARATOR = re.compile(r"(?:(?<=[\r\n])|\A)§(?=[\r\n]|\Z)")
 LOCK_WAIT = 10.0  # seconds
@@ -25,23 +25,8 @@ def locked(path: Path) -> Iterator[None]:
         return
     deadline = time.monotonic() + LOCK_WAIT
     with lock_path(path).open("rb") as file:
-        while not _take(file.fileno()):
+        while not take_lock(file):
             if time.monotonic() > deadline:
                 raise SourceError(f"Hermes has held its lock on {path} for {LOCK_WAIT:.0f} s. Try again.")
             time.sleep(0.02)
         yield
-
-
-def _take(descriptor: int) -> bool:
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True

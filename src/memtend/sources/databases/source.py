@@ -1,4 +1,4 @@
-"""A collection as a source of memories. The modules for single tools refine it."""
+"""A collection as a source that can be fixed. The modules for single tools refine it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,13 +11,9 @@ from msgspec.structs import replace
 
 from memtend.model.digest import digest
 from memtend.model.errors import ChangedError, SourceError
-from memtend.model.finding import Unchecked
 from memtend.model.fix import Change, ChangeKind, Fix, Redact, RepairIndex, Retire, Rewrite
-from memtend.model.index import Index, IndexEntry
-from memtend.model.limits import MEMORY_CHARACTERS, TOO_LONG
 from memtend.model.memory import Memory
-from memtend.model.snapshot import Snapshot
-from memtend.model.source import DEFAULT_NAMESPACE, Address, Capabilities, Capture, Edit, Image, Namespace
+from memtend.model.source import Address, Capabilities, Capture, Edit, Image
 from memtend.sources.databases import vectors
 from memtend.sources.databases.collection import (
     Collection,
@@ -29,27 +25,20 @@ from memtend.sources.databases.collection import (
     packed,
     record_of,
 )
+from memtend.sources.databases.reading import CollectionReader
+from memtend.sources.databases.units import MEMORY, id_in, part_of, unit
 from memtend.sources.draft import Draft
-from memtend.sources.fields import Fields, Place
-from memtend.sources.protocol import Source
 from memtend.text.embedders import load_embedder
 from memtend.text.secrets import Redactor, secrets_by_value
 
-MEMORY = "memory"
-# Ends the name of a namespace with remnants and no memories, which undo must not take for a live user.
-LEFT_BEHIND = "/(left behind)"
 _BATCH, _EMBEDDING_BATCH = 1000, 100
 
 
-def unit(part: str, id: str) -> str:
-    return f"{part}/{id}"
+class UnembeddableError(ChangedError):
+    """A record's new text would be left with an old vector."""
 
 
-def id_in(unit: str) -> str:
-    return unit.partition("/")[2]
-
-
-class RecordSource(Source):
+class CollectionSource(CollectionReader):
     """Its parts are collections: that of the memories, then those that must keep in step with it."""
 
     def __init__(
@@ -59,147 +48,14 @@ class RecordSource(Source):
         beside: Mapping[str, Collection | None] | None = None,
         mapping: Mapping[str, str] | None = None,
     ) -> None:
-        self.address, self.name, self.memories = address, address.key, memories
+        super().__init__(address, memories, mapping)
         self.parts = {MEMORY: memories, **{part: c for part, c in (beside or {}).items() if c}}
-        self.fields = Fields(address.options.map if mapping is None else mapping)
         self.capabilities = self._capabilities()
-        self._members: dict[Place, list[str]] | None = None
         self._redactors: dict[str, Redactor] = {}
-
-    # Reading
-
-    def namespaces(self) -> Sequence[Namespace]:
-        self._members = self._survey()
-        return [Namespace(name, owner, len(ids)) for (name, owner), ids in sorted(self._members.items())]
-
-    def read(self, namespaces: Sequence[Namespace]) -> Iterator[Snapshot]:
-        if self._members is None:
-            self._members = self._survey()
-        members = {(n.name, n.owner): self._members.get((n.name, n.owner), []) for n in namespaces}
-        records = self._load([id for ids in members.values() for id in ids])
-        width = self.memories.width or vectors.usual_width(map(self._vector, records.values()))
-        for place, ids in members.items():
-            yield self._snapshot(place, {id: records[id] for id in ids if id in records}, width)
-
-    def _survey(self) -> dict[Place, list[str]]:
-        """One pass finds every namespace's ids, so that no later read needs an index on the owner."""
-        members: defaultdict[Place, list[str]] = defaultdict(list)
-        for id, fields in self.memories.scan():
-            members[self._place(id, fields)].append(id)
-        if self.address.options.map:
-            self.fields.require_overrides(self.name)
-        self._orphans = self.memories.orphans()
-        if self._orphans or self.memories.unreadable():
-            members[DEFAULT_NAMESPACE + LEFT_BEHIND, ""] = []
-        return dict(members)
-
-    def _load(self, ids: Sequence[str]) -> dict[str, Record]:
-        return self.memories.get(ids)
-
-    def _view(self, fields: Json) -> Json:
-        """What Fields is to read of a record."""
-        return self.memories.opened(fields)
-
-    def _place(self, id: str, fields: Json) -> Place:
-        return self.fields.place(self._view(fields))
-
-    def _read(self, id: str, fields: Json) -> tuple[Memory | None, Place]:
-        memory, place = self.fields.read(
-            self._view(fields),
-            id=id,
-            ref=unit(MEMORY, id),
-            version=digest(fields),
-            location=self._location(id),
-        )
-        return memory and self._identified(memory, id), place
-
-    def _identified(self, memory: Memory, id: str) -> Memory:
-        """A field called `id` is not the record's id, unless the user says so."""
-        return memory if memory.id == id or "id" in self.address.options.map else replace(memory, id=id)
-
-    def _location(self, id: str) -> str:
-        return f"{self.memories.name}:{id}"
-
-    def _vector(self, record: Record) -> Any:
-        return record.vectors.get(self.memories.vector or "")
-
-    def _textless(self, id: str, fields: Json) -> Memory:
-        """So that a record is searched for secrets even if it has no text."""
-        return Memory(
-            id=id,
-            ref=unit(MEMORY, id),
-            version=digest(fields),
-            location=self._location(id),
-            text="",
-            role="markup",
-            metadata=self._view(fields),
-        )
-
-    def _snapshot(self, place: Place, records: Mapping[str, Record], width: int | None) -> Snapshot:
-        memories, stored, unreadable = [], [], []
-        for id, record in records.items():
-            memory, now_in = self._read(id, record.fields)
-            if now_in != place:
-                continue
-            if memory is None:
-                memory = self._textless(id, record.fields)
-                names = ", ".join(memory.metadata) or "none"
-                reason = f"it has no text. If one of its fields ({names}) holds it, add --map text=FIELD"
-                unreadable.append(Unchecked(memory.location, reason))
-            elif len(memory.text) > MEMORY_CHARACTERS:
-                memory = replace(memory, role="markup")
-                unreadable.append(Unchecked(memory.location, TOO_LONG))
-            memories.append(memory)
-            stored.append(self._vector(record))
-        indexes = self._indexes(place, memories, records, width)
-        if place[0] == DEFAULT_NAMESPACE + LEFT_BEHIND:
-            unreadable += [
-                Unchecked(self._location(id), why) for id, why in self.memories.unreadable().items()
-            ]
-            remedy = "`memtend reembed` makes a copy of the collection without them."
-            indexes.append(
-                Index(name="index", entries=list(map(IndexEntry, self._orphans)), expected={}, remedy=remedy)
-            )
-        return Snapshot(
-            source=self.address.key,
-            namespace=place[0],
-            owner=place[1],
-            capabilities=self.capabilities,
-            memories=memories,
-            vectors=vectors.stacked(stored, width),
-            unreadable=unreadable,
-            indexes=indexes,
-            doubt=self.fields.doubt,
-        )
-
-    def _indexes(
-        self, place: Place, memories: Sequence[Memory], records: Mapping[str, Record], width: int | None
-    ) -> list[Index]:
-        if self.memories.vector is None:
-            return []
-        wanted = {id_in(memory.ref): memory.role == "note" and not memory.retired for memory in memories}
-        stored = ((id, self._vector(records[id])) for id in wanted if wanted[id])
-        can_embed = "rewrite" in self.capabilities.changes
-        return [
-            Index(
-                name="vectors",
-                entries=[vectors.entry(id, vector) for id, vector in stored if vector is not None],
-                expected={id: None for id in wanted if wanted[id]},
-                width=width,
-                repairs=frozenset(
-                    () if not can_embed else ["replace"] if self.memories.needs_vector else ["replace", "add"]
-                ),
-                remedy="`memtend reembed` makes a copy with new vectors."
-                if can_embed
-                else self.capabilities.read_only_because,
-            )
-        ]
 
     def embedded_collections(self) -> list[tuple[str, Collection, Callable[[str, Json], str]]]:
         """What a copy must take along: what each adds to the memories' name, and how to get its texts."""
         return [("", self.memories, self._text)]
-
-    # Working out edits
 
     @property
     def _has_vectors(self) -> bool:
@@ -318,10 +174,6 @@ class RecordSource(Source):
         sample = [(self._text("", r.fields), self._vector(r)) for r in self.memories.sample(vectors.SAMPLE)]
         return [(text, vector) for text, vector in sample if text and vector is not None]
 
-    def _text(self, id: str, fields: Json) -> str:
-        memory, _ = self._read(id, fields)
-        return memory.text if memory else ""
-
     def _present(self, draft: Draft, id: str) -> Json:
         image: Json | None = draft[unit(MEMORY, id)]
         if image is None:
@@ -352,7 +204,7 @@ class RecordSource(Source):
         for name, image in self.images(holders).items():
             edits.setdefault(name, Edit(name, image, image, ids))
         for name, edit in edits.items():
-            if name.partition("/")[0] != MEMORY and edit.after:
+            if part_of(name) != MEMORY and edit.after:
                 fields = redact(edit.after["fields"])
                 if fields != edit.after["fields"]:
                     # An index entry goes whole, since its vector was made from the secret.
@@ -360,8 +212,6 @@ class RecordSource(Source):
                         edit, after=None if edit.after["vectors"] else edit.after | {"fields": fields}
                     )
         return Capture([e for e in edits.values() if e.before != e.after], capture.skipped, secrets)
-
-    # Writing
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -382,8 +232,8 @@ class RecordSource(Source):
                 continue
             if image != edit.before:
                 raise ChangedError(f"{edit.unit} has changed since it was read")
-            part, _, id = edit.unit.partition("/")
-            writes[part].append(Write(id, current.get(edit.unit), record_of(edit.after)))
+            write = Write(id_in(edit.unit), current.get(edit.unit), record_of(edit.after))
+            writes[part_of(edit.unit)].append(write)
         # Rows that point at a memory go before it and come after it.
         steps = [(part, [w for w in writes[part] if w.new is None]) for part in reversed(writes)]
         steps += [(part, [w for w in writes[part] if w.new is not None]) for part in writes]
@@ -405,17 +255,12 @@ class RecordSource(Source):
     def _records(self, units: Iterable[str]) -> dict[str, Record]:
         wanted = defaultdict(list)
         for name in units:
-            part, _, id = name.partition("/")
-            wanted[part].append(id)
+            wanted[part_of(name)].append(id_in(name))
         for part in wanted.keys() - self.parts.keys():
             raise SourceError(f"{self.name} no longer has its {part} beside it.")
         return {
             unit(part, id): r for part, ids in wanted.items() for id, r in self.parts[part].get(ids).items()
         }
-
-
-class UnembeddableError(ChangedError):
-    """A record's new text would be left with an old vector."""
 
 
 def _with_value(fields: Json, path: Sequence[str], value: Any) -> Json:

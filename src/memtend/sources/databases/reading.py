@@ -1,0 +1,166 @@
+"""A collection as snapshots of memories."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from memtend.model.digest import digest
+from memtend.model.finding import Unchecked
+from memtend.model.index import Index, IndexEntry
+from memtend.model.limits import MEMORY_CHARACTERS, TOO_LONG
+from memtend.model.memory import Memory
+from memtend.model.snapshot import Snapshot
+from memtend.model.source import DEFAULT_NAMESPACE, Address, Namespace
+from memtend.sources.databases import vectors
+from memtend.sources.databases.collection import (
+    Collection,
+    Json,
+    Record,
+)
+from memtend.sources.databases.units import MEMORY, id_in, unit
+from memtend.sources.fields import Fields, Place
+from memtend.sources.protocol import Source
+
+# Ends the name of a namespace with remnants and no memories, which undo must not take for a live user.
+LEFT_BEHIND = "/(left behind)"
+
+
+class CollectionReader(Source):
+    def __init__(self, address: Address, memories: Collection, mapping: Mapping[str, str] | None) -> None:
+        self.address, self.name, self.memories = address, address.key, memories
+        self.fields = Fields(address.options.map if mapping is None else mapping)
+        self._members: dict[Place, list[str]] | None = None
+        self._orphans: list[str] = []
+
+    def namespaces(self) -> Sequence[Namespace]:
+        self._members = self._survey()
+        return [Namespace(name, owner, len(ids)) for (name, owner), ids in sorted(self._members.items())]
+
+    def read(self, namespaces: Sequence[Namespace]) -> Iterator[Snapshot]:
+        if self._members is None:
+            self._members = self._survey()
+        members = {(n.name, n.owner): self._members.get((n.name, n.owner), []) for n in namespaces}
+        records = self._load([id for ids in members.values() for id in ids])
+        width = self.memories.width or vectors.usual_width(map(self._vector, records.values()))
+        for place, ids in members.items():
+            yield self._snapshot(place, {id: records[id] for id in ids if id in records}, width)
+
+    def _survey(self) -> dict[Place, list[str]]:
+        """One pass finds every namespace's ids, so that no later read needs an index on the owner."""
+        members: defaultdict[Place, list[str]] = defaultdict(list)
+        for id, fields in self.memories.scan():
+            members[self._place(id, fields)].append(id)
+        if self.address.options.map:
+            self.fields.require_overrides(self.name)
+        self._orphans = self.memories.orphans()
+        if self._orphans or self.memories.unreadable():
+            members[DEFAULT_NAMESPACE + LEFT_BEHIND, ""] = []
+        return dict(members)
+
+    def _load(self, ids: Sequence[str]) -> dict[str, Record]:
+        return self.memories.get(ids)
+
+    def _view(self, fields: Json) -> Json:
+        """What Fields is to read of a record."""
+        return self.memories.opened(fields)
+
+    def _place(self, id: str, fields: Json) -> Place:
+        return self.fields.place(self._view(fields))
+
+    def _read(self, id: str, fields: Json) -> tuple[Memory | None, Place]:
+        memory, place = self.fields.read(
+            self._view(fields),
+            id=id,
+            ref=unit(MEMORY, id),
+            version=digest(fields),
+            location=self._location(id),
+        )
+        return memory and self._identified(memory, id), place
+
+    def _text(self, id: str, fields: Json) -> str:
+        memory, _ = self._read(id, fields)
+        return memory.text if memory else ""
+
+    def _identified(self, memory: Memory, id: str) -> Memory:
+        """A field called `id` is not the record's id, unless the user says so."""
+        return memory if memory.id == id or "id" in self.address.options.map else replace(memory, id=id)
+
+    def _location(self, id: str) -> str:
+        return f"{self.memories.name}:{id}"
+
+    def _vector(self, record: Record) -> Any:
+        return record.vectors.get(self.memories.vector or "")
+
+    def _textless(self, id: str, fields: Json) -> Memory:
+        """So that a record is searched for secrets even if it has no text."""
+        return Memory(
+            id=id,
+            ref=unit(MEMORY, id),
+            version=digest(fields),
+            location=self._location(id),
+            text="",
+            role="markup",
+            metadata=self._view(fields),
+        )
+
+    def _snapshot(self, place: Place, records: Mapping[str, Record], width: int | None) -> Snapshot:
+        memories, stored, unreadable = [], [], []
+        for id, record in records.items():
+            memory, now_in = self._read(id, record.fields)
+            if now_in != place:
+                continue
+            if memory is None:
+                memory = self._textless(id, record.fields)
+                names = ", ".join(memory.metadata) or "none"
+                reason = f"it has no text. If one of its fields ({names}) holds it, add --map text=FIELD"
+                unreadable.append(Unchecked(memory.location, reason))
+            elif len(memory.text) > MEMORY_CHARACTERS:
+                memory = replace(memory, role="markup")
+                unreadable.append(Unchecked(memory.location, TOO_LONG))
+            memories.append(memory)
+            stored.append(self._vector(record))
+        indexes = self._indexes(place, memories, records, width)
+        if place[0] == DEFAULT_NAMESPACE + LEFT_BEHIND:
+            unreadable += [
+                Unchecked(self._location(id), why) for id, why in self.memories.unreadable().items()
+            ]
+            remedy = "`memtend reembed` makes a copy of the collection without them."
+            indexes.append(
+                Index(name="index", entries=list(map(IndexEntry, self._orphans)), expected={}, remedy=remedy)
+            )
+        return Snapshot(
+            source=self.address.key,
+            namespace=place[0],
+            owner=place[1],
+            capabilities=self.capabilities,
+            memories=memories,
+            vectors=vectors.stacked(stored, width),
+            unreadable=unreadable,
+            indexes=indexes,
+            doubt=self.fields.doubt,
+        )
+
+    def _indexes(
+        self, place: Place, memories: Sequence[Memory], records: Mapping[str, Record], width: int | None
+    ) -> list[Index]:
+        if self.memories.vector is None:
+            return []
+        wanted = {id_in(memory.ref): memory.role == "note" and not memory.retired for memory in memories}
+        stored = ((id, self._vector(records[id])) for id in wanted if wanted[id])
+        can_embed = "rewrite" in self.capabilities.changes
+        return [
+            Index(
+                name="vectors",
+                entries=[vectors.entry(id, vector) for id, vector in stored if vector is not None],
+                expected={id: None for id in wanted if wanted[id]},
+                width=width,
+                repairs=frozenset(
+                    () if not can_embed else ["replace"] if self.memories.needs_vector else ["replace", "add"]
+                ),
+                remedy="`memtend reembed` makes a copy with new vectors."
+                if can_embed
+                else self.capabilities.read_only_because,
+            )
+        ]
