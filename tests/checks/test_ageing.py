@@ -31,6 +31,12 @@ def test_what_is_not_stale(fields):
     assert check("stale", note("Use tabs.", **{"created_at": OLD} | fields)) == []
 
 
+def test_many_stale_records_make_one_finding_a_month():
+    notes = [note(f"Rule {n}.", created_at=OLD.replace(year=2025, month=1 + n % 2, day=9)) for n in range(12)]
+    assert len(check("stale", *notes[:10])) == 10
+    assert [list(finding.memories) for finding in check("stale", *notes)] == [notes[::2], notes[1::2]]
+
+
 def test_a_stale_markdown_file_is_one_finding():
     notes = [note(text, file="/memory/style.md", used_at=OLD) for text in ("Use tabs.", "Sort imports.")]
     (finding,) = check("stale", *notes, layout=Layout(root="/memory"))

@@ -2,7 +2,7 @@
 
 Old is not wrong, so this is only info: it lists what to read again. Confirmed memories, dated logs,
 instruction files and memories with no date are never stale. The notes of one Markdown file make one
-finding.
+finding. So do the records last touched in one month, in a namespace with more than ten stale ones.
 
 The review fix archives the memory where the source can, and otherwise retires it.
 """
@@ -12,31 +12,39 @@ from datetime import datetime, timedelta
 
 from memtend.checks.context import Context
 from memtend.checks.fixes import shelving
+from memtend.model.chunking import chunks
 from memtend.model.finding import Finding
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
+
+_MOST_APART = 10
+_MOST_TOGETHER = 1_000  # a fix is skipped whole if one of its memories has changed
 
 
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
     limit = context.now - timedelta(days=min(context.settings.stale_days, 500_000))
     for snapshot in snapshots:
         for memories, touched in _untouched_since(limit, snapshot, context.now):
-            message = (
-                f"Not changed or used for {(context.now - touched).days:,} days, since {touched.date()}."
-            )
+            which = "Not" if len(memories) == 1 else f"{len(memories):,} memories not"
+            days = (context.now - touched).days
+            message = f"{which} changed or used for {days:,} days, since {touched.date()}."
             yield snapshot.finding("stale", "info", message, memories, shelving(snapshot, memories, "stale"))
 
 
 def _untouched_since(
     limit: datetime, snapshot: Snapshot, now: datetime
 ) -> Iterator[tuple[list[Memory], datetime]]:
-    by_file: dict[str, list[tuple[Memory, datetime]]] = {}
+    groups: dict[object, list[tuple[Memory, datetime]]] = {}
+    records = []
     for memory in snapshot.memories:
         touched = memory.touched_at or now
         if touched < limit and memory.role == "note" and memory.status != "confirmed" and memory.is_live(now):
             if snapshot.layout and memory.file:
-                by_file.setdefault(memory.file, []).append((memory, touched))
+                groups.setdefault(memory.file, []).append((memory, touched))
             else:
-                yield [memory], touched
-    for notes in by_file.values():
+                records.append((memory, touched))
+    for memory, touched in records:
+        group = (touched.year, touched.month) if len(records) > _MOST_APART else (memory.ref,)
+        groups.setdefault(group, []).append((memory, touched))
+    for notes in (part for group in groups.values() for part in chunks(group, _MOST_TOGETHER)):
         yield [memory for memory, _ in notes], max(touched for _, touched in notes)

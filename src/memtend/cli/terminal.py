@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from memtend.model.errors import UsageError
-from memtend.text.display import visible
+from memtend.text.display import visible, without_tokens
 
 FAILED, PARTLY = 2, 3  # exit codes
 
@@ -44,7 +44,7 @@ def print_json(value: object) -> None:
 
     import msgspec
 
-    typer.echo(json.dumps(msgspec.to_builtins(value), indent=2))
+    typer.echo(without_tokens(json.dumps(msgspec.to_builtins(value), indent=2)))
 
 
 def has_terminal() -> bool:

@@ -7,8 +7,10 @@ from msgspec.structs import replace
 from memtend.model.digest import digest
 from memtend.model.finding import Finding
 from memtend.model.fix import Change, Retire, targets_of
-from memtend.model.memory import Memory
+from memtend.model.memory import MASKED_REF, Memory
 from memtend.model.snapshot import FINDING_ID_LENGTH, Snapshot
+
+_UNTIL_RENAMED = "There is no fix until the file or id that holds a credential is renamed."
 
 
 def guarded(findings: Iterable[Finding], snapshot: Snapshot) -> Iterator[Finding]:
@@ -34,6 +36,8 @@ def _limit(finding: Finding, snapshot: Snapshot, by_ref: Mapping[str, Memory]) -
         return replace(
             finding, fix=None, message=f"{finding.message} {capabilities.read_only_because}".strip()
         )
+    if any(target.ref.startswith(MASKED_REF) for target in (*fix.alters, *fix.relies_on)):
+        return replace(finding, fix=None, message=f"{finding.message} {_UNTIL_RENAMED}")
     needs_person = bool(snapshot.doubt) or fix.destroys or any(_is_peoples(c, by_ref) for c in fix.changes)
     doubted = snapshot.doubt and fix.safety == "safe"
     return replace(

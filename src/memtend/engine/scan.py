@@ -159,7 +159,8 @@ def _check(
         if isinstance(result, Unchecked):
             yield result
         else:
-            by_namespace[result.owner, result.namespace].append(shield.finding(result))
+            masked = shield.finding(result)
+            by_namespace[masked.owner, masked.namespace].append(masked)
     for snapshot in snapshots:
         yield from snapshot.unreadable
         yield from guarded(by_namespace[snapshot.owner, snapshot.namespace], snapshot)

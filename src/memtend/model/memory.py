@@ -10,6 +10,7 @@ from msgspec import Struct
 from memtend.model.digest import digest
 
 SESSION_REF = "session:"
+MASKED_REF = "masked:"  # in place of a ref that holds a credential. No source finds it.
 
 Status = Literal["unconfirmed", "confirmed", "superseded", "resolved"]
 
@@ -99,6 +100,11 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
         if self.metadata:
             yield from strings_in(self.metadata)
 
+    def names(self) -> tuple[str | None, ...]:
+        """What it is called, filed under and described by."""
+        own = (self.id, self.file, self.scope, self.section, self.type, self.session, self.successor)
+        return (*own, *_keys_in(self.metadata)) if self.metadata else own
+
 
 class Session(Struct, frozen=True, kw_only=True):
     """An agent's working session, which memories come from."""
@@ -119,6 +125,16 @@ class Session(Struct, frozen=True, kw_only=True):
             text="\n".join(filter(None, (self.title, self.summary))),
             role="markup",
         )
+
+
+def _keys_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from map(str, value)
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            if isinstance(item, dict | list | tuple):
+                yield from _keys_in(item)
 
 
 def strings_in(value: object) -> Iterator[str]:

@@ -33,6 +33,9 @@ class Record(Memory, frozen=True, kw_only=True, omit_defaults=False):
     agent: str | None = None
     reason: str | None = None  # why it was superseded or resolved
 
+    def names(self) -> tuple[str | None, ...]:
+        return (*super().names(), self.namespace)
+
 
 class Remembered(Record, frozen=True, kw_only=True):
     """A memory, and what writing it did."""

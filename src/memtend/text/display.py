@@ -7,11 +7,21 @@ from datetime import datetime
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
 )
+_UNBROKEN = re.compile(r"[A-Za-z0-9]{16}")
 
 
 def visible(text: str) -> str:
-    """Spell out the characters that a terminal would obey or hide."""
-    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    """Spell out the characters that a terminal would obey or hide, and show no token."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], without_tokens(text).replace("\r\n", "\n"))
+
+
+def without_tokens(text: str) -> str:
+    """For the names that memtend must keep as they are to find things again, such as a source's path."""
+    if not _UNBROKEN.search(text):
+        return text
+    from memtend.text.secrets.redaction import mask_known_forms
+
+    return mask_known_forms(text)
 
 
 def one_line(text: str, width: int) -> str:

@@ -26,7 +26,7 @@ from memtend.store.upkeep.deleted import deleted_among
 from memtend.store.writer import Writer
 from memtend.text.secrets import redact, secrets_in
 
-_USERS_OWN = ("text", "context", "tags", "metadata", "reason")
+_USERS_OWN = ("text", "type", "context", "tags", "metadata", "reason")
 
 
 class Staging(Writer):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from string import ascii_lowercase, digits
+from subprocess import SubprocessError
 
 import msgspec
 
@@ -12,6 +13,7 @@ from memtend.model.memory import Memory
 from memtend.text.cache import Cache
 from memtend.text.secrets.formats import Span, formatted_secrets
 from memtend.text.secrets.labels import CUES, kind_of_field, labelled_secrets, names_credential
+from memtend.text.secrets.names import Name, names_in, suspects
 from memtend.text.secrets.shapes import is_hex, is_random, is_unmistakable
 from memtend.text.sieve import Sieve
 
@@ -22,6 +24,7 @@ _TOKEN_CHARACTERS = (ascii_lowercase + digits + "_-+/").encode()
 _TOKEN = re.compile(rf"[\w+/-]{{{_SHORTEST_TOKEN},}}", re.ASCII)
 _KEY_WORD = re.compile(r"(?:key|token|secret|auth|credential|password)s?(?![a-z])", re.IGNORECASE)
 _KEY_WORD_REACH = 40
+_TRIED_OF_A_MAKE = 5
 
 
 class ScanError(MemtendError):
@@ -43,7 +46,29 @@ def secrets_in(values: Iterable[object], cache: Cache | None = None) -> Secrets:
 
 def secrets_by_value(values: Sequence[object], cache: Cache | None = None) -> list[Secrets]:
     """The secrets of each value. A cache spares the scanner what it has seen, and holds no secret."""
+    named = {index: value for index, value in enumerate(values) if isinstance(value, Memory | Name)}
+    names, makes = suspects(names_in(named.values()))
+    names += [name for alike in makes for name in alike[:_TRIED_OF_A_MAKE]]
     found: list[Secrets] = [{} for _ in values]
+    by_name: dict[str, Secrets] = {name: {} for name in names}
+    try:
+        _search([*values, *by_name], [*found, *by_name.values()], cache)
+        # A store's own ids are all of one make, and the scanner need not see each of them.
+        rest = (alike[_TRIED_OF_A_MAKE:] for alike in makes if any(map(by_name.get, alike)))
+        more: dict[str, Secrets] = {name: {} for alike in rest for name in alike}
+        by_name |= more
+        _search(list(more), list(more.values()), cache)
+    except (OSError, SubprocessError, msgspec.DecodeError) as error:
+        raise ScanError(error, found) from error
+    finally:
+        for index, value in named.items() if any(by_name.values()) else ():
+            for name in filter(None, value.names()):
+                found[index] |= by_name.get(name, {})
+    return found
+
+
+def _search(values: Sequence[object], found: Sequence[Secrets], cache: Cache | None) -> None:
+    """Add each value's secrets to its place in `found`."""
     texts: list[str] = []
     owners: list[int] = []
     for owner, value in enumerate(values):
@@ -68,10 +93,9 @@ def secrets_by_value(values: Sequence[object], cache: Cache | None = None) -> li
         if index in with_token and _could_hold_more(text, spans):
             doubtful[index] = spans
     if doubtful:
-        scanned = _scanned({texts[index] for index in doubtful}, cache or Cache(), found)
+        scanned = _scanned({texts[index] for index in doubtful}, cache or Cache())
         for index, known in doubtful.items():
             note(index, apart(known, scanned[texts[index]]))
-    return found
 
 
 def apart(known: Iterable[Span], more: Iterable[Span]) -> list[Span]:
@@ -130,9 +154,7 @@ def _fields(value: object, field: str = "") -> Iterator[tuple[str, str]]:
         yield field, str(value)
 
 
-def _scanned(texts: set[str], cache: Cache, found: list[Secrets]) -> dict[str, list[Span]]:
-    from subprocess import SubprocessError
-
+def _scanned(texts: set[str], cache: Cache) -> dict[str, list[Span]]:
     from kingfisher import __version__
 
     shelf = f"kingfisher {__version__}"
@@ -141,10 +163,7 @@ def _scanned(texts: set[str], cache: Cache, found: list[Secrets]) -> dict[str, l
     if unseen := sorted(text for text, key in keys.items() if key not in stored):
         from memtend.text.secrets.kingfisher import scan
 
-        try:
-            fresh = {keys[text]: msgspec.json.encode(s) for text, s in zip(unseen, scan(unseen), strict=True)}
-        except (OSError, SubprocessError, msgspec.DecodeError) as error:
-            raise ScanError(error, found) from error
+        fresh = {keys[text]: msgspec.json.encode(s) for text, s in zip(unseen, scan(unseen), strict=True)}
         cache.put(shelf, fresh)
         stored |= fresh
     return {text: msgspec.json.decode(stored[key], type=list[Span]) for text, key in keys.items()}

@@ -24,6 +24,10 @@ _ESCAPE = re.compile(r'\\+u[0-9a-fA-F]{4}|\\+[nrt"/]|""')
 _JSON_KEY = re.compile(r'(\\{0,3}"{1,2}): ?$')
 _CELL = re.compile(r'("(?:[^"]|"")*+"|[^,;\t\r\n]*+)([,;\t]|\r?\n|\r|$)')
 _UNKNOWN_TOKEN_LENGTH = 26
+_SHOWN_PARTS = (
+    *("text", "heading", "context", "tags", "metadata"),
+    *("id", "location", "type", "session", "successor", "namespace"),
+)
 
 
 def mask(text: str) -> str:
@@ -36,6 +40,12 @@ def mask(text: str) -> str:
     masked = MARK.join(text[start:end] for start, end in kept)
     repeated = {secret for span in spans if (secret := text[span.start : span.end]) in masked[:100_000]}
     return Redactor(repeated).text(masked) if repeated else masked
+
+
+def mask_known_forms(text: str) -> str:
+    """Hide only what is a provider's token beyond doubt, so that ids and links stay usable."""
+    secrets = {text[span.start : span.end] for span in formatted_secrets(text)}
+    return Redactor(secrets).text(text) if secrets else text
 
 
 def redact(value: Any, secrets: Collection[str], *, numbered: bool = False) -> Any:
@@ -64,7 +74,7 @@ class Redactor:
         if isinstance(value, Mapping):
             return {self(key): self(item, credential=names_credential(key)) for key, item in value.items()}
         if isinstance(value, Memory):
-            parts = ("text", "heading", "context", "tags", "metadata")
+            parts = [part for part in _SHOWN_PARTS if hasattr(value, part)]
             return replace(value, **{part: self(getattr(value, part)) for part in parts})
         return value
 

@@ -1,0 +1,123 @@
+"""A credential that serves as a name is reported, and shown nowhere."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import memtend as api
+from memtend.server.dashboard.visit import render
+from memtend.service.store import open_store
+from memtend.service.store.prompting import masked
+from memtend.text.secrets import kingfisher, secrets_by_value
+from tests.checks.scene import note
+from tests.command import memtend
+from tests.credentials import credentials
+from tests.tasks.conftest import model  # noqa: F401
+from tests.tasks.scene import AGENT, notes_file, services
+from tests.tasks.scripted import call
+
+TOKEN = credentials(2)["GitHub classic"][1]
+RARE = credentials(2)["Linear"][1]  # only Kingfisher knows its form
+FACT = "Invoices are numbered per calendar year."
+FIELDS = ["id", "user_id", "owner", "type", "session_id", "run_id", "superseded_by"]
+
+
+def in_field(field):
+    return lambda folder, secret: notes_file([{"text": FACT, field: secret}] * 2 + [FACT] * 2)
+
+
+def as_key(folder, secret):
+    return notes_file([{"text": FACT, "seen": {secret: True}}] * 2)
+
+
+def as_file_name(folder, secret):
+    (folder / "MEMORY.md").write_text("- [Other](other.md)\n")
+    for name in (secret, "other"):
+        (folder / f"{name}.md").write_text(f"- {FACT}\n- {FACT}\n")
+    return folder
+
+
+def as_heading(folder, secret):
+    (folder / "notes.md").write_text(f"## Account {secret}\n\n- {FACT}\n- {FACT}\n")
+    return folder
+
+
+def as_primary_key(folder, secret):
+    with closing(sqlite3.connect(folder / "agent.db")) as database, database:
+        database.execute("CREATE TABLE memories (id TEXT PRIMARY KEY, text TEXT, created_at TEXT)")
+        database.executemany(
+            "INSERT INTO memories VALUES (?, ?, '2020-01-01')", [(secret, FACT), ("2", FACT)]
+        )
+    return folder / "agent.db"
+
+
+PLACES = {field: in_field(field) for field in FIELDS}
+PLACES |= {place.__name__: place for place in (as_key, as_file_name, as_heading, as_primary_key)}
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_it_is_reported_and_no_report_task_or_model_shows_it(place, tmp_path, model, embedder):  # noqa: F811
+    secret = RARE if place in ("user_id", "as_file_name") else TOKEN
+    source = PLACES[place](tmp_path, secret)
+    report = api.check(source)
+    assert [finding.check for finding in report.findings].count("secret") == 1
+    assert "duplicate" in [finding.check for finding in report.findings]
+    shown = [repr(report), memtend("check", source, "--all").out, memtend("fix", source, "--dry-run").out]
+    model.will(call("ci_query", sql="SELECT * FROM observations") + call("ci_project_stats"), "Done.")
+    with open_store(embedder=embedder) as store:
+        tasks, reviews = services(store, source)
+        key = report.sources[0].address.key
+        runs = [tasks.run(task, [key]) for task in ("scan", AGENT, "consolidation")]
+        assert [run.status for run in runs] == ["completed"] * 3
+        shown += map(repr, (runs, reviews.page(), tasks.scans(), *(tasks.decisions(run.id) for run in runs)))
+    shown += [model.heard, *(memtend("history", run.id).out for run in api.history())]
+    assert FACT in model.heard
+    assert [text for text in shown if secret in text] == []
+
+
+@pytest.mark.parametrize("place", ["id", "type", "as_key", "as_heading"])
+def test_a_name_that_nothing_depends_on_is_redacted(place, tmp_path):
+    source = PLACES[place](tmp_path, TOKEN)
+    assert api.fix(source, only="secret", include="secret").outcome.exit_code == 0
+    assert TOKEN not in (source if source.is_file() else source / "notes.md").read_text()
+    assert not api.check(source, only="secret").findings
+
+
+def test_two_users_named_by_their_keys_are_never_made_one():
+    users = [TOKEN, credentials(3)["GitHub classic"][1]]
+    source = notes_file({"text": f"Calls come in with {user}.", "user_id": user} for user in users)
+    before = source.read_bytes()
+    report = api.fix(source, include="secret").report
+    assert source.read_bytes() == before
+    assert len({finding.namespace for finding in report.findings}) == 2
+
+
+def test_a_source_that_is_named_after_one_is_masked_in_history_and_on_pages():
+    Path(TOKEN).mkdir()
+    source = notes_file([FACT] * 2, f"{TOKEN}/notes.jsonl")
+    said = [memtend("check", source, "--format", "json"), memtend("fix", source, "--yes")]
+    said += [memtend("history"), memtend("history", "--format", "json")]
+    assert "Rotate" in said[0].out and json.loads(said[3].out)
+    assert TOKEN not in f"{said}"
+    assert b"REDACTED" in render("error.html", visit=None, heading="", message=TOKEN).body
+
+
+def test_the_store_masks_and_redacts_a_type(embedder, tmp_path):
+    with open_store(embedder=embedder) as store:
+        store.import_from(notes_file([{"text": FACT, "type": TOKEN}]))
+        assert TOKEN not in repr(masked(store.memories().items))
+        assert api.fix(store.as_source(), include="secret").outcome.done
+        assert [memory.type for memory in store.memories().items] == ["REDACTED"]
+
+
+def test_of_many_ids_made_alike_the_scanner_sees_a_few_unless_those_are_secrets(monkeypatch):
+    seen, scan = [], kingfisher.scan
+    monkeypatch.setattr(kingfisher, "scan", lambda texts: seen.extend(texts) or scan(texts))
+    keys = [credentials(seed)["Linear"][1] for seed in range(30)]
+    ids = [f"mem_{key[8:]}" for key in keys]
+    found = secrets_by_value([note(FACT, id=name) for name in (*keys, *ids)])
+    assert [list(secrets) for secrets in found] == [[key] for key in keys] + [[]] * 30
+    assert len(set(seen) & set(ids)) < 10
