@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -27,11 +28,14 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
+_ENCODED = [(name.lower().encode(), value.encode()) for name, value in _HEADERS.items()]
+_KEPT_HOSTS = 64
 
 
 class Guard:
     def __init__(self, app: ASGIApp, names: Collection[str]) -> None:
         self._app, self._names = app, {"localhost", *names}
+        self._is_ours = lru_cache(_KEPT_HOSTS)(self._names_us)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -47,9 +51,8 @@ class Guard:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                for name, value in _HEADERS.items():
-                    headers.setdefault(name, value)
+                own = dict(message["headers"])
+                message["headers"] = [*message["headers"], *(h for h in _ENCODED if h[0] not in own)]
             await send(message)
 
         try:
@@ -66,7 +69,7 @@ class Guard:
             raise HTTPException(403, "A page of another site may not send this request.")
         _check_size(int(headers.get("content-length", 0)))
 
-    def _is_ours(self, host: str) -> bool:
+    def _names_us(self, host: str) -> bool:
         """Another site can point a name of its own at this server, but cannot claim a numeric address."""
         with suppress(ValueError):
             name = urlsplit(f"//{host}").hostname or ""

@@ -4,9 +4,11 @@ import secrets
 from datetime import UTC, datetime
 from hashlib import sha256
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from memtend.model.access import OWNER, Token, User
+from memtend.store.database import Database
+from memtend.store.prepared import Prepared
 from memtend.store.schema.access import tokens, users
 from memtend.store.schema.memories import memories, sessions
 
@@ -15,7 +17,11 @@ _BUILT_IN = User(name=OWNER.user, role=OWNER.role)
 _TOKENS = select(
     tokens.c.id, tokens.c.name, users.c.role, users.c.acts_for, tokens.c.created_at, tokens.c.revoked_at
 ).join(users, users.c.name == tokens.c.name)
-_HOLDER = select(users).join(tokens, users.c.name == tokens.c.name).where(tokens.c.revoked_at.is_(None))
+_HOLDER = Prepared(
+    select(users)
+    .join(tokens, users.c.name == tokens.c.name)
+    .where(tokens.c.revoked_at.is_(None), tokens.c.hash == bindparam("hash"))
+)
 
 
 def all_users(connection: Connection) -> list[User]:
@@ -58,9 +64,10 @@ def revoke(connection: Connection, id: str) -> None:
     connection.execute(tokens.update().filter_by(id=id).values(revoked_at=datetime.now(UTC)))
 
 
-def holder(connection: Connection, secret: str) -> User | None:
-    row = connection.execute(_HOLDER.where(tokens.c.hash == _hash(secret))).mappings().first()
-    return User(**row) if row else None
+def holder(database: Database, secret: str) -> User | None:
+    for name, role, acts_for, created_at in database.ask(_HOLDER, {"hash": _hash(secret)}):
+        return User(name=name, role=role, acts_for=acts_for, created_at=created_at)
+    return None
 
 
 def _hash(secret: str) -> str:

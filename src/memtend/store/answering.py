@@ -11,15 +11,16 @@ from memtend.model.errors import NotFoundError
 from memtend.model.records import Answer, Hit, Page
 from memtend.store.database import BusyError, Database
 from memtend.store.paging import page_of
+from memtend.store.prepared import Prepared
 from memtend.store.rows import Row, among, first_id_at, new_ids, read_by, record_of
 from memtend.store.schema.memories import answers, memories
 from memtend.store.writer import Writer
 
 _USE_PRECISION = timedelta(days=1)
 _KEPT_FOR = timedelta(days=90)
-_INSERT = answers.insert()
+_INSERT = Prepared(answers.insert())
 _UNLOCKED = select(memories.c.id).where(among(memories.c.id)).with_for_update(skip_locked=True)
-_MARK_USED = memories.update().where(memories.c.id.in_(_UNLOCKED))
+_MARK_USED = Prepared(memories.update().where(memories.c.id.in_(_UNLOCKED)))
 
 
 class OpenAnswers:
@@ -57,11 +58,11 @@ class OpenAnswers:
                 actor, row, hits = self._waiting[0]
                 # Only maintenance may note the use of a shared memory.
                 with begin(actor if all(hit.owner == actor.user for hit in hits) else None) as connection:
-                    connection.execute(_INSERT, row)
+                    _INSERT.run(connection, row)
                     self._prune(connection, actor.user, row["created_at"])
                     if hits:
                         used = {"values": [hit.id for hit in hits], "used_at": row["created_at"]}
-                        connection.execute(_MARK_USED, used)
+                        _MARK_USED.run(connection, used)
                 del self._waiting[0]
         except BusyError:
             if wait:

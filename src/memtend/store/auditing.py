@@ -31,17 +31,15 @@ def log(
     connection.execute(_INSERT, _entry(actor, action, namespace, memory, detail) | {"refused": refused})
 
 
-def log_memories(
-    connection: Connection, actor: Actor, action: str, rows: Sequence[Row], **detail: Any
-) -> None:
-    """Log an action on each memory or, for very many, on each namespace with a count."""
+def entries_for(actor: Actor, action: str, rows: Sequence[Row], detail: Row) -> list[Row]:
+    """An entry for each memory or, for very many, for each namespace with a count."""
     if len(rows) <= _LISTED_MEMORIES:
-        entries = [_entry(actor, action, row["namespace"], row["id"], detail) for row in rows]
-    else:
-        counts = Counter(row["namespace"] for row in rows)
-        entries = [_entry(actor, action, name, None, detail | {"count": n}) for name, n in counts.items()]
-    if entries:
-        connection.execute(_INSERT, entries)
+        blank = _entry(actor, action, None, None, detail) | {"id": None}
+        return [blank | {"namespace": row["namespace"], "memory": row["id"]} for row in rows]
+    counts = Counter(row["namespace"] for row in rows)
+    return [
+        _entry(actor, action, name, None, detail | {"count": n}) | {"id": None} for name, n in counts.items()
+    ]
 
 
 def entries(

@@ -18,6 +18,7 @@ from memtend.model.errors import SourceError, UsageError
 from memtend.model.locations import refuse_unclear_password
 from memtend.store import migrations
 from memtend.store.backends.protocol import Backend, BusyError, Mode
+from memtend.store.prepared import Prepared, Rows, Values
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects.sqlite import Insert
@@ -63,6 +64,14 @@ class Database:
         """Read one snapshot, or join the transaction that this thread is in."""
         return self._begin("read", actor)
 
+    def ask(self, query: Prepared, values: Values, actor: Actor | None = None) -> Rows:
+        """Read by one statement. That is a snapshot in itself, so it spares a transaction's round trips."""
+        if self._open.connection:
+            with self.reading(actor) as connection:
+                return query.run(connection, values)
+        with self._explained():
+            return self._backend.ask(query, values, actor)
+
     def noting(self, actor: Actor | None = None) -> AbstractContextManager[Connection]:
         """Write bookkeeping, which a power cut may lose. It raises BusyError rather than wait."""
         return self._begin("note", actor)
@@ -87,14 +96,19 @@ class Database:
     def load(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         """Insert rows that name every column, by the database's quickest way."""
         if not rows:
-            return
+            return None
+        encoders = self._encoders(table)
+        # Binding a None is dear, and most of a memory's columns are empty throughout a batch.
+        if len(rows) == 1:
+            names = [name for name in encoders if rows[0][name] is not None]
+            row = [encode(rows[0][name]) if (encode := encoders[name]) else rows[0][name] for name in names]
+            return self._backend.load(connection, table, names, [row])
         columns = {}
-        for name, encode in self._encoders(table).items():
+        for name, encode in encoders.items():
             values = list(map(itemgetter(name), rows))
-            # Binding a None is dear, and most of a memory's columns are empty throughout a batch.
             if values[0] is not None or values.count(None) < len(values):
                 columns[name] = _encoded(values, encode) if encode else values
-        self._backend.load(connection, table, list(columns), list(zip(*columns.values(), strict=True)))
+        return self._backend.load(connection, table, list(columns), list(zip(*columns.values(), strict=True)))
 
     def analyse(self) -> None:
         """Tell PostgreSQL's planner of a bulk write now, not when autovacuum next looks."""
@@ -110,7 +124,7 @@ class Database:
             return self._backend.scrub(connection)
 
     def close(self) -> None:
-        self._backend.engine.dispose()
+        self._backend.close()
 
     def __enter__(self) -> Self:
         return self

@@ -8,10 +8,12 @@ from typing import Any, TypeAlias
 from sqlalchemy import Connection, select
 
 from memtend.model import limits
+from memtend.model.access import Actor
 from memtend.model.chunking import chunks
 from memtend.model.errors import ProviderError, UsageError
 from memtend.store import vector_index
 from memtend.store.database import Database
+from memtend.store.prepared import Prepared, Rows
 from memtend.store.rows import Row, among
 from memtend.store.schema.search import models, namespaces
 from memtend.store.writer import Writer
@@ -21,16 +23,29 @@ from memtend.text.embedders.protocol import Vectors, unit_rows
 Place: TypeAlias = tuple[str, str]  # owner and namespace
 
 _BATCH_TEXTS = 4096
-_MODELS_OF = select(namespaces).where(among(namespaces.c.name), among(namespaces.c.owner, "owners"))
+_MODELS_OF = Prepared(select(namespaces).where(among(namespaces.c.name), among(namespaces.c.owner, "owners")))
 
 
 def models_of(connection: Connection, places: Collection[Place]) -> dict[Place, tuple[str, ...]]:
     """The model that serves each open namespace, then the pending one if it has one."""
-    owners = list({owner for owner, _ in places})
+    return _by_place(_MODELS_OF.run(connection, _naming(places)))
+
+
+def foresee_models(
+    database: Database, actor: Actor, places: Collection[Place]
+) -> dict[Place, tuple[str, ...]]:
+    """`models_of`, ahead of a write's transaction."""
+    return _by_place(database.ask(_MODELS_OF, _naming(places), actor))
+
+
+def _naming(places: Collection[Place]) -> dict[str, list[str]]:
+    return {"values": list({name for _, name in places}), "owners": list({owner for owner, _ in places})}
+
+
+def _by_place(found: Rows) -> dict[Place, tuple[str, ...]]:
     return {
         (owner, name): (model, pending) if pending and pending != model else (model,)
-        for part in chunks(list({name for _, name in places}))
-        for owner, name, model, pending in connection.execute(_MODELS_OF, {"values": part, "owners": owners})
+        for owner, name, model, pending in found
     }
 
 

@@ -3,7 +3,7 @@
 import secrets
 import sys
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from operator import itemgetter
 from typing import Any, TypeAlias, TypeVar
@@ -15,6 +15,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from memtend.model.chunking import chunks
 from memtend.model.digest import digest
 from memtend.model.records import Record
+from memtend.store.prepared import Prepared
 from memtend.store.schema.memories import memories
 from memtend.store.schema.types import Strings
 
@@ -95,9 +96,13 @@ def hidden_ways(row: Row, now: datetime) -> set[str]:
     return {way for way, applies in ways.items() if applies}
 
 
+def as_rows(found: Iterable[Iterable[Any]]) -> list[Row]:
+    return [dict(zip(COLUMNS, values, strict=True)) for values in found]
+
+
 def read(connection: Connection, query: Select[Any], parameters: Row | None = None) -> list[Row]:
     """Run a query for whole memories."""
-    return [dict(zip(COLUMNS, values, strict=True)) for values in connection.execute(query, parameters)]
+    return as_rows(connection.execute(query, parameters))
 
 
 def read_where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Row]:
@@ -106,8 +111,8 @@ def read_where(connection: Connection, *conditions: ColumnElement[bool]) -> list
 
 def read_by(connection: Connection, column: str, values: Collection[str]) -> list[Row]:
     """Read the memories that have any of these ids, contents or successors, whoever owns them."""
-    query = _BY[column]
-    return [row for part in chunks(list(values)) for row in read(connection, query, {"values": part})]
+    query = BY[column]
+    return [row for part in chunks(list(values)) for row in as_rows(query.run(connection, {"values": part}))]
 
 
 def among(column: ColumnElement[Any], parameter: str = "values") -> ColumnElement[bool]:
@@ -127,7 +132,7 @@ def _compile_among(among: _Among, compiler: SQLCompiler, **options: Any) -> str:
     return f"{column} IN (SELECT value FROM json_each({values}))"
 
 
-_BY = {
-    name: select(memories).where(among(memories.c[name]))
+BY = {
+    name: Prepared(select(memories).where(among(memories.c[name])))
     for name in ("id", "content", "successor", "former_successor")
 }

@@ -12,14 +12,18 @@ from memtend.model.access import SHARED, Actor
 from memtend.model.chunking import chunks
 from memtend.store import auditing
 from memtend.store.database import Database
+from memtend.store.prepared import Prepared
 from memtend.store.rows import Row, among, read_by
+from memtend.store.schema.access import audit
 from memtend.store.schema.memories import derivations, memories, revisions
 from memtend.store.schema.search import embedding_jobs, keywords, namespaces, tags, vectors
 from memtend.store.terms import terms_of
 
-_CLAIM = text(
-    "INSERT INTO revisions VALUES (:owner, 1, 0)"
-    " ON CONFLICT (owner) DO UPDATE SET revision = revisions.revision + 1 RETURNING revision"
+_CLAIM = Prepared(
+    text(
+        "INSERT INTO revisions VALUES (:owner, 1, 0)"
+        " ON CONFLICT (owner) DO UPDATE SET revision = revisions.revision + 1 RETURNING revision"
+    ).columns(revisions.c.revision)
 )
 _UPDATE = memories.update().where(memories.c.id == bindparam("memory"))
 _LOAD_ROWS = 20_000
@@ -49,7 +53,7 @@ class Writer:
         if owner not in self._revisions:
             if owner == SHARED and self.database.dialect == "postgresql":
                 self.connection.execute(select(func.pg_advisory_xact_lock(_SHARED_LOCK)))
-            self._revisions[owner] = self.connection.execute(_CLAIM, {"owner": owner}).scalar_one()
+            self._revisions[owner] = _CLAIM.run(self.connection, {"owner": owner})[0][0]
         return self._revisions[owner]
 
     def steady_shared(self) -> None:
@@ -139,7 +143,7 @@ class Writer:
                 self.queue(owner, namespace, model)
 
     def log(self, action: str, rows: Sequence[Row], **detail: Any) -> None:
-        auditing.log_memories(self.connection, self.actor, action, rows, **detail)
+        self.database.load(self.connection, audit, auditing.entries_for(self.actor, action, rows, detail))
 
     def _add_keywords(self, rows: Sequence[Row]) -> None:
         entries = [{**_entry(row), "terms": terms_of(row["text"])} for row in rows if not row["archived_at"]]

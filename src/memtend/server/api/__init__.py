@@ -1,6 +1,7 @@
 """The HTTP API."""
 
 from fastapi import FastAPI
+from starlette.routing import Route
 
 from memtend.server.api import (
     accounts,
@@ -23,5 +24,8 @@ ENDPOINTS: list[Endpoint] = [
 
 def mount(app: FastAPI) -> None:
     for endpoint in ENDPOINTS:
-        app.add_api_route(endpoint.path, endpoint.respond, methods=[endpoint.method])
+        # A plain route, since an endpoint does its own validation and needs nothing injected.
+        route = Route(endpoint.path, endpoint.respond)
+        route.methods = {endpoint.method}
+        app.router.routes.append(route)
     app.include_router(reference.router_for(ENDPOINTS))

@@ -32,8 +32,7 @@ class Act(Input, frozen=True):
 @routes("POST", "/recall")
 def recall(caller: Handles, body: Question) -> Recalled:
     """Search, and open an answer. Secrets are masked, since this is meant for a model."""
-    caller.store.require_namespace(body.namespace)
-    hits = caller.store.recall(**body.given())
+    hits = caller.store.recall(**body.given(), must_exist=True)
     page = answer_page(caller.url, hits.answer)
     return Recalled(masked_within(hits), hits.degraded, caller.store.context(hits), hits.answer, page)
 

@@ -5,15 +5,15 @@ from typing import Annotated, Any, Literal, TypeVar, get_origin, get_type_hints
 
 import msgspec
 from fastapi import Request, Response
-from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
 
 from memtend.model import limits
 from memtend.model.errors import LimitError, UsageError
 from memtend.model.records import Item, Page
 from memtend.model.spelling import unknown
-from memtend.server.access import Caller
+from memtend.server.access import door_of
 from memtend.server.services import Handles
+from memtend.server.threads import in_thread
 from memtend.service.store.prompting import masked_within
 
 Needs = Literal["token", "person", "admin"]
@@ -21,6 +21,8 @@ Function = TypeVar("Function", bound=Callable[..., object])
 Limit = Annotated[int, msgspec.Meta(ge=1, le=limits.PAGE_ITEMS)]
 Offset = Annotated[int, msgspec.Meta(ge=0, lt=1 << 31)]
 Ids = Annotated[list[str], msgspec.Meta(max_length=limits.PAGE_ITEMS)]
+
+_SMALL_BODY_BYTES = 64 << 10  # uvicorn reads as much before it is asked to
 
 
 class Input(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -52,10 +54,14 @@ class Endpoint:
         self.gives = hints["return"]
         self._parameters = {field.name: field.type for field in msgspec.structs.fields(self.query)}
 
-    async def respond(self, request: Request, caller: Caller) -> Response:
-        return await run_in_threadpool(self._respond, request, caller, await request.body())
+    async def respond(self, request: Request) -> Response:
+        """Each hand-off to a thread costs as much as a query, so a usual request makes only one."""
+        if not _has_small_body(request):
+            await in_thread(_admitted, request)  # nobody unknown gets to fill the memory
+        return await in_thread(self._respond, request, await request.body())
 
-    def _respond(self, request: Request, caller: Handles, body: bytes) -> Response:
+    def _respond(self, request: Request, body: bytes) -> Response:
+        caller = _admitted(request)
         # The services check again. Here it comes before any complaint about the request's form.
         if self.needs == "admin":
             caller.store.require_admin(self.name.replace("_", "-"))
@@ -80,6 +86,15 @@ class Endpoint:
         except RecursionError:
             raise LimitError(f"The body is nested more than {limits.NESTING_DEPTH} deep.") from None
         return inputs
+
+
+def _admitted(request: Request) -> Handles:
+    return door_of(request).by_token_or_session(request, request.headers.get("x-csrf-token", ""))
+
+
+def _has_small_body(request: Request) -> bool:
+    headers = request.headers
+    return "transfer-encoding" not in headers and int(headers.get("content-length", 0)) <= _SMALL_BODY_BYTES
 
 
 class Routes:

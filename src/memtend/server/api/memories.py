@@ -143,8 +143,7 @@ def list_memories(caller: Handles, query: Listing) -> Page[Record]:
 @routes("POST", "/search")
 def search(caller: Handles, body: Search) -> Found:
     """Search by meaning and by keyword. Unlike a recall, it marks nothing as used."""
-    hits = caller.store.search(**body.given())
-    caller.store.require_namespace(body.namespace)
+    hits = caller.store.search(**body.given(), must_exist=True)
     return Found(hits, hits.degraded)
 
 

@@ -3,13 +3,13 @@
 from contextlib import AbstractAsyncContextManager
 
 from fastapi import Request
-from fastapi.concurrency import run_in_threadpool
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
 
 from memtend.model import limits
 from memtend.server.access import Door
 from memtend.server.mcp.server import Context, create_server
+from memtend.server.threads import in_thread
 from memtend.service.store import Store
 
 
@@ -28,7 +28,7 @@ class McpEndpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
-        request.state.caller = await run_in_threadpool(self._door.by_token, request)
+        request.state.caller = await in_thread(self._door.by_token, request)
         await self._manager.handle_request(scope, receive, send)
 
 

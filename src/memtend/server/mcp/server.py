@@ -11,10 +11,10 @@ from memtend.model.errors import MemtendError, MissingExtraError, UsageError
 from memtend.model.records import ASK_BEFORE_ACTING
 from memtend.model.spelling import unknown
 from memtend.server.mcp.tools import TOOLS, Forget, Health, Recall, Reply, Resolve, Tool
+from memtend.server.threads import in_thread
 from memtend.text.display import one_line
 
 try:
-    from anyio import to_thread
     from mcp import types
     from mcp.server import ServerRequestContext
     from mcp.server.lowlevel import Server
@@ -52,7 +52,7 @@ def create_server(store_of: "Callable[[Context], Store]", url: str) -> Server[An
         )
 
     async def call_tool(context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
-        return await to_thread.run_sync(use, context, call.name, call.arguments or {})
+        return await in_thread(use, context, call.name, call.arguments or {})
 
     async def list_tools(context: Context, page: object) -> types.ListToolsResult:
         return listed

@@ -21,8 +21,7 @@ class Accounts(Gate):
 
     def holder_of(self, secret: str) -> Self | None:
         """`as_token`, for a server that limits how many failures it counts."""
-        with self.database.reading() as connection:
-            user = accounts.holder(connection, secret)
+        user = accounts.holder(self.database, secret)
         return self.acting_as(user.actor) if user else None
 
     def count_failed_sign_in(self) -> None:

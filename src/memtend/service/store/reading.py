@@ -46,23 +46,40 @@ class Reading(Gate):
         *,
         vector: Sequence[float] | Any = None,
         in_session: str | None = None,
+        must_exist: bool = False,
         **filters: Any,
     ) -> Hits:
         """Search by meaning and by keyword, and open an answer. The filters are those of `Filter`."""
-        hits = self.search(query, namespace, limit, vector=vector, **filters)
+        hits = self.search(query, namespace, limit, vector=vector, must_exist=must_exist, **filters)
         hits.answer = self._answers.open(self.actor, hits, in_session and inputs.name(in_session, "session"))
         return hits
 
     def search(
-        self, query: str, namespace: Namespaces = None, limit: int = 10, *, vector: Any = None, **filters: Any
+        self,
+        query: str,
+        namespace: Namespaces = None,
+        limit: int = 10,
+        *,
+        vector: Any = None,
+        must_exist: bool = False,
+        **filters: Any,
     ) -> Hits:
-        """Recall for someone who is only looking: it opens no answer and marks nothing as used."""
+        """Recall for someone who is only looking: it opens no answer and marks nothing as used.
+
+        With `must_exist`, a namespace that was never written to is an error.
+        """
         check_limit(limit)
         wanted = inputs.filter_of({"namespace": namespace, **filters})
         search = Search(
             self.database, self.models, self.actor, inputs.text(query, "query"), vector, wanted, limit
         )
-        return search.run(self._shelves)
+        hits = search.run(self._shelves)
+        if must_exist:
+            proven = [f"{hit.namespace}." for hit in hits]
+            self.require_namespace(
+                [n for n in wanted.namespace if not any(p.startswith(f"{n}.") for p in proven)]
+            )
+        return hits
 
     def context(self, hits: str | Sequence[Record], *arguments: Any, **options: Any) -> str:
         """Render hits for a prompt. Given a query instead, recall first."""
@@ -152,8 +169,8 @@ class Reading(Gate):
 
     def require_namespace(self, namespace: Namespaces) -> None:
         """Raise NotFoundError unless something was ever written in or below it."""
-        with self._counting() as connection:
-            for name in inputs.prefixes(namespace):
+        for name in inputs.prefixes(namespace):
+            with self._counting() as connection:
                 if not browsing.has_namespace(connection, self._counted, name):
                     raise NotFoundError(f"There is no namespace {name}.")
 

@@ -97,8 +97,7 @@ class Remembering(Upkeep):
         places = {(s.row["owner"], s.row["namespace"]) for s in statements}
         for place in places:
             self.require_writable("remember", *place)
-        with self.database.reading(self.actor) as connection:
-            serving = embedding.models_of(connection, places)
+        serving = embedding.foresee_models(self.database, self.actor, places)
         batch = embedding.Batch(self.models, [statement.row for statement in statements], serving)
         if any(answers):
             self._answers.flush()

@@ -1,11 +1,12 @@
 """A database on a PostgreSQL server, in a schema of its own."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
-from sqlalchemy import Connection, Table, create_engine, event, func, select
+from sqlalchemy import Connection, Engine, Table, create_engine, event, func, select
 from sqlalchemy.exc import InvalidatePoolError
 
 from memtend.model.access import Actor
@@ -13,6 +14,7 @@ from memtend.model.digest import digest
 from memtend.model.errors import MissingExtraError, SourceError, UsageError
 from memtend.store.backends import walls
 from memtend.store.backends.protocol import Backend, BusyError, Mode
+from memtend.store.prepared import Prepared, Rows, Values, execute
 from memtend.store.schema.types import WireVector
 
 try:
@@ -25,6 +27,7 @@ except ImportError as error:
 
 _CONNECT_SECONDS = 10
 _COPY_FROM_ROWS = 200
+_KEPT_USERS = 1_000
 _BEGIN = {
     "read": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
     "write": "BEGIN ISOLATION LEVEL READ COMMITTED",
@@ -53,23 +56,35 @@ class Postgres(Backend):
         self._read_only = read_only
         self._application_role = ""
         self.location = _without_password(given)
-        self.engine = create_engine(
-            "postgresql+psycopg://", creator=self._connect, max_overflow=30, use_native_hstore=False
-        )
-        event.listen(self.engine, "checkout", _discard_if_closed)
+        self.engine = self._new_engine()
+        # Its connections keep the rights of the user who asked last, so nothing else may use them.
+        self._asking = self._new_engine()
 
     def begin(self, connection: Connection, mode: Mode, actor: Actor | None) -> None:
-        statement: sql.Composable = sql.SQL(_BEGIN[mode])
-        if actor:
-            statement += sql.SQL(
-                ";SET LOCAL ROLE {}; SET LOCAL memtend.owner = {}; SET LOCAL memtend.admin = {}"
-            ).format(sql.Identifier(self._application_role), actor.user, "on" if actor.is_admin else "off")
+        statement = f"{_BEGIN[mode]};{self._rights(actor, 'LOCAL')}" if actor else _BEGIN[mode]
         try:
-            _driver(connection).execute(statement, prepare=False)
+            execute(connection.connection, statement, None, prepare=False)
         except psycopg.OperationalError:
             # The server went away without a word while this connection lay in the pool.
             connection.invalidate()
-            _driver(connection).execute(statement, prepare=False)
+            execute(connection.connection, statement, None, prepare=False)
+
+    def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows:
+        try:
+            return self._ask(query, values, actor)
+        except psycopg.OperationalError:  # as in `begin`
+            return self._ask(query, values, actor)
+
+    def _ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows:
+        with closing((self._asking if actor else self.engine).raw_connection()) as pooled:
+            try:
+                if actor and pooled.info.get("rights") != (rights := self._rights(actor, "SESSION")):
+                    execute(pooled, rights, None, prepare=False)
+                    pooled.info["rights"] = rights
+                return query.run_on(pooled, self.engine.dialect, values)
+            except BaseException:
+                pooled.invalidate()  # it may be broken, or have rights other than those noted
+                raise
 
     @contextmanager
     def migrating(self) -> Iterator[None]:
@@ -99,11 +114,14 @@ class Postgres(Backend):
     def load(
         self, connection: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]
     ) -> None:
-        cursor, listed = _driver(connection).cursor(), ",".join(names)
+        listed = ",".join(names)
+        insert = f"INSERT INTO {table.name} ({listed}) VALUES ({','.join(['%s'] * len(names))})"
+        if len(rows) == 1:
+            execute(connection.connection, insert, rows[0])
+            return
+        cursor = _driver(connection).cursor()
         if len(rows) < _COPY_FROM_ROWS:
-            insert = f"INSERT INTO {table.name} ({listed}) VALUES ({','.join(['%s'] * len(names))})"
-            for row in rows:
-                cursor.execute(insert, row)
+            cursor.executemany(insert, rows)
             return
         # Row security refuses COPY into its tables, so the rows pass through a temporary one.
         cursor.execute(
@@ -133,6 +151,24 @@ class Postgres(Backend):
         kind = BusyError if isinstance(error, psycopg.errors.LockNotAvailable) else SourceError
         return kind(f"Cannot use {self.location}: {cause}.")
 
+    def close(self) -> None:
+        self.engine.dispose()
+        self._asking.dispose()
+
+    def _new_engine(self) -> Engine:
+        engine = create_engine(
+            "postgresql+psycopg://",
+            creator=self._connect,
+            max_overflow=30,
+            pool_use_lifo=True,
+            use_native_hstore=False,
+        )
+        event.listen(engine, "checkout", _discard_if_closed)
+        return engine
+
+    def _rights(self, actor: Actor, scope: str) -> str:
+        return _taking_rights(scope, self._application_role, actor.user, actor.is_admin)
+
     def _connect(self) -> psycopg.Connection[Any]:
         driver = psycopg.connect(**self._parameters, autocommit=True)
         driver.adapters.register_dumper(WireVector, _VectorDumper)
@@ -150,6 +186,14 @@ class Postgres(Backend):
         ).fetchone()
         if entered:
             self._application_role = walls.application_role(entered[0])
+
+
+@lru_cache(_KEPT_USERS)
+def _taking_rights(scope: str, role: str, user: str, is_admin: bool) -> str:
+    template = sql.SQL("SET {0} ROLE {1}; SET {0} memtend.owner = {2}; SET {0} memtend.admin = {3}")
+    return template.format(
+        sql.SQL(scope), sql.Identifier(role), user, "on" if is_admin else "off"
+    ).as_string()
 
 
 def _discard_if_closed(driver: Any, *_: object) -> None:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Engine, Table
 
 from memtend.model.access import Actor
 from memtend.model.errors import SourceError
+from memtend.store.prepared import Prepared, Rows, Values
 
 # read    one snapshot
 # write   durable on commit
@@ -28,6 +29,9 @@ class Backend(Protocol):
 
     def begin(self, connection: Connection, mode: Mode, actor: Actor | None) -> None: ...
 
+    def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows:
+        """Run one query outside any transaction."""
+
     def migrating(self) -> AbstractContextManager[object]:
         """Get ready for a migration, or refuse a database that memtend cannot use."""
 
@@ -44,3 +48,5 @@ class Backend(Protocol):
     def scrub(self, connection: Connection) -> list[str]: ...
 
     def explain(self, error: BaseException) -> SourceError: ...
+
+    def close(self) -> None: ...

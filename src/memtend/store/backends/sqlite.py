@@ -4,11 +4,11 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, QueuePool, Table, create_engine, inspect
+from sqlalchemy import Connection, PoolProxiedConnection, QueuePool, Table, create_engine, inspect
 
 from memtend.model.access import Actor
 from memtend.model.digest import digest
@@ -16,6 +16,7 @@ from memtend.model.errors import SourceError
 from memtend.model.settings import JOURNAL_FILE
 from memtend.store.backends.protocol import Backend, BusyError, Mode
 from memtend.store.migrations import version_table
+from memtend.store.prepared import Prepared, Rows, Values
 
 _WAIT_MILLISECONDS = 600_000  # outlasts the vacuum of a large store
 _NOTE_WAIT_MILLISECONDS = 100
@@ -35,15 +36,20 @@ class Sqlite(Backend):
             raise SourceError(f"{self.location} is a folder, not a database.")
         if not self._path.exists():
             self._create_file()
-        self.engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
+        # The connection that was used last still has its pages mapped.
+        self.engine = create_engine(
+            "sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1, pool_use_lifo=True
+        )
 
     def begin(self, connection: Connection, mode: Mode, actor: Actor | None) -> None:
-        driver: Any = connection.connection.driver_connection
-        if connection.info.get("noting", False) != (mode == "note"):
-            connection.info["noting"] = mode == "note"
-            _set_patience(driver, noting=mode == "note")
+        driver = _ready(connection.connection, noting=mode == "note")
         # A deferred transaction that starts to write fails at once if another has written since.
         driver.execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
+
+    def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows:
+        with closing(self.engine.raw_connection()) as pooled:
+            _ready(pooled, noting=False)
+            return query.run_on(pooled, self.engine.dialect, values)
 
     @contextmanager
     def migrating(self) -> Iterator[None]:
@@ -81,9 +87,7 @@ class Sqlite(Backend):
         driver.executemany(f"INSERT INTO {table.name} ({','.join(names)}) VALUES ({marks})", rows)
 
     def scrub(self, connection: Connection) -> list[str]:
-        driver: Any = connection.connection.driver_connection
-        connection.info["noting"] = False
-        _set_patience(driver, noting=False)
+        driver = _ready(connection.connection, noting=False)
         driver.execute("VACUUM")
         busy, _, _ = driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         return [f"{self.location}-wal, which another process is still reading"] if busy else []
@@ -102,6 +106,9 @@ class Sqlite(Backend):
         if code == sqlite3.SQLITE_BUSY:
             return BusyError(f"Another process has kept {self.location} locked for too long.")
         return SourceError(f"Cannot use {self.location}: {error}.")
+
+    def close(self) -> None:
+        self.engine.dispose()
 
     def _create_file(self) -> None:
         if self._read_only:
@@ -140,6 +147,14 @@ def _start_logging_ahead(driver: Any) -> None:
             return
         time.sleep(0.02)
     driver.execute("PRAGMA journal_mode = WAL").close()
+
+
+def _ready(pooled: PoolProxiedConnection, *, noting: bool) -> Any:
+    driver: Any = pooled.driver_connection
+    if pooled.info.get("noting", False) != noting:
+        pooled.info["noting"] = noting
+        _set_patience(driver, noting=noting)
+    return driver
 
 
 def _set_patience(driver: sqlite3.Connection, *, noting: bool) -> None:

@@ -62,7 +62,7 @@ def nominate(
     frequencies = {
         term: sum(group.size for group in groups if group.pattern[n]) for n, term in enumerate(question.terms)
     }
-    weights = [rarity(frequencies[term], size) for term in question.terms]
+    weights = rarity(list(frequencies.values()), size).tolist()
     ranked = sorted(
         groups, key=lambda group: -sum(w for w, has in zip(weights, group.pattern, strict=True) if has)
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from memtend.store.recall.shelf import Mask, Shelf
 from memtend.text.embedders.protocol import Vectors
@@ -59,31 +59,32 @@ def rank(
     best = _best(scores, allowed, depth)
     ages = np.maximum(question.now.timestamp() - shelf.stated.values[best], 0)
     final = scores[best] + RECENCY_WEIGHT * 0.5 ** (ages / _HALF_LIFE_SECONDS)
-    ranked = sorted(
-        zip(final.tolist(), (shelf.ids[position] for position in best), strict=True), reverse=True
-    )
+    ranked = sorted(zip(final.tolist(), map(shelf.ids.__getitem__, best.tolist()), strict=True), reverse=True)
     return [(id, score) for score, id in ranked[:limit]]
 
 
-def rarity(frequency: int, count: int) -> float:
-    return float(np.log1p((max(count - frequency, 0) + 0.5) / (frequency + 0.5)))
+def rarity(frequencies: ArrayLike, count: int) -> NDArray[np.float64]:
+    held = np.asarray(frequencies, np.float64)
+    return np.log1p((np.maximum(count - held, 0) + 0.5) / (held + 0.5))
 
 
 def _keyword_scores(shelf: Shelf, terms: Sequence[int], searched: Mask, known: Statistics | None) -> Scores:
     """BM25 as a share of what the query could score, so that it weighs alike in stores of any size."""
     lengths = shelf.lengths.values
-    scores = np.zeros(len(lengths), np.float32)
     count = int(np.count_nonzero(searched))
-    usual_length = max(float(lengths.sum(where=searched)) / count, 1)
-    total = 0.0
-    for term in terms:
-        positions, times = shelf.occurrences(term)
-        frequency = known.frequencies[term] if known else int(np.count_nonzero(searched[positions]))
-        weight = rarity(frequency, known.count if known else count)
-        damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths[positions] / usual_length)
-        scores[positions] += weight * times * (_SATURATION + 1) / (times + damping)
-        total += weight if frequency else 0
-    return scores / np.float32(total or 1)
+    usual_length = max(float((lengths * searched).sum()) / count, 1)
+    which, positions, times = shelf.postings.find(terms)
+    if known:
+        frequencies = np.array([known.frequencies[term] for term in terms])
+    else:
+        frequencies = np.bincount(which[searched[positions]], minlength=len(terms))
+    weights = rarity(frequencies, known.count if known else count)
+    weights /= weights @ (frequencies > 0) or 1
+    damping = (
+        _SATURATION * (1 - _LENGTH_EFFECT) + _SATURATION * _LENGTH_EFFECT / usual_length * lengths[positions]
+    )
+    gains = (weights * (_SATURATION + 1))[which] * times / (times + damping)
+    return np.bincount(positions, gains, len(lengths)).astype(np.float32)
 
 
 def _summed(keyword: Scores, dense: tuple[NDArray[np.int64], Scores] | None = None) -> Scores:

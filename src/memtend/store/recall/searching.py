@@ -17,7 +17,7 @@ from memtend.store.recall import ranking
 from memtend.store.recall.ranking import Question
 from memtend.store.recall.shelf import Shelf, entries
 from memtend.store.recall.shelves import KeptShelf, Shelves, fill
-from memtend.store.rows import hidden_ways, read_by, read_where, shown_as
+from memtend.store.rows import BY, as_rows, hidden_ways, read_where, shown_as
 from memtend.store.schema.memories import memories
 from memtend.store.selecting import included, narrowing, placed
 from memtend.store.terms import terms_of
@@ -116,11 +116,11 @@ class Search:
     def _fetch(self, ranked: Sequence[tuple[str, float]]) -> Hits:
         """The database has the last word, so nothing forgotten a moment ago is given."""
         scores = dict(ranked)
-        with self._database.reading(self._actor) as connection:
-            if self._conditions:
+        if self._conditions:
+            with self._database.reading(self._actor) as connection:
                 found = read_where(connection, memories.c.id.in_(scores), *self._conditions)
-            else:
-                found = read_by(connection, "id", scores)
+        else:
+            found = as_rows(self._database.ask(BY["id"], {"values": list(scores)}, self._actor))
         rows = {row["id"]: row for row in found if hidden_ways(row, self._now) <= self._include}
         best = [id for id in scores if id in rows][: self._limit]
         return Hits(shown_as(Hit, rows[id], score=round(scores[id], 4)) for id in best)

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Float, Select, and_, case, cast, extract, func, select
 
+from memtend.store.recall.column import Column
+from memtend.store.recall.postings import Postings
 from memtend.store.schema.memories import memories
 from memtend.store.schema.search import keywords, namespaces, vectors
 from memtend.store.selecting import hidden, stated_at
@@ -56,31 +58,14 @@ def entries(dialect: str) -> Select[Any]:
     )
 
 
-class _Column:
-    """An array that grows."""
-
-    def __init__(self, kind: type[np.generic], *width: int) -> None:
-        self._room: NDArray[Any] = np.empty((0, *width), kind)
-        self.values = self._room
-
-    def extend(self, added: Any) -> None:
-        start = len(self.values)
-        end = start + len(added)
-        if end > len(self._room):
-            self._room = np.empty((max(end, start * 3 // 2), *self._room.shape[1:]), self._room.dtype)
-            self._room[:start] = self.values
-        self._room[start:end] = added
-        self.values = self._room[:end]
-
-
 class Space:
     """One model's vectors, a byte to a number. That moves a cosine by about 0.001."""
 
     def __init__(self, width: int) -> None:
         self.width = width
-        self.positions = _Column(np.int64)
-        self._codes = _Column(np.int8, width)
-        self._scales = _Column(np.float32)
+        self.positions = Column(np.int64)
+        self._codes = Column(np.int8, width)
+        self._scales = Column(np.float32)
 
     def extend(self, positions: Sequence[int], given: Sequence[bytes]) -> None:
         codes, scales = _quantised(np.frombuffer(b"".join(given), np.float32).reshape(-1, self.width))
@@ -107,12 +92,11 @@ class Shelf:
         self.ids: list[str] = []
         self.positions: dict[str, int] = {}
         self.spaces: dict[str, Space] = {}
-        self.stated = _Column(np.float64)
-        self.lengths = _Column(np.float32)
-        self._flags = _Column(np.uint8)
-        self._expiries = _Column(np.float64)
-        self._terms = _Column(np.int32)
-        self._holders = _Column(np.int32)  # the position that each term belongs to
+        self.stated = Column(np.float64)
+        self.lengths = Column(np.float32)
+        self._flags = Column(np.uint8)
+        self._expiries = Column(np.float64)
+        self.postings = Postings()
 
     def extend(self, rows: Sequence[Sequence[Any]]) -> None:
         ids, flags, expiries, stated, terms, texts, models, given = zip(*rows, strict=True)
@@ -128,8 +112,8 @@ class Shelf:
         ]
         lengths = [len(some) // 4 for some in all_terms]
         self.lengths.extend(lengths)
-        self._terms.extend(np.frombuffer(b"".join(all_terms), np.int32))
-        self._holders.extend(np.repeat(np.arange(positions.start, positions.stop), lengths))
+        holders = np.repeat(np.arange(positions.start, positions.stop), lengths)
+        self.postings.extend(np.frombuffer(b"".join(all_terms), np.int32), holders)
         for model in set(models):
             self._add_vectors(
                 model, [(positions[n], v) for n, v in enumerate(given) if v and models[n] == model]
@@ -144,10 +128,6 @@ class Shelf:
         mask = np.zeros(len(self.ids), np.bool_)
         mask[[self.positions[id] for id in ids if id in self.positions]] = True
         return mask
-
-    def occurrences(self, term: int) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-        """The positions that have a term, and how often each has it."""
-        return np.unique(self._holders.values[np.flatnonzero(self._terms.values == term)], return_counts=True)
 
     def _add_vectors(self, model: str, found: list[tuple[int, bytes]]) -> None:
         if found and model not in self.spaces:

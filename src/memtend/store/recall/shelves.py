@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Select, select
 
 from memtend.model.access import Actor
 from memtend.store.database import Database
+from memtend.store.prepared import Prepared, Rows
 from memtend.store.recall.shelf import Shelf, entries
 from memtend.store.rows import among
 from memtend.store.schema.memories import memories, revisions
@@ -18,13 +19,17 @@ _KEPT_SHELVES = 1_000
 _KEPT_ENTRIES = 2_000_000  # about 1.5 GB with the default model
 _SMALL = 2_000
 _FETCH_ROWS = 2_000
-_STATES = select(revisions).where(among(revisions.c.owner))
+_STATES = Prepared(select(revisions).where(among(revisions.c.owner)))
 
 
 def fill(shelf: Shelf, connection: Connection, query: Select[Any]) -> Shelf:
     for rows in connection.execute(query).partitions(_FETCH_ROWS):
         shelf.extend(rows)
     return shelf
+
+
+def _by_owner(states: Rows) -> dict[str, tuple[int, int]]:
+    return {owner: (epoch, revision) for owner, revision, epoch in states}
 
 
 class KeptShelf:
@@ -38,9 +43,11 @@ class KeptShelf:
         self._states: dict[str, tuple[int, int]] = {}
 
     def refresh(self, database: Database, actor: Actor) -> None:
+        owners = {"values": actor.reads}
+        if self._states and self._states == _by_owner(database.ask(_STATES, owners, actor)):
+            return
         with database.reading(actor) as connection:
-            found = connection.execute(_STATES, {"values": actor.reads})
-            states = {owner: (epoch, revision) for owner, revision, epoch in found}
+            states = _by_owner(_STATES.run(connection, owners))
             known, self._states = self._states, {}  # so that a failure halfway starts it afresh
             if not known or not self._can_catch_up(known, states):
                 self.shelf, known = Shelf(), {}

@@ -19,8 +19,9 @@ class Embedder(Protocol):
 def unit_rows(numbers: Any) -> Vectors:
     """Scale each row to length one. Raise ValueError unless all are usable vectors of one width."""
     try:
-        rows = np.asarray(numbers, np.float32)
-    except (TypeError, ValueError):
+        with np.errstate(over="ignore"):  # what is too large becomes infinite, and is refused below
+            rows = np.asarray(numbers, np.float32)
+    except (TypeError, ValueError, OverflowError):
         raise ValueError("vectors must be lists of numbers, all of one length") from None
     if rows.ndim != 2:
         raise ValueError("a vector must be a flat list of numbers")
