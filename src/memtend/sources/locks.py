@@ -1,4 +1,4 @@
-"""The advisory lock that other tools take on a file. `filelock` would empty or remove their file."""
+"""The advisory lock that other tools take on a file. `filelock` may remove their file."""
 
 import sys
 from typing import IO, Any

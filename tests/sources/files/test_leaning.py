@@ -1,9 +1,11 @@
 """A safe fix leaves equal words alone where they lean on different things."""
 
+import json
+
 import pytest
 
 import memtend
-from tests.sources.files.tools import one, text
+from tests.sources.files.tools import one, text, tree, write
 
 TWO_FACTS = {
     "two lists": "On staging\n\n- Debug logging is on.\n\nOn production\n\n- Debug logging is on.\n",
@@ -14,6 +16,17 @@ TWO_FACTS = {
     "code": "Run this next.\n\n```\nmake a\n```\n\nRun this next.\n\n```\nmake b\n```\n",
     "steps": "## Release procedure\n- Run the tests.\n- Bump the version.\n- Run the tests.\n",
     "answers": "Is staging public?\n\nNot yet.\n\nDo we ship to Norway?\n\nNot yet.\n",
+    "code under items": "- Run this next.\n\n```\nmake a\n```\n\n- Run this next.\n\n```\nmake b\n```\n",
+    "tables": "These hosts are old.\n\n| a |\n|---|\n\nThese hosts are old.\n\n| b |\n|---|\n",
+    "preface again": "Never do this.\n\n- Push.\n\nDo this.\n\n- Test.\n\nNever do this.\n\n- Guess.\n",
+    "labels as items": "- Alice:\n- Prefers tabs.\n- Bob:\n- Prefers tabs.\n",
+    "bold items": "- **Staging**\n- Debug is on.\n- **Production**\n- Debug is on.\n",
+    "loose nesting": "1. Staging cluster\n  - Debug is on.\n2. Production cluster\n  - Debug is on.\n",
+    "parent again": "- On CI\n - Debug is on.\n- In Oslo\n - It rains.\n- On CI\n - Logs are off.\n",
+    "comments": "<!-- staging -->\n- Debug is on.\n\n<!-- production -->\n- Debug is on.\n",
+    "tags": "<staging>\n\n- Debug is on.\n\n</staging>\n\n<production>\n\n- Debug is on.\n\n</production>\n",
+    "bare titles": "#Staging\n\nDebug is on.\n\nProduction\n\nDebug is on.\n",
+    "a title again": "Staging\n\nDebug is on.\n\nProduction\n\nLogs are kept.\n\nStaging\n\nMail is off.\n",
 }
 ONE_FACT = {
     "one list": "Some tips.\n\n- Use pnpm.\n- The tests need Redis.\n- Use pnpm.\n",
@@ -21,7 +34,10 @@ ONE_FACT = {
     "a pronoun twice running": "- Alpha uses Django.\n- It ships on Fridays.\n- It ships on Fridays.\n",
     "one label": "- Tip: use pnpm\n- Tip: start Redis first\n- Tip: use pnpm\n",
     "fields of one record": "- Editor: Helix\n- Shell: fish\n- Editor: Helix\n",
-    "code between": "- Use pnpm.\n\n```\nmake\n```\n\n- Use pnpm.\n",
+    "code between": "- Use pnpm.\n- Build so.\n\n```\nmake\n```\n\n- Use pnpm.\n",
+    "an agent's comments": "<!-- promoted: 17 -->\n- Use pnpm.\n<!-- promoted: 18 -->\n- Use pnpm.\n",
+    "short paragraphs": "Likes tea\n\nUses Helix\n\nLikes tea\n",
+    "round bullets": "• Use pnpm.\n• The tests need Redis.\n• Use pnpm.\n",
 }
 
 
@@ -35,3 +51,21 @@ def test_both_are_kept(tmp_path, notes):
 @pytest.mark.parametrize("notes", ONE_FACT.values(), ids=ONE_FACT)
 def test_a_true_copy_still_goes(tmp_path, notes):
     assert len(memtend.fix(one(tmp_path, "notes.md", notes), only="duplicate").outcome.done) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "matter"), [("db-copy.md", "---\nowner_team: billing\n---\n"), ("production/db.md", "")]
+)
+def test_a_topic_file_whose_frontmatter_or_folder_says_more_is_kept(tmp_path, name, matter):
+    folder = write(tmp_path / "memory", {"MEMORY.md": "# Index\n", "db.md": "Runs Postgres 16.\n"})
+    one(folder, name, f"{matter}Runs Postgres 16.\n")
+    [finding] = memtend.fix(folder, only="duplicate").report.findings
+    assert (finding.fix.safety, len(tree(folder))) == ("review", 3)
+
+
+def test_records_under_keys_that_say_something_are_kept(tmp_path):
+    keys = ("likes_tea", "owns_a_dog", "m1", "m2")
+    path = one(tmp_path, "memory.json", json.dumps({key: {"value": "Yes, since childhood."} for key in keys}))
+    memtend.fix(path, only="duplicate")
+    assert list(json.loads(text(path)))[:2] == ["likes_tea", "owns_a_dog"]
+    assert len(json.loads(text(path))) == 3

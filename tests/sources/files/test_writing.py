@@ -5,6 +5,7 @@ import io
 import json
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from hypothesis import example, given
@@ -25,6 +26,7 @@ from tests.sources.files.tools import (
     text,
     texts,
     undo,
+    write,
 )
 
 
@@ -241,3 +243,14 @@ def test_any_text_is_refused_clearly_or_read_edited_and_restored(tmp_path_factor
     fixes = [retire(memory) if index % 2 else rewrite(memory, "new") for index, memory in enumerate(found)]
     undo(path, attempt(path, *fixes))
     assert path.read_bytes() == data
+
+
+def test_a_batch_lists_its_folder_once_to_clear_a_killed_runs_drafts(tmp_path, monkeypatch):
+    drafts = {".0.md.memtend-abc": "half", ".other.md.memtend-abc": "another run's"}
+    folder = write(tmp_path, drafts | {f"{number}.md": "- one\n- two\n" for number in range(20)})
+    source, listings, glob = source_at(folder), [], Path.glob
+    edits = source.capture([retire(memory) for memory in memories(folder)[::2]]).edits
+    monkeypatch.setattr(Path, "glob", lambda *arguments: listings.append(arguments) or glob(*arguments))
+    source.apply(edits)
+    assert (len(edits), len(listings)) == (20, 1)
+    assert [name for name in drafts if (folder / name).exists()] == [".other.md.memtend-abc"]

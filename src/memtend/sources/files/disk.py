@@ -6,6 +6,7 @@ import shutil
 import stat
 import sys
 import tempfile
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,6 +19,7 @@ from memtend.model.source import Image
 
 STRAY_BYTE = re.compile("([\udc80-\udcff])")  # how a byte that is not UTF-8 stands in a text
 _SECOND = 10**9
+_DRAFT = ".memtend-"
 
 
 class File(Struct, frozen=True):
@@ -102,27 +104,41 @@ def read_start(path: Path, size: int) -> str:
 
 def obstacle_to_writing(path: Path) -> str:
     """Why the file cannot be replaced now, if it cannot."""
-    if not os.access(path.parent, os.W_OK):
+    if _is_read_only(path.parent):
         return f"the folder {path.parent} is read-only"
-    if path.exists() and not os.access(path, os.W_OK):
+    if path.exists() and _is_read_only(path):
         return f"{path.name} is read-only"
     if _is_open_for_writing(path):  # that program's later lines would go to the replaced file
         return f"another program has {path.name} open for writing"
     return ""
 
 
+def clear_drafts(paths: Collection[Path]) -> None:
+    """Remove what a killed run left beside these files, listing each folder once."""
+    prefixes = {path.with_name(_draft_prefix(path)) for path in paths}
+    for folder in {path.parent for path in paths}:
+        for draft in folder.glob(f".*{_DRAFT}*"):
+            if draft.with_name(draft.name.rpartition(_DRAFT)[0] + _DRAFT) in prefixes:
+                draft.unlink(missing_ok=True)
+
+
+def _draft_prefix(path: Path) -> str:
+    return f".{path.name[:40]}{_DRAFT}"
+
+
+def _is_read_only(path: Path) -> bool:
+    """Root may write anything, but whoever took the permission away meant it to stay as it is."""
+    return not os.access(path, os.W_OK) or "w" not in stat.filemode(path.stat().st_mode)
+
+
 def replace(path: Path, before: Image, after: Image) -> None:
     """Durably turn the file from one image into the other, unless someone else writes first."""
-    prefix = f".{path.name[:40]}.memtend-"
     try:
-        for leftover in path.parent.glob(".*.memtend-*"):  # of a killed run
-            if leftover.name.startswith(prefix):
-                leftover.unlink()
         if after is None:
             _require(path, before)
             path.unlink()
         else:
-            _write(path, before, after, prefix)
+            _write(path, before, after)
         if sys.platform != "win32":
             folder = os.open(path.parent, os.O_RDONLY)
             try:
@@ -133,9 +149,9 @@ def replace(path: Path, before: Image, after: Image) -> None:
         raise SourceError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def _write(path: Path, before: Image, after: Image, prefix: str) -> None:
+def _write(path: Path, before: Image, after: Image) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(prefix=prefix, dir=path.parent)
+    descriptor, name = tempfile.mkstemp(prefix=_draft_prefix(path), dir=path.parent)
     draft = Path(name)
     try:
         with os.fdopen(descriptor, "wb") as file:

@@ -6,6 +6,12 @@ from pathlib import Path
 
 SLUG_LENGTH = 200  # Claude Code cuts a longer slug here and adds a hash
 _SLUG = re.compile(r"-[A-Za-z0-9-]*|(?P<drive>[A-Za-z])--[A-Za-z0-9-]*")
+_HOME_VARIABLES = {
+    ".claude": "CLAUDE_CONFIG_DIR",
+    ".codex": "CODEX_HOME",
+    ".hermes": "HERMES_HOME",
+    ".openclaw": "OPENCLAW_STATE_DIR",
+}
 
 
 def absolute(path: Path) -> Path:
@@ -13,8 +19,8 @@ def absolute(path: Path) -> Path:
     return path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name
 
 
-def agent_home(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default).expanduser()
+def agent_home(name: str) -> Path:
+    return Path(os.environ.get(_HOME_VARIABLES[name]) or Path.home() / name).expanduser()
 
 
 def git_root(path: Path) -> Path | None:

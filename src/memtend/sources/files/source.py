@@ -137,6 +137,7 @@ class FileSource(Source, ABC):
         for edit in edits:
             if current[edit.unit] not in (edit.before, edit.after):
                 raise ChangedError(f"{edit.unit} was written by something else in the meantime.")
+        disk.clear_drafts([Path(edit.unit) for edit in edits])
         for edit in edits:
             if current[edit.unit] != edit.after:
                 disk.replace(Path(edit.unit), edit.before, edit.after)

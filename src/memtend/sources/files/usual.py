@@ -11,16 +11,8 @@ from memtend.sources.files.walk import MARKDOWN_SUFFIXES, RECORD_SUFFIXES
 
 _PROJECT_MARKS = (
     *("pyproject.toml", "setup.py", "requirements.txt", "package.json", "Cargo.toml", "go.mod", "pom.xml"),
-    *(
-        "build.gradle",
-        "build.gradle.kts",
-        "Gemfile",
-        "composer.json",
-        "mix.exs",
-        "CMakeLists.txt",
-        "Makefile",
-    ),
-    "src",
+    *("build.gradle", "build.gradle.kts", "Gemfile", "composer.json", "mix.exs", "CMakeLists.txt"),
+    *("Makefile", "src"),
 )
 _IN_PROJECT = (
     *(".claude/agent-memory/*", ".claude/agent-memory-local/*", ".claude/memory", ".serena/memories"),
@@ -34,12 +26,6 @@ IN_AGENT_HOME = {
     ".hermes": ("memories", "profiles/*/memories"),
     ".openclaw": ("workspace", "workspace-*"),
 }
-_HOME_VARIABLES = {
-    ".claude": "CLAUDE_CONFIG_DIR",
-    ".codex": "CODEX_HOME",
-    ".hermes": "HERMES_HOME",
-    ".openclaw": "OPENCLAW_STATE_DIR",
-}
 
 
 def usual_places(project: Path, *, everywhere: bool) -> list[Path]:
@@ -48,14 +34,14 @@ def usual_places(project: Path, *, everywhere: bool) -> list[Path]:
     root = git_root(project) or project
     root = project if root == Path.home().resolve() else root
     places = [place for folder in (project, root) for place in places_in_project(folder)]
-    claude = agent_home("CLAUDE_CONFIG_DIR", ".claude")
+    claude = agent_home(".claude")
     for slug in map(slug_of, (project, root, _main_work_tree(root))):
         pattern = slug if len(slug) <= SLUG_LENGTH else f"{slug[:SLUG_LENGTH]}-*"
         if len(found := matching(claude, [f"projects/{pattern}/memory"])) == 1:
             places += found
     if everywhere:
         for name, patterns in IN_AGENT_HOME.items():
-            places += matching(agent_home(_HOME_VARIABLES[name], name), patterns)
+            places += matching(agent_home(name), patterns)
         places += filter(_has_content, _configured(claude))
     return list({place.resolve(): place for place in places}.values())
 

@@ -108,7 +108,7 @@ def instructions_of(agent: Agent, folder: Path, repository: Path | None) -> list
     found = []
     patterns: tuple[str, ...] = (*instructions.PROJECT_INSTRUCTIONS, ".clinerules", ".clinerules/*.md")
     if _is_claude(folder):
-        found = read_instructions(agent_home("CLAUDE_CONFIG_DIR", ".claude"), ["CLAUDE.md", "rules/*.md"])
+        found = read_instructions(agent_home(".claude"), ["CLAUDE.md", "rules/*.md"])
         patterns = (
             *instructions.CLAUDE_INSTRUCTIONS,
             ".claude/rules/*.md",
@@ -122,21 +122,19 @@ def _is_claude(folder: Path) -> bool:
 
 
 def _is_codex(folder: Path) -> bool:
-    if folder == agent_home("CODEX_HOME", ".codex") / "memories" or folder.parts[-2:] == (
-        ".codex",
-        "memories",
-    ):
-        return True
-    return (folder / "raw_memories.md").is_file() or (
-        (folder / "memory_summary.md").is_file()
-        and read_start(folder / "memory_summary.md", 4).strip()[:2] == "v1"
+    summary = folder / "memory_summary.md"
+    return (
+        _is_memories_of(".codex", folder)
+        or (folder / "raw_memories.md").is_file()
+        or (summary.is_file() and read_start(summary, 4).strip()[:2] == "v1")
     )
 
 
 def _is_hermes(folder: Path) -> bool:
-    if folder == agent_home("HERMES_HOME", ".hermes") / "memories" or folder.parts[-2:] == (
-        ".hermes",
-        "memories",
-    ):
-        return True
-    return any(lock_path(folder / name).exists() or has_separators(folder / name) for name in CORE_FILES)
+    return _is_memories_of(".hermes", folder) or any(
+        lock_path(folder / name).exists() or has_separators(folder / name) for name in CORE_FILES
+    )
+
+
+def _is_memories_of(home: str, folder: Path) -> bool:
+    return folder.name == "memories" and (folder.parent.name == home or folder.parent == agent_home(home))

@@ -42,6 +42,7 @@ def unwrapped(lines: list[str]) -> list[str]:
 
 
 def blocks_of(lines: Sequence[str], first: int, location: str) -> list[Block]:
+    lines = [f"-{line[1:]}" if line.startswith("• ") else line for line in lines]
     shown = [*_telling(lines, first), len(lines)]
     tokens = _parser().parse("\n".join([lines[index] for index in shown[:-1]]))
     blocks = []

@@ -6,15 +6,29 @@ from collections.abc import Sequence
 from memtend.model.digest import digest
 from memtend.sources.files.markdown.blocks import Block
 
-_BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s+")
-_DIVIDER = re.compile(r"(?i)\s*(?:[-*_][-*_ ]{2,}$|<(?:details|summary|h\d|section|div|hr)\b)")
-_FENCE = re.compile(r" {0,3}(?:```|~~~)| {4}")
+_BOLD = re.compile(r"(\*\*|__)((?:(?!\1).)+)\1[:：]?")
+LEAD_IN = re.compile(r"[:：][*_]{0,2}\Z")
+_LABEL_WORDS, _LABEL_LENGTH = 6, 60
+_TITLE = re.compile(r"[^\s:：]{0,29}\w(?: [^\s:：]{0,29}\w){0,2}")  # a few words with no full stop
+_BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,9}[.)])\s+")
+_RULE = re.compile(r"\s*[-*_][-*_ ]{2,}$")
+_TAG = re.compile(r"\s*<(?:[a-zA-Z]|!--[^\d>]{1,40}>\s*$)")  # a comment with a number is an agent's data
+_CODE_OR_TABLE = re.compile(r" {0,3}(?:```|~~~|\|)| {4}")
 _FIELD = re.compile(r"\W{0,4}([^:：\n]{1,30})[:：][*_ ]*\S+(?: \S+){0,5}")
 _REFERS_BACK = re.compile(
     r"(?i)\W{0,4}(?:(?:it|its|he|his|she|her|they|their|then|ditto)\b(?!-)"
     r"|(?:this|that|these|those|both) (?:is|are|was|were|one|has|have)\b|same (?:as|here|for)\b)"
 )
 _PROCEDURE = re.compile(r"(?i)(?<!next )\b(?:steps|procedure|runbook|checklist|recipe)\b")
+
+
+def label_in(text: str) -> str:
+    """The words of "**How to apply:**" and the like, which say nothing by themselves."""
+    if len(text) > _LABEL_LENGTH or "\n" in text or not (LEAD_IN.search(text) or _BOLD.fullmatch(text)):
+        return ""
+    words = text.strip("*_:： ")
+    is_sentence = words.endswith((".", "!", "。")) or "`" in words or "](" in words or ": " in words
+    return "" if is_sentence or len(words.split()) > _LABEL_WORDS else words
 
 
 def supports(blocks: Sequence[Block], lines: Sequence[str]) -> list[str]:
@@ -25,10 +39,33 @@ def supports(blocks: Sequence[Block], lines: Sequence[str]) -> list[str]:
     for index, (block, text) in enumerate(zip(blocks, texts, strict=True)):
         if block.kind == "heading":
             passage = _Passage(block.title)
-        after = texts[index + 1] if index + 1 < len(blocks) and blocks[index + 1].kind == "other" else ""
-        leaned_on = passage.read(block, text, after) if block.kind != "heading" else ()
+        leaned_on = passage.read(block, text) if block.kind != "heading" else ()
+        if index + 1 < len(blocks) and _introduces(block, text, blocks[index + 1], texts[index + 1]):
+            leaned_on += (texts[index + 1],)
         marks.append(digest(leaned_on) if any(leaned_on) else "")
     return marks
+
+
+def _introduces(block: Block, text: str, following: Block, its_text: str) -> bool:
+    """Whether the following block would read otherwise without this one."""
+    if following.kind == "item":
+        return block.kind == "paragraph" or (
+            block.kind == "item" and (_indent(its_text) > _indent(text) or _is_title(block, text))
+        )
+    if _CODE_OR_TABLE.match(its_text):
+        return True
+    return following.kind == "paragraph" and _is_title(block, text) and not _is_title(following, its_text)
+
+
+def _is_title(block: Block, text: str) -> bool:
+    """A heading in all but its marks: "- **Staging**", "- Alice:", or a paragraph of a few bare words."""
+    if block.kind == "item":
+        return text.endswith((":", "：", "*", "_")) and bool(label_in(_BULLET.sub("", text, count=1)))
+    return block.kind == "paragraph" and _TITLE.fullmatch(text) is not None
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip(" "))
 
 
 class _Passage:
@@ -36,8 +73,10 @@ class _Passage:
 
     def __init__(self, title: str) -> None:
         self._is_procedure = bool(_PROCEDURE.search(title))
-        self._entry = ""  # the words that open the entry after a rule
+        self._entry = ""  # a tag, or the words that open the entry after a rule
         self._divided = False
+        self._title = ""
+        self._parent = ""  # the last outermost item; Markdown nests nothing that is indented too little
         self._introduction = ""  # the paragraph before any list but the first
         self._paragraph = ""
         self._has_list = False
@@ -45,28 +84,35 @@ class _Passage:
         self._fields: dict[str, str] = {}
         self._before = self._last = ""
 
-    def read(self, block: Block, text: str, after: str) -> tuple[str, ...]:
+    def read(self, block: Block, text: str) -> tuple[str, ...]:
         if block.kind == "other":
-            if _DIVIDER.match(text):
-                self._divided = not text.lstrip().startswith("<")
-                self._entry, self._introduction = "" if self._divided else text, ""
+            if (is_rule := bool(_RULE.match(text))) or _TAG.match(text):
+                self._divided, self._entry, self._introduction = is_rule, "" if is_rule else text, ""
             return ()
+        if is_title := _is_title(block, text):
+            self._title = text
+        parent = ""
         if block.kind == "item":
+            if self._parent and _indent(text) > _indent(self._parent):
+                parent = self._parent
+            else:
+                self._parent = text
             text = _BULLET.sub("", text, count=1)
             if self._paragraph and self._has_list:
                 self._introduction = self._paragraph
             self._paragraph, self._has_list = "", True
         else:
-            self._paragraph, self._introduction = text, ""
+            self._paragraph, self._introduction, self._parent = text, "", ""
         if text != self._last:
             self._before, self._last = self._last, text
         follows = self._is_procedure or self._before.endswith(("?", "？")) or _REFERS_BACK.match(text)
         leaned_on = (
             self._entry,
+            "" if is_title else self._title,
+            parent,
             self._introduction,
             self._record_of(text),
             self._before if follows else "",
-            after if block.kind == "paragraph" and _FENCE.match(after) else "",
         )
         if self._divided:
             self._entry, self._divided = text, False

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from memtend.model.errors import ChangedError
 from memtend.model.fix import RepairIndex
 from memtend.model.layout import WHOLE_INDEX
+from memtend.sources.files.document import Document
 from memtend.sources.files.markdown.agents import INDEX
 from memtend.sources.files.markdown.links import Link
 from memtend.sources.files.markdown.notes import Notes
@@ -45,7 +46,7 @@ class Linking(Ripples):
                 text = _with_lines(
                     text, [r.new for r in (*staging.all.repairs, *own.repairs) if r.action == "add"]
                 )
-                if excess := self._room.excess(self._source.parse(document.file, text)):
+                if excess := self._room.excess(self._parsed(name, text)):
                     raise ChangedError(f"there is no room: {name} then {excess[1]}")
 
     def _files_for(self, repair: RepairIndex) -> set[str]:
@@ -63,6 +64,9 @@ class Linking(Ripples):
             return {name}
         raise ChangedError(f"{name} or the files that it lists have changed since they were read")
 
+    def _parsed(self, name: str, text: str) -> Document:
+        return self._source.parse(self._source.file(name), text)
+
     def _name_of(self, repair: RepairIndex) -> str:
         return self._survey.names.get(repair.index, INDEX)
 
@@ -74,9 +78,7 @@ class Linking(Ripples):
             repairs.setdefault(self._name_of(repair), []).append(repair)
         for name in {*texts, *repairs} - staged.deleted.keys():
             own = repairs.get(name, [])
-            if name in texts and isinstance(
-                page := self._source.parse(self._source.file(name), texts[name]), Notes
-            ):
+            if name in texts and isinstance(page := self._parsed(name, texts[name]), Notes):
                 mended = {
                     r.entry: linkable(r.new) for r in own if r.action != "add" and r.entry != WHOLE_INDEX
                 }
@@ -84,12 +86,8 @@ class Linking(Ripples):
             if lines := [repair.new for repair in own if repair.action == "add"]:
                 texts[name] = _with_lines(texts.get(name, ""), lines)
             if any(repair.entry == WHOLE_INDEX for repair in own):
-                texts[name], tail = self._room.compacted(
-                    self._source.parse(self._source.file(name), texts[name])
-                ) or (
-                    texts[name],
-                    "",
-                )
+                compacted = self._room.compacted(self._parsed(name, texts[name]))
+                texts[name], tail = compacted or (texts[name], "")
                 if tail:
                     texts[self._room.spare_name()] = tail
 

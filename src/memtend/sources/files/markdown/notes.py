@@ -12,34 +12,24 @@ from memtend.model.digest import digest
 from memtend.model.errors import ChangedError
 from memtend.model.finding import Unchecked
 from memtend.model.fix import Add
-from memtend.model.limits import MEMORY_CHARACTERS
+from memtend.model.limits import MEMORY_CHARACTERS, TOO_LONG
 from memtend.model.memory import Memory
 from memtend.sources.field_names import TIMES, USUAL, plain
 from memtend.sources.files.disk import File
 from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, Entry
 from memtend.sources.files.markdown.blocks import Block, blocks_of, unwrapped
+from memtend.sources.files.markdown.cutting import cut_out
+from memtend.sources.files.markdown.dating import file_times, leading_date, stamps_in
 from memtend.sources.files.markdown.frontmatter import read_frontmatter, scalar
-from memtend.sources.files.markdown.leaning import supports
+from memtend.sources.files.markdown.leaning import LEAD_IN, label_in, supports
 from memtend.sources.files.markdown.links import Link, bare_name_at, links_in
 from memtend.sources.files.markdown.purpose import Purpose
 from memtend.sources.files.runs import LINE_END, Splice, lines_of
-from memtend.text.dates import DATE, date_in, parse_time
+from memtend.text.dates import date_in, parse_time
 
-_MARKER = re.compile(r" *(?:[-*+]|(?P<number>\d{1,9})[.)])(?:[ \t]+|$)", re.MULTILINE)
+_MARKER = re.compile(r" *(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)", re.MULTILINE)
 _COMMENTS_AT_END = re.compile(r"(?:[ \t]*<!--(?:(?!<!--|-->).)*+-->)++\Z")
-_BOLD = re.compile(r"(\*\*|__)((?:(?!\1).)+)\1[:：]?")
-_LEAD_IN = re.compile(r"[:：][*_]{0,2}\Z")
 _STRUCK = re.compile(r"~~(?:(?!~~).)+~~\.?", re.DOTALL)
-_LEADING_DATE = re.compile(rf"(?:\[[ x]\] )?[*_\[(`]{{0,3}}(?P<date>{DATE.pattern})", re.IGNORECASE)
-_STAMP = re.compile(
-    r"[*_>( ]{0,4}(?:(?:last[ _-]|最[后後])?"
-    r"(?P<verb>updated?|modified|reviewed|edited|created|date|更新)"
-    rf"(?: on| at)?[*_:： ]{{1,6}})?(?:{DATE.pattern})"
-    r"(?:[T ,]{1,2}\d\d?:\d\d[\w:+ .-]{0,16})?[*_.) ]{0,4}",
-    re.IGNORECASE,
-)
-_LABEL_WORDS, _LABEL_LENGTH = 6, 60
-_STAMPS_LENGTH = 200
 _BOOKKEEPING = frozenset(
     {"name", "description", "type", "tags", "nodetype", "originsessionid", *USUAL["id"], *USUAL["session"]}
 ).union(*(USUAL[time] for time in TIMES))
@@ -78,33 +68,16 @@ class Notes(Document):
 
     def _what_all_notes_share(self) -> dict[str, Any]:
         matter = self.frontmatter
-        times = {plain(key): value for key, value in matter.fields.items()}
-        shared: dict[str, Any] = {
-            time: next(filter(None, (parse_time(times.get(name)) for name in USUAL[time])), None)
-            for time in ("created_at", "updated_at", "expires_at")
-        }
-        stamps = [found for block in self.blocks if (found := self._stamps(block)) and found[0]["verb"]]
-        if len(stamps) == 1:  # several would each speak for a section
-            for stamp in stamps[0]:
-                time = "created_at" if (stamp["verb"] or "").lower() in ("created", "date") else "updated_at"
-                shared[time] = max(filter(None, (shared[time], date_in(stamp[0]))), default=None)
-        shared["created_at"] = date_in(PurePosixPath(self.file.name).name) or shared["created_at"]
+        stamps = (stamps_in(block, self.lines) for block in self.blocks)
         tags = matter.fields.get("tags", [])
         tags = tags.split(",") if isinstance(tags, str) else tags
-        return shared | {
+        return {
+            **file_times(self.file.name, matter.fields, stamps),
             "used_at": self.file.last_written(),
             "type": matter.text("type") or None,
             "tags": tuple(tag.strip() for tag in tags if isinstance(tag, str) and tag.strip()),
             "session": matter.text("originSessionId") or None,
         }
-
-    def _stamps(self, block: Block) -> list[re.Match[str]]:
-        """A block's lines, if each is only a date stamp."""
-        start, end = self._span(block)
-        if block.kind != "paragraph" or end - start > _STAMPS_LENGTH:
-            return []
-        found = [_STAMP.fullmatch(line.strip()) for line in self.lines[block.first : block.last + 1]]
-        return list(filter(None, found)) if all(found) else []
 
     def _read_description(self) -> None:
         lines, end = self.lines, self.frontmatter.end
@@ -137,12 +110,12 @@ class Notes(Document):
                 text = LINE_END.sub("\n", self.text[start:end])
                 if block.kind == "item":
                     self._statement(block, text, path, section)
-                elif stamps := self._stamps(block):
+                elif stamps := stamps_in(block, self.lines):
                     if not stamps[0]["verb"]:
                         standing, part = text, part + 1
-                elif (label := _label(text)) and not _LEAD_IN.search(text):
+                elif (label := label_in(text)) and not LEAD_IN.search(text):
                     standing, part = label, part + 1
-                elif _LEAD_IN.search(text) and following and following.kind != "heading":
+                elif LEAD_IN.search(text) and following and following.kind != "heading":
                     leading, part = label or text[-200:], part + 1
                     if not label:  # it is the same only as one that leads into the same
                         introduces = digest(self.lines[following.first : following.last + 1])
@@ -155,20 +128,18 @@ class Notes(Document):
     ) -> None:
         start, end = self._span(block)
         if self._is_garbled(start, end) or len(text) > MEMORY_CHARACTERS:
-            fault = (
-                NOT_UTF8 if len(text) <= MEMORY_CHARACTERS else "it is longer than the limit for one memory"
-            )
+            fault = TOO_LONG if len(text) > MEMORY_CHARACTERS else NOT_UTF8
             self.unreadable.append(
                 (DEFAULT_PLACE, Unchecked(f"{self.file.location}:{block.first + 1}", fault))
             )
             return
-        is_label = block.kind == "item" and _LEAD_IN.search(text) and _label(text)
+        is_label = block.kind == "item" and LEAD_IN.search(text) and label_in(text)
         if is_label or not any(map(str.isalnum, text)):
             return
         known: dict[str, Any] = {"role": self.purpose.role}
-        if date := parse_time(_leading_date(text)) or self._date_of(heading):
+        if date := parse_time(leading_date(text)) or self._date_of(heading):
             known |= {"created_at": date, "updated_at": None}
-            if self.purpose.is_journal or (self.purpose.is_ordinary and any(map(_leading_date, heading))):
+            if self.purpose.is_journal or (self.purpose.is_ordinary and any(map(leading_date, heading))):
                 known["role"] = "log"
         text_start, text_end = self._text_span(start, end)
         if block.kind == "item" and self.lines[block.first].lstrip()[0].isdigit():
@@ -281,44 +252,4 @@ class Notes(Document):
         return first
 
     def cuts(self, entries: Collection[Entry]) -> Iterable[Splice]:
-        """Take out the notes' lines, and the blank lines that would otherwise pile up."""
-        lines, spans = self.lines, self._run.items
-        final = len(lines) - (lines[-1] == "")  # the empty item after the last line end must stay
-        gone: set[int] = set()
-        emptied = []
-        above = -1  # the last line that stays
-        for block in sorted((self.extent[entry.memory.ref] for entry in entries), key=lambda b: b.first):
-            if block.first - 1 not in gone:
-                above = block.first - 1
-            gone.update(range(block.first, below := block.last + 1))
-            if above < 0 or not lines[above].strip():
-                while below < final and not lines[below].strip():
-                    gone.add(below)
-                    below += 1
-                opens_list = block.kind == "item" and lines[max(above - 1, 0)].startswith("#")
-                while (
-                    below >= final
-                    and not opens_list
-                    and above >= 0
-                    and (above in gone or not lines[above].strip())
-                ):
-                    gone.add(above)
-                    above -= 1
-            elif below < final and lines[below].startswith(("---", "===")):
-                gone.remove(block.last)  # or the line above would become a heading
-                emptied.append((*spans[block.last], ""))
-        return [*self._run.cuts({spans[index][0] for index in gone}), *emptied]
-
-
-def _leading_date(text: str) -> str | None:
-    match = _LEADING_DATE.match(text)
-    return match["date"] if match else None
-
-
-def _label(text: str) -> str:
-    """The words of "**How to apply:**" and the like, which say nothing by themselves."""
-    if len(text) > _LABEL_LENGTH or "\n" in text or not (_LEAD_IN.search(text) or _BOLD.fullmatch(text)):
-        return ""
-    words = text.strip("*_:： ")
-    is_sentence = words.endswith((".", "!", "。")) or "`" in words or "](" in words or ": " in words
-    return "" if is_sentence or len(words.split()) > _LABEL_WORDS else words
+        return cut_out((self.extent[entry.memory.ref] for entry in entries), self.lines, self._run)

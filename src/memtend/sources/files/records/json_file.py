@@ -5,6 +5,8 @@ import re
 from collections.abc import Hashable
 from typing import Any
 
+from msgspec.structs import replace
+
 from memtend.model.errors import ChangedError, SourceError
 from memtend.model.fix import Add
 from memtend.model.source import DEFAULT_NAMESPACE
@@ -13,6 +15,7 @@ from memtend.sources.files.document import Entry
 from memtend.sources.files.records import spans
 from memtend.sources.files.records.json_lines import JsonLines
 from memtend.sources.files.runs import start_of
+from memtend.sources.keys import section_of
 
 _DEEPEST_RUN = 4
 _STRING_VALUE = re.compile(r'[:\[]\s*"')
@@ -84,6 +87,9 @@ class JsonFile(JsonLines):
             if self._is_sound({member.key: member.value}, member.start, member.end, line):
                 id = member.key or _inside(within, str(index))
                 self._element(member.value, member.start, member.end, line, id, within)
+                if member.key and self.entries and (said := section_of(member.key)):
+                    entry = self.entries[-1]
+                    entry.memory = replace(entry.memory, section=entry.memory.section + said)
         while key in self.runs:
             key = (*key, "again")
         self.runs[key] = spans.run_of(self.text, start, items)
