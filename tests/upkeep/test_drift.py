@@ -11,7 +11,6 @@ INDEX = Index(
     entries=[
         IndexEntry("fine", "h", "m", 4),
         IndexEntry("unrecorded"),
-        IndexEntry("retired"),
         IndexEntry("orphan"),
         IndexEntry("stale", "old", "m", 4),
         IndexEntry("model", "h", "other", 4),
@@ -19,7 +18,6 @@ INDEX = Index(
         IndexEntry("zero", "h", "m", 4, zero=True),
     ],
     expected=dict.fromkeys(("fine", "unrecorded", "missing", "stale", "model", "width", "zero"), "h"),
-    tolerated=frozenset({"retired"}),
     model="m",
     width=4,
     repairs=frozenset({"drop", "add", "replace"}),

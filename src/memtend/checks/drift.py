@@ -45,7 +45,7 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
 
 def _findings(snapshot: Snapshot, index: Index) -> Iterator[Finding]:
     faulty: dict[str, set[str]] = defaultdict(set)
-    faulty["missing"] = index.expected.keys() - {entry.id for entry in index.entries} - index.tolerated
+    faulty["missing"] = index.expected.keys() - {entry.id for entry in index.entries}
     for entry in index.entries:
         if fault := _fault(entry, index):
             faulty[fault].add(entry.id)
@@ -62,7 +62,7 @@ def _findings(snapshot: Snapshot, index: Index) -> Iterator[Finding]:
 
 def _fault(entry: IndexEntry, index: Index) -> str | None:
     if entry.id not in index.expected:
-        return None if entry.id in index.tolerated else "orphaned"
+        return "orphaned"
     if _differ(entry.model, index.model):
         return "model"
     if _differ(entry.width, index.width):

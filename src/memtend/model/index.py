@@ -23,7 +23,6 @@ class Index(Struct, frozen=True, kw_only=True):
     name: str
     entries: Sequence[IndexEntry]
     expected: Mapping[str, str | None]  # id -> content hash, for all that should be indexed
-    tolerated: frozenset[str] = frozenset()  # ids that may be there or not
     model: str | None = None
     width: int | None = None
     repairs: frozenset[IndexAction] = frozenset()  # what the source can do about drift
