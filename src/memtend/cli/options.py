@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
+from memtend.cli.terminal import from_home
 from memtend.model.errors import UsageError
 
 if TYPE_CHECKING:
@@ -57,7 +58,14 @@ def as_arguments(sources: Sequence[str], options: "Options") -> str:
     """The same selection again, to follow a suggested command."""
     from memtend.text.secrets import mask
 
-    return mask("".join(f" {shlex.quote(word)}" for word in (*sources, *_flags(options))))
+    words = (*map(_source_word, sources), *map(shlex.quote, _flags(options)))
+    return mask("".join(f" {word}" for word in words))
+
+
+def _source_word(source: str) -> str:
+    """A shell expands ~ only outside quotes."""
+    short = from_home(source)
+    return f"~/{shlex.quote(short[2:])}" if short.startswith("~/") else shlex.quote(source)
 
 
 def _flags(options: "Options") -> Iterator[str]:

@@ -9,7 +9,7 @@ from itertools import chain, groupby, zip_longest
 import typer
 from msgspec.structs import replace
 
-from memtend.cli.terminal import say, style
+from memtend.cli.terminal import from_home, say, style
 from memtend.engine.plan import is_safe
 from memtend.model.finding import SEVERITIES, Finding
 from memtend.model.report import Report, tokens_saved
@@ -28,17 +28,23 @@ def print_report(report: Report, arguments: str, *, everything: bool = False, te
     _print_verdict(report)
     _print_counts(report, width, text)
     shown = report.findings if everything else _worst(report.findings)
+    names = {inventory.address.key: inventory.source for inventory in report.sources}
     for finding in shown:
         if everything or finding is shown[0]:
             say()
+        # A single source's folder stands above already. Another's stands in the finding's heading.
+        folder = names[finding.source] + os.sep
+        finding = _shortened(finding, folder, "" if len(names) == 1 else from_home(folder))
         if everything:
             _print_in_full(finding, text)
         else:
-            _print_briefly(finding, report, width, text)
+            print_heading(finding, width)
+            if text:
+                say(f"  {one_line(finding.message, width - 2)}")
     if report.unchecked:
         say()
     for item in report.unchecked[: None if everything else _FIRST_UNCHECKED]:
-        say(f"not checked  {item.location}: {item.reason}", "magenta")
+        say(f"not checked  {from_home(item.location)}: {item.reason}", "magenta")
     hidden = len(report.findings) - len(shown)
     hidden += 0 if everything else len(report.unchecked[_FIRST_UNCHECKED:])
     if hidden:
@@ -46,12 +52,16 @@ def print_report(report: Report, arguments: str, *, everything: bool = False, te
     _print_next(report, arguments)
 
 
-def _print_briefly(finding: Finding, report: Report, width: int, text: bool) -> None:
-    """Two lines. A single source's folder stands above already, so it is left out."""
-    folder = f"{report.sources[0].source}{os.sep}" if len(report.sources) == 1 else ""
-    print_heading(replace(finding, location=finding.location.removeprefix(folder)), width)
-    if text:
-        say(f"  {one_line(finding.message.replace(f' {folder}', ' '), width - 2)}")
+def _shortened(finding: Finding, folder: str, in_heading: str) -> Finding:
+    inner = finding.location.removeprefix(folder)
+    return replace(
+        finding,
+        location=from_home(inner) if inner == finding.location else in_heading + inner,
+        message=finding.message.replace(f" {folder}", " "),
+        memories=tuple(
+            replace(m, location=from_home(m.location.removeprefix(folder))) for m in finding.memories
+        ),
+    )
 
 
 def _print_in_full(finding: Finding, text: bool) -> None:
@@ -95,7 +105,7 @@ def _print_counts(report: Report, width: int, text: bool) -> None:
     sources = report.sources
     if len(sources) == 1:
         spaces = f", {counted(sources[0].namespaces, 'namespace')}" if sources[0].namespaces > 1 else ""
-        rows = {"source": f"{sources[0].source} ({sources[0].address.kind}{spaces})"}
+        rows = {"source": f"{from_home(sources[0].source)} ({sources[0].address.kind}{spaces})"}
     else:
         rows = {"sources": _top(Counter(inventory.address.kind for inventory in sources))}
     for name in ("types", "repositories", "tools") if text else ():

@@ -1,6 +1,7 @@
 """Talking to the person at the terminal. Results go to standard output, all else to standard error."""
 
 import io
+import os
 import sys
 from typing import Annotated, Literal
 
@@ -36,6 +37,12 @@ def say(text: str = "", colour: str | None = None, *, bold: bool = False, dim: b
 
 def note(text: str, colour: str | None = None) -> None:
     typer.echo(style(text, colour), err=True)
+
+
+def from_home(path: str) -> str:
+    """A path below the home folder, written from ~."""
+    home = os.path.expanduser("~") + os.sep  # noqa: PTH111  Path.home() raises if there is none
+    return f"~{os.sep}{path.removeprefix(home)}" if path.startswith(home) else path
 
 
 def print_json(value: object) -> None:

@@ -1,0 +1,15 @@
+from pathlib import Path
+
+from tests.command import memtend
+from tests.sources.files.tools import write
+
+
+def test_a_report_names_each_folder_once_and_from_the_home_folder():
+    copies = "- The logo is teal.\n- The logo is teal.\n"
+    write(
+        Path.home() / ".claude" / "agent-memory", {f"{name}/MEMORY.md": copies for name in ("dev", "my ops")}
+    )
+    out = memtend("check", "--all").out
+    assert str(Path.home()) not in out
+    assert [line.count("agent-memory") for line in out.splitlines() if "agent-memory" in line] == [1, 1, 2]
+    assert "Next: memtend fix ~/.claude/agent-memory/dev ~/'.claude/agent-memory/my ops'" in out
