@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from memtend.checks import conflict, duplicate, overlap
 from memtend.checks.context import Context
+from memtend.model.finding import Finding
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Capabilities
@@ -38,4 +39,5 @@ def check(*entries):
 
 
 def retired(found, safety="safe"):
-    return {int(t.id) for f in found if f.fix and f.fix.safety == safety for t in f.fix.retires}
+    fixes = (finding.fix for finding in found if isinstance(finding, Finding))
+    return {int(t.id) for fix in fixes if fix and fix.safety == safety for t in fix.retires}

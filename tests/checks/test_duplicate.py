@@ -1,4 +1,5 @@
 import random
+import re
 from datetime import UTC, datetime
 
 import numpy as np
@@ -6,6 +7,8 @@ import pytest
 
 from memtend.checks.context import Context
 from memtend.checks.pairing import budget, search
+from memtend.model.finding import Unchecked
+from memtend.model.settings import CheckSettings
 from memtend.text import classifier
 from memtend.text.cache import Cache
 from tests.checks.pair_checks import check, findings, notes, retired, snapshot
@@ -118,7 +121,7 @@ def test_tomorrow_on_two_days_is_two_facts():
 
 def test_a_copied_topic_file_is_one_finding():
     entries = [
-        (text, {"role": role, "file": file, "section": file, "created_at": None})
+        (text, {"role": role, "file": file, "section": "." if role == "file" else file, "created_at": None})
         for file in ("/m/db copy.md", "/m/db.md")
         for text, role in ((FACT, "file"), (FACT, "note"))
     ]
@@ -155,11 +158,12 @@ def variants(rng, count):
     ]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_safe_fixes_converge_and_never_lean_on_a_retired_memory(seed, monkeypatch):
+@pytest.mark.parametrize(("seed", "allowance"), [(0, 100_000), (1, 100_000), (2, 2000)])
+def test_safe_fixes_converge_and_never_lean_on_a_retired_memory(seed, allowance, monkeypatch):
     monkeypatch.setattr(budget, "NEIGHBOURS", 1)
+    monkeypatch.setattr(budget, "allowance", lambda texts: allowance)
     memories = notes(*variants(random.Random(seed), 30))
-    found = findings(snapshot(memories))
+    found = [finding for finding in findings(snapshot(memories)) if not isinstance(finding, Unchecked)]
     gone = retired(found)
     successors = {int(t.id) for f in found if f.fix and f.fix.safety == "safe" for t in f.fix.relies_on}
     assert gone
@@ -177,7 +181,24 @@ def test_a_large_namespace_is_searched_again_only_for_what_is_new(monkeypatch):
     assert retired(again) == {1, 2}
 
 
-def test_pairs_beyond_the_allowance_are_reported(monkeypatch):
+def test_the_effort_that_the_report_names_finishes_the_check_for_good(monkeypatch):
+    monkeypatch.setattr(search, "_MEMO_FROM", 10)
+    monkeypatch.setattr(budget, "allowance", lambda texts: 400)
+    cache, memories = Cache(), snapshot(notes(*variants(random.Random(0), 14)))
+    [reason] = left_over(memories, cache=cache)
+    settings = CheckSettings(effort=int(re.search(r"`check.effort` to (\d+)", reason)[1]))
+    assert left_over(memories, cache=cache, settings=settings) == left_over(memories, cache=cache) == []
+
+
+def test_new_pairs_beyond_the_allowance_are_reported_while_they_last(monkeypatch):
+    monkeypatch.setattr(search, "_MEMO_FROM", 10)
     monkeypatch.setattr(budget, "allowance", lambda texts: 0)
-    [unchecked] = check(FACT, FULLER)
-    assert "check.effort" in unchecked.reason
+    cache, texts = Cache(), [FACT, *(f"word{number} thing{number}" for number in range(30))]
+    counts = [
+        len(left_over(snapshot(notes(*texts, *more)), cache=cache)) for more in ([], [FULLER], [FULLER], [])
+    ]
+    assert counts == [0, 1, 1, 0]
+
+
+def left_over(memories, **context):
+    return [found.reason for found in findings(memories, **context) if isinstance(found, Unchecked)]

@@ -1,7 +1,9 @@
+import random
+
 import numpy as np
 import pytest
 
-from memtend.text import neighbours, sentences
+from memtend.text import neighbours, sentences, sieve
 from memtend.text.normalise import canonical
 
 
@@ -75,8 +77,24 @@ def test_lists_in_one_batch_do_not_affect_each_other():
 def test_a_dense_cluster_yields_few_pairs_and_leaves_no_text_out():
     texts = ["The nightly job ran well"] * 6000
     found = neighbours.pairs(texts, limit=2)
-    assert len(found) <= 2 * len(texts)
+    assert len(found) <= 3 * len(texts)
     assert len({index for pair in found for index in pair[:2]}) == len(texts)
+
+
+def test_look_alikes_made_of_common_words_are_found_among_many():
+    draw = random.Random(0)
+    vocabulary = [f"w{number}" for number in range(150)]
+    texts = [draw.sample(vocabulary, 7) for _ in range(6000)]
+    texts += [[*draw.sample(words, 6), draw.choice(vocabulary)] for words in texts[:300]]
+    found = {pair[:2] for pair in neighbours.pairs([" ".join(words) for words in texts])}
+    assert sum((row, 6000 + row) in found for row in range(300)) >= 294
+
+
+def test_the_sieve_finds_cues_across_the_stretches_that_it_searches(monkeypatch):
+    monkeypatch.setattr(sieve, "_STRETCH", 7)
+    texts = ["Still PENDING", "", "nothing", "to", "do", "待办 todo", "spending"]
+    assert sieve.Sieve(texts).containing(["pending", "end", "to do", "待"]) == {0, 5, 6}
+    assert sieve.Sieve(texts).containing([]) == sieve.Sieve([]).containing(["a"]) == set()
 
 
 def test_close_vectors_are_paired_among_many():

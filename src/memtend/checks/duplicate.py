@@ -13,9 +13,10 @@ field or longer life that the survivor lacks. Any other copy gets a review fix t
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 
 from memtend.checks.context import Context
-from memtend.checks.pairing import Pool, pools
+from memtend.checks.pairing import Pool, budget, pools
 from memtend.checks.pairing.files import copied_files
 from memtend.checks.pairing.places import comparable, same_subject, together
 from memtend.checks.pairing.pool import Link
@@ -35,16 +36,25 @@ _TWIN = Verdict("same", "the same words", safe=True)
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding | Unchecked]:
     for snapshot in snapshots:
         for kept, copies in copied_files(snapshot, context.now):
-            yield _finding(snapshot, kept, copies, "safe", f"Has the same body as {kept.location}.")
+            why = f"Has the same body as {kept.location}."
+            if doubt := next(filter(None, (obstacle(kept, copy) for copy in copies)), ""):
+                why += f" Needs review: {doubt}."
+            yield _finding(snapshot, kept, copies, "review" if doubt else "safe", why)
     for pool in pools(snapshots, context):
         yield from _safe(pool)
         yield from _for_review(pool)
         if pool.unjudged:
-            yield Unchecked(
-                f"{pool.snapshot.source} ({pool.snapshot.namespace})",
-                f"{pool.unjudged:,} pairs that look alike were not judged, for lack of time. Exact copies are"
-                " all found. Raise the `check.effort` setting to judge more.",
-            )
+            yield _left_over(pool)
+
+
+def _left_over(pool: Pool) -> Unchecked:
+    effort = budget.effort_to_finish(pool.effort, len(pool.holders), pool.unjudged)
+    return Unchecked(
+        f"{pool.snapshot.source} ({pool.snapshot.namespace})",
+        f"{len(pool.unjudged):,} pairs that look alike were not judged, for lack of time. Exact copies are"
+        f" all found. To judge the rest, set `check.effort` to {effort}, or run with"
+        f" MEMTEND_CHECK_EFFORT={effort}.",
+    )
 
 
 def _safe(pool: Pool) -> Iterator[Finding]:
@@ -101,13 +111,17 @@ def _finding(
     snapshot: Snapshot, kept: Memory, copies: list[Memory], safety: Safety, why: str, *, sure: bool = True
 ) -> Finding:
     count = "the duplicate" if len(copies) == 1 else f"{len(copies):,} duplicates"
+    summary = f"Remove {count}"
+    if kept.role == "file":
+        names = ", ".join(PurePath(copy.file or "").name for copy in copies)
+        summary = f"Delete the file{'s' * (len(copies) > 1)} {names}"
     changes = tuple(Retire(Target.of(copy), "duplicate", Target.of(kept)) for copy in copies)
     return snapshot.finding(
         "duplicate",
         "warning" if sure else "info",
         why if len(copies) == 1 else f"{why} There are {count}.",
         [kept, *copies],
-        Fix(safety, f"Remove {count}", changes),
+        Fix(safety, summary, changes),
         key=f"{safety} {kept.section}",
         location=copies[0].location,
     )

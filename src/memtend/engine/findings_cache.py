@@ -1,10 +1,7 @@
 """Running checks, and keeping their findings for as long as a namespace stays the same."""
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -14,6 +11,7 @@ from memtend.checks.context import Context
 from memtend.model.digest import digest
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.snapshot import Snapshot
+from memtend.text.cache import code_stamp
 
 _SHELF = "findings"
 _Stored = list[tuple[Finding, list[str]]]  # the memories are replaced by their refs
@@ -74,22 +72,10 @@ def _decode(entry: bytes, state: bytes, snapshot: Snapshot) -> list[Finding] | N
 def _state(snapshot: Snapshot, context: Context) -> bytes:
     expired = sum(1 for m in snapshot.memories if m.expires_at and m.expires_at <= context.now)
     seen = (
-        snapshot.memories,
+        msgspec.msgpack.encode(snapshot.memories),  # quicker than `digest`, which sorts every memory's fields
         snapshot.sessions,
         snapshot.instructions,
         snapshot.capabilities,
         snapshot.doubt,
     )
     return digest(code_stamp(), context.settings, expired, seen).encode()
-
-
-@cache
-def code_stamp() -> str:
-    """Changes with the checks' code or the judge's weights, even where the version number does not."""
-    package = Path(__file__).parents[1]
-    stamps = []
-    for top in ("checks", "engine", "model", "sources", "text"):
-        for folder, children, files in os.walk(package / top):
-            children[:] = [child for child in children if child != "__pycache__"]
-            stamps += [(name, os.stat(f"{folder}/{name}").st_mtime_ns) for name in files]  # noqa: PTH116
-    return digest(sorted(stamps))

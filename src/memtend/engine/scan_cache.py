@@ -11,13 +11,13 @@ import msgspec
 from msgspec import Struct
 
 from memtend.checks.context import Context
-from memtend.engine.findings_cache import code_stamp
 from memtend.model.digest import digest
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.memory import Memory
 from memtend.model.report import Inventory
 from memtend.sources.protocol import Source
 from memtend.text import probes
+from memtend.text.cache import code_stamp
 
 _SHELF = "scans"
 _DAY = timedelta(days=1)

@@ -1,10 +1,14 @@
 """Results that are dear to compute and safe to lose, by content hash."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+
+from memtend.model.digest import digest
 
 _BUSY_SECONDS = 5
 
@@ -78,3 +82,15 @@ class Cache:
         self.close()
         if self._path:
             self._path.unlink(missing_ok=True)
+
+
+@cache
+def code_stamp() -> str:
+    """Changes with the checks' code or the judge's weights, even where the version number does not."""
+    package = Path(__file__).parents[1]
+    stamps = []
+    for top in ("checks", "engine", "model", "sources", "text"):
+        for folder, children, files in os.walk(package / top):
+            children[:] = [child for child in children if child != "__pycache__"]
+            stamps += [(name, os.stat(f"{folder}/{name}").st_mtime_ns) for name in files]  # noqa: PTH116
+    return digest(sorted(stamps))

@@ -4,7 +4,7 @@ Likeness is the cosine of TF-IDF over word stems. It only nominates: the judge d
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from memtend.model.chunking import chunks
 from memtend.text.words import FUNCTION_WORDS, UNSPACED, stem
 
 Integers = NDArray[np.int64]
@@ -25,7 +26,10 @@ _READ_CHARACTERS = 4000
 # Rarity in a handful of texts means little, so every list counts as this much longer.
 _PRIOR_TEXTS = 200
 _SMALL_LIST = 5000
-_KEYS, _WINDOW = (10, 4), (24, 4)  # for a small list and a large one
+_KEYS, _WINDOW = 10, 24  # for a small list
+_ORDERS, _REACH = 12, 3  # for a large one
+_SIGN_BITS, _SIGN_TERMS = 21, 3
+_CLOSE = 0.6
 _BLOCK = 1 << 17
 _COMMON_TERM = 1000
 _CELL = 2048
@@ -40,7 +44,10 @@ class Pair(NamedTuple):
 
 
 def pairs(texts: Sequence[str], vectors: Any = None, *, floor: float = 0.3, limit: int = 4) -> list[Pair]:
-    """Each text with its `limit` nearest, likest pair first. `vectors` has a row per text."""
+    """Each text with its `limit` nearest, and the next if that is close. The likest pair comes first.
+
+    `vectors` has a row per text.
+    """
     return pairs_in_each([texts], [vectors], floor=floor, limit=limit)[0]
 
 
@@ -60,19 +67,25 @@ def pairs_in_each(
     starts = np.cumsum(sizes) - sizes
     owners = np.repeat(np.arange(len(lists)), sizes)
     wanted = np.ones(len(owners), dtype=bool) if among is None else among
-    matrix = _weights(list(chain.from_iterable(lists)), owners)
-    first, second = _sharing_rare_terms(matrix, sizes[owners] > _SMALL_LIST, wanted)
+    matrix, codes = _weights(list(chain.from_iterable(lists)), owners)
+    rows, terms = _shared_terms(matrix)
+    small = sizes[owners[rows]] <= _SMALL_LIST
+    candidates = [_sharing_rare_terms(rows[small], terms[small])]
+    for start, size in zip(starts[sizes > _SMALL_LIST], sizes[sizes > _SMALL_LIST], strict=True):
+        own = slice(*np.searchsorted(rows, (start, start + size)))
+        candidates += _adjacent_by_signature(rows[own], terms[own], codes)
+    first, second = _each_once(candidates, wanted)
     found = [(first, second, _cosines(matrix, first, second))]
-    for start, size, rows in zip(starts, sizes, vectors, strict=True):
-        if rows is not None and size > 1:
-            first, second, cosines = _close_vectors(rows, wanted[start : start + size])
+    for start, size, embedded in zip(starts, sizes, vectors, strict=True):
+        if embedded is not None and size > 1:
+            first, second, cosines = _close_vectors(embedded, wanted[start : start + size])
             found.append((first + start, second + start, cosines - _VECTOR_DISCOUNT))
     first, second, likeness = (np.concatenate(column) for column in zip(*found, strict=True))
     order = np.flatnonzero(likeness >= floor)
     order = order[np.argsort(-likeness[order].round(4), kind="stable")]
     order = order[np.sort(np.unique(first[order] * len(owners) + second[order], return_index=True)[1])]
     ranks = _ranks(np.column_stack((first[order], second[order])).ravel()).reshape(-1, 2)
-    order = order[ranks.min(axis=1) < limit]
+    order = order[ranks.min(axis=1) < limit + (likeness[order] >= _CLOSE)]
     owner = owners[first[order]]
     columns = (first[order] - starts[owner], second[order] - starts[owner], likeness[order].round(4))
     result: list[list[Pair]] = [[] for _ in lists]
@@ -87,7 +100,7 @@ def nearest(
     """For each query (`first`), its `limit` likest texts (`second`), best first."""
     if not queries or not texts:
         return []
-    matrix = _weights([*queries, *texts], np.zeros(len(queries) + len(texts), dtype=np.int64))
+    matrix, _ = _weights([*queries, *texts], np.zeros(len(queries) + len(texts), dtype=np.int64))
     postings = matrix[len(queries) :].T.tocsr()
     # A term that very many texts hold leads to the first of them only.
     postings.data[_places(np.diff(postings.indptr)) >= _COMMON_TERM] = 0
@@ -103,31 +116,36 @@ def nearest(
     return found
 
 
-class _TermCodes(dict[str, int]):
-    def __missing__(self, word: str) -> int:
-        self[word] = 0 if word in FUNCTION_WORDS else crc32(stem(word).encode()) | 1
-        return self[word]
+class _TermCodes(dict[bytes, int]):
+    def __missing__(self, term: bytes) -> int:
+        word = term.decode()
+        code = self[term] = 0 if word in FUNCTION_WORDS else crc32(stem(word).encode()) | 1
+        return code
 
 
-def _terms(text: str) -> list[str]:
+def _terms(text: str) -> bytes:
+    """With spaces between them."""
     text = text[:_READ_CHARACTERS].lower()
     if text.isascii():
-        return text.encode().translate(_ONLY_ALNUM).decode().split()
-    return _TERM.findall(text) + _UNSPACED_PAIR.findall(text)
+        return text.encode().translate(_ONLY_ALNUM)
+    return " ".join(_TERM.findall(text) + _UNSPACED_PAIR.findall(text)).encode()
 
 
-def _weights(texts: Sequence[str], owners: Integers) -> Any:
-    """Unit rows of term weights. Each list has columns of its own, from rare to common."""
-    ended = chain.from_iterable((*_terms(text), "") for text in texts)
-    codes = np.fromiter(map(_TermCodes({"": -1}).__getitem__, ended), dtype=np.int64)
+def _weights(texts: Sequence[str], owners: Integers) -> tuple[Any, Integers]:
+    """Unit rows of term weights, and each column's code. A list has its own columns, from rare to common."""
+    ended = (b" . ".join([*map(_terms, part), b""]).split() for part in chunks(texts, _CELL))
+    codes = np.fromiter(map(_TermCodes({b".": -1}).__getitem__, chain.from_iterable(ended)), dtype=np.int64)
     entries = _distinct((np.cumsum(codes < 0) << 32 | codes)[codes > 0])
     rows, codes = entries >> 32, entries & 0xFFFFFFFF
     terms, columns, counts = np.unique(owners[rows] << 32 | codes, return_inverse=True, return_counts=True)
     weights = np.log1p((np.bincount(owners)[terms >> 32] + _PRIOR_TEXTS) / np.maximum(counts, 2))[columns]
     weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
-    by_rarity = np.argsort(np.argsort(counts, kind="stable"))
+    by_rarity = np.argsort(counts, kind="stable")
     shape = (len(texts), len(terms))
-    return sparse.csr_array((weights.astype(np.float32), (rows, by_rarity[columns])), shape=shape)
+    matrix = sparse.csr_array(
+        (weights.astype(np.float32), (rows, np.argsort(by_rarity)[columns])), shape=shape
+    )
+    return matrix, terms[by_rarity] & 0xFFFFFFFF
 
 
 def _distinct(values: Integers) -> Integers:
@@ -148,29 +166,67 @@ def _ranks(values: Integers) -> Integers:
     return ranks
 
 
-def _sharing_rare_terms(
-    matrix: Any, large: NDArray[np.bool_], wanted: NDArray[np.bool_]
-) -> tuple[Integers, Integers]:
-    """Files each text under its rarest shared terms, and pairs it with the next few filed there."""
-    count = matrix.shape[0]
-    rows, terms = np.repeat(np.arange(count), np.diff(matrix.indptr)), matrix.indices.astype(np.int64)
+def _shared_terms(matrix: Any) -> tuple[Integers, Integers]:
+    """The row and the column of each entry whose term is in more than one text."""
+    rows, terms = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr)), matrix.indices
     shared = np.bincount(terms)[terms] > 1
-    rows, terms = rows[shared], terms[shared]
+    return rows[shared], terms[shared].astype(np.int64)
+
+
+def _sharing_rare_terms(rows: Integers, terms: Integers) -> tuple[Integers, Integers]:
+    """Files each text under its rarest shared terms, and pairs it with the next few filed there."""
     places = _places(np.bincount(rows))
     # Under one term, texts stand by their rarest other term, which brings the likest together.
     other = np.where(places == 0, np.roll(terms, -1), terms[np.arange(len(terms)) - places])
     other[(places == 0) & (np.roll(places, -1) == 0)] = -1
-    keys = np.flatnonzero(places < np.take(_KEYS, large[rows]))
+    keys = np.flatnonzero(places < _KEYS)
     keys = keys[np.argsort(terms[keys] << 32 | (other[keys] + 1), kind="stable")]
     rows, terms = rows[keys], terms[keys]
-    reach = np.minimum(
-        np.take(_WINDOW, large[rows]), np.searchsorted(terms, terms, "right") - 1 - np.arange(len(terms))
-    )
+    reach = np.minimum(_WINDOW, np.searchsorted(terms, terms, "right") - 1 - np.arange(len(terms)))
     here = np.repeat(np.arange(len(rows)), reach)
-    one, another = rows[here], rows[here + 1 + _places(reach)]
-    keep = wanted[one] | wanted[another]
-    one, another = one[keep], another[keep]
-    return np.divmod(_distinct(np.minimum(one, another) * count + np.maximum(one, another)), max(count, 1))
+    return rows[here], rows[here + 1 + _places(reach)]
+
+
+def _adjacent_by_signature(
+    rows: Integers, terms: Integers, codes: Integers
+) -> Iterator[tuple[Integers, Integers]]:
+    """Sorts the texts several times by weighted MinHash, and pairs each with the next few.
+
+    In a large list even a text's rarest term may be in hundreds of others. So each order draws lots
+    for the terms, in which rare ones are favoured, and a text's signature is its first three.
+    """
+    if not len(rows):
+        return
+    starts = np.flatnonzero(np.diff(rows, prepend=-1))
+    lengths, mask = np.diff(starts, append=len(rows)), (1 << _SIGN_BITS) - 1
+    favour = np.log1p(len(starts) / np.maximum(np.bincount(terms, minlength=len(codes)), 1)) ** 2
+    # A lot follows from the term alone, so a few texts more or less leave the orders much as they were.
+    for multiplier in np.random.PCG64(0).random_raw(_ORDERS) | 1:
+        mixed = codes.astype(np.uint64) * multiplier
+        mixed = ((mixed ^ mixed >> 32) * multiplier >> 1).astype(np.int64)
+        lots = (-np.log((mixed + 1.0) / 2.0**63) / favour).astype(np.float32)
+        drawn = (lots.view(np.int32).astype(np.int64) << _SIGN_BITS | mixed >> 11 & mask)[terms]
+        signatures = np.zeros(len(starts), np.int64)
+        for _ in range(_SIGN_TERMS):
+            least = np.minimum.reduceat(drawn, starts)
+            signatures = signatures << _SIGN_BITS | least & mask
+            drawn[drawn == np.repeat(least, lengths)] = np.iinfo(np.int64).max
+        order = np.argsort(signatures, kind="stable")
+        texts, leading = rows[starts[order]], signatures[order] >> _SIGN_BITS * (_SIGN_TERMS - 1)
+        for step in range(1, _REACH + 1):
+            alike = leading[step:] == leading[:-step]
+            yield texts[step:][alike], texts[:-step][alike]
+
+
+def _each_once(
+    candidates: Sequence[tuple[Integers, Integers]], wanted: NDArray[np.bool_]
+) -> tuple[Integers, Integers]:
+    numbers = []
+    for one, another in candidates:
+        keep = wanted[one] | wanted[another]
+        one, another = one[keep], another[keep]
+        numbers.append(np.minimum(one, another) * len(wanted) + np.maximum(one, another))
+    return np.divmod(_distinct(np.concatenate(numbers)), max(len(wanted), 1))
 
 
 def _cosines(matrix: Any, first: Integers, second: Integers) -> Floats:

@@ -1,11 +1,13 @@
 """Picks out, from very many texts, the few that are worth a closer look."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
+from ahocorasick_rs import BytesAhoCorasick
+
 _BETWEEN = b"\n"
+_STRETCH = 1 << 18  # bytes searched at once, which bounds the list of matches
 
 
 def _folded(text: str) -> bytes:
@@ -27,25 +29,20 @@ class Sieve:
 
     def containing(self, wanted: Iterable[str]) -> set[int]:
         """The positions of the texts that hold any cue. The case of ASCII letters is ignored."""
-        return {index for cue in wanted for index in self._holding(self._all, _folded(cue))}
+        needles = [_folded(cue) for cue in wanted]
+        search, overlap = BytesAhoCorasick(needles).find_matches_as_indexes, max(map(len, needles), default=0)
+        return {
+            bisect_right(self._starts, start + offset) - 1
+            for start in range(0, len(self._all), _STRETCH)
+            for _, offset, _ in search(self._all[start : start + _STRETCH + overlap])
+        }
 
     def with_run(self, characters: bytes, length: int) -> set[int]:
         """The positions of the texts in which so many of these characters stand in a row."""
         table = bytes(byte in characters for byte in range(256))
-        return set(self._holding(self._all.translate(table), b"\1" * length))
-
-    def matching(self, pattern: re.Pattern[bytes]) -> set[int]:
-        """The positions of the texts that match. A pattern is quick if it starts with a literal."""
+        marked, run = self._all.translate(table), b"\1" * length
         found, position = set(), 0
-        while match := pattern.search(self._all, position):
-            index = bisect_right(self._starts, match.start()) - 1
-            found.add(index)
+        while (position := marked.find(run, position)) >= 0:
+            found.add(index := bisect_right(self._starts, position) - 1)
             position = self._starts[index + 1]
         return found
-
-    def _holding(self, everything: bytes, needle: bytes) -> Iterable[int]:
-        position = everything.find(needle)
-        while position >= 0:
-            index = bisect_right(self._starts, position) - 1
-            yield index
-            position = everything.find(needle, self._starts[index + 1])

@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from math import log2
+from collections.abc import Callable, Iterable, Sequence
+from math import ceil, log2
 from typing import NamedTuple
 
 from memtend.checks.pairing.pool import Texts
-from memtend.text.judge.rules import settled
 from memtend.text.neighbours import Pair
 
 NEIGHBOURS = 3
@@ -27,7 +26,7 @@ _DIGITS = re.compile(r"\d+")
 class Choice(NamedTuple):
     pairs: list[Texts]
     spare: list[Texts]  # the next in line
-    left_over: int  # close pairs beyond the allowance
+    left_over: list[Texts]  # close pairs beyond the allowance
 
 
 def floor(texts: int) -> float:
@@ -38,13 +37,20 @@ def allowance(texts: int) -> int:
     return _BASE_CHARACTERS + _CHARACTERS_PER_TEXT * texts
 
 
-def choose(texts: Sequence[str], pairs: Sequence[Pair], characters: float) -> Choice:
+def effort_to_finish(effort: float, texts: int, left_over: Iterable[Texts]) -> int:
+    """With some to spare, since retiring a memory brings its neighbours' next pairs forward."""
+    return ceil(effort + (1 + _SPARE) * sum(_cost(*pair) for pair in left_over) / max(allowance(texts), 1))
+
+
+def choose(
+    texts: Sequence[str], pairs: Sequence[Pair], characters: float, settled: Callable[[str, str], object]
+) -> Choice:
     """The most promising pairs, as far as `characters` go. Those that a rule settles are free."""
     least, chosen, ranked = floor(len(texts)), [], []
     met: Counter[int] = Counter()
     for first, second, likeness in pairs:
         a, b = texts[first], texts[second]
-        cost = min(len(a) + len(b), _DEAREST_PAIR)
+        cost = _cost(a, b)
         if likeness < least or (cost > _LONG_PAIR and likeness < _LONG_FLOOR and len(texts) > _FEW):
             continue
         if likeness >= _VERY_CLOSE and abs(len(a) - len(b)) < 12 and settled(a, b):
@@ -53,16 +59,22 @@ def choose(texts: Sequence[str], pairs: Sequence[Pair], characters: float) -> Ch
         # Short pairs are cheap, and a text's likest neighbour tells more than its next.
         promise = likeness - 0.1 * log2(max(cost / _SHORT_PAIR, 1)) - 0.1 * min(met[first], met[second], 3)
         renumbered = abs(len(a) - len(b)) < 4 and _DIGITS.sub("", a) == _DIGITS.sub("", b)
-        ranked.append((-promise - 0.3 * renumbered, first, second, cost, likeness))
+        ranked.append((likeness < _CLOSE, -promise - 0.3 * renumbered, first, second, cost))
         met[first] += 1
         met[second] += 1
-    spare, left_over, spent = [], 0, 0
-    for _, first, second, cost, likeness in sorted(ranked):
+    spare, left_over, spent = [], [], 0
+    for distant, _, first, second, cost in sorted(ranked):
+        pair = texts[first], texts[second]
         if spent < characters:
-            chosen.append((texts[first], texts[second]))
+            chosen.append(pair)
         else:
-            left_over += likeness >= _CLOSE
+            if not distant:
+                left_over.append(pair)
             if spent < characters * (1 + _SPARE):
-                spare.append((texts[first], texts[second]))
+                spare.append(pair)
         spent += cost
     return Choice(chosen, spare, left_over)
+
+
+def _cost(a: str, b: str) -> int:
+    return min(len(a) + len(b), _DEAREST_PAIR)

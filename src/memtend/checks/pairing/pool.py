@@ -1,11 +1,11 @@
 """The memories that may be compared with each other, and what is known of their pairs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from graphlib import CycleError, TopologicalSorter
-from itertools import product
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 from memtend.checks.pairing.places import comparable, same_subject
@@ -23,6 +23,10 @@ _ALIKE_ELSEWHERE = 0.45  # under headings of their own, only a plain repetition 
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
+def in_order(a: str, b: str) -> Texts:
+    return (a, b) if a < b else (b, a)
+
+
 class Link(NamedTuple):
     """Two memories, and the verdict on their texts."""
 
@@ -34,16 +38,18 @@ class Link(NamedTuple):
 class Pool:
     """The live notes of one scope of one namespace."""
 
-    def __init__(self, snapshot: Snapshot, rows: Sequence[int]) -> None:
+    def __init__(self, snapshot: Snapshot, rows: Sequence[int], effort: int) -> None:
         self.snapshot = snapshot
+        self.effort = effort  # how many allowances the search has had
         self.size = len(rows)
         self.verdicts: dict[Texts, Verdict] = {}  # on pairs that are not distinct
         self.judged: set[Texts] = set()
-        self.unjudged = 0  # close pairs that there was no time for
+        self.unjudged: list[Texts] = []  # close pairs that there was no time for
         self.twins: dict[str, list[Memory]] = {}  # by ref: the copies that safely give way to a memory
         self.wordings: list[list[Memory]] = []  # memories that are worded alike and have to stay
         self.holders: dict[str, list[Memory]] = {}  # by text, twins aside
         self.successors: dict[str, Memory] = {}  # by ref: who safely replaces a reworded copy
+        self._held_back: list[tuple[Memory, Memory, list[Memory]]] = []
         self.rows = {snapshot.memories[row].ref: row for row in rows}
         self.scope = snapshot.memories[rows[0]].scope
         memories = [snapshot.memories[row] for row in rows]
@@ -61,6 +67,7 @@ class Pool:
                 self.wordings.append(staying)
             for memory in staying:
                 self.holders.setdefault(memory.text, []).append(memory)
+        self._texts = sorted(self.holders)
 
     def rank(self, memory: Memory) -> tuple[Any, ...]:
         """Of two memories that say the same, the greater survives. In a tie, the earlier line stays."""
@@ -88,10 +95,10 @@ class Pool:
 
     def standing_texts(self) -> list[str]:
         """The texts that safe fixes would leave, in an order that depends on nothing else."""
-        gone = self.successors
-        if not gone:
-            return sorted(self.holders)
-        return sorted(t for t, holders in self.holders.items() if any(m.ref not in gone for m in holders))
+        gone, memories = self.successors, self.snapshot.memories
+        touched = {memories[self.rows[ref]].text for ref in gone}
+        leaving = {text for text in touched if all(memory.ref in gone for memory in self.holders[text])}
+        return [text for text in self._texts if text not in leaving]
 
     def may_relate(self, a: str, b: str, likeness: float) -> bool:
         """Whether a verdict on two texts could lead to a finding that is worth its cost."""
@@ -100,10 +107,11 @@ class Pool:
             for one, other in self._holders_of(a, b)
         )
 
-    def _holders_of(self, a: str, b: str) -> Iterator[tuple[Memory, Memory]]:
+    def _holders_of(self, a: str, b: str) -> Iterable[tuple[Memory, Memory]]:
         firsts, seconds = self.holders[a], self.holders[b]
-        yield from product(firsts[:_TRIED], seconds)
-        yield from product(firsts[_TRIED:], seconds[:_TRIED])
+        if len(firsts) <= _TRIED:
+            return product(firsts, seconds)
+        return chain(product(firsts[:_TRIED], seconds), product(firsts[_TRIED:], seconds[:_TRIED]))
 
     def vectors(self, texts: Sequence[str]) -> Any:
         if self.snapshot.vectors is None:
@@ -128,20 +136,41 @@ class Pool:
             return (other, one) if richer else (one, other)
         return (one, other) if verdict.label == "covers" else (other, one)
 
-    def choose_successors(self) -> list[Texts]:
-        """Decides what safe fixes retire. Returns pairs whose verdicts would let them retire more."""
-        options: dict[str, list[Memory]] = defaultdict(list)
+    def _replacements(self) -> Iterator[tuple[Memory, Memory, list[Memory]]]:
+        """Who could safely replace whom, and the rivals that lie between the two in time.
+
+        With such a rival, the newer copy is what shows that the rival lost.
+        """
         rivals = defaultdict(list)
         for one, other, _ in self.links("conflict", standing=False):
             rivals[one.ref].append(other)
             rivals[other.ref].append(one)
         for link in self.links("same", "covers", "covered", standing=False):
-            kept, dropped = self.oriented(link)
-            # If a rival lies between them in time, the newer copy is what shows that the rival lost.
-            reverts = any(
-                self.age(kept) < self.age(rival) < self.age(dropped) for rival in rivals[dropped.ref]
-            )
-            if link.verdict.safe and not reverts and not obstacle(kept, dropped):
+            if link.verdict.safe and not obstacle(*(pair := self.oriented(link))):
+                kept, dropped = pair
+                between = [r for r in rivals[dropped.ref] if self.age(kept) < self.age(r) < self.age(dropped)]
+                yield kept, dropped, between
+
+    def forget_passing_rivals(self, lasting: Container[Texts]) -> bool:
+        """Drops the conflicts that hold a fix back now and would not next time. Says if there were any."""
+        passing: set[Texts] = set()
+        for kept, dropped, rivals in self._held_back:
+            pairs = [(rival, in_order(rival.text, dropped.text)) for rival in rivals]
+            held = kept.ref not in self.successors and dropped.ref not in self.successors
+            if held and all(rival.ref in self.successors or pair not in lasting for rival, pair in pairs):
+                passing.update(pair for _, pair in pairs)
+        for pair in passing:
+            del self.verdicts[pair]
+        return bool(passing)
+
+    def choose_successors(self) -> list[Texts]:
+        """Decides what safe fixes retire. Returns pairs whose verdicts would let them retire more."""
+        options: dict[str, list[Memory]] = defaultdict(list)
+        self._held_back = []
+        for kept, dropped, rivals in self._replacements():
+            if rivals:
+                self._held_back.append((kept, dropped, rivals))
+            else:
                 options[dropped.ref].append(kept)
         sorter = TopologicalSorter({ref: [m.ref for m in kept] for ref, kept in options.items()})
         with suppress(CycleError):  # memories that cover each other in a ring all stay

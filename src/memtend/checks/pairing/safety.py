@@ -17,7 +17,7 @@ def obstacle(kept: Memory, dropped: Memory) -> str:
     """Why a person should decide whether `kept` replaces `dropped`, or nothing."""
     if dropped.role == "instruction" or kept.role == "instruction":
         return "an instruction file is edited only when you ask"
-    if dropped.role != "file" and (kept.section, kept.heading) != (dropped.section, dropped.heading):
+    if (kept.section, kept.heading) != (dropped.section, dropped.heading):
         return "they stand in different places"
     if dropped.status == "confirmed" and (kept.status, kept.text) != ("confirmed", dropped.text):
         return "a person confirmed it"

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -9,10 +10,11 @@ from memtend.checks.context import Context
 from memtend.checks.pairing import budget
 from memtend.checks.pairing.files import copied_files
 from memtend.checks.pairing.memo import Memo
-from memtend.checks.pairing.pool import Pool, Texts
+from memtend.checks.pairing.pool import Pool, Texts, in_order
 from memtend.model.snapshot import Snapshot
 from memtend.text import neighbours
 from memtend.text.judge import Judge
+from memtend.text.judge.rules import settled
 
 _MEMO_FROM = 5000  # texts
 _LEAST_SHARE = 0.01
@@ -26,16 +28,28 @@ def pools(snapshots: Sequence[Snapshot], context: Context) -> list[Pool]:
 def _search(snapshots: Sequence[Snapshot], context: Context) -> list[Pool]:
     every = [pool for snapshot in snapshots for pool in _pools_of(snapshot, context)]
     memos = {pool: Memo(pool, context) for pool in every if len(pool.holders) >= _MEMO_FROM}
-    recalled = {pool: known for pool, memo in memos.items() if (known := memo.recall())}
-    for pool, (new, related) in recalled.items():
-        _settle({pool: related + _nominate_new(pool, new, context)}, context)
+    recalled = {pool: new for pool, memo in memos.items() if (new := memo.recall()) is not None}
+    for pool, new in recalled.items():
+        _settle({pool: pool.choose_successors() + _nominate_new(pool, new, context)}, context)
+        while pool.forget_passing_rivals(pool.verdicts):
+            _settle({pool: pool.choose_successors()}, context)
     # Retiring a memory changes which pairs are nominated among the rest. So the search goes on among
     # the survivors until it retires no more, and its last round is the whole of the next run.
     changing = {pool: pool.standing_texts() for pool in every if pool not in recalled}
     while changing:
-        _settle(_nominate(changing, context), context)
+        choices = _nominate(changing, context)
+        _settle({pool: _worth_asking(pool, choice) for pool, choice in choices.items()}, context)
+        for pool, choice in choices.items():
+            while (
+                pool.successors
+                and pool.standing_texts() == changing[pool]
+                and pool.forget_passing_rivals(set(choice.pairs))
+            ):
+                _settle({pool: pool.choose_successors()}, context)
         left = {pool: pool.standing_texts() for pool in changing}
         changing = {pool: texts for pool, texts in left.items() if texts != changing[pool]}
+    for pool in every:
+        pool.unjudged = [pair for pair in pool.unjudged if pair not in pool.judged]
     for memo in memos.values():
         memo.keep()
     return every
@@ -48,10 +62,10 @@ def _pools_of(snapshot: Snapshot, context: Context) -> Iterator[Pool]:
         paired = memory.role in ("note", "instruction") and memory.is_live(context.now)
         if paired and memory.file not in copies and memory.text.strip():
             by_scope[memory.scope].append(row)
-    return (Pool(snapshot, rows) for rows in by_scope.values() if len(rows) > 1)
+    return (Pool(snapshot, rows, context.settings.effort) for rows in by_scope.values() if len(rows) > 1)
 
 
-def _nominate(standing: Mapping[Pool, list[str]], context: Context) -> dict[Pool, list[Texts]]:
+def _nominate(standing: Mapping[Pool, list[str]], context: Context) -> dict[Pool, budget.Choice]:
     found = neighbours.pairs_in_each(
         list(standing.values()),
         [pool.vectors(texts) for pool, texts in standing.items()],
@@ -60,13 +74,16 @@ def _nominate(standing: Mapping[Pool, list[str]], context: Context) -> dict[Pool
     )
     nominated = {}
     for (pool, texts), pairs in zip(standing.items(), found, strict=True):
-        characters = budget.allowance(len(texts)) * context.settings.effort
-        choice = _choose(pool, texts, pairs, characters)
-        pool.unjudged = choice.left_over
-        # What a round retires frees allowance for the next. Looking ahead saves a long tail of rounds.
-        ahead = pool.judged and not pool.judged.issuperset(choice.pairs)
-        nominated[pool] = choice.pairs + choice.spare if ahead else choice.pairs
+        characters = budget.allowance(len(texts)) * pool.effort
+        nominated[pool] = _choose(pool, texts, pairs, characters, context)
+        pool.unjudged = nominated[pool].left_over
     return nominated
+
+
+def _worth_asking(pool: Pool, choice: budget.Choice) -> list[Texts]:
+    """What a round retires frees allowance for the next. Looking ahead saves a long tail of rounds."""
+    ahead = pool.judged and not pool.judged.issuperset(choice.pairs)
+    return choice.pairs + choice.spare if ahead else choice.pairs
 
 
 def _nominate_new(pool: Pool, new: set[str], context: Context) -> list[Texts]:
@@ -78,13 +95,19 @@ def _nominate_new(pool: Pool, new: set[str], context: Context) -> list[Texts]:
         [texts], [pool.vectors(texts)], floor=budget.floor(len(texts)), limit=budget.NEIGHBOURS, among=among
     )
     share = 2 * max(len(new) / len(texts), _LEAST_SHARE)
-    return _choose(pool, texts, pairs, share * budget.allowance(len(texts)) * context.settings.effort).pairs
+    characters = share * budget.allowance(len(texts)) * pool.effort
+    choice = _choose(pool, texts, pairs, characters, context)
+    pool.unjudged += choice.left_over
+    return choice.pairs
 
 
-def _choose(pool: Pool, texts: list[str], pairs: list[neighbours.Pair], characters: float) -> budget.Choice:
+def _choose(
+    pool: Pool, texts: list[str], pairs: list[neighbours.Pair], characters: float, context: Context
+) -> budget.Choice:
     if pool.has_headings:
         pairs = [p for p in pairs if pool.may_relate(texts[p.first], texts[p.second], p.likeness)]
-    return budget.choose(texts, pairs, characters)
+    # Each round meets much the same pairs.
+    return budget.choose(texts, pairs, characters, context.shared("settled", lambda: cache(settled)))
 
 
 def _settle(asked: Mapping[Pool, list[Texts]], context: Context) -> None:
@@ -101,7 +124,7 @@ def _settle(asked: Mapping[Pool, list[Texts]], context: Context) -> None:
 
 
 def _unjudged(pool: Pool, pairs: list[Texts]) -> list[Texts]:
-    ordered = dict.fromkeys((a, b) if a < b else (b, a) for a, b in pairs if a != b)
+    ordered = dict.fromkeys(in_order(a, b) for a, b in pairs if a != b)
     fresh = [pair for pair in ordered if pair not in pool.judged]
     pool.judged.update(fresh)
     return fresh
