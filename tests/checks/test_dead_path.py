@@ -12,6 +12,8 @@ def project(tmp_path_factory):
     project.commit(
         "2026-01-01", {f"src/app/{name}.py": code(name) for name in names} | {"web/ui/a.js": code("a")}
     )
+    project.commit("2026-01-01", {"Dockerfile": code("image")})
+    project.git("rm", "Dockerfile")
     project.git("mv", "src/app/auth.py", "src/app/login.py")
     project.git("mv", "web/ui", "web/views")
     project.commit("2026-03-01", {"src/app/tax.py": None, "src/app/données.py": None})
@@ -72,6 +74,8 @@ def test_renames_are_followed_and_rewritten(project, old, new):
         "src/app/tax.py was removed in March.",
         "Do not copy from the old module src/app/tax.py.",
         "~~Rates are in src/app/tax.py.~~",
+        "Use cart.py instead of src/app/tax.py.",
+        "src/app/tax.py → src/app/cart.py",
         "[x] Round rates in src/app/tax.py",
         note("Edited src/app/tax.py.", role="log"),
     ],
@@ -80,8 +84,24 @@ def test_leaves_other_mentions(project, memory):
     assert found(project, memory) == []
 
 
-def test_something_else_being_old_does_not_excuse_a_path(project):
-    assert len(found(project, "src/app/tax.py rounds the rates of old invoices.")) == 1
+@pytest.mark.parametrize(
+    "text",
+    [
+        "src/app/tax.py rounds the rates of old invoices.",
+        "`src/app/tax.py` skips deleted orders.",
+        "Deleted orders are skipped by `src/app/tax.py`.",
+        "Run src/app/tax.py; it fails if the rate is missing.",
+        "The table in src/app/tax.py is country -> rate.",
+        "Use src/app/tax.py instead of a constant.",
+    ],
+)
+def test_something_else_being_old_or_gone_does_not_excuse_a_path(project, text):
+    assert len(found(project, text)) == 1
+
+
+def test_a_tool_s_file_needs_no_ending(project):
+    assert len(found(project, "The `Dockerfile` pins Python.")) == 1
+    assert found(project, "Write a Dockerfile for it.") == []
 
 
 def test_without_history_it_is_info_and_no_rename_is_guessed(tmp_path):

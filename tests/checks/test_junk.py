@@ -36,6 +36,14 @@ def test_thirty_rewordings_of_one_instruction_are_one_finding():
 
 
 @pytest.mark.parametrize(
+    "text", ["Assistant must never push directly to main.", "Project uses pnpm, not npm."]
+)
+def test_an_echo_may_drop_markup_or_name_the_project(text):
+    rules = [Instructions("AGENTS.md", "- **Never** push directly to `main`.\n- Use pnpm, not npm.\n")]
+    assert check("echo", text, instructions=rules)
+
+
+@pytest.mark.parametrize(
     "memory",
     [
         "Answer in long paragraphs.",
@@ -62,6 +70,14 @@ def test_what_is_no_echo(memory):
         "TODO",
         "[Add your notes here]",
         "N/A",
+        "Checked inbox, nothing urgent.",
+        "No new facts were shared in this conversation.",
+        "Hello! How can I help you today?",
+        "The assistant greeted the user and offered to help.",
+        "Step 3 of 7 complete.",
+        "Running npm install…",
+        "Still waiting on the test run.",
+        "_Nothing here yet._",
     ],
 )
 def test_noise(text):
@@ -79,6 +95,14 @@ def test_noise(text):
         "User is currently reading Middlemarch.",
         "User is currently looking into mortgages.",
         "Let me review migrations before they run.",
+        "Check email hourly.",
+        "Store nothing from this conversation.",
+        "No new tasks on Friday.",
+        "Memory is stored in the session.",
+        "User asked for help with taxes.",
+        "Heartbeat: 72",
+        "Running Node.js",
+        note("Still alive", scope="Old oak"),
         note("None", heading=("Known issues",)),
         note("HEARTBEAT_OK", role="log"),
     ],

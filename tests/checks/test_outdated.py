@@ -22,6 +22,14 @@ def topic(summary, *body):
         ("Next: dark mode, invoice export", "Invoice export shipped on 2026-03-02."),
         ("[ ] Phase C1: installer script", "C1: Created the installer for Windows."),
         ("Order search is not yet exposed in the UI.", "Implemented order search in the API and UI."),
+        ("Need to migrate billing to Postgres.", "Billing was migrated to Postgres."),
+        ("User is planning to buy a road bike.", "User bought a road bike."),
+        ("TODO: bump Node to 22", "Bumped Node to 22."),
+        ("Migration to Vite is ongoing.", "Migrated to Vite."),
+        ("PAY-17 is in progress.", "Closed PAY-17 after QA sign-off."),
+        ("Blocked on the payments security review.", "The payments security review is complete."),
+        ("WIP: login with Google", "Login with Google is live."),
+        ("Haven't deployed the webhook retry yet.", "Deployed the webhook retry."),
         ("数据库迁移进行中", "数据库迁移已完成"),
     ],
 )
@@ -49,6 +57,12 @@ def test_another_memory_shows_the_work_done(pending, done):
         ("TODO: add the login page", "Removed the login page."),
         ("[ ] Build API endpoints for tasks", "[x] Build API endpoints for task categories"),
         ("The invoice export is in progress.", "The invoice export is partly done."),
+        ("TODO: add the invoice export", "Discussed the invoice export."),
+        ("TODO: update the billing client", "Created the billing client."),
+        ("TODO: migrate from MySQL to Postgres", "Migrated from Postgres to MySQL."),
+        ("TODO: send the tax report to the Lisbon office", "Sent the tax report to the Porto office."),
+        ("Need to update the lock file after installs.", "Updated the lock file after installs."),
+        ("The site certificate needs to be renewed.", "The site certificate was not renewed."),
         ("Code review is pending.", "Code review is done."),
         ("Pending orders are retried.", "Orders are completed."),
         (note("PR #41 is still open.", role="log"), "PR #41 was merged."),
@@ -145,3 +159,17 @@ def test_the_git_log_is_evidence(tmp_path):
     )
     assert [finding.memories[0].text for finding in findings] == done
     assert "Speed up search (#42)" in findings[2].message
+
+
+@pytest.mark.parametrize(
+    ("pending", "message"),
+    [
+        ("PR #40 is not merged yet.", "Merged in feature/wishlist (pull request #40)"),
+        ("PR #40 is not merged yet.", "Merged PR 40: Wishlist"),
+        ("The `dark-mode` branch is unmerged.", "Merge branch 'dark-mode'"),
+    ],
+)
+def test_each_host_words_a_merge_in_its_own_way(tmp_path, pending, message):
+    project = Project(tmp_path / "shop")
+    project.commit("2026-03-01", {"a.py": ""}, message)
+    assert check("outdated", pending, repository=project.repository)

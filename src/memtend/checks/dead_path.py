@@ -40,7 +40,7 @@ from memtend.model.snapshot import Repository, Snapshot
 from memtend.text import probes
 
 REWRITTEN = "mostly rewritten"
-_COULD_MENTION = re.compile(r"[/\\]|\.[A-Za-z]")
+_COULD_MENTION = re.compile(r"[/\\]|\.[A-Za-z]|[a-z]file\b")
 _SOURCE_FILE = re.compile(
     r"\.(?:[cm]?[jt]sx?|py|rs|go|java|kts?|rb|php|cs|cpp|[ch]|swift|sh|vue|svelte|sql|md)$"
 )

@@ -32,7 +32,8 @@ _REPORTING = re.compile(
     r"|expects?|requires?|requested|instructed)"
     r"(?: that| for)?(?: (?:the )?(?:assistant|agent|ai|me|you))?(?: to| should)? "
     r"|(?:the )?(?:assistant|agent|ai|i|you) "
-    r"(?:should|must|(?:is|am|are|was) (?:told|instructed|asked|expected|required) to|needs? to|will) )?",
+    r"(?:should|must|(?:is|am|are|was) (?:told|instructed|asked|expected|required) to|needs? to|will) "
+    r"|(?:(?:the|this) )?(?:project|repo|team|we) (?=uses? |follows? ))?",
     re.IGNORECASE,
 )
 _FILLER = content(
@@ -92,6 +93,11 @@ def _rules(instructions: Sequence[Instructions]) -> Iterator[_Rule]:
                     yield _Rule(given.location, " ".join(text.split()))
 
 
+def _unmarked(text: str) -> str:
+    """An instruction file has bold and code spans, which a memory of it drops."""
+    return text.replace("**", "").replace("`", "")
+
+
 def _echoes(texts: Sequence[str], rules: Sequence[_Rule], context: Context) -> Iterator[tuple[str, _Rule]]:
     from memtend.text.judge import Judge
     from memtend.text.neighbours import nearest
@@ -110,7 +116,7 @@ def _echoes(texts: Sequence[str], rules: Sequence[_Rule], context: Context) -> I
     candidates.sort(key=lambda candidate: (not candidate[1], -candidate[0].likeness))
     judged = candidates[:_MOST_JUDGED]
     verdicts = Judge(context.cache).compare_many(
-        [(rules[pair.second].text, gists[pair.first]) for pair, _ in judged]
+        [(_unmarked(rules[pair.second].text), _unmarked(gists[pair.first])) for pair, _ in judged]
     )
     yield from ((texts[p.first], rules[p.second]) for p, reworded in candidates[_MOST_JUDGED:] if reworded)
     for (pair, reworded), verdict in reversed(list(zip(judged, verdicts, strict=True))):

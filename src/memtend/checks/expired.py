@@ -1,8 +1,9 @@
 """Finds memories whose time has run out.
 
 A memory has expired when its own expiry field is in the past, or when its text sets an end that has
-passed: "Deploys are frozen until 2026-03-01". An agent would go on obeying it. Text in the past
-tense, dated logs and dates with no year are left alone.
+passed: "Deploys are frozen until 2026-03-01". An agent would go on obeying it. A date with no year
+is read as the first such day after the memory was written. Text in the past tense, yearly rules and
+dated logs are left alone.
 
 The fix archives the memory where the source can, and otherwise retires it. It is safe only when the
 expiry field says so and the source keeps the record. A memory that says more than the expired
@@ -10,9 +11,8 @@ sentence gets no fix.
 """
 
 import re
-from calendar import monthrange
 from collections.abc import Iterable, Sequence
-from datetime import date
+from datetime import date, datetime, timedelta
 
 from memtend.checks.context import Context
 from memtend.checks.corpus import asserted, corpus_of
@@ -21,22 +21,33 @@ from memtend.model.finding import Finding
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.text import sentences
-from memtend.text.dates import DATE, parse_time
+from memtend.text.dates import DATE, month_end, parse_time
 from memtend.text.display import one_line
+from memtend.text.sieve import cues
 
-_CUES = ("until ", "till ", "through ", "thru ", "expir", "valid to ")
+_CUES = cues("until,till,through,thru,expir,valid to , ends,up to and,before ,from 20,lapses,deadline")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _END = re.compile(
-    r"\b(?:until|till|(?:valid|effective|good|frozen|freeze|away|office|leave|vacation) (?:through|thru|to)"
-    r"|expires(?: on| at)?:?|expiry(?: date)?:) (?:the )?(?:end of )?(?:[a-z]{3,6}day,? )?\**"
-    rf"(?:(?P<date>{DATE.pattern})|(?P<month>[a-z]{{3,9}} \d{{4}})\b)",
+    r"\b(?:until|till|(?:valid|effective|good|frozen|freeze|away|office|leave|vacation|paused|closed|blocked"
+    r"|disabled|unavailable|hold) (?:through|thru|to)|(?:expires|lapses)(?: on| at)?|expir(?:y"
+    r"|ation)(?: date)?(?: is|:)"
+    # These also bound data and records, so they count only if the end lay ahead when they were written.
+    rf"|(?P<weak>through|thru|ends(?: on)?|up to and including|from (?:{DATE.pattern}) to"
+    r"|(?:not|don't|no) (?:\w+ ){1,4}before|deadline(?: for(?: \w+){1,5})?(?: is)?))"
+    r":?\**\s(?:the )?(?:end of )?(?:[a-z]{3,6}day,? )?\**"
+    rf"(?:(?P<date>{DATE.pattern})|(?P<month>{_MONTH},? \d{{4}})\b|q(?P<quarter>[1-4]) (?P<year>20\d\d)\b"
+    r"|(?<=end of )(?P<whole_year>20\d\d)\b"
+    rf"|(?P<day>{_MONTH} \d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)? {_MONTH})\b(?![,–-]? ?\d))",
     re.IGNORECASE,
 )
+_YEARLY = re.compile(r"\b(?:every|each|annual\w*|year\w*|season\w*|usually|always|from)\b", re.IGNORECASE)
 _HISTORY = re.compile(
-    r"\b(?:was|were|had|did|used to|up until|from \w+ \d|from \d|e\.g|example)|(?:was|were|did)n't"
-    r"|^(?!.*\b(?:is|are|be|am|stays?|remains?)\b)(?:\S+ ){1,6}(?:\w+ed|ran|led|held|kept|took|went) "
+    r"\b(?:was|were|had|did|used to|e\.g|example)\b|(?:was|were|did)n't"
+    r"|^(?!.*\b(?:is|are|be|am|stays?|remains?)\b)(?:\S+ ){1,6}(?:\w+(?<!e)ed|ran|led|held|kept|took|went) "
     r"(?!until|till)",
     re.IGNORECASE,
 )
+_SPAN = re.compile(r"\b(?:up until|from \w+ \d|from \d)", re.IGNORECASE)
 _IN_FORCE = re.compile(
     r"\b(?:is|are|am|be|will|must|should|can|only|stays?|remains?|has|have|no|not|never|don't|use|avoid"
     r"|keep|skip"
@@ -44,7 +55,8 @@ _IN_FORCE = re.compile(
     r"|temporar\w+)\b",
     re.IGNORECASE,
 )
-_LONGEST_SENTENCE = 600
+_SHORT_SENTENCE, _LONGEST_SENTENCE = 160, 600
+_MOST_DAYS_AHEAD = 183  # further off, a date with no year more likely looks back
 
 
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
@@ -67,16 +79,32 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
 def _passed_end(sentence: str, memory: Memory, today: date) -> date | None:
     if len(sentence) > _LONGEST_SENTENCE or _HISTORY.search(" ".join(sentence.split())):
         return None
-    if not _IN_FORCE.search(sentence):
-        return None
-    ends = [end for match in _END.finditer(sentence) if (end := _last_day(match))]
     written = memory.observed_at or memory.created_at
-    # An end that had already passed when it was written down is history.
-    return max(ends) if ends and (written.date() if written else date.min) <= max(ends) < today else None
+    matches = list(_END.finditer(sentence))
+    if written is None or len(sentence) > _SHORT_SENTENCE:
+        in_force = _IN_FORCE.search(sentence) and not _SPAN.search(sentence)
+        matches = [match for match in matches if in_force and not match["weak"]]
+    # A file's time, in `used_at`, is the latest at which its notes can have been written.
+    ends = [end for match in matches if (end := _last_day(match, written or memory.used_at))]
+    # An end that had already come when it was written down is history.
+    first = written.date() + timedelta(0 if _IN_FORCE.search(sentence) else 1) if written else date.min
+    return max(ends) if ends and first <= max(ends) < today else None
 
 
-def _last_day(end: re.Match[str]) -> date | None:
+def _last_day(end: re.Match[str], written: datetime | None) -> date | None:
+    if end["quarter"]:
+        return month_end(int(end["year"]), 3 * int(end["quarter"]))
+    if end["whole_year"]:
+        return date(int(end["whole_year"]), 12, 31)
+    if end["day"]:
+        yearly = end["weak"] or _YEARLY.search(end.string)
+        return _first_after(end["day"], written.date()) if written and not yearly else None
     time = parse_time(end["date"] or f"1 {end['month']}")
     if time and end["month"]:
-        time = time.replace(day=monthrange(time.year, time.month)[1])
+        return month_end(time.year, time.month)
     return time.date() if time else None
+
+
+def _first_after(day: str, written: date) -> date | None:
+    days = (time.date() for year in (written.year, written.year + 1) if (time := parse_time(f"{day} {year}")))
+    return next((day for day in days if 0 <= (day - written).days <= _MOST_DAYS_AHEAD), None)

@@ -12,6 +12,7 @@ from memtend.text.secrets import mask
 _MERGE = re.compile(
     r"\AMerge pull request (#\d+)(?: from [^/\s]+/(\S+))?"
     r"|\AMerge branch '([^']+)'(?: into '?(?:main|master|trunk|develop)'?)?$"
+    r"|\AMerged in (\S+) \(pull request (#\d+)\)|\AMerged PR (\d+):"  # Bitbucket, Azure DevOps
     r"|\A[^\n]*\((#\d+)\)$|^See merge request \S*(!\d+)"
     r"|(?i:\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)):? (#\d+|[A-Z]{2,10}-\d+)\b",
     re.MULTILINE,
@@ -35,7 +36,7 @@ class Landed:
     @cached_property
     def _by_id(self) -> dict[str, Commit]:
         return {
-            name.replace("!", "#"): commit
+            (f"#{name}" if name.isdigit() else name.replace("!", "#")): commit
             for commit in reversed(self._commits)
             for match in _MERGE.finditer(commit.message)
             for name in filter(None, match.groups())

@@ -10,7 +10,8 @@ quotes both sides. The evidence may be:
   whose subject is the task.
 
 The two sides must name the same pull request, issue, ticket or branch, the same phase of one topic,
-or the same thing in the same words. Evidence that is older than the pending statement does not count,
+or the same thing in the same words: "Need to renew the domain" is answered by "Renewed the domain",
+and not by "Discussed the domain". Evidence that is older than the pending statement does not count,
 nor does "once it is merged". Dated logs and struck-out text are history, and are never outdated.
 
 The review fix ticks a checkbox, or retires a memory that says nothing else. A description or a longer
@@ -29,8 +30,9 @@ from memtend.checks.corpus import corpus_of
 from memtend.checks.fixes import retiring, rewriting
 from memtend.checks.git import Commit, GitError, absence, git_at, is_present
 from memtend.checks.landed import Landed
-from memtend.checks.subjects import subject_of
+from memtend.checks.subjects import is_asked_for, subject_of
 from memtend.checks.work import (
+    DEED_CUES,
     DONE_CUES,
     PENDING_CUES,
     Claim,
@@ -64,7 +66,7 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding | 
         yield from absence(repository)
     corpus = corpus_of(snapshots, context)
     cued = {id(memory) for _, memory in corpus.containing(PENDING_CUES, _CAN_BE_OUTDATED)}
-    reporting = {id(memory) for _, memory in corpus.containing(DONE_CUES, _EVIDENCE)}
+    reporting = {id(memory) for _, memory in corpus.containing(DONE_CUES + DEED_CUES, _EVIDENCE)}
     unreadable: dict[str, str] = {}
     for snapshot in snapshots:
         live = [m for m in snapshot.memories if m.role in _EVIDENCE and m.is_live(context.now)]
@@ -167,7 +169,7 @@ class _Evidence:
 
 def _is_about_whole(claim: Claim) -> bool:
     memory, subject = claim.memory, claim.subject
-    if claim.listed or subject.local_ids or memory.role in ("log", "markup"):
+    if claim.listed or claim.deed or subject.local_ids or memory.role in ("log", "markup"):
         return False
     in_a_part = any(subject_of(heading).words for heading in memory.heading[1:])
     all_parts = claim.done and _ALL_PARTS.search(claim.sentence)
@@ -180,6 +182,8 @@ def _sections(memory: Memory) -> list[str]:
 
 def _is_same_work(pending: Claim, done: Claim) -> bool:
     ours, theirs = pending.subject, done.subject
+    if done.deed and not is_asked_for(done.deed, pending.sentence):
+        return False
     topic = _topic(pending.memory)
     one_topic = topic == _topic(done.memory)
     describes = one_topic and pending.memory.role == "summary"

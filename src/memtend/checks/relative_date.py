@@ -21,11 +21,13 @@ from memtend.checks.fixes import rewriting
 from memtend.model.finding import Finding
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
-from memtend.text.dates import DATE
+from memtend.text.dates import DATE, month_end
 from memtend.text.sieve import cues
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_MONTHS = cues("january,february,march,april,may,june,july,august,september,october,november,december")
+_VAGUE = "a couple(?: of)?|a few|several"
 _COUNTS = {"a": 1} | {word: count for count, word in enumerate(_NUMBERS, 1)}
 _DAYS = {
     "today": 0,
@@ -34,6 +36,7 @@ _DAYS = {
     "this afternoon": 0,
     "this evening": 0,
     "tomorrow": 1,
+    "tmrw": 1,
     "the day after tomorrow": 2,
     "yesterday": -1,
     "last night": -1,
@@ -41,44 +44,62 @@ _DAYS = {
     "明天": 1,
     "昨天": -1,
 }
-_DIRECTIONS = {"last": -1, "this": 0, "next": 1}
-_CUES = (*_DAYS, *cues(" ago,next ,last ,this , days, weeks, months,in a week,in a month"))
-_COUNT = rf"(?:\d\d?|{'|'.join(_COUNTS)}) (?:day|week|month|year)s?"
+_DIRECTIONS = {"last": -1, "this past": -1, "this": 0, "this coming": 1, "next": 1}
+_CUES = (
+    *_DAYS,
+    *cues(" ago,next ,last ,this , days, weeks, months,in a week,in a month,fortnight, from now"),
+)
+_COUNT = rf"(?:\d\d?|{_VAGUE}|{'|'.join(_COUNTS)}) (?:day|week|fortnight|month|year)s?"
+_OCCASION = (
+    "meeting|appointment|interview|flight|demo|exam|standup|call|launch|release|deploy|outage|incident|party"
+)
 _RELATIVE = re.compile(
     rf"(?<![A-Za-z0-9_/.-])(?:(?P<day>{'|'.join(sorted(_DAYS, key=len, reverse=True))})"
-    rf"|(?P<direction>last|this|next) (?P<unit>weekend|week|month|year|{'|'.join(_WEEKDAYS)})"
-    rf"|(?P<ago>{_COUNT}) ago|in (?P<ahead>{_COUNT}))(?![A-Za-z0-9_/(-]|['’]s|\.\w)",
+    rf"|(?P<direction>{'|'.join(_DIRECTIONS)}) (?P<unit>weekend|week|month|quarter|year|{'|'.join(_WEEKDAYS)}"
+    rf"|(?-i:{'|'.join(map(str.title, _MONTHS))}))"
+    rf"|(?P<ago>{_COUNT}) ago|(?:in (?!{_COUNT} from now)|(?={_COUNT} from now))(?P<ahead>{_COUNT})"
+    r"(?: from now|['’]? time)?)"
+    rf"(?:(?P<owning>['’]s)(?= (?:\w+ )?(?:{_OCCASION})\b)|(?![A-Za-z0-9_/(-]|['’]s|\.\w))",
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"[.!?]\s|[。;]|\n\s*(?:\n|[-*] )")
 _NO_EVENT = re.compile(
     r"\b(?:if|whenever|would|could|might|every|each|always|usually|e\.g|such as|shows?|displays?"
     r"|labell?(?:ed|s)?|defaults?"
-    r"|filters?|means?|pars(?:e|es|ing)|returns?)\b|\d{4}-\d\d|\d{4}年"
+    r"|filters?|means?|pars(?:e|es|ing)|returns(?= [`\"'])|accepts|compares|(?:is|are) compared|words? like"
+    r"|on average|never)\b|\d{4}-\d\d|\d{4}年"
     r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d"
-    r"|\d (?:january|february|march|april|may|june|july|august|september|october|november|december)",
+    rf"|\d (?:{'|'.join(_MONTHS)})",
     re.IGNORECASE,
 )
 _NAMES_A_THING = re.compile(
     r" (?:view|tab|button|page|screen|list|section|column|widget|option|card|and tomorrow|or)\b",
     re.IGNORECASE,
 )
-_DETERMINED = re.compile(r"\b(?:the|a|an|its|their|his|her|our|my|your|than|of|as)\s+$", re.IGNORECASE)
+_DETERMINED = re.compile(
+    r"\b(?:the|a|an|its|their|his|her|our|my|your|than|(?<!end )(?<!start )(?<!rest )of|as)\s+$",
+    re.IGNORECASE,
+)
 _PLANNED = re.compile(
     r"\b(?:will|going to|due|deadline|scheduled|planned|plans|meeting|appointment|interview|flight|birthday"
     r"|demo|exam"
     r"|(?:is|are) \w+ing(?: \w+){0,4} $)|'ll\b",
     re.IGNORECASE,
 )
+_COMING = re.compile(r"\b(?:is|are|launch(?:es)?|wedding|leaves|moves|retires|graduates) $", re.IGNORECASE)
+_PASSING = re.compile(r" (?:is|are)(?: sick| ill| off| out| away| busy| tired| at home| on leave)? $")
+_TERMS = re.compile(r"\b(?:payments?|\w+s) (?:is|are) due $", re.IGNORECASE)  # "Invoices are due in 30 days"
 _HAPPENED = re.compile(
     r"^\W*(?:(?!(?:is|are|has|have|be)\b)\w+ ){0,3}(?:\w{2,}[^e\W]ed|went|met|had|got|bought|began|sent"
     r"|broke)\b",
     re.IGNORECASE,
 )
-_UNDER_WAY = re.compile(r"\b(?:is|are|was|were|will|due|has|have|had|\w+ed|\w+ing)\b", re.IGNORECASE)
+_UNDER_WAY = re.compile(
+    r"\b(?:is|are|was|were|will|due|has|have|had|later|earlier|\w+ed|\w+ing)\b", re.IGNORECASE
+)
 _SUPPOSED = re.compile(r"\b(?:an?|any) (?:\w+ ){1,3}\w+ed $", re.IGNORECASE)
 _PREPOSITION = re.compile(
-    r"\b(?:by|until|till|from|since|for|before|after|on|to|through|starting|due)\s+$", re.IGNORECASE
+    r"\b(?:by|until|till|from|since|for|before|after|on|of|to|through|starting|due)\s+$", re.IGNORECASE
 )
 _REACH = 200
 _SHORT_CLAUSE = 60
@@ -149,13 +170,19 @@ def _dating_events(text: str) -> Iterator[re.Match[str]]:
 def _has_event(phrase: re.Match[str], before: str, after: str) -> bool:
     words = phrase[0].lower()
     if words == "today":
-        is_the_news = before.endswith((" is ", " are ")) and not after.strip(".! ")
-        return is_the_news or bool(
-            _PLANNED.search(before) or (len(before) < _SHORT_CLAUSE and _HAPPENED.match(before or after))
+        is_the_news = _PASSING.search(before) and not after.strip(".! ")
+        return bool(
+            is_the_news
+            or before.lower().endswith(("later ", "earlier "))
+            or _PLANNED.search(before)
+            or (len(before) < _SHORT_CLAUSE and _HAPPENED.match(before or after))
         )
+    if re.match(rf"(?:{_VAGUE}) years ago", words):  # this stays about true
+        return False
     if phrase["ahead"]:
-        return bool(_PLANNED.search(before))
-    if words in ("this week", "this month", "this year"):
+        coming = (_PLANNED.search(before) or _COMING.search(before)) and not _TERMS.search(before)
+        return "from now" in words or bool(coming)
+    if words in ("this week", "this month", "this quarter", "this year"):
         return bool(_UNDER_WAY.search(f"{before} {after}"))
     return not (words == "tomorrow" and _SUPPOSED.search(before))
 
@@ -166,8 +193,14 @@ def _period(phrase: re.Match[str], written: date) -> _Period:
     if phrase["unit"]:
         steps, unit = _DIRECTIONS[phrase["direction"].lower()], phrase["unit"].lower()
     else:
-        count, unit = (phrase["ago"] or phrase["ahead"]).lower().removesuffix("s").split()
+        span = (phrase["ago"] or phrase["ahead"]).lower()
+        count, unit = span.removesuffix("s").rsplit(" ", 1)
+        if re.fullmatch(_VAGUE, count):  # no day can be named, only the one that it is counted from
+            side, last_day = ("before", written) if phrase["ago"] else ("after", date.max)
+            return _Period("", f"{span} {side} {written}", last_day)
         steps = (_COUNTS.get(count) or int(count)) * (-1 if phrase["ago"] else 1)
+    if unit == "fortnight":
+        steps, unit = 2 * steps, "week"
     if unit == "day":
         return _day(written + timedelta(steps))
     if unit in _WEEKDAYS:
@@ -175,10 +208,15 @@ def _period(phrase: re.Match[str], written: date) -> _Period:
         return _day(written + timedelta(ahead - 7 if steps < 0 else ahead or 7 * steps))
     if unit == "year":
         return _Period("in", str(written.year + steps), date(written.year + steps, 12, 31))
+    if unit in _MONTHS:
+        ahead = (_MONTHS.index(unit) + 1 - written.month) % 12
+        steps, unit = ahead - 12 if steps < 0 else ahead or 12 * steps, "month"
     if unit == "month":
-        year, month = divmod(written.year * 12 + written.month + steps, 12)
-        last_day = date(year, month + 1, 1) - timedelta(1)
+        last_day = month_end(written.year, written.month + steps)
         return _Period("in", f"{last_day:%B %Y}", last_day)
+    if unit == "quarter":
+        last_day = month_end(written.year, 3 * ((written.month + 2) // 3 + steps))
+        return _Period("in", f"Q{last_day.month // 3} {last_day.year}", last_day)
     monday = written + timedelta(7 * steps - written.weekday())
     if unit == "weekend":
         return _Period("on", f"the weekend of {monday + timedelta(5)}", monday + timedelta(6))
@@ -191,8 +229,11 @@ def _day(day: date) -> _Period:
 
 def _anchored(phrase: re.Match[str], period: _Period) -> str:
     words, name = phrase[0].lower(), period.name
-    if part := re.search(r"night|morning|afternoon|evening", words):
+    if part := re.search(r"(?<!fort)night|morning|afternoon|evening", words):
         name = f"the {part[0]} of {name}"
     governed = _PREPOSITION.search(phrase.string, max(phrase.start() - 20, 0), phrase.start())
-    anchored = name if governed or not words.isascii() else f"{period.preposition} {name}"
+    if phrase["owning"]:
+        anchored = name + phrase["owning"]
+    else:
+        anchored = name if governed or not words.isascii() else f"{period.preposition} {name}".lstrip()
     return anchored[0].upper() + anchored[1:] if phrase[0][0].isupper() else anchored

@@ -10,7 +10,8 @@ _ID = re.compile(
     r"(?:\b(?:[PM]Rs?|pull requests?|issues?) ?[#!]?|(?<![\w/&])#)(?P<number>\d{1,6})\b(?!-\d)"
     r"|\b(?P<ticket>(?-i:(?!UTF|SHA|AES|ISO|RFC|GPT|TLS|HTTP)[A-Z]{2,10}-\d{1,6}))\b(?!-\w)"
     r"|^(?:\[.\] )?(?P<label>(?-i:[A-Z])\d\d?)(?=:)"
-    r"|\b(?P<branch>(?:feat|feature|fix|bugfix|hotfix|chore|refactor)/[\w./-]*\w)"
+    r"|\b(?P<branch>(?:feat|feature|fix|bugfix|hotfix|chore|refactor)/[\w./-]*\w"
+    r"|(?<=branch `)[\w./-]{1,80}(?=`)|(?<=`)[\w./-]{1,80}(?=` branch))"
     r"|\b(?P<unit>phase|milestone|stage|sprint|wave|slice|step|task|round|part|(?-i:M)(?=\d))s? ?"
     r"(?P<name>[a-z]?\d{1,3}(?:\.\d+)*[a-z]?|(?-i:[A-H]))"
     r"(?:[-–](?P<last>\d\d?))?\b(?!-\w)",
@@ -22,11 +23,25 @@ _ASIDE = re.compile(
 )
 _TERM = re.compile(rf"\d+(?:\.\d+)+|[^\W{UNSPACED}]+|(?=([{UNSPACED}]{{2}}))")
 _ITEM_TRIMMINGS = re.compile(r"^\[.\]|\([^()]{0,200}\)| [-—–] .*")
+_NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+")
+_WAY = re.compile(r"\b(to|from) (?:the )?(\w+)")
+_UPDATING = re.compile(r"\W*(?:todo\W+)?update (?=\w)")
 _NO_SUBJECT = re.compile(r"\b(?:(?=[a-f]{0,39}\d)[0-9a-f]{7,40}|deployed|released)\b", re.IGNORECASE)
 
 
+_PRESENT = {"sent": "send", "bought": "buy", "paid": "pay", "rewrote": "rewrite", "sold": "sell"}
+# A verb in the past tense.
+DEED = rf"(?:[a-z]{{2,}}(?<!e)ed|built|wrote|written|set up|{'|'.join(_PRESENT)})"
+
+
+def _root(word: str) -> str:
+    """One form for "send" and "sent", and for "migrate" and "migration"."""
+    root = stem(_PRESENT.get(word, word))
+    return root.removesuffix("at") if len(root) > 4 else root
+
+
 def _stems(listed: str) -> frozenset[str]:
-    return frozenset(map(stem, listed.split()))
+    return frozenset(map(_root, listed.split()))
 
 
 _MAKING = _stems(
@@ -38,7 +53,7 @@ _EMPTY = _stems(
     """status state update now already still yet all both fully successfully finally currently today up
     been just work item task pr mr pull request issue branch main master review merge merged approval
     open done complete completed finish finished landed shipped closed pending next todo need user ci
-    green case question only new as ruling"""
+    green case question only new as ruling got want"""
 )
 # A later or earlier stage of the same work is other work.
 _STAGES = _stems(
@@ -55,7 +70,9 @@ class Subject:
         frozenset()
     )  # "#12", "ABC-7" and branches name one thing everywhere; "phase 2" does not
     words: frozenset[str] = frozenset()
-    deed: str = ""  # "make", "fix", or unknown
+    deed: str = ""  # "make", "fix", "update", or unknown
+    names: frozenset[str] = frozenset()  # the words with a capital, which no other word can stand for
+    ways: frozenset[tuple[str, str]] = frozenset()  # ("to", "berlin"), ("from", "mysql")
 
     def __bool__(self) -> bool:
         return bool(self.ids or self.words)
@@ -64,7 +81,7 @@ class Subject:
         return Subject(self.ids)
 
     def joined(self, other: "Subject") -> "Subject":
-        return Subject(self.ids | other.ids, self.words | other.words, self.deed)
+        return Subject(self.ids | other.ids, self.words | other.words, self.deed, self.names, self.ways)
 
     @property
     def local_ids(self) -> frozenset[str]:
@@ -84,6 +101,8 @@ class Subject:
         return (
             len(missing) <= len(self.words) // (3 if loosely else 5)
             and all(word.isalpha() for word in missing)
+            and (loosely or not missing & self.names)
+            and not any(("from", word) in done.ways for way, word in self.ways - done.ways if way == "to")
             and len(shared)
             >= len(done.words) * (0.2 if loosely and len(shared) > 1 else 0.6 if len(shared) < 3 else 0.4)
             and self.is_same_stage(done)
@@ -101,12 +120,25 @@ def subject_of(clause: str, *, item: bool = False, anywhere: bool = False, deed:
         if anywhere or not _ASIDE.search(clause, max(match.start() - 12, 0), match.start())
         for name in _names(match)
     }
-    rest = _ID.sub(" ", _ITEM_TRIMMINGS.sub(" ", clause) if item else clause).lower()
+    cased = _ID.sub(" ", _ITEM_TRIMMINGS.sub(" ", clause) if item else clause)
+    rest = cased.lower()
     terms = (match[1] or match[0] for match in _TERM.finditer(rest))
-    words = {stem(term) for term in terms if term not in FUNCTION_WORDS}
-    verbs = words | {stem(deed)}
+    words = {_root(term) for term in terms if term not in FUNCTION_WORDS}
+    verbs = words | {_root(deed.lower())}
     kind = "fix" if verbs & _FIXING else "make" if verbs & _MAKING else ""
-    return Subject(frozenset(ids), frozenset(words - _EMPTY - _MAKING - _FIXING), kind)
+    return Subject(
+        frozenset(ids),
+        frozenset(words - _EMPTY - _MAKING - _FIXING),
+        kind or ("update" if _UPDATING.match(rest) else ""),
+        frozenset(_root(name.lower()) for name in _NAME.findall(cased)),
+        frozenset((way, _root(word)) for way, word in _WAY.findall(rest)),
+    )
+
+
+def is_asked_for(deed: str, task: str) -> bool:
+    """Whether a verb in the past tense can report a task as done. "Discussed" does not answer "add"."""
+    root = _root(deed.lower().partition(" ")[0])
+    return root in _MAKING | _FIXING or any(_root(word) == root for word in re.findall(r"\w+", task.lower()))
 
 
 def _names(match: re.Match[str]) -> list[str]:

@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from memtend.checks.corpus import asserted
-from memtend.checks.subjects import Subject, subject_of
+from memtend.checks.subjects import DEED, Subject, subject_of
 from memtend.model.memory import Memory
 from memtend.text import sentences
 from memtend.text.sieve import cues
@@ -15,14 +15,28 @@ from memtend.text.sieve import cues
 PENDING_CUES = cues(
     "[ ],still ,pending,progress,wip,todo,to do,awaiting,waiting, yet,unmerged,review, open,"
     "open pr,next,remain,need,working on,blocked,not started,not merged,underway,planned,"
-    "deferred,outstanding,待,未完成,进行中,進行中"
+    "deferred,outstanding,awaits,unresolved,to-do,follow-up,follow up,action item,plan to,plans to,"
+    "planning to,going to,intend,remember to,want to,wants to,we will,i will,must still,ongoing,under dev,"
+    "implementing,half done,half-done,not fixed,待,未完成,进行中,進行中"
 )
 DONE_CUES = cues(
     "[x],done,complete,finished,merged,landed,shipped,closed,resolved,fixed,implemented,"
-    "released,deployed,ruled,decided,✅,✓,✔,完成"
+    "released,deployed, live,ruled,decided,✅,✓,✔,完成"
+)
+DEED_CUES = cues(
+    " added, created, built, written, removed, deleted, migrated, upgraded, updated, renamed, replaced,"
+    " refactored, rotated, renewed, enabled, set up"
 )
 
 _ANY_CUE = re.compile("|".join(map(re.escape, PENDING_CUES + DONE_CUES)))
+_INTENT = (
+    r"(?:^(?:(?:we|i|(?:the )?user) )?(?:(?:needs?|remember) to|must still)|^(?:we|i) will|\bneeds? to be"
+    r"|\b(?:plans?|planning|going|intends?|wants?) to)(?= (?!be\b)[a-z])"
+)
+# "Need to update the lock file after each install" is a rule, and never done.
+_STANDING = re.compile(
+    r"\b(?:after|first|manually|by hand|in order|so that|to \w+ (?:the|a|it))\b", re.IGNORECASE
+)
 _PENDING = re.compile(
     r"\bstill (?:open|pending|to ?do|outstanding|unmerged|unresolved|in progress|blocked"
     r"|(?:needs?|has|have) to(?: be)?|waiting (?:on|for))\b"
@@ -38,18 +52,29 @@ _PENDING = re.compile(
     r"(?:$| (?:is|are)(?: to)?\b|(?= (?:phase|pr|m\d|#)))"
     r"|(?<!the )(?<!what )\b(?:next|remains|remaining|planned|deferred|outstanding)\W*$"
     r"|\b(?:is|am|are|currently) working on\b|\bwaiting (?:on|for)(?= (?:pr |#|review|merge))"
+    r"|\b(?:is|are) (?:ongoing|under development|half[ -]done|not fixed)$|^currently (?=implementing\b)"
+    r"|^(?:still )?working on\b|\bawaits\b|\byet to(?: be)?\b"
+    r"|\bneeds (?=(?:fixing|updating|writing|migrating|renaming|removing|upgrading|a fix)\b)"
+    r"|^(?:unresolved|follow[ -]up|action item)$|(?<=\bis )unresolved$"
+    r"|\b(?:have|has)(?:n't| not)(?: been)? (?=\w+ [^.]{1,80} yet$)"
+    rf"|(?P<intent>{_INTENT})"
     r"|待办|待辦|待完成|未完成|进行中|進行中",
     re.IGNORECASE,
 )
 _DONE = re.compile(
     r"(?<![\w-])(?<!\ba )(?<!\ban )(?<!\bthe )(?:done|completed|finished|merged|landed|shipped|closed"
-    r"|resolved|fixed|implemented|released|deployed"
+    r"|resolved|fixed|implemented|released|deployed|(?:(?<=\bis )|(?<=\bnow )|(?<=\bwent ))live"
     r"|ruled(?=\W*$)|decided(?=\W*$)|complete(?=\W*$| (?:as of|on|in|and)\b| \d))(?![\w-])|[✅✓✔]|已完成",
     re.IGNORECASE,
 )
 _PAST_DEED = re.compile(
-    r"[\d\s:*-]{0,24}+(?:[A-Z]\d\d?: )?(?:(?:\w+ ){1,3}now \w+ed|Added|Created|Built|Wrote|Removed|Migrated"
-    r"|Upgraded|Updated|Renamed|Replaced|Refactored|Rotated|Enabled|Set up)\b"
+    r"[\d\s:*-]{0,24}+(?:[A-Z]\d\d?: )?(?:(?:\w+ ){1,3}now \w+ed"
+    r"|(?i:(?:(?:we|i|(?:the )?user)(?:'ve)? (?:ha(?:ve|s) )?)?(?:(?:just|finally|successfully|already) )?"
+    rf"(?P<deed>{DEED})))\b(?!-)"
+)
+_PASSIVE_DEED = re.compile(
+    rf"(?:\b(?:was|were|been|got)(?: successfully| finally| fully)?"
+    rf"|(?<!\bis)(?<!\bare)(?= \w+$)) (?P<deed>{DEED})\b"
 )
 _UNREAL = re.compile(
     r"\b(?:if|once|when(?:ever)?|until|unless|whether|while|before|would|should|never|always|every|each"
@@ -57,7 +82,8 @@ _UNREAL = re.compile(
     re.IGNORECASE,
 )
 _NOT_DONE = re.compile(
-    r"\b(?:not|no|nothing|none|after|will|must|can|may|needs?|be|being|gets?|partial(?:ly)?|partly|half"
+    r"\b(?:not|no|nothing|none|after(?! (?:qa|review|test|approval|sign))|will|must|can|may|needs?|be|being"
+    r"|gets?|partial(?:ly)?|partly|half"
     r"|almost|nearly|mostly|fails?|mark(?:ed)?)\b|n't|\d%",
     re.IGNORECASE,
 )
@@ -67,9 +93,11 @@ _NOT_PENDING = re.compile(
 _TAKEN_BACK = re.compile(
     r"\b(?:re-?opened|reverted|rolled back|regressed|(?:open|pending) again)\b", re.IGNORECASE
 )
-_MERGING = re.compile(r"review|merge|\b[pm]r\b|pull request|approval", re.IGNORECASE)
+_MERGING = re.compile(
+    r"(?<!security )(?<!legal )(?<!design )review|merge|\b[pm]r\b|pull request|approval", re.IGNORECASE
+)
 _MERGED = re.compile(r"merged|landed|shipped|closed|released|deployed", re.IGNORECASE)
-_RELEASED = re.compile(r"\b(?:released|deployed|shipped)\b", re.IGNORECASE)
+_RELEASED = re.compile(r"\b(?:released|deployed|shipped|live)\b", re.IGNORECASE)
 _ONLY_CIRCUMSTANCES = re.compile(
     r"\W*(?:$|\d{4}-|(?:on|in|by|as|via|with|at|since|to|into)\b)", re.IGNORECASE
 )
@@ -110,6 +138,7 @@ class Claim(NamedTuple):
     progress: Progress  # what it waits for, or reports
     listed: bool = False  # an item of a list of tasks, as a whole
     end: int = 0  # roughly where in the sentence the status stands
+    deed: str = ""  # the verb, if nothing else says that the work is done
 
 
 def is_finished_task(memory: Memory) -> bool:
@@ -160,9 +189,18 @@ def _as_item(memory: Memory, first: str, claims: Sequence[Claim]) -> Claim | Non
         if any(claim.done for claim in claims) or memory.text.startswith("~~"):
             return None
         return Claim(memory, first, False, subject_of(first, item=True), _progress(first, _MERGING), True)
-    if (finished or _PAST_DEED.match(first)) and all(claim.done for claim in claims):
-        return Claim(memory, first, True, subject_of(first, item=True), Progress(finished), finished)
+    told = None if finished else _deed_in(first)
+    if (finished or told) and all(claim.done for claim in claims):
+        subject, deed = subject_of(first, item=True), (told and told["deed"]) or ""
+        return Claim(memory, first, True, subject, Progress(finished), finished, deed=deed)
     return None
+
+
+def _deed_in(sentence: str) -> re.Match[str] | None:
+    if active := _PAST_DEED.match(sentence):
+        return active
+    passive = _PASSIVE_DEED.search(sentence.rstrip("."))
+    return passive if passive and not (_UNREAL.search(sentence) or _NOT_DONE.search(sentence)) else None
 
 
 def _in_sentence(memory: Memory, sentence: str) -> Iterator[Claim]:
@@ -174,6 +212,8 @@ def _in_sentence(memory: Memory, sentence: str) -> Iterator[Claim]:
             continue
         clause, done = clauses[index], marker.re is _DONE
         if (_NOT_DONE if done else _NOT_PENDING).search(clause.replace(marker[0], " ")):
+            continue
+        if not done and marker["intent"] and _STANDING.search(clause, marker.end()):
             continue
         progress = _progress(clause, _MERGED if done else _MERGING)
         for subject in _subjects(clauses, breaks, markers, index, marker):
@@ -191,6 +231,8 @@ def _subjects(
     """A clause that only states a status ("Next:", "(merged)") is about its neighbours."""
     before, after = clauses[index][: marker.start()], clauses[index][marker.end() :]
     done = marker.re is _DONE
+    if done:
+        after = after.partition(" after ")[0]
     if (done and _ONLY_CIRCUMSTANCES.match(after)) or marker[0].lower().startswith(
         ("awaiting", "blocked", "pending")
     ):
@@ -199,6 +241,8 @@ def _subjects(
             subject_of(after, anywhere=True).ids_only() if not done or _MERGED.match(marker[0]) else Subject()
         )
         own = named if named and not done else subject_of(before).joined(named)
+        if not own and not done:  # "Blocked on the audit"
+            own = subject_of(after)
     else:
         own = subject_of(f"{before} {after}" if before.strip() else after, deed=marker[0])
     earlier = list(_unmarked(clauses, markers, range(index - 1, max(index - 3, -1), -1)))

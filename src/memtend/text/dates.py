@@ -1,7 +1,7 @@
 """Dates as records and notes spell them. A time without a zone is taken as UTC."""
 
 import re
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
@@ -52,6 +52,12 @@ def date_in(text: str) -> datetime | None:
     """The first date in a text, unless it can be read in two ways."""
     match = DATE.search(text)
     return parse_time(match[0]) if match else None
+
+
+def month_end(year: int, month: int) -> date:
+    """The last day of a month, which may be counted on past December or back before January."""
+    year, following = divmod(year * 12 + month, 12)
+    return date(year, following + 1, 1) - timedelta(1)
 
 
 def _spelled(text: str, day_first: bool | None) -> datetime | float | None:
