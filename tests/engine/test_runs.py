@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 import memtend
 from memtend.model.errors import ChangedError, NotFoundError, UsageError
+from memtend.service import sources
 from memtend.service.checkup import Checkup
 from memtend.service.runs import changes, purge_history
 from memtend.service.store import open_store
@@ -195,3 +196,14 @@ def test_a_store_that_is_gone_does_not_stop_a_purge_of_the_history(home, tmp_pat
     (tmp_path / "gone.db").unlink()
     assert purge_history(namespace="ann") == 2
     assert FACTS[1].encode() not in stored_bytes(home)
+
+
+def test_undo_opens_a_named_source_once_however_many_the_run_had(tmp_path, monkeypatch):
+    files = [tmp_path / f"{name}.jsonl" for name in "abc"]
+    for file in files:
+        file.write_text('{"text": "Use tabs."}\n' * 2)
+    memtend.fix(*files)
+    opened, detect = [], sources.detect
+    monkeypatch.setattr(sources, "detect", lambda *given: opened.append(given[0]) or detect(*given))
+    assert len(memtend.undo(sources=files[:1]).done) == 3
+    assert opened == [str(files[0])]

@@ -2,8 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from memtend.service.store import open_store
 from tests.command import memtend
-from tests.tasks.scene import UNRELATED, notes_file, texts_in
+from tests.tasks.scene import UNRELATED, notes_file, services, texts_in
 from tests.tasks.scripted import call
 
 # Every key that Open Agent Kit's own task files and its template have.
@@ -110,3 +111,18 @@ def test_one_bad_file_stops_no_other_task():
     assert memtend("run", "hygiene", notes_file(UNRELATED)).code == 0
     assert memtend("tasks").code == 3
     assert "nearest is 'hygiene'" in memtend("run", "hygeine").err
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_grant_reaches_only_the_file_that_it_names(is_named, home, embedder):
+    file = Path(".memtend/tasks/tidy.yaml").absolute()
+    file.parent.mkdir(parents=True)
+    file.write_text("checks: [stale]\n")
+    (home / "memtend").mkdir()
+    grant = "[tasks.tidy]\ninclude = ['stale']\n" + (f"file = '{file}'\n" if is_named else "")
+    (home / "memtend" / "memtend.toml").write_text(grant)
+    notes = notes_file([{"text": "Old.", "created_at": "2020-01-01"}, *UNRELATED])
+    with open_store(embedder=embedder) as store:
+        run = services(store, notes)[0].run("tidy")
+    assert ("Old." in texts_in(notes)) != is_named
+    assert any("tasks.tidy.file" in warning for warning in run.warnings) != is_named

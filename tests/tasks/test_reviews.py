@@ -181,3 +181,18 @@ def test_a_secret_that_was_recognised_late_is_cleared(store):
     run = tasks.run("consolidation")
     task_text.redact(store.database, lambda value: json.loads(json.dumps(value).replace("trunk", "REDACTED")))
     assert "trunk" not in f"{reviews.page()}{tasks.decisions(run.id)}"
+
+
+def test_an_admin_cannot_decide_on_a_confirmed_memory_that_they_cannot_read(store):
+    member, admin = (store.acting_as(Actor(name, name)) for name in ("member", "admin"))
+    (id,) = fill(member, UNRELATED[:1])
+    member.confirm(id)
+    with pytest.raises(HeldForReviewError) as held:
+        member.as_agent("bot").resolve(id, "done")
+    finding, blind = held.value.finding, Reviews(Maintenance(store), admin)
+    for decide in (blind.accept, blind.archive):
+        with pytest.raises(AccessError, match="owner"):
+            decide(finding)
+    assert blind.accept([finding]).skipped
+    assert member.get(id).status == "confirmed"
+    assert Reviews(Maintenance(store), member).accept(finding).done

@@ -242,3 +242,40 @@ def test_the_scans_of_a_busy_source_do_not_push_out_anothers_last(store, monkeyp
     busy = [tasks.run("scan", [store.database.location]) for _ in range(3)]
     assert [run.id for run in tasks.runs().items] == [busy[2].id, busy[1].id, quiet.id]
     assert not store.audit(action="task").items
+
+
+def test_a_schedule_does_not_follow_a_link_that_was_swapped_in_later(store, tmp_path):
+    Path(".memtend/tasks").mkdir(parents=True)
+    Path(".memtend/tasks/tidy.yaml").write_text("checks: [duplicate]\nsources: [notes.jsonl]\n")
+    notes, outside = (notes_file(UNRELATED[:1] * 2, name) for name in ("notes.jsonl", tmp_path / "own.jsonl"))
+    maintenance = Maintenance(store)
+    tasks = Tasks(maintenance)
+    tasks.enable("tidy", cron="@daily")
+    notes.unlink()
+    notes.symlink_to(outside)
+    with working(maintenance) as worker:
+        worker.fire_due(datetime.now(UTC) + timedelta(days=2))
+        run = ended(tasks, tasks.runs().items[0].id)
+    assert texts_in(outside) == UNRELATED[:1] * 2
+    assert run.status == "failed" and "leads out of" in run.error
+
+
+def test_the_queue_of_an_earlier_procrastinate_is_upgraded(postgres_url, embedder):
+    from procrastinate.schema import migrations_path
+
+    with api.open(postgres_url, embedder=embedder) as store:
+        for file in sorted(path for path in migrations_path.glob("*.sql") if path.name < "03.02"):
+            with store.database.transaction() as connection:
+                connection.connection.driver_connection.execute(file.read_text(), prepare=False)
+        with store.database.transaction() as connection:
+            connection.execute(text(f"COMMENT ON TABLE procrastinate_jobs IS '{file.name}'"))
+        fill(store, UNRELATED[:1])
+        maintenance = Maintenance(store)
+        tasks = Tasks(maintenance)
+        with working(maintenance):
+            run = tasks.start("hygiene").id
+            assert eventually(lambda: tasks.get(run).finished, 20) and tasks.get(run).status == "completed"
+        with store.database.transaction() as connection:
+            connection.execute(text("COMMENT ON TABLE procrastinate_jobs IS '99.00.00_01_pre_later.sql'"))
+        with pytest.raises(UsageError, match="newer"):
+            maintenance.worker().run()

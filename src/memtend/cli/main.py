@@ -1,5 +1,6 @@
 """The `memtend` command."""
 
+import os
 import sys
 from importlib import import_module
 from typing import Annotated, Any
@@ -27,6 +28,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "review": ("review",),
     "serve": ("serve", "mcp"),
 }
+_CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 
 
 def _print_version(wanted: bool) -> None:
@@ -53,6 +55,10 @@ class _Commands(TyperGroup):
         arguments = list(ctx.args)
         try:
             return super().invoke(ctx)
+        except BrokenPipeError:
+            # Typer would exit with 1, and Python would try once more to flush on its way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(_CLOSED_PIPE)
         except Exception as error:
             # Typer prints its own usage errors, which quote the argument.
             if isinstance(message := vars(error).get("message"), str):

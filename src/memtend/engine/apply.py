@@ -1,10 +1,10 @@
 """Carrying out a plan: journal first, then the source."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from pathlib import Path, PurePath
 
-from memtend.engine.recover import clear_remnants, writing
+from memtend.engine.recover import writing
+from memtend.engine.remnants import clear_remnants, mask_copies
 from memtend.engine.take_back import write
 from memtend.engine.workspace import Workspace
 from memtend.model.chunking import chunks
@@ -15,7 +15,7 @@ from memtend.model.run import Outcome, Plan, Run, new_run_id
 from memtend.model.source import Skipped
 from memtend.sources.protocol import Source
 from memtend.store.journal import Entry, fixes_of, image_hash
-from memtend.text.secrets import Redactor
+from memtend.store.upkeep.remnants import mask_sessions
 
 _ATTEMPTS = 3  # against a writer that takes no lock
 
@@ -93,11 +93,13 @@ class _Writer:
                     if elsewhere:
                         listing.begin(run, source.address)
                     if destroys:
-                        self._mask_journals(capture.secrets)
+                        mask_copies(self._workspace, source, capture.secrets)
                     with journal.database.transaction():
                         journal.begin(run, source.address)
                         entries = journal.record(self._key, entries)
                     write(source, entries)
+                    if destroys and source.journal():
+                        mask_sessions(journal.database, capture.secrets, journal.owner)
                 # In the source's own transaction, a batch is never seen pending.
                 settled = source.journal() is not None and not destroys
                 if settled:
@@ -117,17 +119,3 @@ class _Writer:
             Skipped(f.id, "it changes nothing now") for f in fixes if f.id not in accounted
         ]
         self._shrunk.update(e.namespace for e in capture.edits if e.after is None and e.namespace is not None)
-
-    def _mask_journals(self, secrets: Collection[str]) -> None:
-        here = self._source.address.location
-        for journal in self._workspace.journals(self._source):
-            related = [key for key in journal.sources() if key == self._key or _may_overlap(key, here)]
-            journal.rewrite_images(related, Redactor(secrets))
-
-
-def _may_overlap(earlier: str, here: str) -> bool:
-    """An earlier run may have reached the same files from above or below, by a link, or before a move."""
-    if "://" in earlier or "://" in here:
-        return PurePath(earlier).is_relative_to(here) or PurePath(here).is_relative_to(earlier)
-    one, other = Path(earlier).resolve(), Path(here).resolve()
-    return one.is_relative_to(other) or other.is_relative_to(one) or not one.exists()

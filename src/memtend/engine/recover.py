@@ -1,20 +1,21 @@
 """After a kill or a failure, making each fix of the interrupted batch whole or absent."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import logging
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace as replace_entry
 
 from msgspec.structs import replace
 
+from memtend.engine.remnants import clear_remnants
 from memtend.engine.take_back import groups, reversal, write
 from memtend.engine.workspace import Workspace
 from memtend.model.errors import ChangedError, MemtendError
 from memtend.model.source import Image
 from memtend.sources.detect import reopen
 from memtend.sources.protocol import Source
-from memtend.store import task_text
 from memtend.store.journal import Entry, Journal, fixes_of, image_hash
-from memtend.text.secrets import Redactor
+from memtend.text.display import visible
 
 
 def recover_all(workspace: Workspace, sources: Sequence[Source]) -> None:
@@ -51,21 +52,6 @@ def writing(workspace: Workspace, source: Source, done: list[str]) -> Iterator[J
             raise
 
 
-def clear_remnants(workspace: Workspace, source: Source, secrets: Collection[str]) -> Sequence[str]:
-    """Clear what a redaction leaves in free pages and caches, and name what is out of reach."""
-    workspace.cache.clear()
-    if secrets:
-        with task_text.keeping_history(workspace.settings.db) as stores:
-            for store in stores:
-                if task_text.redact(store, Redactor(secrets)):
-                    store.scrub()
-    for journal in workspace.journals(source):
-        if secrets:  # a store that is not the configured one keeps a history too
-            task_text.redact(journal.database, Redactor(secrets))
-        journal.database.scrub()
-    return source.scrub(secrets)
-
-
 def _recover(workspace: Workspace, source: Source, journal: Journal, *, refused: bool = False) -> list[str]:
     """`refused` says that the source has just turned the batch down, because another writer came first."""
     pending = journal.pending(source.address.key)
@@ -78,7 +64,8 @@ def _recover(workspace: Workspace, source: Source, journal: Journal, *, refused:
         for group in groups(pending):
             (whole if _finish(source, group, current, refused) else absent).extend(group)
     if any(entry.before_hash for entry in pending):
-        clear_remnants(workspace, source, ())
+        for copy in clear_remnants(workspace, source, ()):
+            logging.getLogger("memtend").warning("An interrupted redaction did not reach %s.", visible(copy))
     journal.settle(source.address.key, whole, absent)
     return fixes_of(whole)
 

@@ -32,6 +32,7 @@ class LlmSettings(_Section, frozen=True):
 
 class TaskSettings(_Section, frozen=True):
     include: tuple[str, ...] = ()  # checks whose review fixes the task applies too
+    file: str | None = None  # the task file that this is meant for
 
 
 class Settings(_Section, frozen=True):

@@ -49,6 +49,7 @@ class Order(Struct, frozen=True, kw_only=True):
     namespace: str | None = None
     repo: str | None = None  # named by the user
     project: str | None = None  # the repository that the order was given in
+    fences: Mapping[str, str] = {}  # by source: the folder that it lay in, and may not lead out of
     write: bool = False
     dry_run: bool = False
 

@@ -10,11 +10,13 @@ from msgspec.structs import replace
 from memtend.model.errors import ChangedError, MemtendError, NotFoundError, UsageError
 from memtend.model.operation import Operation
 from memtend.model.progress import Progress
-from memtend.model.run import new_run_id
+from memtend.model.run import Outcome, new_run_id
+from memtend.service.reviews import Reviews
 from memtend.service.store import Store
 from memtend.text.secrets import mask
 
 _KEPT = 100
+_ACCEPT = "accept"
 
 
 class _CancelledError(Exception):
@@ -29,12 +31,21 @@ class Background:
         self._known: dict[str, Operation] = {}
         self._running: dict[str, tuple[Thread, Event]] = {}
 
-    def start(self, action: str, user: str, gives: str, work: Callable[[Progress], object]) -> Operation:
+    def start(
+        self,
+        action: str,
+        user: str,
+        gives: str | None,
+        work: Callable[[Progress], object],
+        *,
+        own: bool = False,
+    ) -> Operation:
+        """`gives` is the field for the work's result. With `own`, each user may have one going."""
         operation = Operation(id=new_run_id(), action=action, started_by=user, started_at=datetime.now(UTC))
         with self._lock:
-            for other in self._running:
-                if self._known[other].action == action:
-                    raise ChangedError(f"Operation {other} is doing that already. Wait for it to end.")
+            for other in map(self._known.__getitem__, self._running):
+                if other.action == action and not (own and other.started_by != user):
+                    raise ChangedError(f"Operation {other.id} is doing that already. Wait for it to end.")
             for old in [id for id in self._known if id not in self._running][:-_KEPT]:
                 del self._known[old]
             stop = Event()
@@ -59,7 +70,7 @@ class Background:
         for thread, _ in running:
             thread.join()
 
-    def _do(self, id: str, gives: str, work: Callable[[Progress], object], stop: Event) -> None:
+    def _do(self, id: str, gives: str | None, work: Callable[[Progress], object], stop: Event) -> None:
         def progress(doing: str, done: int, total: int) -> None:
             if stop.is_set():
                 raise _CancelledError
@@ -70,7 +81,8 @@ class Background:
             "error": "This is a bug in memtend. See the server's log.",
         }
         try:
-            ending = {"status": "completed", gives: work(progress)}
+            result = work(progress)
+            ending = {"status": "completed"} | ({gives: result} if gives else {})
         except _CancelledError:
             ending = {"status": "cancelled"}
         except (MemtendError, OSError) as error:
@@ -128,6 +140,30 @@ class Operations:
                 model, namespace=namespace, force=force, limit=limit, progress=show
             ),
         )
+
+    def accept(self, reviews: Reviews, ids: Sequence[str], then: Callable[[Outcome], object]) -> Operation:
+        """Any person may. The outcome goes to `then` alone, since every admin sees the operations."""
+        self._store.require_person(_ACCEPT)
+
+        def work(show: Progress) -> None:
+            def progress(doing: str, done: int, total: int) -> None:
+                try:
+                    show(doing, done, total)
+                except _CancelledError:  # the fixes made so far are a run, which needs its outcome
+                    raise ChangedError("it was cancelled before all fixes were made") from None
+
+            try:
+                then(reviews.accept(ids, progress=progress))
+            except (MemtendError, OSError) as error:
+                then(Outcome(failures=[mask(str(error))]))
+                raise
+
+        return self._background.start(_ACCEPT, self._store.actor.user, None, work, own=True)
+
+    def accepting(self) -> Operation | None:
+        """The caller's own, while it runs."""
+        wanted = (_ACCEPT, self._store.actor.user, "running")
+        return next((o for o in self._background.all() if (o.action, o.started_by, o.status) == wanted), None)
 
     def require_known_model(self, model: str | None) -> None:
         """Any other name would be a folder to open or a download to start, which no request may choose."""

@@ -14,6 +14,7 @@ from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.finding import Finding
 from memtend.model.fix import Add, Archive, Change, RepairIndex, Retire, Rewrite
 from memtend.model.memory import Memory
+from memtend.model.progress import Progress, silent
 from memtend.model.records import Page
 from memtend.model.run import Outcome, Run, new_run_id
 from memtend.model.source import Address, Capabilities, Skipped
@@ -26,6 +27,7 @@ from memtend.text.secrets import MARK
 
 Ids = str | Sequence[str]
 _Choice = Callable[[Finding, Capabilities], Finding]
+_OWNERS_ALONE = "Only its owner can read that confirmed memory, so only they may decide on it."
 
 
 class Reviews:
@@ -71,7 +73,7 @@ class Reviews:
     def get_many(self, ids: Sequence[str]) -> list[Finding]:
         return [self._shown(*item) for item in self._load("review", ids)]
 
-    def accept(self, ids: Ids, *, destroy: bool = False) -> Outcome:
+    def accept(self, ids: Ids, *, destroy: bool = False, progress: Progress = silent) -> Outcome:
         """Make the proposed fixes. A redaction cannot be undone, so it is skipped without `destroy`."""
 
         def as_proposed(finding: Finding, _: Capabilities) -> Finding:
@@ -83,7 +85,7 @@ class Reviews:
                 )
             return finding
 
-        return self._decide("accept", ids, as_proposed)
+        return self._decide("accept", ids, as_proposed, progress)
 
     def keep(self, id: str, memory: str) -> Outcome:
         """Keep one of a finding's rival memories, named by its ref or id, and supersede the others."""
@@ -160,11 +162,15 @@ class Reviews:
     def undo(self, run: str) -> Outcome:
         return self._maintenance.undo(self._store, inputs.name(run, "run"))
 
-    def _decide(self, action: str, ids: Ids, choose: _Choice) -> Outcome:
+    def _decide(self, action: str, ids: Ids, choose: _Choice, progress: Progress = silent) -> Outcome:
         """A finding that cannot be decided so is an error if it was named alone, and is skipped in a list."""
         self._store.require_person(action)
-        found = [finding for finding, _ in self._load(action, ids)]
-        chosen, unfit = [], []
+        loaded = self._load(action, ids)
+        blind = {f.id for f, owner in loaded if self._withheld(owner) and needs_reading(f, action)}
+        if blind and isinstance(ids, str):
+            self._store.refuse(action, _OWNERS_ALONE)
+        chosen, unfit = [], [Skipped(id, _OWNERS_ALONE) for id in blind]
+        found = [finding for finding, _ in loaded if finding.id not in blind]
         with ExitStack() as opened:
             addresses = self._addresses(found)
             sources = {key: self._maintenance.open(a, self._actor, opened) for key, a in addresses.items()}
@@ -179,7 +185,7 @@ class Reviews:
             recover_all(workspace, list(sources.values()))
             plan = plan_of(chosen)
             run = Run(id=new_run_id(), kind="review", owner=self._actor.user, started_at=datetime.now(UTC))
-            outcome = apply(workspace, plan, list(sources.values()), run)
+            outcome = apply(workspace, plan, list(sources.values()), run, progress)
         done = set(outcome.done)
         made = [finding for finding in plan.findings if finding.id in done]
         self._remove(made)
@@ -254,6 +260,13 @@ class Reviews:
 
     def _shown(self, finding: Finding, owner: str) -> Finding:
         return _without_text(finding) if self._withheld(owner) else finding
+
+
+def needs_reading(finding: Finding, action: str) -> bool:
+    """Whether a decision could overrule what a person confirmed. No safe fix or redaction does."""
+    if action == "accept" and finding.fix and (finding.fix.safety == "safe" or finding.fix.destroys):
+        return False
+    return any(memory.status == "confirmed" for memory in finding.memories)
 
 
 def _named(finding: Finding, name: str) -> Memory:

@@ -13,6 +13,7 @@ from memtend.model.run import Outcome, Run, only_run
 from memtend.service.settings import load_settings
 from memtend.service.sources import Where, open_named
 from memtend.sources.detect import reopen
+from memtend.sources.protocol import Source
 from memtend.store.presence import may_exist
 
 if TYPE_CHECKING:
@@ -38,11 +39,24 @@ def undo(run: str | None = None, *, sources: Sequence[Where] = (), progress: Pro
     with _Journals() as journals, ExitStack() as opened:
         found = journals.find(run)
         found.require_undoable()
-        given = [
-            source for address in found.sources for source in open_named(sources, address.options, opened)
-        ]
+        given = _open_for(found, sources, opened)
         with journals.workspace_of(found) as workspace:
             return undo_run(workspace, found, given, progress)
+
+
+def _open_for(run: Run, named: Sequence[Where], opened: ExitStack) -> list[Source]:
+    """Each is opened once, and again only for another of its tables that the run changed."""
+    given: dict[str, Source] = {}
+    for where in named:
+        tried, locations = list[object](), set[str]()
+        for address in run.sources:
+            is_elsewhere = locations and address.location not in locations
+            if not (address.key in given or address.options in tried or is_elsewhere):
+                tried.append(address.options)
+                for source in open_named([where], address.options, opened):
+                    given.setdefault(source.address.key, source)
+                    locations.add(source.address.location)
+    return list(given.values())
 
 
 def changes(run: str) -> Iterator[DiffLine]:
@@ -62,18 +76,19 @@ def purge_history(run: str | None = None, *, namespace: str | None = None) -> in
         raise UsageError("Name the run or the namespace whose journal entries are to be destroyed.")
     with _Journals() as journals:
         purged = 0
-        for found in [journals.find(run)] if run else journals.runs():
+        runs = [journals.find(run)] if run else journals.runs()
+        for found in runs:
             for source, journal in journals.holding(found):
-                if count := journal.purge(source, run=found.id, namespace=namespace):
-                    purged += count
-                    journal.database.scrub()
+                purged += journal.purge(source, run=found.id, namespace=namespace)
         with task_text.keeping_history(journals.workspace.settings.db) as stores:
             keys: Sequence[str | None]
             keys = [address.key for address in journals.find(run).sources] if run else [None]
             for store in stores:
-                if sum(task_text.purge(store, key, namespace=namespace) for key in keys):
-                    store.scrub()
+                for key in keys:
+                    task_text.purge(store, key, namespace=namespace)
         journals.workspace.cache.clear()
+        # Even if nothing was left to purge: an earlier try may have been killed just before this.
+        journals.scrub(runs)
         return purged
 
 
@@ -129,6 +144,16 @@ class _Journals(ExitStack):
             elif may_exist(address.location):  # a store that is gone took its journal along
                 with closing(reopen(address)) as source:
                     yield address.key, self.workspace.journal_of(source)
+
+    def scrub(self, runs: Sequence[Run]) -> None:
+        """Clear the free pages of these journals, and of the other stores that the runs changed."""
+        for journal in self._journals:
+            journal.database.scrub()
+        stores = {each.location: each for run in runs for each in run.sources if each.kind == "memtend"}
+        for location in stores.keys() - {journal.database.location for journal in self._journals}:
+            if may_exist(location):
+                with closing(reopen(stores[location])) as source:
+                    self.workspace.journal_of(source).database.scrub()
 
     def _listing(self, run: Run) -> "Journal":
         return next(journal for journal in self._journals if journal.runs(run.id))

@@ -100,7 +100,8 @@ def _from_file(path: Path) -> Values:
     except (OSError, ValueError, RecursionError) as error:
         raise UsageError(f"Cannot read {path}: {error}") from error
     known = _defaults().keys() - {"home"}
-    known |= {f"tasks.{key.split('.')[1]}.include" for key in values if key.startswith("tasks.")}
+    tasks = {key.split(".")[1] for key in values if key.startswith("tasks.")}
+    known |= {f"tasks.{name}.{field}" for name in tasks for field in ("include", "file")}
     for key in values.keys() - known:
         raise unknown("setting", key, known, str(path))
     try:
@@ -109,8 +110,9 @@ def _from_file(path: Path) -> Values:
         raise UsageError(f"Bad setting in {path}: {error}") from error
     if sources:
         values["sources"] = [_beside(path, source) for source in sources]
-    if values.get("db"):
-        values["db"] = _beside(path, values["db"])
+    for key in ("db", *(f"tasks.{name}.file" for name in tasks)):
+        if values.get(key):
+            values[key] = _beside(path, values[key])
     return values
 
 

@@ -28,6 +28,7 @@ from memtend.store.journal import Journal
 from memtend.store.task_history import History
 from memtend.tasks.catalog import Catalog
 from memtend.tasks.cron import local_zone, next_tick, zone_name
+from memtend.tasks.fences import fences
 from memtend.tasks.runner import Runner
 from memtend.tasks.site import has_users
 from memtend.tasks.tending import checks_of
@@ -227,9 +228,12 @@ class Tasks:
             raise UsageError(
                 f"The task {task.name} has a prompt, so it needs a language model: set llm.model."
             )
+        addresses = self._addresses(task, keys)
+        folders = [maintenance.project, *([Path(task.file).parent] if task.file else [])]
         return Order(
             task=task,
-            sources=self._addresses(task, keys),
+            sources=addresses,
+            fences=fences(addresses, folders),
             namespace=None if namespace is None else inputs.name(namespace, "namespace"),
             repo=maintenance.repo,
             project=str(maintenance.project) if (maintenance.project / ".git").exists() else None,

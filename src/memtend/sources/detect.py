@@ -1,5 +1,6 @@
 """From a path or URL to the sources that are there."""
 
+import os
 from pathlib import Path
 
 from memtend.model.errors import NotFoundError, SourceError
@@ -14,9 +15,13 @@ def detect(location: str, options: SourceOptions) -> list[Source]:
     if location.lower().startswith("sqlite") and ":///" in location:
         location = location.partition(":///")[2].partition("?")[0]
     refuse_unclear_password(location)
+    if options.map:
+        from memtend.sources.fields import Fields
+
+        Fields(options.map)  # refuses an unknown key, even for a source that has no fields
     if "://" in location:
         return store.detect(location, options) or databases.at_url(location, options)
-    path = Path(location).expanduser()
+    path = Path(os.path.expanduser(location))  # noqa: PTH111  Path.expanduser raises for "~draft.md"
     if not path.exists():
         raise NotFoundError(f"There is no file or folder at {location}.")
     return store.detect(location, options) or databases.at_path(path, options) or _within(path, options)

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Row, bindparam, delete, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Row, Select, bindparam, delete, func, insert, or_, select, update
 
 from memtend.model.digest import digest
 from memtend.model.run import Run, new_run_id
@@ -39,7 +39,7 @@ class Journal:
 
     def __init__(self, database: Database, owner: str | None = None) -> None:
         """With `owner`, no other user's images are rewritten."""
-        self.database = database
+        self.database, self.owner = database, owner
         self._own = [] if owner is None else [edits.c.owner == owner]
 
     def lock(self, source: str) -> AbstractContextManager[object]:
@@ -117,9 +117,8 @@ class Journal:
 
     def pending_sources(self) -> list[Address]:
         same = (run_sources.c.run == edits.c.run) & (run_sources.c.source == edits.c.source)
-        query = select(run_sources.c.address).join(edits, same).where(edits.c.state == "pending").distinct()
-        with self.database.reading() as connection:
-            return [msgspec.json.decode(address, type=Address) for address in connection.scalars(query)]
+        query = select(run_sources.c.address).join(edits, same).where(edits.c.state == "pending")
+        return self._addresses(query)
 
     def batches(self, run: str, source: str) -> list[str]:
         """A run's batches that are still to be undone, newest first."""
@@ -141,9 +140,8 @@ class Journal:
             with self.database.transaction() as connection:
                 connection.execute(update(edits).where(*here).values(emptied=True), names)
 
-    def sources(self) -> list[str]:
-        with self.database.reading() as connection:
-            return list(connection.scalars(select(run_sources.c.source).distinct()))
+    def sources(self) -> list[Address]:
+        return self._addresses(select(run_sources.c.address))
 
     def rewrite_images(self, sources: Collection[str], rewrite: Callable[[Image], Image]) -> None:
         """Pass every image of these sources through `rewrite`."""
@@ -183,6 +181,10 @@ class Journal:
     def quiet(self, source: str) -> set[str]:
         with self.database.reading() as connection:
             return set(connection.scalars(select(quiet.c.finding).where(quiet.c.source == source)))
+
+    def _addresses(self, query: Select[Any]) -> list[Address]:
+        with self.database.reading() as connection:
+            return [msgspec.json.decode(each, type=Address) for each in connection.scalars(query.distinct())]
 
     def _entries(self, *conditions: ColumnElement[bool]) -> list[Entry]:
         with self.database.reading() as connection:

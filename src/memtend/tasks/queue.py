@@ -16,7 +16,8 @@ from memtend.tasks.runner import Runner, share_lock
 try:
     import procrastinate
     from procrastinate.exceptions import ConnectorException
-    from procrastinate.schema import SchemaManager
+
+    from memtend.tasks import queue_schema
 except ImportError as error:
     raise MissingExtraError("postgres") from error
 
@@ -32,7 +33,7 @@ class Queue:
         self._runner, self._database, self._patience = runner, runner.site.database, patience
         self._closing = Event()
         self._thread: Thread | None = None
-        self._connection = self._install()
+        self._connection = self._parameters()
 
     def hand_out(self, run: TaskRun) -> None:
         """A run starts and its jobs are queued in one transaction."""
@@ -58,12 +59,11 @@ class Queue:
         if self._thread:
             self._thread.join()
 
-    def _install(self) -> dict[str, Any]:
-        """Make Procrastinate's tables if need be. Give the parameters to connect as their owner."""
-        with self._database.lock("queue-schema"), self._database.transaction() as connection:
+    def _parameters(self) -> dict[str, Any]:
+        """Give the parameters to connect as the owner of Procrastinate's tables."""
+        queue_schema.bring_up_to_date(self._database)
+        with self._database.transaction() as connection:
             driver: Any = connection.connection.driver_connection
-            if not connection.scalar(select(func.to_regclass("memtend.procrastinate_jobs"))):
-                driver.execute(SchemaManager.get_schema(), prepare=False)
             role = connection.scalar(select(func.current_user()))
             options = f"{driver.info.options} -c role={role} -c search_path=memtend"
             return {**driver.info.get_parameters(), "password": driver.info.password, "options": options}

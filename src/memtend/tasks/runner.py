@@ -11,12 +11,14 @@ from memtend.engine.scan import Scope, batched, select_namespaces
 from memtend.model.access import SHARED
 from memtend.model.errors import MemtendError, NotFoundError, UsageError
 from memtend.model.progress import Progress, silent
-from memtend.model.source import Namespace
+from memtend.model.source import Address, Namespace
 from memtend.model.tasks import Figures, Result, Scan, Share, TaskRun, TaskStatus
+from memtend.sources.protocol import Source
 from memtend.store import auditing, reviews, scans
 from memtend.store.database import BusyError
 from memtend.store.task_history import History
 from memtend.tasks.catalog import SCAN
+from memtend.tasks.fences import require_inside
 from memtend.tasks.figures import added_up, memories_in
 from memtend.tasks.job import Job, LeavingError, StoppedError
 from memtend.tasks.site import Site, has_users
@@ -135,7 +137,7 @@ class Runner:
         )
         for address in order.sources:
             with ExitStack() as opened:
-                source = self.site.open(address, run.actor, opened)
+                source = self._open(address, run, opened)
                 namespaces = select_namespaces(source, Scope(namespace=order.namespace))
                 whole_at_once = source.capabilities.batch_size is None and source.journal() is None
             if not order.dry_run:
@@ -158,10 +160,14 @@ class Runner:
             raise NotFoundError("These sources hold no memories for the agent to work on.")
         return [Share(number, namespaces) for number, namespaces in enumerate(parts)]
 
+    def _open(self, address: Address, run: TaskRun, opened: ExitStack) -> Source:
+        require_inside(address, run.order)
+        return self.site.open(address, run.actor, opened)
+
     def _work(self, run: TaskRun, share: Share, result: Result, show: Progress, *, again: bool) -> None:
         with ExitStack() as opened:
             wanted = (address for address in run.order.sources if address.key in share.namespaces)
-            sources = {address.key: self.site.open(address, run.actor, opened) for address in wanted}
+            sources = {address.key: self._open(address, run, opened) for address in wanted}
             workspace = opened.enter_context(self.site.workspace())
             job = Job(self.site, self.history, run, share, result, sources, workspace, show)
             if not run.order.dry_run:

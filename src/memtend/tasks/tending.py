@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -32,11 +33,18 @@ _MOST_UNCHECKED = 5
 
 def included(task: Task, settings: Settings) -> tuple[str, ...]:
     """The checks whose review fixes the user lets this task make."""
-    names = settings.tasks[task.name].include if task.name in settings.tasks else ()
+    names = settings.tasks[task.name].include if _is_granted(task, settings) else ()
     for name in names:
         if name not in _PRECEDENCE:
             raise unknown("check", name, _PRECEDENCE, f"tasks.{task.name}.include")
     return names
+
+
+def _is_granted(task: Task, settings: Settings) -> bool:
+    """Any repository may bring a task of that name, so a grant to a task file names the file."""
+    if (grant := settings.tasks.get(task.name)) is None:
+        return False
+    return task.file is None or bool(grant.file and Path(grant.file).resolve() == Path(task.file).resolve())
 
 
 def checks_of(task: Task, settings: Settings) -> list[str]:
@@ -48,6 +56,10 @@ def checks_of(task: Task, settings: Settings) -> list[str]:
 
 def tend(job: Job) -> None:
     (source,) = job.sources
+    if (name := job.task.name) in job.site.settings.tasks and not _is_granted(job.task, job.site.settings):
+        job.warn(
+            f"tasks.{name}.include was not used. If it is meant for {job.task.file}, set tasks.{name}.file."
+        )
     with ExitStack() as opened:
         _Tending(job, source, Wordsmith(job, opened)).run()
 

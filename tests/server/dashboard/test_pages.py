@@ -1,12 +1,14 @@
 """Every page and the main flows, in a real browser."""
 
 import re
+from threading import Event
 
 from playwright.sync_api import expect
 
+from memtend.model.access import Actor
 from memtend.model.tasks import Task
 from memtend.server.running import serving
-from memtend.service import demo_store
+from memtend.service import demo_store, reviews
 from memtend.service.tasks import Tasks
 from tests.credentials import credentials
 
@@ -91,6 +93,24 @@ def test_review_by_key_and_in_bulk(server, browse):
     page.get_by_label("Select all on this page").check()
     decide("r", "Archived", 0)
     assert store.counts().hidden["archived"] == 1
+
+
+def test_a_member_accepts_the_safe_fixes_in_the_background(server, browse, monkeypatch):
+    store = server.store.acting_as(Actor("member", "member"))
+    copies(store, "Prices are in cents", "The cat sleeps all day")
+    server.scan()
+    may_go_on, apply = Event(), reviews.apply
+    monkeypatch.setattr(reviews, "apply", lambda *given: may_go_on.wait(60) and apply(*given))
+    page = browse(server, server.tokens["member"])
+    page.goto("/review")
+    press(page, "Accept 2 safe fixes")
+    with page.expect_response("**/review/accepting"):
+        expect(page.get_by_text("Making the safe fixes")).to_be_visible()
+    may_go_on.set()
+    told(page, "Accepted 2")
+    assert store.counts().active == 2
+    page.keyboard.press("u")
+    told(page, "Took back 2 fixes")
 
 
 def test_a_secret_stays_masked_and_its_redaction_asks_first(server, browse):

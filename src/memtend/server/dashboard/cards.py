@@ -12,6 +12,7 @@ from memtend.model.memory import Memory
 from memtend.model.tasks import FindingCount
 from memtend.server.dashboard.marking import marked
 from memtend.server.dashboard.wording import clipped
+from memtend.service.reviews import needs_reading
 from memtend.text.display import one_line
 
 
@@ -63,6 +64,7 @@ class Card:
     index_lines: Sequence[DiffLine]
     withheld: bool  # another user's, so it came without text
     draft: str | None  # what editing starts from, if it can be edited
+    can_accept: bool
     can_archive: bool
 
 
@@ -113,7 +115,11 @@ def card_of(finding: Finding) -> Card:
         list(fix_diff(finding))[:_MOST_SHOWN] if repairs_index else [],
         withheld,
         draft,
-        is_open and has_target and not any(isinstance(change, Archive) for change in changes),
+        not (withheld and needs_reading(finding, "accept")),
+        is_open
+        and has_target
+        and not any(isinstance(change, Archive) for change in changes)
+        and not (withheld and needs_reading(finding, "archive")),
     )
 
 

@@ -19,12 +19,16 @@ _PAGE = 20
 @router.get("")
 def review(visit: Visitor, group: str = "", source: str = "", run: str = "", offset: int = 0) -> Response:
     reviews, checks = visit.caller.reviews, _checks(group)
+    # First, so that the findings are never older than an acceptance that is no longer shown.
+    accepting = visit.caller.operations.accepting()
     counts = reviews.counts(source=source or None, run=run or None)
     page = reviews.page(check=checks, source=source or None, run=run or None, limit=_PAGE, offset=offset)
     if offset and not page.items:
         return visit.go(visit.here(offset=max(page.total - 1, 0) // _PAGE * _PAGE))
     return visit.page(
         "review.html",
+        keeps_notice=accepting is not None,
+        accepting=accepting,
         page=page,
         cards=list(map(card_of, page.items)),
         tabs=[("", "All", sum(count.count for count in counts))]
@@ -62,7 +66,16 @@ def decide(
 def accept_safe(visit: Visitor, group: Field = "", source: Field = "", run: Field = "") -> Response:
     reviews = visit.caller.reviews
     ids = reviews.ids(check=_checks(group), safety="safe", source=source or None, run=run or None)
-    return _report(visit, "Accepted", reviews.accept(ids))
+    visit.caller.operations.accept(reviews, ids, lambda outcome: visit.tell(_notice("Accepted", outcome)))
+    return visit.back()
+
+
+@router.get("/accepting")
+def progress(visit: Visitor) -> Response:
+    """Polled while the safe fixes are made. At the end the page is loaded again, with the outcome."""
+    if operation := visit.caller.operations.accepting():
+        return visit.page("accepting.html", accepting=operation)
+    return Response(headers={"HX-Refresh": "true"})
 
 
 @router.post("/keep")
@@ -101,8 +114,12 @@ def _checks(group: str) -> tuple[str, ...]:
 
 
 def _report(visit: Visit, did: str, outcome: Outcome) -> Response:
+    return visit.back(_notice(did, outcome))
+
+
+def _notice(did: str, outcome: Outcome) -> Notice:
     details = setbacks(outcome)
     if not (outcome.done and outcome.run):
-        return visit.back(Notice("Nothing changed.", details, is_problem=True))
+        return Notice("Nothing changed.", details, is_problem=True)
     said = f"{did} {counted(len(outcome.done), 'finding')}."
-    return visit.back(Notice(said, details, "/review/undo", {"run": outcome.run}, bool(details)))
+    return Notice(said, details, "/review/undo", {"run": outcome.run}, bool(details))

@@ -122,21 +122,28 @@ class Visit:
         kept = urlencode({name: value for name, value in query.items() if value})
         return self.request.url.path + (f"?{kept}" if kept else "")
 
-    def page(self, template: str, status: int = 200, **values: Any) -> Response:
+    def page(
+        self, template: str, status: int = 200, *, keeps_notice: bool = False, **values: Any
+    ) -> Response:
+        """`keeps_notice` is for a page that will load itself again."""
         is_poll = self.request.headers.get("hx-trigger", "").startswith("live-")
         with self._lock:
-            notice = None if is_poll else self._notices.pop(self._session, None)
+            notice = None if is_poll or keeps_notice else self._notices.pop(self._session, None)
         response = render(template, status, visit=self, notice=notice, **values)
         if self.request.headers.get("hx-current-url") == str(self.request.url):
             response.headers["HX-Push-Url"] = "false"  # so that Back does not step through decisions
         return response
 
+    def tell(self, notice: Notice) -> None:
+        """On the session's next page."""
+        with self._lock:
+            self._notices[self._session] = notice
+            if len(self._notices) > _MOST_NOTICES:
+                del self._notices[next(iter(self._notices))]
+
     def go(self, address: str, notice: Notice | None = None) -> Response:
         if notice:
-            with self._lock:
-                self._notices[self._session] = notice
-                if len(self._notices) > _MOST_NOTICES:
-                    del self._notices[next(iter(self._notices))]
+            self.tell(notice)
         return RedirectResponse(address, 303)
 
     def back(self, notice: Notice | None = None) -> Response:

@@ -41,8 +41,8 @@ def files_holding(database: Database, holds: Callable[[str, Row], bool]) -> list
     return named
 
 
-def after_redaction(database: Database, secrets: Collection[str], owner: str | None) -> list[str]:
-    """Clear the secrets from sessions, and the vectors that were made of them from the journal."""
+def mask_sessions(database: Database, secrets: Collection[str], owner: str | None) -> None:
+    """Call it in the redaction's own transaction."""
     redactor = Redactor(secrets)
     with database.transaction() as connection:
         for row in connection.execute(
@@ -51,6 +51,12 @@ def after_redaction(database: Database, secrets: Collection[str], owner: str | N
             if (masked := redactor([row.title, row.summary])) != [row.title, row.summary]:
                 this = sessions.update().filter_by(owner=row.owner, id=row.id)
                 connection.execute(this.values(title=masked[0], summary=masked[1]))
+
+
+def after_redaction(database: Database, secrets: Collection[str]) -> list[str]:
+    """Clear the vectors that were made of the secrets from the journal, and the free pages."""
+    redactor = Redactor(secrets)
+    with database.transaction() as connection:
         prefix = literal(entry_unit(VECTORS, ""))
         now_masked = select(prefix + memories.c.id).where(memories.c.text.contains(MARK))
         once_masked = select(prefix + edits.c.unit).where(edits.c.before.contains(MARK)).correlate(None)
