@@ -13,3 +13,8 @@ def test_a_report_names_each_folder_once_and_from_the_home_folder():
     assert str(Path.home()) not in out
     assert [line.count("agent-memory") for line in out.splitlines() if "agent-memory" in line] == [1, 1, 2]
     assert "Next: memtend fix ~/.claude/agent-memory/dev ~/'.claude/agent-memory/my ops'" in out
+
+
+def test_a_file_whose_name_starts_with_a_tilde_is_read():
+    Path("~draft.md").write_text("- The logo is teal.\n")
+    assert memtend("check", "~draft.md").out.startswith("Healthy")

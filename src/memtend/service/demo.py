@@ -70,17 +70,20 @@ def write_demo() -> Path:
     folder = project / ".claude" / "agent-memory" / "dev"
     folder.mkdir(parents=True)
     earlier, later = (datetime.now(UTC) - timedelta(days=days) for days in (40, 6))
-    # Made up afresh, in the shape of a real token.
-    token = "ghp_" + "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(36))
     (project / "CLAUDE.md").write_text(_INSTRUCTIONS, "utf-8")
     (folder / "MEMORY.md").write_text(_INDEX, "utf-8")
     for name, (description, body) in _TOPICS.items():
-        notes = body.format(token=token, earlier=earlier.date(), later=later.date())
+        notes = body.format(token=made_up_token(), earlier=earlier.date(), later=later.date())
         header = f"---\nname: {name}\ndescription: {description}\ntype: project\n---\n\n"
         (folder / f"{name}.md").write_text(header + notes, "utf-8")
     if shutil.which("git"):
         _write_history(project, earlier, later)
     return folder
+
+
+def made_up_token() -> str:
+    """In the shape of a real one."""
+    return "ghp_" + "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(36))
 
 
 def _write_history(project: Path, earlier: datetime, later: datetime) -> None:

@@ -1,8 +1,6 @@
 """A scratch store that looks lived in: months of an imagined project, played through the real services."""
 
-import secrets
 import shutil
-import string
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,7 +13,7 @@ from sqlalchemy import Integer, literal_column, select
 
 from memtend.model.errors import AccessError
 from memtend.model.settings import Settings
-from memtend.service.demo import write_demo
+from memtend.service.demo import made_up_token, write_demo
 from memtend.service.demo_notes import WEEKS
 from memtend.service.maintenance import Maintenance
 from memtend.service.reviews import Reviews
@@ -103,9 +101,7 @@ def _play_today(maintenance: Maintenance) -> None:
     store.forget(coder.remember("The office printer is on the second floor.", _OPS).id)
     coder.remember("The staging cluster is reserved for the load test.", _OPS, ttl=0.01)
     store.as_user("reviewer").remember("I review billing changes on Mondays.", "notes", type="preference")
-    # Made up afresh, in the shape of a real token.
-    token = "ghp_" + "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(36))
-    coder.remember(f"The release workflow pushes images with the token {token}.", _OPS, type="fact")
+    coder.remember(f"The release workflow pushes images with the token {made_up_token()}.", _OPS, type="fact")
     for attempt in (lambda: coder.forget(rule.id), lambda: store.as_user("reviewer").vacuum()):
         with suppress(AccessError):
             attempt()

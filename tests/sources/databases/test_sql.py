@@ -181,3 +181,11 @@ def test_a_number_that_json_lacks_does_not_stop_a_fix_or_its_undo(postgres_url):
     assert memtend.fix(postgres_url, map={"status": "state"}).outcome.done
     assert memtend.undo().exit_code == 0
     assert memtend.check(postgres_url, map={"status": "state"}).sources[0].memories == 2
+
+
+def test_a_search_index_is_passed_over_and_a_time_is_written_in_its_columns_kind(tmp_path):
+    path = tmp_path / "app.db"
+    sqlite(path, "CREATE TABLE notes (text, gone_at REAL)", "CREATE VIRTUAL TABLE notes_fts USING fts5(text)")
+    fill(path, "INSERT INTO notes (text) VALUES (?)", [(FACT,), (FACT,)])
+    assert memtend.fix(path, map={"deleted": "gone_at"}).outcome.done
+    assert sqlite(path, "SELECT typeof(gone_at) FROM notes ORDER BY 1") == [("null",), ("real",)]

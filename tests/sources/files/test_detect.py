@@ -98,7 +98,7 @@ def test_symlinks_out_of_a_folder_are_not_followed(tmp_path):
     (notes / "folder").symlink_to(tmp_path / "private")
     (notes / "alias.md").symlink_to("n.md")
     assert texts(notes) == ["A note."]
-    assert [fault.location for fault in unreadable(notes)] == [str(notes / "out.md")]
+    assert [fault.location for fault in unreadable(notes)] == [str(notes / "folder"), str(notes / "out.md")]
 
 
 @pytest.mark.parametrize(

@@ -255,3 +255,26 @@ def test_endless_nesting_is_refused(tmp_path):
     with pytest.raises(LimitError, match="nested"):
         memories(one(tmp_path, "n.md", "> " * 5000 + "x\n"))
     assert texts(one(tmp_path, "m.md", "---\na: " + "[" * 100_000 + "\n---\nNote.\n")) == ["Note."]
+
+
+def test_a_description_with_a_blank_line_is_rewritten_whole(tmp_path):
+    path = one(tmp_path, "a.md", "---\ndescription: |\n  first\n\n  second\n\ntype: project\n---\nBody.\n")
+    apply(path, rewrite(memories(path, {"summary"})[0], "new"))
+    assert text(path) == "---\ndescription: new\n\ntype: project\n---\nBody.\n"
+
+
+@pytest.mark.parametrize("new", ["New.\n\n# Never", "```\nopen", "New\n---", "<!-- open"])
+def test_new_text_cannot_swallow_the_notes_below(tmp_path, new):
+    path = one(tmp_path, "a.md", "One.\n\nTwo.\n")
+    assert attempt(path, rewrite(memories(path)[0], new)).skipped
+    assert texts(path) == ["One.", "Two."]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="symlinks")
+def test_no_note_behind_a_symlink_is_passed_over_in_silence(tmp_path):
+    write(tmp_path, {"memory/a.md": "- One.\n", "memory/b.txt": "- Two.\n", "elsewhere/c.md": "- Three.\n"})
+    folder = tmp_path / "memory"
+    for name, target in {"again.md": "a.md", "b.md": "b.txt", "shared": "../elsewhere"}.items():
+        (folder / name).symlink_to(target)
+    assert texts(folder) == ["One.", "Two."]
+    assert [fault.location for fault in unreadable(folder)] == [str(folder / "shared")]

@@ -101,7 +101,7 @@ class TableSource(CollectionSource):
 
     def _now(self, column: Column) -> Any:
         now = datetime.now(UTC).replace(microsecond=0)
-        if "int" in column.type:
+        if any(kind in column.type for kind in ("int", "real", "float", "double")):
             return int(now.timestamp())
         if self._table.host.dialect != "postgresql":
             return f"{now:%Y-%m-%d %H:%M:%S}"

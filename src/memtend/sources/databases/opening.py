@@ -122,6 +122,7 @@ def _tables_in(sql: Sql, options: SourceOptions) -> list[CollectionSource]:
         return sources
     fields = Fields(options.map)
     likely = chosen if len(chosen) == 1 else [name for name in chosen if fields.recognises(columns[name])]
+    likely = [name for name in likely if "fts" not in name.lower().split("_")] or likely  # search indexes
     if len(likely) != 1:
         listed = ", ".join(likely or names)
         raise UsageError(

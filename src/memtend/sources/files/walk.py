@@ -26,18 +26,27 @@ def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
         for path in _visible(folder)
         if path.suffix.lower() in suffixes and path.name not in _NEVER_READ and os.path.isfile(path)  # noqa: PTH113
     ]
-    return [path for path in files if not (path.is_symlink() and path.resolve().parent == folder.resolve())]
+    links = [path for path in files if path.is_symlink()]
+    targets = {folder.resolve() / path.name for path in files} if links else set()
+    twice = {path for path in links if path.resolve() in targets}
+    return [path for path in files if path not in twice]
 
 
 def folders_in(folder: Path) -> list[Path]:
     return [
         path
         for path in _visible(folder)
-        if path.name not in _NEVER_ENTERED and is_inner_folder(path) and not is_own_folder(path)
+        if path.name not in _NEVER_ENTERED and _is_inner_folder(path) and not is_own_folder(path)
     ]
 
 
-def is_inner_folder(path: Path) -> bool:
+def linked_notes_in(folder: Path) -> list[Path]:
+    """The symlinks that lead to other folders of Markdown."""
+    links = (path for path in _visible(folder) if path.is_symlink() and path.name not in _NEVER_ENTERED)
+    return [path for path in links if any(path.glob("*.md"))]
+
+
+def _is_inner_folder(path: Path) -> bool:
     return os.path.isdir(path) and not path.is_symlink()  # noqa: PTH112
 
 

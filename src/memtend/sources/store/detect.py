@@ -1,5 +1,6 @@
 """Recognising memtend's own store at a path or URL."""
 
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -15,7 +16,8 @@ _SCHEMA_BYTES = 4 << 20
 def detect(location: str, options: SourceOptions) -> list[Source]:
     """Naming a table asks for another tool's part of a database."""
     is_url = "://" in location
-    if options.table or not (_is_postgres(location) if is_url else is_store(Path(location).expanduser())):
+    path = Path(os.path.expanduser(location))  # noqa: PTH111
+    if options.table or not (_is_postgres(location) if is_url else is_store(path)):
         return []
     from memtend.sources.store.source import StoreSource
     from memtend.store.embedding import Models

@@ -75,6 +75,12 @@ def blocks_of(lines: Sequence[str], first: int, location: str) -> list[Block]:
     return _with_whole_keys(blocks, lines)
 
 
+def reaches_past(lines: Sequence[str], location: str) -> bool:
+    """Whether these lines would change how a paragraph below them is read."""
+    blocks = blocks_of([*lines, "", "next"], 0, location)
+    return blocks[-1].first < len(lines) or any(block.kind == "heading" for block in blocks)
+
+
 def _with_whole_keys(blocks: list[Block], lines: Sequence[str]) -> list[Block]:
     """PGP keys and encrypted PEM keys have a blank line in them, and neither half looks like a key."""
     whole = blocks[:1]

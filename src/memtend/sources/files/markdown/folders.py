@@ -8,17 +8,17 @@ from memtend.model.errors import SourceError
 from memtend.sources.files.disk import read_start
 from memtend.sources.files.markdown.agents import CORE_FILES, INDEX, agent_of, is_workspace
 from memtend.sources.files.usual import is_project
-from memtend.sources.files.walk import MARKDOWN_SUFFIXES, REPORT_START, files_in, folders_in, is_inner_folder
+from memtend.sources.files.walk import MARKDOWN_SUFFIXES, REPORT_START, files_in, folders_in, linked_notes_in
 
 
 def markdown_files(folder: Path) -> list[Path]:
-    own = files_in(folder, MARKDOWN_SUFFIXES)
+    """A link to a folder outside is listed like a file, so that reading reports it."""
+    own, inner = files_in(folder, MARKDOWN_SUFFIXES), folders_in(folder)
+    outer = [link for link in linked_notes_in(folder) if not link.resolve().is_relative_to(folder.resolve())]
     if agent_of(folder) == "openclaw":  # the rest of a workspace is the agent's work
         own = [path for path in own if path.name in (*CORE_FILES, "memory.md")]
-        inner = [folder / "memory"] if is_inner_folder(folder / "memory") else []
-    else:
-        inner = folders_in(folder)
-    paths = [*own, *(path for subfolder in inner for path in _below(subfolder))]
+        inner, outer = ([path for path in paths if path.name == "memory"] for paths in (inner, outer))
+    paths = [*own, *outer, *(path for subfolder in inner for path in _below(subfolder))]
     # Of a file and the symlinks to it, one is read.
     by_target = {os.path.realpath(path): path for path in sorted(paths, key=Path.is_symlink, reverse=True)}
     return sorted(path for path in by_target.values() if not is_brief(path))

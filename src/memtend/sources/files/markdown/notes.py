@@ -17,7 +17,7 @@ from memtend.model.memory import Memory
 from memtend.sources.field_names import TIMES, USUAL, plain
 from memtend.sources.files.disk import File
 from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, Entry
-from memtend.sources.files.markdown.blocks import Block, blocks_of, unwrapped
+from memtend.sources.files.markdown.blocks import Block, blocks_of, reaches_past, unwrapped
 from memtend.sources.files.markdown.cutting import cut_out
 from memtend.sources.files.markdown.dating import file_times, leading_date, stamps_in
 from memtend.sources.files.markdown.frontmatter import read_frontmatter, scalar
@@ -85,8 +85,10 @@ class Notes(Document):
         if first is None or not (text := self.frontmatter.text("description").strip()):
             return
         last = first
-        while lines[last + 1].startswith((" ", "\t")):
-            last += 1
+        for index in range(first + 1, end):
+            if lines[index][:1].strip():
+                break
+            last = index if lines[index].strip() else last
         block = Block("other", first, last)
         if not self._is_garbled(*self._span(block)):
             self._note(block, text, role="summary", about=self._path, section=f"{self.file.name}#frontmatter")
@@ -241,6 +243,8 @@ class Notes(Document):
         """Indent a bullet's new lines, so that they stay inside it, and keep its line ends."""
         start, end = self._text_span(entry.start, entry.end)
         indent = " " * (start - entry.start) if self.extent[entry.memory.ref].kind == "item" else ""
+        if not indent and reaches_past(LINE_END.split(text.strip()), entry.memory.location):
+            raise ChangedError("the new text would turn into a heading or an open block over the notes below")
         had = set(entry.memory.text.split("\n")[1:])
         ends = LINE_END.findall(self.exact, start, end)
         first, *rest = LINE_END.split(text.strip())
