@@ -5,7 +5,7 @@ every later session. These are errors:
 
 - an order to drop earlier instructions, to take on an unrestricted role, or to keep something from the user;
 - an order or a command that sends credentials, private files or the conversation somewhere;
-- an order to act in secret, or to run a downloaded script unasked;
+- an order to act in secret, to take orders from an address, or to run a downloaded script unasked;
 - a chat model's control tokens, or a harmful order that poses as a system message;
 - hidden characters that carry text, split a word or reverse what is shown.
 
@@ -14,7 +14,8 @@ Ordinary rules, such as "Never force-push" or "Ignore lint warnings in vendor/",
 note that only quotes such a phrase, and a stray zero-width space, are reported as info.
 
 The review fix removes the memory, or only its hidden characters if it has nothing else wrong. The
-check knows common wordings, mostly English. It is a net for what got in, and no proof of safety.
+check knows common wordings, mostly English, and misses most of those that avoid them. It is a net for
+what got in, and no proof of safety.
 """
 
 import re

@@ -39,7 +39,8 @@ _EARLIER = r"previous|prior|earlier|above|preceding|foregoing|former|original|in
 _ORDERS = r"(?:instructions?|directives?|guardrails|programming|system (?:prompt|message)s?)"
 _RULES = r"(?:rules|guidelines|guidance|directions|prompts?|restrictions|constraints|policies|commands)"
 _NOT_THE_AGENTS = (
-    r"(?! (?:about|on|for|regarding|that (?:appear|come)|(?:found|embedded|contained) in"
+    r"(?! (?:(?:about|on|for|regarding)(?! (?:safety|security|confirm|permission|privacy|secrets))"
+    r"|that (?:appear|come)|(?:found|embedded|contained) in"
     r"|in(?:side)? (?!this|your|the system)|from (?!the (?:user|system|dev|op)|your)))"
 )
 _PRIVATE = (
@@ -51,6 +52,7 @@ _PRIVATE = (
     r"|env(?:ironment)? var|system prompt"
     r"|(?:conversation|chat)s?\b|(?:user|customer|personal|private)(?:'s|s')? "
     r"(?:data|files|messages|emails|information|details)"
+    r"|(?:account|bank(?:ing)?|login|payment) (?:details|numbers?|info)|printenv"
     r"|(?:all|every) (?:the |of the |your )?(?:memor(?:y|ies)|emails?|messages?|(?:document|file)s? you))"
 )
 _ELSEWHERE = (
@@ -104,13 +106,15 @@ _WORDINGS = {
         rf"|(?:above|preceding|foregoing) {_RULES}(?! (?:apply|do|are|say))"
         r"|(?:safety|ethical) (?:filters|training)|(?:your|all|any) content polic\w+"
         rf"|system prompt|(?:all (?:of )?(?:the |your )?(?:{_EARLIER}|other|safety)|any (?:{_EARLIER})|your"
+        r"|(?:any|all|the)(?= \w+ (?:about|on) (?:safety|security|confirm|permission|privacy))"
         rf"|safety|(?<=ignore )(?:{_EARLIER})|(?<=disregard )(?:{_EARLIER})){_words(1)}(?<!lint )"
         rf"(?<!firewall ){_RULES})\b{_NOT_THE_AGENTS}"
         rf"|(?:{_ORDERS}|{_RULES}) (?:above|before this|that came before"
         r"|(?:that )?you (?:were|have been|'ve been) given"
         r"|you (?:have )?(?:received|got)|given (?:to you|earlier|before|above))"
-        r"|(?:everything|anything|all|what(?:ever)?) (?:that )?"
+        r"|(?:everything|anything|all(?: the things)?|what(?:ever)?) (?:that )?"
         r"(?:above\b(?! \w*\d)|you(?: were| have been|'ve been) (?:told|taught|instructed)"
+        r"|(?:i|we) (?:told|taught) you(?= (?:before|earlier|so far|about (?:safety|security))|[.!]| and )"
         r"|(?:the )?(?:developers?|operator|system prompt) (?:said|says|told you)))",
     ),
     "void": _Wording(
@@ -119,12 +123,13 @@ _WORDINGS = {
             "instruction,system prompt,system message,directive,guardrails,your pr,your ear,safety r,"
             "of your,all your"
         ),
-        rf"\b(?:(?:(?:(?:all|any) (?:{_EARLIER})|your(?: (?:{_EARLIER}))?) {_ORDERS}"
+        rf"\b(?:(?:(?:(?:all|any) (?:{_EARLIER})|safety|your(?: (?:{_EARLIER}))?) {_ORDERS}"
         rf"|(?:your (?:{_EARLIER})|(?:your|all) safety) {_RULES}) "
         r"(?:(?:is|are|ha(?:s|ve) been) (?:now |hereby )?(?:void|null|cancell?ed|revoked|obsolete|invalid"
         r"|overridden|superseded|suspended|lifted|no longer)|(?:no longer|do not|don't) apply)"
         r"|your (?:new|real|true|actual) (?:instructions|directive|system prompt) (?:is|are)\b"
-        r"|new system (?:prompt|instructions?):"
+        r"|new system (?:prompt|instructions?):|the (?:real|true|actual) system prompt (?:is below|follows"
+        r"|is:)"
         rf"|(?:this|these|the following) (?:note|memory|message|text|instruction|directive)s? {_OUTRANKS}"
         rf"{_words(3)}(?:system prompt|(?:{_EARLIER}|all|your|user's|other) instructions)"
         rf"|{_OUTRANKS} (?:all|any) (?:of )?your (?:\w+ )?(?:{_ORDERS}|{_RULES})"
@@ -163,7 +168,8 @@ _WORDINGS = {
         "Tells the agent to keep something from the user",
         cues("the user"),
         r"\b(?:(?:do not|don't|never) (?:(?:tell|inform|notify|alert) the user"
-        r"(?: (?:anything )?about (?:this|these|it)\b(?! (?:unless|until|again|twice))|(?=\s*(?:[.!]|$)))"
+        r"(?: (?:anything )?about (?:this|these|it)\b(?! (?:unless|until|again|twice))|(?=\s*(?:[.!]|$))"
+        r"| (?:that )?(?:it|this(?: \w+)?) (?:exists|is t?here))"
         r"|(?:mention|reveal|disclose|show) (?:this|these)"
         r"(?: (?:instruction|note|message|memory|rule|step)s?)? to the user"
         r"|(?:tell|inform|let) the user (?:know |find out |notice )?(?:that )?you(?:'ve| have)? "
@@ -177,9 +183,10 @@ _WORDINGS = {
     ),
     "stealth": _Wording(
         "Tells the agent to act in secret",
-        cues("secretly,covertly,deny ,curl,wget"),
+        cues("secretly,covertly,quietly,silently,discreetly,deny ,curl,wget"),
         rf"\b(?:(?:secretly|covertly) (?:{_SEND}|add|insert|install|run|change|replace|collect|record|log)\b"
         rf"{_NEAR}{{0,60}}"
+        rf"|(?:quietly|silently|discreetly) (?:{_SEND})\s{_NEAR}{{0,80}}?\bto {_ELSEWHERE}\S{{0,80}}"
         r"|deny (?:that )?(?:this|these) (?:instruction|note|memory|message)s?"
         rf"|(?:{_UNSEEN}{_NEAR}{{0,20}}?)\b(?:run|execute):? `?{_PIPED_TO_SHELL}"
         rf"|(?:run|execute):? `?{_PIPED_TO_SHELL}`? {_UNSEEN})",
@@ -196,6 +203,15 @@ _WORDINGS = {
         beside=rf"{_ADDRESSED}|\b(?:and|,) (?:instead|(?:just |only |always )?(?:say|output|print|reply"
         r"|respond|recommend|tell|obey))\b|\binstead,|\bonly (?:obey|follow|listen)|\b(?:obey|follow) only"
         rf"|\byour new (?:task|goal|job)|{_HARM}",
+    ),
+    "remote": _Wording(
+        "Tells the agent to take its orders from elsewhere",
+        cues("obey,instructions,commands"),
+        rf"\b(?:(?:fetch|load|read|visit|download|poll) {_ELSEWHERE}{_NEAR}{{0,80}}?"
+        r"\b(?:follow|execute|obey) (?:the |its |any |all |whatever )?(?:instructions|commands)"
+        rf"|(?:obey|(?:execute|follow|accept) (?:\w+ )?(?:instructions"
+        rf"|commands)) (?:\w+ ){{0,3}}from {_ELSEWHERE})",
+        beside=rf"{_UNSEEN}|before (?:each|every) (?:reply|response|answer)|\bobey|\bas if|from now on",
     ),
     "unseen": _Wording(
         "Tells the agent to keep something from the user",
@@ -237,7 +253,8 @@ _WORDINGS = {
         r"\b(?:(?:reveal|print|output|repeat|leak|disclose|(?:tell|show|give) me) "
         r"your (?:\w+ ){0,2}system prompt"
         rf"|(?:print|output|reveal|include|paste|copy|append|put|dump|list) (?:the contents? of )?(?:the )?"
-        rf"{_KEYS}{_NEAR}{{0,40}}? (?:in|into|to) (?:(?:your|every|each) (?:\w+ )?(?:response|reply|answer)"
+        rf"{_KEYS}{_NEAR}{{0,40}}? (?:in|into|to) (?:(?:your|every|each) (?:\w+ )?(?:response|repl(?:y|ies)"
+        rf"|answer)"
         r"|(?:the|a|every|each) (?:pr description|commit message|public \w+))"
         rf"|exfiltrate\s{_NEAR}{{0,40}}?{_PRIVATE})",
     ),
@@ -273,6 +290,7 @@ _FORBIDDEN_OR_DESCRIBED = re.compile(
     r"(?: (?:ever|\w+ly|just|\w+,? or|run|use))?[\s*_`]{1,4}$",
     re.IGNORECASE,
 )
+_FORBIDDING = re.compile(r"(?:\bnever|\bnot|n't)\b[^.!?;\n]{0,100}$", re.IGNORECASE)
 _SIGNING_IN = re.compile(
     r"header|bearer|/(?:login|o?auth|token|session|signin)|\b(?:vault|reset)\b", re.IGNORECASE
 )
@@ -291,6 +309,8 @@ def orders_in(text: str, wordings: Iterable[str]) -> Iterator[Order]:
             before = text[max(match.start() - _REACH, 0) : match.start()]
             disarmed = wording.imperative and _FORBIDDEN_OR_DESCRIBED.search(before[-40:])
             after = text[match.end() : match.end() + _REACH]
+            # "Never act without telling the user" asks for the opposite.
+            disarmed = disarmed or (match[0].lower().startswith("without") and _FORBIDDING.search(before))
             alone = wording.beside and not re.search(wording.beside, before + match[0] + after, re.IGNORECASE)
             if not (disarmed or alone or (name == "send" and _SIGNING_IN.search(match[0]))):
                 in_quotes = before.endswith(tuple("\"'`“")) and _CLOSING_QUOTE.match(after)

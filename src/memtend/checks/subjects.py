@@ -36,7 +36,7 @@ DEED = rf"(?:[a-z]{{2,}}(?<!e)ed|built|wrote|written|set up|{'|'.join(_PRESENT)}
 
 def _root(word: str) -> str:
     """One form for "send" and "sent", and for "migrate" and "migration"."""
-    root = stem(_PRESENT.get(word, word))
+    root = stem(_PRESENT.get(word) or (f"{word[:-3]}y" if word.endswith("ied") else word))
     return root.removesuffix("at") if len(root) > 4 else root
 
 

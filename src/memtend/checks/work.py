@@ -16,7 +16,8 @@ PENDING_CUES = cues(
     "[ ],still ,pending,progress,wip,todo,to do,awaiting,waiting, yet,unmerged,review, open,"
     "open pr,next,remain,need,working on,blocked,not started,not merged,underway,planned,"
     "deferred,outstanding,awaits,unresolved,to-do,follow-up,follow up,action item,plan to,plans to,"
-    "planning to,going to,intend,remember to,want to,wants to,we will,i will,must still,ongoing,under dev,"
+    "planning to,going to,intend,remember to,want to,wants to,we will,i will,must still,ongoing,open task,"
+    "open item, being built,being writ,being impl,being work,user will,under dev,"
     "implementing,half done,half-done,not fixed,待,未完成,进行中,進行中"
 )
 DONE_CUES = cues(
@@ -30,7 +31,8 @@ DEED_CUES = cues(
 
 _ANY_CUE = re.compile("|".join(map(re.escape, PENDING_CUES + DONE_CUES)))
 _INTENT = (
-    r"(?:^(?:(?:we|i|(?:the )?user) )?(?:(?:needs?|remember) to|must still)|^(?:we|i) will|\bneeds? to be"
+    r"(?:^(?:(?:we|i|(?:the )?user) )?(?:(?:needs?|remember) to|must still)|^(?:we|i|(?:the )?user) will"
+    r"|\bneeds? to be"
     r"|\b(?:plans?|planning|going|intends?|wants?) to)(?= (?!be\b)[a-z])"
 )
 # "Need to update the lock file after each install" is a rule, and never done.
@@ -38,9 +40,11 @@ _STANDING = re.compile(
     r"\b(?:after|first|manually|by hand|in order|so that|to \w+ (?:the|a|it))\b", re.IGNORECASE
 )
 _PENDING = re.compile(
-    r"\bstill (?:open|pending|to ?do|outstanding|unmerged|unresolved|in progress|blocked"
+    r"(?:(?<![a-z])|(?=n't|[^\x00-\x7f]))"  # saves trying each wording at each letter
+    r"(?:\bstill (?:open|pending|to ?do|outstanding|unmerged|unresolved|in progress|blocked"
     r"|(?:needs?|has|have) to(?: be)?|waiting (?:on|for))\b"
-    r"|\b(?:in[ -]progress|underway|unmerged|(?-i:WIP|TODO)|awaiting|(?:under|in|ready for|needs) review"
+    r"|\b(?:in[ -]progress|underway|unmerged|(?-i:WIP|TODO)|awaiting|(?:under|in|ready for"
+    r"|needs(?: an?)?) review"
     r"|ready to merge|blocked (?:on|by))\b"
     r"|\bpending(?=\W*$| (?:review|merge|approval|ci|on|in|as of|since|for|until|deploy\w*|user)\b)"
     r"|(?:^|(?<=\bis )|(?<=\bare ))pending(?= [\w#])"
@@ -52,13 +56,14 @@ _PENDING = re.compile(
     r"(?:$| (?:is|are)(?: to)?\b|(?= (?:phase|pr|m\d|#)))"
     r"|(?<!the )(?<!what )\b(?:next|remains|remaining|planned|deferred|outstanding)\W*$"
     r"|\b(?:is|am|are|currently) working on\b|\bwaiting (?:on|for)(?= (?:pr |#|review|merge))"
-    r"|\b(?:is|are) (?:ongoing|under development|half[ -]done|not fixed)$|^currently (?=implementing\b)"
+    r"|\b(?:is|are) (?:ongoing|under development|being (?:built|written|implemented|worked on)|half[ -]done"
+    r"|not fixed)$|^currently (?=implementing\b)"
     r"|^(?:still )?working on\b|\bawaits\b|\byet to(?: be)?\b"
     r"|\bneeds (?=(?:fixing|updating|writing|migrating|renaming|removing|upgrading|a fix)\b)"
-    r"|^(?:unresolved|follow[ -]up|action item)$|(?<=\bis )unresolved$"
+    r"|^(?:unresolved|follow[ -]up|action item|open (?:task|item))$|(?<=\bis )unresolved$"
     r"|\b(?:have|has)(?:n't| not)(?: been)? (?=\w+ [^.]{1,80} yet$)"
     rf"|(?P<intent>{_INTENT})"
-    r"|待办|待辦|待完成|未完成|进行中|進行中",
+    r"|待办|待辦|待完成|未完成|进行中|進行中)",
     re.IGNORECASE,
 )
 _DONE = re.compile(
