@@ -31,6 +31,8 @@ def topic(summary, *body):
         ("PR #41 still needs a review.", "PR #41 was approved and merged."),
         ("The password reset flow is being built.", "The password reset flow is finished."),
         ("User will apply for a Canadian visa.", "User applied for a Canadian visa."),
+        ("Sam plans to renew the passport.", "Sam renewed the passport."),
+        ("TODO: renew the passport", "10:12 — Renewed the passport."),
         ("WIP: login with Google", "Login with Google is live."),
         ("Haven't deployed the webhook retry yet.", "Deployed the webhook retry."),
         ("数据库迁移进行中", "数据库迁移已完成"),
@@ -40,7 +42,7 @@ def test_another_memory_shows_the_work_done(pending, done):
     (finding,) = check("outdated", pending, done)
     assert [memory.text for memory in finding.memories] == [pending, done]
     assert pending in finding.message
-    assert done in finding.message
+    assert done.removeprefix("10:12 — ") in finding.message
 
 
 @pytest.mark.parametrize(
@@ -66,6 +68,8 @@ def test_another_memory_shows_the_work_done(pending, done):
         ("TODO: send the tax report to the Lisbon office", "Sent the tax report to the Porto office."),
         ("Need to update the lock file after installs.", "Updated the lock file after installs."),
         ("The site certificate needs to be renewed.", "The site certificate was not renewed."),
+        ("Sam plans to renew the old family passport.", "Kim renewed the old family passport."),
+        ("Stripe billing is in progress.", note("Set up Stripe billing", heading=("Next steps",))),
         ("Code review is pending.", "Code review is done."),
         ("Pending orders are retried.", "Orders are completed."),
         (note("PR #41 is still open.", role="log"), "PR #41 was merged."),
@@ -125,6 +129,23 @@ def test_headings_tell_tasks_apart_and_give_their_state():
 
     assert check("outdated", task("[ ] Write tests", "Login"), task("[x] Write tests", "Logout")) == []
     assert check("outdated", task("Invoice export", "Next steps"), task("Invoice export", "Completed"))
+
+
+@pytest.mark.parametrize(
+    ("heading", "task", "done"),
+    [
+        ("Open loops", "Renew the passport", "Renewed the passport."),
+        ("Current work focus", "Implementing the CSV export", "✅ CSV export"),
+        ("Known issues", "Avatar upload fails on Safari", "Fixed avatar upload on Safari."),
+    ],
+)
+def test_a_heading_makes_its_items_pending(heading, task, done):
+    assert check("outdated", note(task, heading=(heading,)), done)
+
+
+def test_a_known_fault_is_not_answered_by_the_feature_being_built():
+    fault = note("Avatar upload fails on Safari", heading=("Known issues",))
+    assert check("outdated", fault, "Added avatar upload on Safari.") == []
 
 
 def test_fixes_tick_or_retire_and_rely_on_the_evidence():

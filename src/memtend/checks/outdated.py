@@ -30,7 +30,7 @@ from memtend.checks.corpus import corpus_of
 from memtend.checks.fixes import retiring, rewriting
 from memtend.checks.git import Commit, GitError, absence, git_at, is_present
 from memtend.checks.landed import Landed
-from memtend.checks.subjects import is_asked_for, subject_of
+from memtend.checks.subjects import PLANNER, is_asked_for, may_name, subject_of
 from memtend.checks.work import (
     DEED_CUES,
     DONE_CUES,
@@ -74,7 +74,14 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding | 
         pending = [claim for memory in suspects for claim in claims_of(memory) if not claim.done]
         if not pending:
             continue
-        witnesses = (m for m in live if (id(m) in reporting or reports_deed(m)) and _is_prose(m))
+        planners = tuple({f"{name} " for claim in pending for name in PLANNER.findall(claim.sentence)})
+        witnesses = (
+            m
+            for m in live
+            if (id(m) in reporting or m.text.startswith(planners) or reports_deed(m)) and _is_prose(m)
+        )
+        sought = frozenset(word for claim in pending for word in claim.subject.key_words)
+        witnesses = (m for m in witnesses if _topic(m) or may_name(m.text, sought))
         evidence = _Evidence([claim for m in witnesses for claim in claims_of(m) if claim.done], pending)
         landed = _landed(snapshot.repository, context, unreadable)
         reported: set[str] = set()

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from memtend.text.dates import DATE
 from memtend.text.words import FUNCTION_WORDS, UNSPACED, stem
@@ -23,7 +24,7 @@ _ASIDE = re.compile(
 )
 _TERM = re.compile(rf"\d+(?:\.\d+)+|[^\W{UNSPACED}]+|(?=([{UNSPACED}]{{2}}))")
 _ITEM_TRIMMINGS = re.compile(r"^\[.\]|\([^()]{0,200}\)| [-—–] .*")
-_NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+")
+PLANNER = re.compile(r"^(?!User|We|They)[A-Z][a-z]+(?= (?:plans|wants|intends|is planning|is going) to )")
 _WAY = re.compile(r"\b(to|from) (?:the )?(\w+)")
 _UPDATING = re.compile(r"\W*(?:todo\W+)?update (?=\w)")
 _NO_SUBJECT = re.compile(r"\b(?:(?=[a-f]{0,39}\d)[0-9a-f]{7,40}|deployed|released)\b", re.IGNORECASE)
@@ -34,6 +35,7 @@ _PRESENT = {"sent": "send", "bought": "buy", "paid": "pay", "rewrote": "rewrite"
 DEED = rf"(?:[a-z]{{2,}}(?<!e)ed|built|wrote|written|set up|{'|'.join(_PRESENT)})"
 
 
+@lru_cache(maxsize=1 << 14)
 def _root(word: str) -> str:
     """One form for "send" and "sent", and for "migrate" and "migration"."""
     root = stem(_PRESENT.get(word) or (f"{word[:-3]}y" if word.endswith("ied") else word))
@@ -48,7 +50,7 @@ _MAKING = _stems(
     """add create implement implemented implementation build built write wrote written develop introduce set
     setup feat exposed supported wired started added"""
 )
-_FIXING = _stems("fix fixed repair resolve")
+_FIXING = _stems("fix fixed repair resolve fails broken")
 _EMPTY = _stems(
     """status state update now already still yet all both fully successfully finally currently today up
     been just work item task pr mr pull request issue branch main master review merge merged approval
@@ -71,7 +73,6 @@ class Subject:
     )  # "#12", "ABC-7" and branches name one thing everywhere; "phase 2" does not
     words: frozenset[str] = frozenset()
     deed: str = ""  # "make", "fix", "update", or unknown
-    names: frozenset[str] = frozenset()  # the words with a capital, which no other word can stand for
     ways: frozenset[tuple[str, str]] = frozenset()  # ("to", "berlin"), ("from", "mysql")
 
     def __bool__(self) -> bool:
@@ -81,7 +82,7 @@ class Subject:
         return Subject(self.ids)
 
     def joined(self, other: "Subject") -> "Subject":
-        return Subject(self.ids | other.ids, self.words | other.words, self.deed, self.names, self.ways)
+        return Subject(self.ids | other.ids, self.words | other.words, self.deed, self.ways)
 
     @property
     def local_ids(self) -> frozenset[str]:
@@ -92,6 +93,11 @@ class Subject:
         """The words that set this work apart from any other."""
         return self.words - _COMMON
 
+    @property
+    def key_words(self) -> list[str]:
+        """Enough of its words that work which `is_worded_as` this has one. Long ones are rarer."""
+        return sorted(self.words, key=lambda word: (-len(word), word))[: len(self.words) // 3 + 1]
+
     def is_same_stage(self, other: "Subject") -> bool:
         return self.words & _STAGES == other.words & _STAGES
 
@@ -101,7 +107,7 @@ class Subject:
         return (
             len(missing) <= len(self.words) // (3 if loosely else 5)
             and all(word.isalpha() for word in missing)
-            and (loosely or not missing & self.names)
+            and (loosely or not missing or done.words <= self.words)  # no word stands in for another
             and not any(("from", word) in done.ways for way, word in self.ways - done.ways if way == "to")
             and len(shared)
             >= len(done.words) * (0.2 if loosely and len(shared) > 1 else 0.6 if len(shared) < 3 else 0.4)
@@ -120,8 +126,7 @@ def subject_of(clause: str, *, item: bool = False, anywhere: bool = False, deed:
         if anywhere or not _ASIDE.search(clause, max(match.start() - 12, 0), match.start())
         for name in _names(match)
     }
-    cased = _ID.sub(" ", _ITEM_TRIMMINGS.sub(" ", clause) if item else clause)
-    rest = cased.lower()
+    rest = _ID.sub(" ", _ITEM_TRIMMINGS.sub(" ", clause) if item else clause).lower()
     terms = (match[1] or match[0] for match in _TERM.finditer(rest))
     words = {_root(term) for term in terms if term not in FUNCTION_WORDS}
     verbs = words | {_root(deed.lower())}
@@ -130,9 +135,14 @@ def subject_of(clause: str, *, item: bool = False, anywhere: bool = False, deed:
         frozenset(ids),
         frozenset(words - _EMPTY - _MAKING - _FIXING),
         kind or ("update" if _UPDATING.match(rest) else ""),
-        frozenset(_root(name.lower()) for name in _NAME.findall(cased)),
         frozenset((way, _root(word)) for way, word in _WAY.findall(rest)),
     )
+
+
+def may_name(text: str, words: frozenset[str]) -> bool:
+    """Whether a text holds an id or any of these subjects' words. Far quicker than reading its subjects."""
+    terms = (match[1] or match[0] for match in _TERM.finditer(text.lower()))
+    return not words.isdisjoint(map(_root, terms)) or ":" in text or bool(_ID.search(text))
 
 
 def is_asked_for(deed: str, task: str) -> bool:

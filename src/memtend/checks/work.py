@@ -72,8 +72,10 @@ _DONE = re.compile(
     r"|ruled(?=\W*$)|decided(?=\W*$)|complete(?=\W*$| (?:as of|on|in|and)\b| \d))(?![\w-])|[✅✓✔]|已完成",
     re.IGNORECASE,
 )
+_STAMP = re.compile(r"^\**[\[(]?\d[\d :/.TZ-]{3,24}(?:[AaPp][Mm])?[\])*]*[\s:*—–-]+|^\*+")
+_NAMED_DEED = re.compile(rf"[A-Z][a-z]+ (?:has )?(?:just |finally )?(?P<deed>{DEED})\b")
 _PAST_DEED = re.compile(
-    r"[\d\s:*-]{0,24}+(?:[A-Z]\d\d?: )?(?:(?:\w+ ){1,3}now \w+ed"
+    r"(?:[A-Z]\d\d?: )?(?:(?:\w+ ){1,3}now \w+ed"
     r"|(?i:(?:(?:we|i|(?:the )?user)(?:'ve)? (?:ha(?:ve|s) )?)?(?:(?:just|finally|successfully|already) )?"
     rf"(?P<deed>{DEED})))\b(?!-)"
 )
@@ -108,8 +110,9 @@ _ONLY_CIRCUMSTANCES = re.compile(
 )
 _PENDING_HEADING = re.compile(
     r"\W*(?:pending|to[ -]?dos?|next(?: steps?| up| actions?|\W*$)|up next|in[ -]progress"
-    r"|(?:still )?open(?: (?:items|tasks|issues|work|prs|questions)|\W*$)"
+    r"|(?:still )?open(?: (?:items|tasks|issues|work|prs|questions|loops|threads|bugs)|\W*$)"
     r"|remaining|outstanding|backlog|(?:ongoing|active|current) tasks"
+    r"|known (?:issues|bugs)|follow[ -]?ups?\W*$|action items|planned\b|current (?:work )?focus|working on"
     r"|what(?:'s| is) (?:left|next|still open)|not (?:yet )?(?:done|started)|待办|待辦)",
     re.IGNORECASE,
 )
@@ -159,7 +162,10 @@ def is_open_task(memory: Memory) -> bool:
 
 
 def reports_deed(memory: Memory) -> bool:
-    return bool(_PAST_DEED.match(memory.text)) or is_finished_task(memory)
+    deed = _PAST_DEED.match(_STAMP.sub("", memory.text, count=1))
+    # In a list of tasks, "Set up billing" is one of them.
+    is_order = deed and (deed["deed"] or "").lower() == "set up" and is_open_task(memory)
+    return bool(deed and not is_order) or is_finished_task(memory)
 
 
 def is_status_heading(heading: str) -> bool:
@@ -194,6 +200,7 @@ def _as_item(memory: Memory, first: str, claims: Sequence[Claim]) -> Claim | Non
         if any(claim.done for claim in claims) or memory.text.startswith("~~"):
             return None
         return Claim(memory, first, False, subject_of(first, item=True), _progress(first, _MERGING), True)
+    first = _STAMP.sub("", first, count=1) or first
     told = None if finished else _deed_in(first)
     if (finished or told) and all(claim.done for claim in claims):
         subject, deed = subject_of(first, item=True), (told and told["deed"]) or ""
@@ -202,7 +209,7 @@ def _as_item(memory: Memory, first: str, claims: Sequence[Claim]) -> Claim | Non
 
 
 def _deed_in(sentence: str) -> re.Match[str] | None:
-    if active := _PAST_DEED.match(sentence):
+    if active := _PAST_DEED.match(sentence) or _NAMED_DEED.match(sentence):
         return active
     passive = _PASSIVE_DEED.search(sentence.rstrip("."))
     return passive if passive and not (_UNREAL.search(sentence) or _NOT_DONE.search(sentence)) else None
