@@ -70,6 +70,11 @@ def _decode(entry: bytes, state: bytes, snapshot: Snapshot) -> list[Finding] | N
 
 
 def _state(snapshot: Snapshot, context: Context) -> bytes:
+    # `secret` and the other checks mostly ask about one snapshot. It is kept, so its id is not reused.
+    return context.shared(f"state {id(snapshot)}", lambda: (snapshot, _state_now(snapshot, context)))[1]
+
+
+def _state_now(snapshot: Snapshot, context: Context) -> bytes:
     expired = sum(1 for m in snapshot.memories if m.expires_at and m.expires_at <= context.now)
     seen = (
         msgspec.msgpack.encode(snapshot.memories),  # quicker than `digest`, which sorts every memory's fields

@@ -32,7 +32,7 @@ _SIGN_BITS, _SIGN_TERMS = 21, 3
 _CLOSE = 0.6
 _BLOCK = 1 << 17
 _COMMON_TERM = 1000
-_CELL = 2048
+_CELL, _MOST_CENTRES = 2048, 256
 _VECTOR_FLOOR = 0.7
 _VECTOR_DISCOUNT = 0.3  # embedders score look-alikes about this much higher than TF-IDF does
 
@@ -239,12 +239,17 @@ def _cosines(matrix: Any, first: Integers, second: Integers) -> Floats:
 
 def _close_vectors(vectors: Floats, wanted: NDArray[np.bool_]) -> tuple[Integers, Integers, Floats]:
     """Each wanted row with its nearest in every cell that holds it."""
-    vectors = np.nan_to_num(vectors, posinf=0, neginf=0)
-    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    if not (sound := np.isfinite(lengths)).all():
+        return _close_vectors(np.where(sound[:, None], vectors, 0), wanted)
+    scales = 1 / np.maximum(lengths, 1e-12)
     found = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.float32))]
-    for cell in _cells(vectors):
-        asking = np.flatnonzero(wanted[cell])
-        cosines = vectors[cell[asking]] @ vectors[cell].T
+    for cell in _cells(vectors, scales):
+        if not len(asking := np.flatnonzero(wanted[cell])):
+            continue
+        units = vectors[cell]
+        units *= scales[cell, None]
+        cosines = (units[asking] if len(asking) < len(cell) else units) @ units.T
         cosines[np.arange(len(asking)), asking] = -1
         one, another, best = cell[asking], cell[cosines.argmax(axis=1)], cosines.max(axis=1)
         close = best >= _VECTOR_FLOOR
@@ -253,12 +258,16 @@ def _close_vectors(vectors: Floats, wanted: NDArray[np.bool_]) -> tuple[Integers
     return first, second, likeness
 
 
-def _cells(vectors: Floats) -> list[Integers]:
+def _cells(vectors: Floats, scales: Floats) -> list[Integers]:
     """Overlapping sets of rows: each row joins the two nearest of some evenly spaced rows."""
     if len(vectors) <= _CELL:
         return [np.arange(len(vectors))]
-    centres = vectors[:: max(len(vectors) // 512, 200)]
-    blocks = np.array_split(vectors, len(vectors) // _CELL)
-    chosen = np.concatenate([np.argpartition(block @ centres.T, -2)[:, -2:] for block in blocks]).ravel()
+    spaced = slice(None, None, max(len(vectors) // _MOST_CENTRES, 200))
+    centres, nearest_two = vectors[spaced] * scales[spaced, None], []
+    for block in np.array_split(vectors, len(vectors) // _CELL):
+        scores = block @ centres.T
+        scores[np.arange(len(block)), (best := scores.argmax(axis=1))] = -np.inf
+        nearest_two.append(np.column_stack((best, scores.argmax(axis=1))))
+    chosen = np.concatenate(nearest_two).ravel()
     cells = np.split(np.argsort(chosen, kind="stable") // 2, np.cumsum(np.bincount(chosen)))
     return [cell[start : start + _CELL] for cell in cells for start in range(0, len(cell), _CELL)]

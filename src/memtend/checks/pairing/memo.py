@@ -47,8 +47,7 @@ class Memo:
             return None
         texts = {code: text for text, code in self._hashes.items()}
         pool.effort = learnt.effort
-        pool.verdicts = {(texts[a], texts[b]): v for a, b, v in learnt.verdicts if a in texts and b in texts}
-        pool.judged = set(pool.verdicts)
+        pool.learn({(texts[a], texts[b]): v for a, b, v in learnt.verdicts if a in texts and b in texts})
         pool.unjudged = [(texts[a], texts[b]) for a, b in learnt.unjudged if a in texts and b in texts]
         return new
 

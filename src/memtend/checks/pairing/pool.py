@@ -1,7 +1,7 @@
 """The memories that may be compared with each other, and what is known of their pairs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from graphlib import CycleError, TopologicalSorter
@@ -49,7 +49,8 @@ class Pool:
         self.wordings: list[list[Memory]] = []  # memories that are worded alike and have to stay
         self.holders: dict[str, list[Memory]] = {}  # by text, twins aside
         self.successors: dict[str, Memory] = {}  # by ref: who safely replaces a reworded copy
-        self._held_back: list[tuple[Memory, Memory, list[Memory]]] = []
+        self._replacements: list[tuple[Memory, Memory]] = []  # who could safely replace whom
+        self._rivals: dict[str, list[Memory]] = defaultdict(list)  # by ref
         self.rows = {snapshot.memories[row].ref: row for row in rows}
         self.scope = snapshot.memories[rows[0]].scope
         memories = [snapshot.memories[row] for row in rows]
@@ -118,14 +119,29 @@ class Pool:
             return None
         return self.snapshot.vectors[[self.rows[self.holders[text][0].ref] for text in texts]]
 
-    def links(self, *labels: str, standing: bool = True) -> Iterator[Link]:
-        """Pairs of memories with one of these verdicts; by default, of those that safe fixes leave."""
-        gone = self.successors if standing else {}
-        for (a, b), verdict in self.verdicts.items():
+    def learn(self, verdicts: Mapping[Texts, Verdict]) -> None:
+        self.judged.update(verdicts)
+        for pair, verdict in verdicts.items():
+            if verdict.label != "distinct":
+                self.verdicts[pair] = verdict
+            if verdict.label == "conflict":
+                for one, other, _ in self._links(pair, verdict):
+                    self._rivals[one.ref].append(other)
+                    self._rivals[other.ref].append(one)
+            elif verdict.repeats and verdict.safe:
+                oriented = map(self.oriented, self._links(pair, verdict))
+                self._replacements += [pair for pair in oriented if not obstacle(*pair)]
+
+    def links(self, *labels: str) -> Iterator[Link]:
+        """Pairs of memories with one of these verdicts, of those that safe fixes leave."""
+        for pair, verdict in self.verdicts.items():
             if verdict.label in labels:
-                for one, other in self._holders_of(a, b):
-                    if one.ref not in gone and other.ref not in gone and comparable(one, other):
-                        yield Link(one, other, verdict)
+                for link in self._links(pair, verdict):
+                    if link.first.ref not in self.successors and link.second.ref not in self.successors:
+                        yield link
+
+    def _links(self, pair: Texts, verdict: Verdict) -> list[Link]:
+        return [Link(one, other, verdict) for one, other in self._holders_of(*pair) if comparable(one, other)]
 
     def oriented(self, link: Link) -> tuple[Memory, Memory]:
         """Of two memories that repeat each other, the one to keep and the one to drop."""
@@ -136,28 +152,23 @@ class Pool:
             return (other, one) if richer else (one, other)
         return (one, other) if verdict.label == "covers" else (other, one)
 
-    def _replacements(self) -> Iterator[tuple[Memory, Memory, list[Memory]]]:
-        """Who could safely replace whom, and the rivals that lie between the two in time.
-
-        With such a rival, the newer copy is what shows that the rival lost.
-        """
-        rivals = defaultdict(list)
-        for one, other, _ in self.links("conflict", standing=False):
-            rivals[one.ref].append(other)
-            rivals[other.ref].append(one)
-        for link in self.links("same", "covers", "covered", standing=False):
-            if link.verdict.safe and not obstacle(*(pair := self.oriented(link))):
-                kept, dropped = pair
-                between = [r for r in rivals[dropped.ref] if self.age(kept) < self.age(r) < self.age(dropped)]
-                yield kept, dropped, between
+    def _rivals_between(self, kept: Memory, dropped: Memory) -> list[Memory]:
+        """With a rival between them in time, the newer copy is what shows that the rival lost."""
+        return [
+            rival
+            for rival in self._rivals.get(dropped.ref, ())
+            if self.age(kept) < self.age(rival) < self.age(dropped)
+            and in_order(rival.text, dropped.text) in self.verdicts
+        ]
 
     def forget_passing_rivals(self, lasting: Container[Texts]) -> bool:
         """Drops the conflicts that hold a fix back now and would not next time. Says if there were any."""
         passing: set[Texts] = set()
-        for kept, dropped, rivals in self._held_back:
-            pairs = [(rival, in_order(rival.text, dropped.text)) for rival in rivals]
-            held = kept.ref not in self.successors and dropped.ref not in self.successors
-            if held and all(rival.ref in self.successors or pair not in lasting for rival, pair in pairs):
+        for kept, dropped in self._replacements:
+            if kept.ref in self.successors or dropped.ref in self.successors:
+                continue
+            pairs = [(r, in_order(r.text, dropped.text)) for r in self._rivals_between(kept, dropped)]
+            if all(rival.ref in self.successors or pair not in lasting for rival, pair in pairs):
                 passing.update(pair for _, pair in pairs)
         for pair in passing:
             del self.verdicts[pair]
@@ -166,11 +177,8 @@ class Pool:
     def choose_successors(self) -> list[Texts]:
         """Decides what safe fixes retire. Returns pairs whose verdicts would let them retire more."""
         options: dict[str, list[Memory]] = defaultdict(list)
-        self._held_back = []
-        for kept, dropped, rivals in self._replacements():
-            if rivals:
-                self._held_back.append((kept, dropped, rivals))
-            else:
+        for kept, dropped in self._replacements:
+            if not self._rivals_between(kept, dropped):
                 options[dropped.ref].append(kept)
         sorter = TopologicalSorter({ref: [m.ref for m in kept] for ref, kept in options.items()})
         with suppress(CycleError):  # memories that cover each other in a ring all stay

@@ -118,13 +118,10 @@ def _settle(asked: Mapping[Pool, list[Texts]], context: Context) -> None:
             [pair for _, pair in fresh], lambda done, total: context.progress("Judging pairs", done, total)
         )
         for (pool, pair), verdict in zip(fresh, verdicts, strict=True):
-            if verdict.label != "distinct":
-                pool.verdicts[pair] = verdict
+            pool.learn({pair: verdict})
         asked = {pool: pool.choose_successors() for pool in dict.fromkeys(pool for pool, _ in fresh)}
 
 
 def _unjudged(pool: Pool, pairs: list[Texts]) -> list[Texts]:
     ordered = dict.fromkeys(in_order(a, b) for a, b in pairs if a != b)
-    fresh = [pair for pair in ordered if pair not in pool.judged]
-    pool.judged.update(fresh)
-    return fresh
+    return [pair for pair in ordered if pair not in pool.judged]

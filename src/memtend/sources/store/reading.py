@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Table, func, select, true
+from sqlalchemy import Connection, Table, event, func, select, true
 
 from memtend.model.chunking import chunks
 from memtend.model.fix import IndexAction
@@ -74,10 +74,19 @@ def read_contents(connection: Connection, places: Sequence[Place]) -> Iterator[d
 
 def _entries(connection: Connection, table: Table, places: Sequence[Place], *more: str) -> dict[Place, Any]:
     columns = (table.c[name] for name in ("owner", "namespace", "memory", "content", *more))
+    if connection.dialect.name == "postgresql":
+        event.listen(connection, "before_cursor_execute", _in_binary, once=True)
     found = defaultdict(list)
-    for owner, name, *entry in connection.execute(select(*columns).where(at_places(table, places))):
-        found[owner, name].append(entry)
+    for row in connection.execute(select(*columns).where(at_places(table, places))).all():
+        found[row[:2]].append(row[2:])
     return found
+
+
+def _in_binary(_: Connection, cursor: Any, *statement: object) -> None:
+    """As text, a vector is twice as long, and both ends spend most of their time spelling it."""
+    from psycopg.pq import Format
+
+    cursor.format = Format.BINARY
 
 
 def _sessions(connection: Connection, rows: Sequence[Row]) -> dict[tuple[str, str], Session]:

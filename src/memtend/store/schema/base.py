@@ -24,4 +24,6 @@ class Moment(TypeDecorator[datetime]):
         return value and value.astimezone(UTC)
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+        return value and (
+            value.astimezone(UTC) if value.tzinfo else datetime.combine(value, value.time(), UTC)
+        )
