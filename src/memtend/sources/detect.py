@@ -41,6 +41,11 @@ def _within(path: Path, options: SourceOptions) -> list[Source]:
 
 
 def reopen(address: Address) -> Source:
+    if "://" not in address.location and Path(address.location).is_dir():
+        from memtend.sources.files.detect import reopen_folder
+
+        if folder := reopen_folder(address):
+            return folder
     found = detect(address.location, address.options)
     wanted = next((source for source in found if source.address.key == address.key), None)
     for source in found:

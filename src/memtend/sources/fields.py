@@ -21,7 +21,7 @@ Place = tuple[str, str]  # namespace, owner
 
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 _NO = frozenset({"false", "0", "0.0", "no", "n", "f", "null", "none"})
-_NO_TIME = frozenset({"", "0", "-", "null", "none", "never", "n/a", "na", "nan", "nat"})
+_NO_TIME = frozenset({"", "0", "-", "null", "none", "never", "n/a", "na", "nan", "nat", "infinity"})
 _STATUSES: dict[str, dict[str, Any]] = {
     **{word: {} for word in ("active", "current", "unconfirmed")},
     **{word: {"status": "confirmed"} for word in ("confirmed", "pinned")},

@@ -1,12 +1,13 @@
 """LangGraph's own store writes and reads; memtend works in between."""
 
+import json
 from uuid import uuid4
 
 import pytest
 
 import memtend
 from tests.credentials import credentials
-from tests.sources.builders import files_of, sqlite
+from tests.sources.builders import files_of, fill, sqlite
 from tests.sources.databases.tools import langgraph
 
 FACT, OTHER = "Backups go to the bucket kestrel.", "The warehouse closes on Sundays."
@@ -87,3 +88,13 @@ def test_a_key_that_says_something_is_part_of_the_fact(tmp_path):
         memtend.fix(tmp_path / "store.db")
         left = {item.key for item in store.search(ALICE)}
     assert (left >= {"likes_coffee", "owns_a_dog"}, len(left)) == (True, 4)
+
+
+def test_a_number_beyond_64_bits_is_read_and_put_back(location):
+    with langgraph(location, None) as store:
+        for key in "ab":
+            store.put(ALICE, key, {"text": FACT})
+        fill(location, "UPDATE store SET value = ?", [(json.dumps({"text": FACT, "wei": 10**30}),)])
+    assert memtend.fix(location).outcome.done
+    assert memtend.undo().exit_code == 0
+    assert len(memtend.check(location).quiet) == 1

@@ -173,7 +173,7 @@ def test_undo_does_not_take_another_row_for_the_one_that_had_its_number(build, t
     assert sqlite(path, "SELECT state FROM facts WHERE body LIKE '%red.'") == [("superseded",)]
 
 
-def test_a_number_that_json_lacks_does_not_stop_a_fix_or_its_undo(postgres_url):
+def test_values_that_json_or_python_lacks(postgres_url):
     fill(
         postgres_url, "CREATE TABLE notes (id serial PRIMARY KEY, text text, score float8, state text)", [()]
     )
@@ -181,6 +181,11 @@ def test_a_number_that_json_lacks_does_not_stop_a_fix_or_its_undo(postgres_url):
     assert memtend.fix(postgres_url, map={"status": "state"}).outcome.done
     assert memtend.undo().exit_code == 0
     assert memtend.check(postgres_url, map={"status": "state"}).sources[0].memories == 2
+    fill(postgres_url, "ALTER TABLE notes ADD expires timestamptz DEFAULT 'infinity', ADD more jsonb", [()])
+    assert not memtend.check(postgres_url).unchecked
+    fill(postgres_url, "UPDATE notes SET more = ?", [("[" * 3000 + "]" * 3000,)])
+    with pytest.raises(SourceError, match="column more"):
+        memtend.check(postgres_url)
 
 
 def test_a_search_index_is_passed_over_and_a_time_is_written_in_its_columns_kind(tmp_path):

@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Struct
 from sqlalchemy import inspect
 
+from memtend.model.errors import SourceError
 from memtend.sources.databases.sql import Sql
 
 _POSTGRES_COLUMNS = """
@@ -44,7 +45,10 @@ class Column(Struct, frozen=True):
         if value is None:
             return None
         if self.kind == "json":
-            return msgspec.json.decode(value)
+            try:
+                return msgspec.json.decode(value)
+            except (msgspec.DecodeError, RecursionError) as error:
+                raise SourceError(f"A value in the column {self.name} cannot be read: {error}.") from None
         if self.kind == "pgvector":
             return np.frombuffer(value, ">f4", offset=4)
         if self.kind == "float32":

@@ -16,6 +16,7 @@ from memtend.sources.databases import vectors
 from memtend.sources.databases.chroma_api import DOCUMENT
 from memtend.sources.databases.chroma_folder import ChromaFolder
 from memtend.sources.databases.collection import Collection, Json, Record
+from memtend.sources.databases.reading import version_of
 from memtend.sources.databases.units import unit
 from memtend.text.secrets import mask
 
@@ -83,7 +84,9 @@ def with_index(
 def as_markup(id: str, entry: Json) -> Memory:
     """An entry in the form that is searched for secrets."""
     ref, text = unit(INDEX, id), entry.get(DOCUMENT, "")
-    return Memory(id=id, ref=ref, version=digest(entry), location=f"{INDEX}:{id}", text=text, role="markup")
+    return Memory(
+        id=id, ref=ref, version=version_of(entry), location=f"{INDEX}:{id}", text=text, role="markup"
+    )
 
 
 def status_of(fields: Json) -> str:

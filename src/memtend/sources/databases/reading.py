@@ -1,9 +1,11 @@
 """A collection as snapshots of memories."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from memtend.model.digest import digest
@@ -74,10 +76,10 @@ class CollectionReader(Source):
             self._view(fields),
             id=id,
             ref=unit(MEMORY, id),
-            version=digest(fields),
+            version=version_of(fields),
             location=self._location(id),
         )
-        return memory and self._identified(memory, id), place
+        return memory and self._identified(_packable(memory), id), place
 
     def _text(self, id: str, fields: Json) -> str:
         memory, _ = self._read(id, fields)
@@ -95,15 +97,16 @@ class CollectionReader(Source):
 
     def _textless(self, id: str, fields: Json) -> Memory:
         """So that a record is searched for secrets even if it has no text."""
-        return Memory(
+        memory = Memory(
             id=id,
             ref=unit(MEMORY, id),
-            version=digest(fields),
+            version=version_of(fields),
             location=self._location(id),
             text="",
             role="markup",
             metadata=self._view(fields),
         )
+        return _packable(memory)
 
     def _snapshot(self, place: Place, records: Mapping[str, Record], width: int | None) -> Snapshot:
         memories, stored, unreadable = [], [], []
@@ -164,3 +167,16 @@ class CollectionReader(Source):
                 else self.capabilities.read_only_because,
             )
         ]
+
+
+def version_of(fields: Json) -> str:
+    return digest(msgspec.json.encode(fields, order="sorted"))
+
+
+def _packable(memory: Memory) -> Memory:
+    """JSON has whole numbers of any length, and the caches take only 64 bits."""
+    try:
+        msgspec.msgpack.encode(memory.metadata)
+    except OverflowError:
+        return replace(memory, metadata=json.loads(json.dumps(memory.metadata), parse_int=str))
+    return memory

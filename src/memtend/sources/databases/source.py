@@ -9,7 +9,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memtend.model.digest import digest
 from memtend.model.errors import ChangedError, SourceError
 from memtend.model.fix import Change, ChangeKind, Fix, Redact, RepairIndex, Retire, Rewrite
 from memtend.model.memory import Memory
@@ -25,7 +24,7 @@ from memtend.sources.databases.collection import (
     packed,
     record_of,
 )
-from memtend.sources.databases.reading import CollectionReader
+from memtend.sources.databases.reading import CollectionReader, version_of
 from memtend.sources.databases.units import MEMORY, id_in, part_of, unit
 from memtend.sources.draft import Draft
 from memtend.text.embedders import load_embedder
@@ -84,7 +83,7 @@ class CollectionSource(CollectionReader):
             redactor = Redactor({secret for t in fix.alters for secret in secrets.get(t.ref, ())})
             self._redactors.update((target.ref, redactor) for target in fix.alters)
         capture = draft.capture(
-            fixes, lambda _, image: digest(image["fields"]), lambda _, change: self._stage(draft, change)
+            fixes, lambda _, image: version_of(image["fields"]), lambda _, change: self._stage(draft, change)
         )
         skipped = {skip.fix for skip in capture.skipped}
         made = [fix for fix in fixes if fix.destroys and fix.id not in skipped]

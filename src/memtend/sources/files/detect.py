@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import get_args
 
 from memtend.model.errors import NotFoundError, SourceError
-from memtend.model.source import SourceOptions
+from memtend.model.source import Address, SourceOptions
 from memtend.sources.files.disk import is_wide_or_binary, read_start
 from memtend.sources.files.project import absolute, is_slug_folder
 from memtend.sources.files.walk import (
@@ -40,6 +41,21 @@ def detect(path: Path, options: SourceOptions) -> list[Source]:
     if not found:
         raise SourceError(f"Found no memory in {path}. Name a memory folder, or a {_KINDS} file.")
     return list(found.values())
+
+
+def reopen_folder(address: Address) -> Source | None:
+    """A folder stays the source that it was while it holds such files, whatever now lies beside them."""
+    from memtend.sources.files.markdown.agents import Agent
+    from memtend.sources.files.markdown.source import MarkdownSource
+    from memtend.sources.files.records.formats import KINDS
+    from memtend.sources.files.records.source import RecordSource
+
+    agents = set(get_args(Agent)) - {"openclaw"}  # most of a workspace is not memory
+    if address.kind not in {*agents, *KINDS.values(), "records"}:
+        return None
+    kind = MarkdownSource if address.kind in agents else RecordSource
+    source = kind(Path(address.location), address.options)
+    return source if source.names() else None
 
 
 def _file(path: Path, options: SourceOptions) -> Source:

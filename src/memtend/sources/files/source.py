@@ -51,7 +51,7 @@ class FileSource(Source, ABC):
 
     @abstractmethod
     def outlines(self, file: File, texts: Sequence[str]) -> Sequence[Outline]:
-        """Versions of one file, parsed only as far as undo needs."""
+        """A file before an edit, after it and now, parsed only as far as undo needs."""
 
     def ripples(self) -> Ripples | None:
         """What follows from one batch of fixes beyond the memories that they name."""

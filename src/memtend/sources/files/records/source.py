@@ -72,7 +72,9 @@ class RecordSource(FileSource):
 
     def outlines(self, file: File, texts: Sequence[str]) -> Sequence[Outline]:
         reading = Reading(self.address.options, outline=True)
-        return [format_of(file.name, text)(file, text, reading) for text in texts]
+        before, _, current = (format_of(file.name, text) for text in texts)
+        formats = (before, before, current)  # one line that a fix has left looks like a whole JSON file
+        return [format(file, text, reading) for format, text in zip(formats, texts, strict=True)]
 
     def namespaces(self) -> Sequence[Namespace]:
         self._load()
