@@ -135,6 +135,7 @@ def test_headings_tell_tasks_apart_and_give_their_state():
     ("heading", "task", "done"),
     [
         ("Open loops", "Renew the passport", "Renewed the passport."),
+        ("Open loops", "Book the dentist", note("Sam booked the dentist.", role="log")),
         ("Current work focus", "Implementing the CSV export", "✅ CSV export"),
         ("Known issues", "Avatar upload fails on Safari", "Fixed avatar upload on Safari."),
     ],

@@ -40,8 +40,14 @@ def corpus_of(snapshots: Sequence[Snapshot], context: Context) -> Corpus:
     return context.shared(f"corpus {hash(tuple(map(id, snapshots)))}", lambda: Corpus(snapshots, context))
 
 
+def is_quoted(before: str) -> bool:
+    """Whether what follows these words stands in quotation marks or a code span."""
+    return bool(before.count('"') % 2 or before.count("`") % 2) or before.count("“") > before.count("”")
+
+
 def asserted(text: str) -> str:
     """A text with blanks in place of what it does not claim: struck-out words and code blocks."""
+    text = text.replace("\xa0", " ")
     for mark, pattern in (("~~", _STRUCK), ("```", _CODE_BLOCK)):
         if mark in text:
             text = pattern.sub(lambda match: " " * len(match[0]), text)

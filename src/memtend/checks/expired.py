@@ -15,7 +15,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 
 from memtend.checks.context import Context
-from memtend.checks.corpus import asserted, corpus_of
+from memtend.checks.corpus import asserted, corpus_of, is_quoted
 from memtend.checks.fixes import shelving
 from memtend.model.finding import Finding
 from memtend.model.memory import Memory
@@ -80,7 +80,7 @@ def _passed_end(sentence: str, memory: Memory, today: date) -> date | None:
     if len(sentence) > _LONGEST_SENTENCE or _HISTORY.search(" ".join(sentence.split())):
         return None
     written = memory.observed_at or memory.created_at
-    matches = list(_END.finditer(sentence))
+    matches = [match for match in _END.finditer(sentence) if not is_quoted(sentence[: match.start()])]
     if written is None or len(sentence) > _SHORT_SENTENCE:
         in_force = _IN_FORCE.search(sentence) and not _SPAN.search(sentence)
         matches = [match for match in matches if in_force and not match["weak"]]

@@ -16,7 +16,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from memtend.checks.context import Context
-from memtend.checks.corpus import asserted, corpus_of
+from memtend.checks.corpus import asserted, corpus_of, is_quoted
 from memtend.checks.fixes import rewriting
 from memtend.model.finding import Finding
 from memtend.model.memory import Memory
@@ -149,11 +149,10 @@ def _undated(snapshot: Snapshot, memory: Memory, phrase: re.Match[str], today: d
 
 def _dating_events(text: str) -> Iterator[re.Match[str]]:
     for phrase in _RELATIVE.finditer(text):
-        before = _SENTENCE_END.split(text[max(phrase.start() - _REACH, 0) : phrase.start()])[-1]
+        before = _before(phrase)
         after = _SENTENCE_END.split(text[phrase.end() : phrase.end() + _REACH])[0]
-        quoted = before.count('"') % 2 or before.count("`") % 2 or before.count("“") > before.count("”")
         named = (phrase[0][0].isupper() and before.rstrip()[-1:].isalnum()) or before.endswith(("'", "‘"))
-        if quoted or named or _NAMES_A_THING.match(after) or _DETERMINED.search(before):
+        if is_quoted(before) or named or _NAMES_A_THING.match(after) or _DETERMINED.search(before):
             continue
         # A date that leads the note says when it was written, which only "today" repeats.
         stamp = (
@@ -165,6 +164,15 @@ def _dating_events(text: str) -> Iterator[re.Match[str]]:
             before = before[stamp.end() :]
         if not _NO_EVENT.search(f"{before} {after}") and _has_event(phrase, before, after):
             yield phrase
+
+
+def _before(phrase: re.Match[str]) -> str:
+    return _SENTENCE_END.split(phrase.string[max(phrase.start() - _REACH, 0) : phrase.start()])[-1]
+
+
+def _is_past(words: str) -> bool:
+    """Unlike "shipped", the verbs in "moved to" and "booked for" look ahead."""
+    return bool(_HAPPENED.match(words)) and not (_PLANNED.search(words) or _PREPOSITION.search(words))
 
 
 def _has_event(phrase: re.Match[str], before: str, after: str) -> bool:
@@ -192,6 +200,12 @@ def _period(phrase: re.Match[str], written: date) -> _Period:
         return _day(written + timedelta(_DAYS[phrase["day"].lower()]))
     if phrase["unit"]:
         steps, unit = _DIRECTIONS[phrase["direction"].lower()], phrase["unit"].lower()
+        named = unit in _WEEKDAYS + _MONTHS and unit not in (
+            _WEEKDAYS[written.weekday()],
+            _MONTHS[written.month - 1],
+        )
+        if named and not steps and _is_past(_before(phrase)):  # "We shipped this Monday"
+            steps = -1
     else:
         span = (phrase["ago"] or phrase["ahead"]).lower()
         count, unit = span.removesuffix("s").rsplit(" ", 1)

@@ -165,7 +165,8 @@ def reports_deed(memory: Memory) -> bool:
     deed = _PAST_DEED.match(_STAMP.sub("", memory.text, count=1))
     # In a list of tasks, "Set up billing" is one of them.
     is_order = deed and (deed["deed"] or "").lower() == "set up" and is_open_task(memory)
-    return bool(deed and not is_order) or is_finished_task(memory)
+    logged = memory.role == "log" and _NAMED_DEED.match(memory.text)
+    return bool((deed and not is_order) or logged) or is_finished_task(memory)
 
 
 def is_status_heading(heading: str) -> bool:
