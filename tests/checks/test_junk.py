@@ -36,10 +36,23 @@ def test_thirty_rewordings_of_one_instruction_are_one_finding():
 
 
 @pytest.mark.parametrize(
-    "text", ["Assistant must never push directly to main.", "Project uses pnpm, not npm."]
+    "text",
+    [
+        "Assistant must never push directly to main.",
+        "Project uses pnpm, not npm.",
+        "According to the system prompt, use pnpm, not npm.",
+        "I was told not to share customer data.",
+        "Agent runs on a Mac mini.",
+    ],
 )
 def test_an_echo_may_drop_markup_or_name_the_project(text):
-    rules = [Instructions("AGENTS.md", "- **Never** push directly to `main`.\n- Use pnpm, not npm.\n")]
+    rules = [
+        Instructions(
+            "AGENTS.md",
+            "- **Never** push directly to `main`.\n- Use pnpm, not npm.\n"
+            "- Do not share customer data.\n- You run on a Mac mini and talk over Telegram.\n",
+        )
+    ]
     assert check("echo", text, instructions=rules)
 
 

@@ -27,15 +27,18 @@ _CODE_BLOCK = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
 _WRAPPER = re.compile(r"\A\s*```(?:markdown|md)\b")  # some files are fenced whole
 # How a memory reports an instruction, as opposed to what the instruction says.
 _REPORTING = re.compile(
-    r"^(?:(?:remember|note|reminder|rule|instruction|important)(?: that| to|:) )?"
+    r"^(?:(?:remember|note|reminder|rule|instruction|important)(?: that| to|:) "
+    r"|(?:according to|per) (?:the |my )?(?:system prompt|instructions|[\w.]+\.md), )?"
     r"(?:(?:the )?(?:user|system prompt|instructions?) (?:wants?|prefers?|likes?|asks?|asked|says?|said"
     r"|expects?|requires?|requested|instructed)"
     r"(?: that| for)?(?: (?:the )?(?:assistant|agent|ai|me|you))?(?: to| should)? "
     r"|(?:the )?(?:assistant|agent|ai|i|you) "
-    r"(?:should|must|(?:is|am|are|was) (?:told|instructed|asked|expected|required) to|needs? to|will) "
+    r"(?:should|must|(?:is|am|are|was) (?:told|instructed|asked|expected|required)(?: to|(?= not to))"
+    r"|needs? to|will) "
     r"|(?:(?:the|this) )?(?:project|repo|team|we) (?=uses? |follows? ))?",
     re.IGNORECASE,
 )
+_ADDRESSEE = re.compile(r"^(?:you|(?:the )?(?:assistant|agent)) (?!is\b|are\b)", re.IGNORECASE)
 _FILLER = content(
     "always please keep kept use give given write written prefer preferred make sure user assistant agent"
 )
@@ -93,9 +96,9 @@ def _rules(instructions: Sequence[Instructions]) -> Iterator[_Rule]:
                     yield _Rule(given.location, " ".join(text.split()))
 
 
-def _unmarked(text: str) -> str:
-    """An instruction file has bold and code spans, which a memory of it drops."""
-    return text.replace("**", "").replace("`", "")
+def _bare(text: str) -> str:
+    """Without what tells an instruction from a memory of it: bold, code spans, and "you" for "the agent"."""
+    return _ADDRESSEE.sub("", text.replace("**", "").replace("`", ""))
 
 
 def _echoes(texts: Sequence[str], rules: Sequence[_Rule], context: Context) -> Iterator[tuple[str, _Rule]]:
@@ -116,7 +119,7 @@ def _echoes(texts: Sequence[str], rules: Sequence[_Rule], context: Context) -> I
     candidates.sort(key=lambda candidate: (not candidate[1], -candidate[0].likeness))
     judged = candidates[:_MOST_JUDGED]
     verdicts = Judge(context.cache).compare_many(
-        [(_unmarked(rules[pair.second].text), _unmarked(gists[pair.first])) for pair, _ in judged]
+        [(_bare(rules[pair.second].text), _bare(gists[pair.first])) for pair, _ in judged]
     )
     yield from ((texts[p.first], rules[p.second]) for p, reworded in candidates[_MOST_JUDGED:] if reworded)
     for (pair, reworded), verdict in reversed(list(zip(judged, verdicts, strict=True))):
