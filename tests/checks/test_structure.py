@@ -20,7 +20,7 @@ def test_a_sound_folder_has_no_findings(tmp_path):
     files = {
         "a.md": "See [[by-name]] and [[bare]], not `[[code]]` or [the guide](../docs/guide.md).\n",
         "b c.md": "---\nname: b\ndescription: `x`: has a colon\n---\nIf [[ -f x ]] holds, go on.\n",
-        "bare.md": "Bare.\n",
+        "bare.md": "In R, rows[[1]] is the first.\n",
         "project_x.md": "---\nname: by-name\n---\nNamed.\n",
     }
     assert findings(write(tmp_path, {"MEMORY.md": index, **files})) == []
