@@ -13,9 +13,11 @@ import pytest
 import memtend
 from memtend.sources.databases import qdrant_points
 from memtend.sources.databases.pickles import load_pickle
+from memtend.tasks.files import load_task
 from tests.faults import scenes as s
 from tests.faults.processes import FORKS, capped
 from tests.sources.builders import BUILDERS, Built, files_of, mem0_payload
+from tests.tasks.test_files import OAK_TASK
 
 pytestmark = FORKS
 ROUNDS = int(os.environ.get("MEMTEND_TEST_FUZZ", 10))
@@ -142,6 +144,20 @@ def test_a_damaged_store_never_crashes_its_reader(kind, tmp_path, monkeypatch):
 
     crashes = capped(fuzz, seconds=20 + ROUNDS)
     assert not crashes, "\n".join(map(" ".join, crashes.items()))
+
+
+def test_a_damaged_task_file_is_read_or_refused(tmp_path):
+    whole, file = OAK_TASK.encode() + b"sources: [notes.jsonl]\n", tmp_path / "task.yaml"
+
+    def fuzz():
+        chance, read = random.Random(0), 0
+        for _ in range(ROUNDS * 20):
+            file.write_bytes(mutated(whole, chance))
+            with suppress(memtend.MemtendError):
+                read += bool(load_task(file, tmp_path))
+        return read
+
+    assert capped(fuzz, seconds=20 + ROUNDS)
 
 
 def peak_megabytes():

@@ -63,6 +63,8 @@ def test_from_python_and_the_command_line(location):
             for _, limit, fields in memories(1):
                 with pytest.raises(UsageError, match=limit):
                     store.remember(**fields)
+            with pytest.raises(UsageError, match="1,000,000"):
+                store.remember("Heavy.", metadata={"note": words(limits.MEMORY_CHARACTERS)})
             with pytest.raises(UsageError, match="16,000"):
                 store.remember("Wide.", "wide", vector=[1.0] * (limits.VECTOR_WIDTH + 1))
             with pytest.raises(UsageError, match="1,000"):

@@ -1,16 +1,25 @@
 """Faults that users have reported in other tools, from end to end. Most kinds are tested with their part."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from msgspec.structs import replace
 
 import memtend as api
+from memtend.model.access import Actor
+from memtend.model.settings import TaskSettings
+from memtend.service.checkup import Checkup
 from memtend.service.maintenance import Maintenance
+from memtend.service.reviews import Reviews
 from memtend.service.tasks import Tasks
 from tests.command import memtend
 from tests.faults.scenes import jsonl
 from tests.sources.builders import files_of
-from tests.tasks.scene import UNRELATED, active, eventually, working
+from tests.tasks.conftest import model  # noqa: F401
+from tests.tasks.scene import AGENT, OVERLAPPING, UNRELATED, active, eventually, fill, services, working
+from tests.tasks.scripted import call
+from tests.upkeep.stores import state, twin_of
 
 RULES = [
     *UNRELATED,
@@ -85,12 +94,19 @@ def test_a_standing_rule_is_not_dropped_to_save_room(store, tmp_path):
     full = tmp_path / ".hermes" / "memories"
     full.mkdir(parents=True)
     (full / "MEMORY.md").write_text("\n§\n".join(f"{text} {'#' * 60}" for text in RULES))
-    before, tasks = files_of(full), Tasks(Maintenance(store, [full]))
+    granted = TaskSettings(include=("conflict", "stale", "overlap"))
+    store.settings = replace(store.settings, tasks={"consolidation": granted})
+    store.remember_many({"text": text} for text in UNRELATED)  # or the brake would hold any fix
+    before, tasks = files_of(full), Tasks(maintenance := Maintenance(store, [full]))
     assert "structure" in [finding.check for finding in api.check(full).findings]
     for name in ("consolidation", "hygiene"):
         assert tasks.run(name).applied == 0
     assert store.get(rule.id).status == "confirmed" and rule.text in active(store)
     assert (full / "MEMORY.md").read_bytes() == before[full / "MEMORY.md"]
+    reviews = Reviews(maintenance)
+    assert rule.id in [
+        memory.id for found in reviews.page(check="conflict").items for memory in found.memories
+    ]
 
 
 @pytest.mark.parametrize(
@@ -129,3 +145,117 @@ def test_links_may_name_frontmatter_and_an_index_may_list_bare_names(tmp_path):
 def test_one_sentence_under_two_tenants_is_never_merged(tmp_path):
     records = [{"text": RULES[0], "tenant": tenant} for tenant in "AB"]
     assert api.check(jsonl(tmp_path / "notes.jsonl", records), only="duplicate").findings == []
+
+
+def test_two_users_copies_are_neither_merged_nor_shown_to_each_other(store):
+    users = [store.acting_as(Actor(name, "member")) for name in "ab"]
+    ids = [user.remember(RULES[0]).id for user in users]
+    tasks, reviews = services(store)
+    assert (tasks.run("consolidation").applied, reviews.page().total) == (0, 0)
+    assert [[hit.id for hit in user.search(RULES[0])] for user in users] == [[id] for id in ids]
+
+
+def test_a_rejected_merge_stays_rejected_over_five_more_runs(store):
+    fill(store, [*UNRELATED, *OVERLAPPING])
+    tasks, reviews = services(store)
+    tasks.run("consolidation")
+    assert len(reviews.dismiss(reviews.ids(check="overlap"))) == 1
+    before = state(store)
+    runs = [tasks.run("consolidation") for _ in range(5)]
+    assert [(run.applied, run.queued) for run in runs] == [(0, 0)] * 5
+    assert state(store) == before and reviews.page().total == 0
+
+
+def test_an_agents_merge_that_drops_a_name_and_a_time_is_refused(model, store):  # noqa: F811
+    ids = fill(store, ["Backups go to bucket kestrel", "Backups run at 02:00", *UNRELATED])
+    model.will(call("ci_remember", observation="Backups run nightly", supersedes=ids[:2]), "Done.")
+    before, (tasks, reviews) = state(store), services(store)
+    tasks.run(AGENT, write=True)
+    assert "kestrel" in model.results[0]["error"] and "02:00" in model.results[0]["error"]
+    assert state(store) == before and reviews.page().total == 0
+
+
+@pytest.mark.parametrize(("left", "said"), [(3, "has shrunk sharply: from 30"), (0, "no memory")])
+def test_losing_most_files_between_scans_is_loud(left, said, store, tmp_path):
+    for number, rule in enumerate(RULES):
+        (tmp_path / f"rule-{number}.md").write_text(f"- {rule}\n")
+    maintenance = Maintenance(store, [tmp_path])
+    tasks = Tasks(maintenance)
+    assert tasks.run("scan").exit_code == 0
+    for path in sorted(tmp_path.glob("*.md"))[left:]:
+        path.unlink()
+    run = tasks.run("scan")
+    assert run.exit_code in (2, 3) and said in f"{run.output} {run.error}"
+
+
+def test_thirty_repeats_do_not_outweigh_one_correction(store):
+    old = store.remember("The default branch is trunk.", observed_at="2026-03-01")
+    for _ in range(29):
+        twin_of(store, old)
+    store.remember("The default branch is main.", observed_at="2026-06-01")
+    for _ in range(2):
+        api.fix(store.as_source(), include="conflict")
+    assert [(memory.text, memory.status) for memory in store.memories().items] == [
+        ("The default branch is main.", "unconfirmed")
+    ]
+
+
+def test_a_forgotten_fact_is_recalled_by_no_route_and_no_other_handle(mem, location, embedder):
+    secret = mem.remember("Codename is Marzipan.")
+    with api.open(location, embedder=embedder) as other:
+        answers = [handle.recall("Marzipan") for handle in (mem, other)]
+        assert all(answers)
+        mem.forget(secret.id)
+        for upkeep in (lambda: None, mem.reindex, lambda: mem.reembed(force=True)):
+            upkeep()
+            for handle, hits in zip((mem, other), answers, strict=True):
+                assert not handle.search("Marzipan") and not handle.recall("Codename is Marzipan.")
+                assert not handle.context("codename") and not handle.memories().items
+                assert not handle.answer(hits.answer).used
+
+
+@pytest.mark.parametrize("upkeep", ["reindex", "vacuum"])
+def test_search_answers_at_each_step_of_upkeep(upkeep, mem, location, embedder):
+    fill(mem, UNRELATED)
+    found = []
+    with api.open(location, embedder=embedder) as other, ThreadPoolExecutor(1) as pool:
+
+        def search(*_):
+            found.append(pool.submit(other.search, "heron").result(30)[0].text)
+
+        getattr(mem, upkeep)(search)
+    assert set(found) == {UNRELATED[1]}
+
+
+def test_a_line_appended_between_plan_and_apply_survives(tmp_path):
+    (notes := tmp_path / "notes.md").write_text(f"- {RULES[0]}\n" * 2)
+    with Checkup([notes], {}) as checkup:
+        plan = checkup.plan(checkup.scan())
+        notes.write_text(f"{notes.read_text()}- {RULES[1]}\n")
+        [source] = checkup.sources
+        capture, late = source.capture, [RULES[2]]
+
+        def overtaken(fixes):
+            captured = capture(fixes)
+            if late:
+                notes.write_text(f"{notes.read_text()}- {late.pop()}\n")
+            return captured
+
+        source.capture = overtaken
+        assert checkup.apply(plan).done
+    assert notes.read_text() == "".join(f"- {rule}\n" for rule in RULES[:3])
+
+
+def test_repeated_labels_rules_and_stamps_are_no_duplicates(tmp_path):
+    parts = (f"Last updated: 2026-03-09\n\n**How to apply:**\n\n{rule}\n\n---\n\n" for rule in RULES[:4])
+    (tmp_path / "notes.md").write_text("".join(parts))
+    report = api.check(tmp_path, only="duplicate")
+    assert (report.findings, report.sources[0].memories) == ([], 4)
+
+
+def test_a_fix_among_records_that_share_an_id_takes_only_the_copy(tmp_path):
+    notes = jsonl(tmp_path / "notes.jsonl", ({"id": "x", "text": text} for text in (*RULES[:4], RULES[1])))
+    before = notes.read_text()
+    assert len(api.fix(notes).outcome.done) == 1
+    assert sorted(notes.read_text().splitlines()) == sorted(set(before.splitlines()))
+    assert api.undo().exit_code == 0 and notes.read_text() == before

@@ -195,29 +195,28 @@ class Reviews:
 
     def _remove(self, made: Sequence[Finding]) -> None:
         """Other findings on the changed memories go too. The next scan finds those that still hold."""
-        changed: dict[tuple[str, str], set[str]] = {}
+        changed: dict[tuple[str, str, str], set[str]] = {}
         for finding in made:
-            refs = changed.setdefault((finding.source, finding.namespace), set())
+            refs = changed.setdefault((finding.source, finding.owner, finding.namespace), set())
             refs.update(target.ref for target in (finding.fix.alters if finding.fix else ()))
         outdated = [finding.id for finding in made]
         with self._database.reading() as connection:
-            for (source, namespace), refs in changed.items():
-                outdated += reviews.about(connection, refs, *reviews.at(source, namespace))
+            for place, refs in changed.items():
+                outdated += reviews.about(connection, refs, *reviews.at(*place))
         with self._database.transaction() as connection:
             reviews.remove(connection, outdated)
 
     def _log(self, action: str, findings: Sequence[Finding]) -> None:
         with self._database.transaction(self._actor) as connection:
             for finding in findings:
-                details = {"decision": action, "finding": finding.id, "check": finding.check}
                 auditing.log(
                     connection,
                     self._actor,
                     "review",
                     namespace=finding.namespace,
-                    memory=None,
-                    refused=False,
-                    **details,
+                    decision=action,
+                    finding=finding.id,
+                    check=finding.check,
                 )
 
     def _conditions(self, check: Ids, filters: dict[str, str | None]) -> list[reviews.Condition]:

@@ -83,8 +83,9 @@ def matching(
     return conditions
 
 
-def at(source: str, namespace: str) -> list[Condition]:
-    return [findings.c.source == source, findings.c.namespace == namespace]
+def at(source: str, owner: str, namespace: str) -> list[Condition]:
+    """The index needs an owner. That of a source without users is stored as none."""
+    return [findings.c.source == source, findings.c.owner.in_((owner, "")), findings.c.namespace == namespace]
 
 
 def page(

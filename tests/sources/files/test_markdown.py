@@ -178,6 +178,15 @@ def test_an_addition_is_refused_when_it_would_pass_the_limit(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("name", "content"), [("MEMORY.md", "- x\n" * 200), (".hermes/memories/USER.md", "x" * 1_275)]
+)
+def test_nor_may_an_addition_pass_another_agents_limit(tmp_path, home, name, content):
+    path = one(home / ".claude/projects/-app/memory" if name == "MEMORY.md" else tmp_path, name, content)
+    assert "no room" in attempt(path.parent, fix(Add("y" * 500))).skipped[0].reason
+    assert text(path) == content
+
+
+@pytest.mark.parametrize(
     "form", ["# {}\n", "```\nexport T={}\n```\n", "<!-- {} -->\n", "---\nkey: {}\n---\n", "[a]: /{}\n"]
 )
 def test_a_secret_outside_the_notes_is_seen_and_redacted(tmp_path, form):

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from sqlalchemy import select
+
 from memtend.model.chunking import chunks
 from memtend.model.source import Edit
 from memtend.sources.store import sessions
 from memtend.sources.store.images import TABLES, entries_of, row_of
 from memtend.store import forgetting, lifecycle, succession
 from memtend.store.embedding import open_namespaces
-from memtend.store.rows import VERSIONED, Row, among, content_of, is_live, read_by, twin_key
-from memtend.store.schema.memories import derivations
+from memtend.store.rows import VERSIONED, Row, among, content_of, is_live, read, twin_key
+from memtend.store.schema.memories import derivations, memories
 from memtend.store.upkeep.jobs import queue_lacking
 from memtend.store.upkeep.units import split
 from memtend.store.writer import Writer
@@ -86,7 +88,12 @@ def _yield_to_newer_twins(writer: Writer, revived: Sequence[Row]) -> None:
     """If a text was written anew while its memory was out of use, the newer row stays the live one."""
     rows = writer.get([row["id"] for row in revived])
     newest: dict[tuple[str, str, str], Row] = {}
-    twins = read_by(writer.connection, "content", {row["content"] for row in rows.values()})
+    # Thousands of other users may have written the same words.
+    near = select(memories).where(
+        among(memories.c.content, "content"), among(memories.c.namespace, "namespace")
+    )
+    wanted = {name: sorted({row[name] for row in rows.values()}) for name in ("content", "namespace")}
+    twins = read(writer.connection, near, wanted)
     for twin in sorted(twins, key=lambda twin: twin["updated_at"]):
         if twin["id"] not in rows and is_live(twin, writer.now):
             newest[twin_key(twin)] = twin
