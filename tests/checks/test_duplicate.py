@@ -158,7 +158,7 @@ def variants(rng, count):
     ]
 
 
-@pytest.mark.parametrize(("seed", "allowance"), [(0, 100_000), (1, 100_000), (2, 2000)])
+@pytest.mark.parametrize(("seed", "allowance"), [(0, 100_000), (1, 100_000), (2, 700)])
 def test_safe_fixes_converge_and_never_lean_on_a_retired_memory(seed, allowance, monkeypatch):
     monkeypatch.setattr(budget, "NEIGHBOURS", 1)
     monkeypatch.setattr(budget, "allowance", lambda texts: allowance)
@@ -183,7 +183,7 @@ def test_a_large_namespace_is_searched_again_only_for_what_is_new(monkeypatch):
 
 def test_the_effort_that_the_report_names_finishes_the_check_for_good(monkeypatch):
     monkeypatch.setattr(search, "_MEMO_FROM", 10)
-    monkeypatch.setattr(budget, "allowance", lambda texts: 400)
+    monkeypatch.setattr(budget, "allowance", lambda texts: 130)
     cache, memories = Cache(), snapshot(notes(*variants(random.Random(0), 14)))
     [reason] = left_over(memories, cache=cache)
     settings = CheckSettings(effort=int(re.search(r"`check.effort` to (\d+)", reason)[1]))
@@ -198,6 +198,16 @@ def test_new_pairs_beyond_the_allowance_are_reported_while_they_last(monkeypatch
         len(left_over(snapshot(notes(*texts, *more)), cache=cache)) for more in ([], [FULLER], [FULLER], [])
     ]
     assert counts == [0, 1, 1, 0]
+
+
+def test_close_pairs_get_further_allowances_in_a_namespace_of_ordinary_size(monkeypatch):
+    monkeypatch.setattr(budget, "allowance", lambda texts: 35)
+    memories = snapshot(
+        notes(FACT, FACT.replace("5433", "6000"), "Lunch is at noon.", "Lunch is at noon daily.")
+    )
+    assert left_over(memories) == []
+    monkeypatch.setattr(budget, "_ORDINARY", 3)
+    assert left_over(memories)
 
 
 def left_over(memories, **context):

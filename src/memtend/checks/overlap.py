@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from memtend.checks.context import Context
 from memtend.checks.pairing import Pool, pools
+from memtend.checks.pairing.budget import worth_merging
 from memtend.checks.pairing.places import same_subject
 from memtend.checks.pairing.pool import Link
 from memtend.checks.pairing.stars import stars
@@ -41,17 +42,11 @@ def _fullness(memory: Memory) -> tuple[int, object]:
     return len(content(memory.text)), memory.standing
 
 
-def _share_enough(a: str, b: str) -> bool:
-    """Notes that only touch on one topic gain nothing from a merge."""
-    fewer, more = sorted((content(a), content(b)), key=len)
-    return len(fewer & more) >= max(2, 0.4 * len(fewer), 0.25 * len(more))
-
-
 def _links(pool: Pool) -> Iterator[Link]:
     # A merge would bury a contradiction, so that is settled first.
     disputed = {memory.ref for link in pool.links("conflict") for memory in link[:2]}
     for one, other, verdict in pool.links("overlap"):
         free = one.role == other.role and disputed.isdisjoint((one.ref, other.ref))
-        if free and same_subject(one, other) and _share_enough(one.text, other.text):
+        if free and same_subject(one, other) and worth_merging(one.text, other.text):
             fuller, lesser = sorted((one, other), key=_fullness, reverse=True)
             yield Link(fuller, lesser, verdict)

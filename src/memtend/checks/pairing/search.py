@@ -107,7 +107,8 @@ def _choose(
     if pool.has_headings:
         pairs = [p for p in pairs if pool.may_relate(texts[p.first], texts[p.second], p.likeness)]
     # Each round meets much the same pairs.
-    return budget.choose(texts, pairs, characters, context.shared("settled", lambda: cache(settled)))
+    ruled = context.shared("settled", lambda: cache(settled))
+    return budget.choose(texts, pairs, characters, ruled, by_words=pool.snapshot.vectors is None)
 
 
 def _settle(asked: Mapping[Pool, list[Texts]], context: Context) -> None:
