@@ -7,6 +7,8 @@ import time
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 
+import msgspec
+
 from bench.timing import MEMTEND, memtend
 from memtend.model.access import OWNER
 
@@ -26,7 +28,7 @@ class Http:
         response = self._connection.getresponse()
         content = response.read()
         assert response.status < 300, content
-        return json.loads(content)
+        return msgspec.json.decode(content)
 
     def wait(self, path, is_done):
         while not is_done(value := self.call(path)):

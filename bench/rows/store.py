@@ -138,4 +138,5 @@ def _without_vector(given):
 
 
 def _encoded(body):
-    return msgspec.json.encode(body, enc_hook=lambda vector: vector.tolist())
+    """Vectors go as base64. Bodies are encoded outside the timing."""
+    return msgspec.json.encode(body, enc_hook=lambda vector: vector.astype("<f4").tobytes())

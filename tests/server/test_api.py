@@ -1,4 +1,6 @@
 import json
+import struct
+from base64 import b64encode
 
 from tests.credentials import credentials
 from tests.server.serving import until
@@ -211,3 +213,22 @@ def test_no_request_names_a_file_to_open(server, tmp_path):
             "embedder.model" in ok(owner.post(path, json={"model": str(tmp_path)}), 400)["error"]["message"]
         )
     ok(owner.post("/api/backups/notes.jsonl/restore"), 404)
+
+
+def test_a_vector_may_come_as_base64(server):
+    member = server.client("member")
+    packed = b64encode(struct.pack("<3f", 0, 3, 4)).decode()
+    remember(member, "One.", vector=[1, 0, 0])
+    remember(member, "Two.", vector=packed)
+    for vector in (packed, [0, 3, 4]):
+        best = ok(member.post("/api/recall", json={"query": "other", "vector": vector}))["hits"][0]
+        assert best["text"] == "Two." and 1 < best["score"] < 1.03
+    assert member.post("/api/memories", json={"text": "Three.", "vector": "AAA="}).status_code == 400
+
+
+def test_a_recall_names_a_missing_namespace_beside_one_with_hits(server):
+    member = server.client("member")
+    remember(member, "The port is 80.", namespace="repo.apis")
+    assert ok(member.post("/api/recall", json={"query": "port", "namespace": "repo"}))["hits"]
+    refused = member.post("/api/recall", json={"query": "port", "namespace": ["repo", "repo.api"]})
+    assert refused.status_code == 404 and ok(member.get("/api/answers"))["total"] == 1

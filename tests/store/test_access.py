@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor, wait
+from datetime import UTC, datetime, timedelta
 
 import msgspec
 import pytest
@@ -143,3 +144,22 @@ def test_an_admin_cannot_take_the_name_of_an_imported_user(mem, tmp_path):
     with pytest.raises(AccessError):
         join(mem, "boss", "admin").create_token("moved")
     assert [memory.text for memory in join(mem, "moved").memories().items] == ["The offer is 90k."]
+
+
+def test_upkeep_trims_the_audit_log(mem):
+    for days in (400, 370, 300):
+        id = mem.remember(f"Said {days} days ago.").id
+        with mem.database.transaction() as connection:
+            connection.execute(
+                audit.update().filter_by(memory=id).values(at=datetime.now(UTC) - timedelta(days))
+            )
+    usual, mem.settings = mem.settings, msgspec.structs.replace(mem.settings, audit_days=0)
+    mem.do_chores()
+    assert mem.audit().total == 3
+    mem.settings = usual
+    mem.do_chores()
+    mem.do_chores()
+    assert [(entry.memory, entry.detail.get("count")) for entry in mem.audit().items] == [
+        (None, 2),
+        (id, None),
+    ]

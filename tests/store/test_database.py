@@ -138,3 +138,10 @@ def test_errors_and_locations_hold_no_password(postgres_url):
     with pytest.raises(SourceError, match="does not exist") as refusal:
         Database(f"{url}_missing")
     assert "open-sesame" not in str(refusal.value)
+
+
+def test_links_are_indexed_only_where_they_are_set(database):
+    definitions = "indexdef FROM pg_indexes" if database.dialect == "postgresql" else "sql FROM sqlite_master"
+    with database.reading() as connection:
+        found = connection.exec_driver_sql(f"SELECT {definitions}").scalars().all()
+    assert sum("successor IS NOT NULL" in (definition or "") for definition in found) == 2

@@ -1,13 +1,16 @@
 import secrets
 import threading
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pytest
 from sqlalchemy import select
 
-from memtend.model.errors import LimitError
+from memtend.model.errors import LimitError, UsageError
 from memtend.service.store import open_store
-from memtend.service.store.prompting import MARK
+from memtend.service.store.prompting import MARK, masked
+from memtend.store.recall.postings import Postings
 from memtend.store.rows import first_id_at
 from memtend.store.schema.memories import answers
 from memtend.store.schema.search import embedding_jobs, keywords, namespaces, vectors
@@ -187,3 +190,35 @@ def test_answers_are_kept_for_ninety_days(mem):
         connection.execute(answers.insert(), [blank | {"id": first_id_at(t), "created_at": t} for t in times])
     latest = mem.recall("anything").answer
     assert [answer.id for answer in mem.answers().items] == [latest, first_id_at(times[1])]
+
+
+def test_postings_give_the_same_before_and_after_sorting():
+    random, postings, pairs = np.random.default_rng(0), Postings(), Counter()
+    wanted = [3, -(2**31), 99, -4]
+    for step in range(4):
+        terms = random.choice([-(2**31), -4, 0, 3, 2**31 - 1], 50).astype(np.int32)
+        holders = np.arange(step * 10, step * 10 + 10).repeat(5)
+        postings.extend(terms, holders)
+        pairs.update((wanted.index(t), h) for t, h in zip(terms, holders, strict=True) if t in wanted)
+        for _ in range(20):
+            assert {(term, place): n for term, place, n in zip(*postings.find(wanted), strict=True)} == pairs
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("vector", [[1e300, 1], [10**400, 1], [3e38, 3e38], b"abc", b""])
+def test_an_unusable_vector_is_refused_without_a_warning(tmp_path, embedder, vector):
+    with (
+        open_store(tmp_path / "team.db", embedder=embedder) as mem,
+        pytest.raises(UsageError, match="vector"),
+    ):
+        mem.remember("Anything.", vector=vector)
+
+
+def test_a_memory_that_was_masked_once_is_masked_again(tmp_path, embedder):
+    password = secrets.token_urlsafe(12)
+    with open_store(tmp_path / "team.db", embedder=embedder) as mem:
+        plain = mem.remember("The database is on port 5432.")
+        assert "5432" in mem.context("database")
+        mem.edit(plain.id, text=f"The database is postgresql://app:{password}@db/app.")
+        for _ in range(2):
+            assert password not in mem.context(masked(mem.recall("database"))) + mem.context("database")

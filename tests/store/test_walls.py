@@ -1,18 +1,22 @@
 """PostgreSQL's own enforcement, under raw SQL."""
 
 import secrets
+from threading import Timer
 
 import numpy as np
 import psycopg
 import pytest
-from sqlalchemy import event, make_url, text
+from sqlalchemy import event, make_url, select, text
 
 from memtend.model.access import Actor
 from memtend.model.errors import SourceError
 from memtend.service.store import open_store
 from memtend.store import vector_index
 from memtend.store.migrations import whole_schema
+from memtend.store.prepared import Prepared
 from memtend.store.recall import nominating
+from memtend.store.schema.memories import memories
+from memtend.store.schema.search import vectors
 
 
 def as_database_owner(url, attributes):
@@ -94,7 +98,7 @@ def test_both_searches_use_an_index_under_row_security(postgres_url, embedder, m
         member = mem.acting_as(Actor("member", "member"))
         member.remember_many(rows)
         assert member.recall("word7", vector=random[7])[0].text == "note 7 word7"
-        assert vector_index.absorb(mem.database) == 6000
+        assert vector_index.absorb(mem.database) == 6001
         with mem.database.connection() as connection:
             connection.execute(text("VACUUM ANALYZE"))
         plans = []
@@ -122,3 +126,40 @@ def test_a_dropped_connection_is_replaced(postgres_url, embedder):
         run(postgres_url, f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}")
         mem.remember("After.")
         assert mem.counts().active == 2
+
+
+def test_a_lone_query_has_its_own_users_rights_whoever_asked_before(postgres_url, embedder):
+    first, second = Actor("first", "member"), Actor("second", "member")
+    everything = Prepared(select(memories.c.owner).order_by(memories.c.owner))
+    with open_store(postgres_url, embedder=embedder) as mem:
+        for actor in (first, second):
+            mem.acting_as(actor).remember("Private.")
+        for actor in (first, second, None, first, first):
+            seen = [owner for (owner,) in mem.database.ask(everything, {}, actor)]
+            assert seen == ([actor.user] if actor else ["first", "second"])
+        with mem.database.transaction(first) as connection:
+            assert connection.scalar(text("SHOW synchronous_commit")) == "on"
+
+
+def test_a_recall_waits_for_a_locked_table_but_its_note_does_not(postgres_url, embedder):
+    with open_store(postgres_url, embedder=embedder) as mem, psycopg.connect(postgres_url) as other:
+        mem.remember("Kept.")
+        assert mem.recall("kept")
+        other.execute("LOCK memtend.memories")
+        Timer(0.3, other.commit).start()
+        assert mem.recall("kept")
+        other.execute("LOCK memtend.answers")
+        answer = mem.recall("kept").answer
+        other.commit()
+        assert mem.answer(answer).used
+
+
+def test_chores_index_single_writes_and_leave_a_bulk_to_reindex(postgres_url, embedder, monkeypatch):
+    monkeypatch.setattr(vector_index, "BULK", 5)
+    monkeypatch.setattr(vector_index, "_STEP", 2)
+    with open_store(postgres_url, embedder=embedder) as mem:
+        for count, indexed in ((3, 3), (5, 3)):
+            mem.remember_many({"text": f"Note {n} of {count}."} for n in range(count))
+            mem.do_chores()
+            with mem.database.reading() as connection:
+                assert sum(connection.scalars(select(vectors.c.indexed))) == indexed

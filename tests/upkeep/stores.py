@@ -23,7 +23,8 @@ def rows(mem, table, *leave_out):
 
 
 def state(mem):
-    return {name: rows(mem, name) for name in ("memories", "vectors", "keywords", "tags", "derivations")}
+    names = ("memories", "vectors", "keywords", "tags", "derivations")
+    return {name: rows(mem, name, "indexed") for name in names}
 
 
 def run_sql(mem, statement):

@@ -21,6 +21,7 @@ def kinds(health):
 
 def test_health_counts_and_measures(mem, location):
     mem.remember_many({"text": f"Fact {n} about topic {n % 7}."} for n in range(60))
+    mem.do_chores()
     with pytest.raises(AccessError):
         mem.acting_as(Actor("alice", "member")).health()
     health = mem.health()

@@ -156,7 +156,6 @@ def test_with_a_source_the_command_copies_its_collection(tmp_path, endpoint):
 
 
 def test_a_bulk_of_vectors_ends_up_in_postgresqls_index(postgres_url, embedder, monkeypatch):
-    monkeypatch.setattr(jobs, "BULK", 5)
     monkeypatch.setattr("memtend.store.vector_index.BULK", 5)
     with open_store(postgres_url, embedder=embedder) as mem:
         fill(mem)

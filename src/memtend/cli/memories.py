@@ -28,17 +28,27 @@ Class = Annotated[
 ]
 
 
-def opened(db: str | None, *, create: bool = False, embedder_url: str | None = None) -> "Store":
+def opened(
+    db: str | None, *, create: bool = False, embedder_url: str | None = None, embeds: bool = False
+) -> "Store":
+    """With `embeds`, the model loads while the store is imported and opened, which takes about as long."""
     from memtend.model.errors import NotFoundError
     from memtend.model.locations import refuse_unclear_password
     from memtend.service.settings import load_settings
-    from memtend.service.store import open_store
     from memtend.store.presence import may_exist
 
     refuse_unclear_password(db or "")
     if db and not create and not may_exist(db):
         raise NotFoundError(f"There is no store at {db}.")
-    return open_store(db, settings=load_settings(embedder={"url": embedder_url} if embedder_url else None))
+    settings = load_settings(embedder={"url": embedder_url} if embedder_url else None)
+    embedder = None
+    if embeds:
+        from memtend.text.embedders.choice import loading_ahead
+
+        embedder = loading_ahead(settings.embedder)
+    from memtend.service.store import open_store
+
+    return open_store(db, embedder=embedder, settings=settings)
 
 
 @commands.command()
@@ -69,7 +79,7 @@ def remember(
     """Store a memory, and print its id."""
     if text == "-":
         text = typer.get_text_stream("stdin", "utf-8-sig", "surrogateescape").read().strip()
-    with opened(db, create=True) as store:
+    with opened(db, create=True, embeds=True) as store:
         memory = store.remember(
             text,
             namespace,
@@ -115,7 +125,7 @@ def recall(
     db: Db = None,
 ) -> None:
     """Find memories by meaning and by keyword."""
-    with opened(db) as store:
+    with opened(db, embeds=True) as store:
         filters = {
             "type": type,
             "memory_class": memory_class,

@@ -40,6 +40,7 @@ class Settings(_Section, frozen=True):
     db: str = ""  # a path or a PostgreSQL URL; the loader defaults it to a file in `home`
     sources: tuple[str, ...] = ()  # used when a command names none
     backups_kept: Positive = 7
+    audit_days: Annotated[int, Meta(ge=0, le=36_500)] = 365  # 0 keeps the audit log for ever
     check: CheckSettings = CheckSettings()
     embedder: EmbedderSettings = EmbedderSettings()
     llm: LlmSettings = LlmSettings()

@@ -58,11 +58,11 @@ class OpenAnswers:
                 actor, row, hits = self._waiting[0]
                 # Only maintenance may note the use of a shared memory.
                 with begin(actor if all(hit.owner == actor.user for hit in hits) else None) as connection:
-                    _INSERT.run(connection, row)
                     self._prune(connection, actor.user, row["created_at"])
                     if hits:
                         used = {"values": [hit.id for hit in hits], "used_at": row["created_at"]}
                         _MARK_USED.run(connection, used)
+                    _INSERT.run(connection, row)  # last, since only this cannot be repeated
                 del self._waiting[0]
         except BusyError:
             if wait:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from memtend.model.access import Actor
 from memtend.model.records import AuditEntry, Page
+from memtend.store.database import Database
 from memtend.store.paging import page_of
 from memtend.store.rows import Row
 from memtend.store.schema.access import audit
@@ -57,6 +58,27 @@ def entries(
     return page_of(
         connection, query.order_by(audit.c.id.desc()), limit, offset, lambda row: AuditEntry(**row)
     )
+
+
+def trim(database: Database, days: int) -> int:
+    """Delete the entries older than this, and log how many they were. With 0 days, all are kept.
+
+    It lets a further day's entries gather, or each call would log one of its own.
+    """
+    if not days:
+        return 0
+
+    def older_than(days: int) -> ColumnElement[bool]:
+        # Naming both values lets the index on them serve.
+        return audit.c.refused.in_([False, True]) & (audit.c.at < datetime.now(UTC) - timedelta(days=days))
+
+    with database.reading() as connection:
+        if not connection.execute(select(audit.c.id).where(older_than(days + 1)).limit(1)).first():
+            return 0
+    with database.transaction() as connection:
+        count = connection.execute(audit.delete().where(older_than(days))).rowcount
+        log(connection, None, "trim-audit", count=count, days=days)
+    return count
 
 
 def refusals(connection: Connection, since: datetime) -> int:

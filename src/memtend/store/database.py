@@ -9,7 +9,7 @@ from importlib import import_module
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Self
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection, Table, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from sqlalchemy.dialects.sqlite import Insert
 
 __all__ = ["BusyError", "Database"]
+
+_ANALYSED_ROWS = text("SELECT reltuples FROM pg_class WHERE oid = 'memories'::regclass")
+_TELLING_SHARE = 0.25
 
 
 class _Open(threading.local):
@@ -66,14 +69,15 @@ class Database:
 
     def ask(self, query: Prepared, values: Values, actor: Actor | None = None) -> Rows:
         """Read by one statement. That is a snapshot in itself, so it spares a transaction's round trips."""
-        if self._open.connection:
-            with self.reading(actor) as connection:
-                return query.run(connection, values)
-        with self._explained():
-            return self._backend.ask(query, values, actor)
+        if not self._open.connection:
+            with self._explained():
+                if (rows := self._backend.ask(query, values, actor)) is not None:
+                    return rows
+        with self.reading(actor) as connection:
+            return query.run(connection, values)
 
     def noting(self, actor: Actor | None = None) -> AbstractContextManager[Connection]:
-        """Write bookkeeping, which a power cut may lose. It raises BusyError rather than wait."""
+        """Write bookkeeping, of which a failure may lose any part. It raises BusyError rather than wait."""
         return self._begin("note", actor)
 
     @contextmanager
@@ -110,13 +114,14 @@ class Database:
                 columns[name] = _encoded(values, encode) if encode else values
         return self._backend.load(connection, table, list(columns), list(zip(*columns.values(), strict=True)))
 
-    def analyse(self) -> None:
-        """Tell PostgreSQL's planner of a bulk write now, not when autovacuum next looks."""
+    def analyse(self, added: int | None = None) -> None:
+        """Tell PostgreSQL's planner of a bulk write now, unless the `added` memories change little."""
         if self.dialect == "postgresql":
             with self.transaction() as connection:
-                connection.exec_driver_sql(
-                    "ANALYZE (SKIP_LOCKED) memories, keywords, vectors, tags, namespaces"
-                )
+                if added is None or added > connection.execute(_ANALYSED_ROWS).scalar_one() * _TELLING_SHARE:
+                    connection.exec_driver_sql(
+                        "ANALYZE (SKIP_LOCKED) memories, keywords, vectors, tags, namespaces"
+                    )
 
     def scrub(self) -> list[str]:
         """Clear what deleted rows left in free pages and logs, and name the copies out of reach."""
@@ -139,7 +144,7 @@ class Database:
         if outer.connection and (outer.mode != "read" or (mode == "read" and actor == outer.actor)):
             yield outer.connection
             return
-        with self.connection() as connection:
+        with self._explained(), self._backend.connect(mode, actor) as connection:
             self._backend.begin(connection, mode, actor)
             outer.connection, outer.mode, outer.actor = connection, mode, actor
             try:

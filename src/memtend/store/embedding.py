@@ -18,7 +18,7 @@ from memtend.store.rows import Row, among
 from memtend.store.schema.search import models, namespaces
 from memtend.store.writer import Writer
 from memtend.text.embedders import Embedders
-from memtend.text.embedders.protocol import Vectors, unit_rows
+from memtend.text.embedders.protocol import Vectors, unit_rows, unpacked
 
 Place: TypeAlias = tuple[str, str]  # owner and namespace
 
@@ -81,7 +81,7 @@ class Models:
     def accept(self, model: str, given: Any) -> Vectors:
         """Take a caller's vectors as those of a model."""
         try:
-            return self._admit(model, unit_rows(given))
+            return self._admit(model, unit_rows(list(map(unpacked, given))))
         except ValueError as error:
             raise UsageError(f"Bad vector: {error}.") from None
 

@@ -1,10 +1,21 @@
 """PostgreSQL's index of nearest neighbours, one for each model. SQLite's vectors are scanned instead.
 
-Adding a vector to the index takes twenty times as long as storing it. So those of a bulk write wait outside,
-where recall scans them, until upkeep absorbs them.
+Adding a vector to the index takes twenty times as long as storing it. So new ones wait outside, where
+recall scans them, until upkeep absorbs them.
 """
 
-from sqlalchemy import ColumnElement, Connection, Text, TextClause, bindparam, cast, func, select, text
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Text,
+    TextClause,
+    bindparam,
+    cast,
+    func,
+    select,
+    text,
+    tuple_,
+)
 
 from memtend.model.digest import digest
 from memtend.store.database import Database
@@ -13,6 +24,7 @@ from memtend.store.schema.types import Vector
 
 BULK = 1_000
 _REBUILD_SHARE = 0.25  # above it, building afresh is quicker than adding
+_STEP = 100  # vectors, which their writers may have to wait for
 MAX_WIDTH = 4000  # of an index on halfvec
 
 
@@ -63,6 +75,19 @@ def absorb(database: Database) -> int:
             if model in widths:
                 create(connection, model, widths[model], concurrently=True)
     return absorbed
+
+
+def absorb_few(database: Database) -> int:
+    """Bring a few waiting vectors into the index. Those of a bulk write are left to `absorb`."""
+    if database.dialect != "postgresql":
+        return 0
+    key = (vectors.c.memory, vectors.c.model)
+    waiting = select(*key).where(~vectors.c.indexed)
+    step = vectors.update().where(tuple_(*key).in_(waiting.limit(_STEP).with_for_update(skip_locked=True)))
+    with database.connection() as connection:
+        count = len(connection.execute(waiting.limit(BULK)).all())
+        steps = range(0, count, _STEP) if count < BULK else ()
+        return sum(connection.execute(step.values(indexed=True)).rowcount for _ in steps)
 
 
 def drop(connection: Connection, model: str) -> None:

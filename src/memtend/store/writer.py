@@ -27,7 +27,6 @@ _CLAIM = Prepared(
 )
 _UPDATE = memories.update().where(memories.c.id == bindparam("memory"))
 _LOAD_ROWS = 20_000
-_UNINDEXED_FROM = 200  # vectors; an HTTP request has room for under a thousand
 _SHARED_LOCK = int.from_bytes(b"memtend")  # since a member may not lock the shared rows themselves
 
 
@@ -111,14 +110,9 @@ class Writer:
         self._delete(keywords, [row["id"] for row in rows])
         self._add_keywords(rows)
 
-    def add_vectors(
-        self, model: str, rows: Sequence[Row], embedded: Sequence[bytes], *, bulk: bool = False
-    ) -> None:
-        """Give memories their first vector of a model. Unless they were just written, `touch` them.
-
-        Those of a bulk write wait outside PostgreSQL's index for `vector_index.absorb`.
-        """
-        indexed = self.database.dialect == "sqlite" or not (bulk or len(rows) >= _UNINDEXED_FROM)
+    def add_vectors(self, model: str, rows: Sequence[Row], embedded: Sequence[bytes]) -> None:
+        """Give memories their first vector of a model. Unless they were just written, `touch` them."""
+        indexed = self.database.dialect == "sqlite"  # see vector_index.py
         entries = [
             {**_entry(row), "model": model, "vector": vector, "indexed": indexed}
             for row, vector in zip(rows, embedded, strict=True)

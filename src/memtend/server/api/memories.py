@@ -25,6 +25,9 @@ routes = Routes("Memories", "token")
 
 Moment = Annotated[str, Meta(description="A date or a time.", examples=["2026-03-09"])]
 Ttl = Annotated[float | str, Meta(description="Seconds, or a length of time.", examples=["30 days"])]
+Vector = (
+    list[float] | Annotated[bytes, Meta(description="The same numbers as little-endian float32, in base64.")]
+)
 Content = Annotated[
     str | None, Meta(description="The `content` of the wording that was shown. If that has changed: 409.")
 ]
@@ -45,7 +48,7 @@ class NewMemory(Input, frozen=True, kw_only=True):
     supersedes: str | list[str] | None = None
     derived_from: str | list[str] | None = None
     answer: str | None = None
-    vector: list[float] | None = None
+    vector: Vector | None = None
 
 
 class NewMemories(Input, frozen=True):
@@ -90,7 +93,7 @@ class Search(Filters, frozen=True, kw_only=True):
     query: str
     namespace: str | list[str] = []  # type: ignore[assignment]
     limit: Limit = 10
-    vector: list[float] | None = None
+    vector: Vector | None = None
 
 
 class Found(Struct, frozen=True):

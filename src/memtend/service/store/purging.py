@@ -12,7 +12,7 @@ from memtend.service.store.moving import Moving
 from memtend.service.store.upkeep import PURGE_LOCK
 from memtend.store import task_text
 from memtend.store.rows import Row, record_of, twin_key
-from memtend.store.upkeep import log, purging, remnants
+from memtend.store.upkeep import log, purging
 from memtend.store.upkeep.purging import Choice, Chosen
 from memtend.store.writer import writing
 
@@ -132,6 +132,8 @@ class Purging(Moving):
             if choice.kind == "user":
                 return table in ("memories", "sessions") and row["owner"] == choice.user
             return table == "memories" and (row["id"] in ids or twin_key(row) in texts)
+
+        from memtend.store.upkeep import remnants
 
         copies = remnants.files_holding(self.database, holds)
         if choice.kind == "memories":

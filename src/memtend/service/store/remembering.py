@@ -114,7 +114,7 @@ class Remembering(Upkeep):
             for answer, ids in stored.items():
                 answering.note_stored(writer, answer, ids)
         if len(statements) >= vector_index.BULK:
-            self.database.analyse()
+            self.database.analyse(len(statements))
         return [
             shown_as(Remembered, s.row, repeated=s.repeated, queued=queued.get(s.row["id"]), review=s.review)
             for s in statements

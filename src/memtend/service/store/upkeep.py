@@ -8,6 +8,7 @@ from memtend.model.errors import MemtendError
 from memtend.model.progress import Progress, silent
 from memtend.model.upkeep import Health, Maintenance
 from memtend.service.store.gate import Gate
+from memtend.store import auditing, vector_index
 from memtend.store.database import BusyError
 from memtend.store.embedding import Models
 from memtend.store.upkeep import health, log, tidying
@@ -39,10 +40,11 @@ class Upkeep(Gate):
         return health.of_store(self.database, self._models_at_hand(), measure=measure)
 
     def vacuum(self, progress: Progress = silent) -> Maintenance:
-        """Reclaim the room of deleted rows."""
+        """Reclaim the room of deleted rows, and of audit entries past the setting `audit_days`."""
         self.require_admin("vacuum")
         started = datetime.now(UTC)
         self._finish_purge()
+        auditing.trim(self.database, self.settings.audit_days)
         done = tidying.vacuum(self.database, health.SCHEMA, progress)
         return log.record(self.database, self.actor, "vacuum", started, **done)
 
@@ -54,6 +56,12 @@ class Upkeep(Gate):
             done = tidying.reindex(self.database, health.SCHEMA, progress)
             absorbed = tidying.absorb(self.database, progress)
         return log.record(self.database, self.actor, "reindex", started, **done, absorbed=absorbed)
+
+    def do_chores(self) -> None:
+        """What a worker does every few seconds: trim the audit log, and index the latest vectors."""
+        self.require_admin("reindex")
+        auditing.trim(self.database, self.settings.audit_days)
+        vector_index.absorb_few(self.database)
 
     def finish_killed_purge(self) -> None:
         """Clear what a purge that was killed after its commit left behind. With none it costs one query."""

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
-from sqlalchemy import Connection, Engine, Table, create_engine, event, func, select
+from sqlalchemy import Connection, Engine, PoolProxiedConnection, Table, create_engine, event, func, select
 from sqlalchemy.exc import InvalidatePoolError
 
 from memtend.model.access import Actor
@@ -15,7 +15,7 @@ from memtend.model.errors import MissingExtraError, SourceError, UsageError
 from memtend.store.backends import walls
 from memtend.store.backends.protocol import Backend, BusyError, Mode
 from memtend.store.prepared import Prepared, Rows, Values, execute
-from memtend.store.schema.types import WireVector
+from memtend.store.schema.types import Wire
 
 try:
     import psycopg
@@ -28,19 +28,19 @@ except ImportError as error:
 _CONNECT_SECONDS = 10
 _COPY_FROM_ROWS = 200
 _KEPT_USERS = 1_000
+_NOTING = "SET {0} synchronous_commit = off; SET {0} lock_timeout = '100ms'"
 _BEGIN = {
     "read": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
     "write": "BEGIN ISOLATION LEVEL READ COMMITTED",
-    "note": "BEGIN ISOLATION LEVEL READ COMMITTED;"
-    "SET LOCAL synchronous_commit = off; SET LOCAL lock_timeout = '100ms'",
+    "note": f"BEGIN ISOLATION LEVEL READ COMMITTED;{_NOTING.format('LOCAL')}",
 }
 
 
-class _VectorDumper(Dumper):
+class _WireDumper(Dumper):
     format = psycopg.pq.Format.BINARY
 
-    def dump(self, vector: WireVector) -> bytes:
-        return vector
+    def dump(self, value: Wire) -> bytes:
+        return value
 
 
 class Postgres(Backend):
@@ -57,34 +57,29 @@ class Postgres(Backend):
         self._application_role = ""
         self.location = _without_password(given)
         self.engine = self._new_engine()
-        # Its connections keep the rights of the user who asked last, so nothing else may use them.
-        self._asking = self._new_engine()
+        # For users' lone statements. Its connections keep the last user's rights, and are set as for a note.
+        self._lone = self._new_engine()
+
+    def connect(self, mode: Mode, actor: Actor | None) -> Connection:
+        return (self._lone if actor and mode == "note" else self.engine).connect()
 
     def begin(self, connection: Connection, mode: Mode, actor: Actor | None) -> None:
-        statement = f"{_BEGIN[mode]};{self._rights(actor, 'LOCAL')}" if actor else _BEGIN[mode]
         try:
-            execute(connection.connection, statement, None, prepare=False)
+            self._begin(connection.connection, mode, actor)
         except psycopg.OperationalError:
             # The server went away without a word while this connection lay in the pool.
             connection.invalidate()
-            execute(connection.connection, statement, None, prepare=False)
+            self._begin(connection.connection, mode, actor)
 
-    def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows:
-        try:
-            return self._ask(query, values, actor)
-        except psycopg.OperationalError:  # as in `begin`
-            return self._ask(query, values, actor)
-
-    def _ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows:
-        with closing((self._asking if actor else self.engine).raw_connection()) as pooled:
+    def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
+        with closing((self._lone if actor else self.engine).raw_connection()) as pooled:
             try:
-                if actor and pooled.info.get("rights") != (rights := self._rights(actor, "SESSION")):
-                    execute(pooled, rights, None, prepare=False)
-                    pooled.info["rights"] = rights
+                if actor:
+                    self._act_as(pooled, actor)
                 return query.run_on(pooled, self.engine.dialect, values)
-            except BaseException:
-                pooled.invalidate()  # it may be broken, or have rights other than those noted
-                raise
+            except psycopg.OperationalError:  # a lock, or a lost connection
+                pooled.invalidate()
+                return None
 
     @contextmanager
     def migrating(self) -> Iterator[None]:
@@ -124,16 +119,14 @@ class Postgres(Backend):
             cursor.executemany(insert, rows)
             return
         # Row security refuses COPY into its tables, so the rows pass through a temporary one.
-        cursor.execute(
-            f"CREATE TEMPORARY TABLE incoming AS SELECT {listed} FROM {table.name} WITH NO DATA",
-            prepare=False,
-        )
-        columns = cursor.execute("SELECT * FROM incoming", prepare=False).description
-        known = cursor.adapters.types
+        create = f"CREATE TEMPORARY TABLE incoming AS SELECT {listed} FROM {table.name} WITH NO DATA"
+        cursor.execute(f"{create}; SELECT * FROM incoming", prepare=False).nextset()
+        kinds = [
+            "bytea" if isinstance(value, Wire) else column.type_code
+            for value, column in zip(rows[0], cursor.description, strict=True)
+        ]
         with cursor.copy("COPY incoming FROM STDIN (FORMAT BINARY)") as copy:
-            copy.set_types(
-                [column.type_code if known.get(column.type_code) else "bytea" for column in columns]
-            )
+            copy.set_types(kinds)
             for row in rows:
                 copy.write_row(row)
         cursor.execute(
@@ -153,7 +146,7 @@ class Postgres(Backend):
 
     def close(self) -> None:
         self.engine.dispose()
-        self._asking.dispose()
+        self._lone.dispose()
 
     def _new_engine(self) -> Engine:
         engine = create_engine(
@@ -166,12 +159,25 @@ class Postgres(Backend):
         event.listen(engine, "checkout", _discard_if_closed)
         return engine
 
-    def _rights(self, actor: Actor, scope: str) -> str:
-        return _taking_rights(scope, self._application_role, actor.user, actor.is_admin)
+    def _begin(self, pooled: PoolProxiedConnection, mode: Mode, actor: Actor | None) -> None:
+        if not actor:
+            execute(pooled, _BEGIN[mode], None, prepare=False)
+        elif mode == "note":
+            self._act_as(pooled, actor)
+        else:
+            rights = _taking_rights("LOCAL", self._application_role, actor.user, actor.is_admin)
+            execute(pooled, f"{_BEGIN[mode]};{rights}", None, prepare=False)
+
+    def _act_as(self, pooled: PoolProxiedConnection, actor: Actor) -> None:
+        rights = _taking_rights("SESSION", self._application_role, actor.user, actor.is_admin)
+        # Taken out first, since after an interruption nobody knows whose rights it has.
+        if pooled.info.pop("rights", None) != rights:
+            execute(pooled, f"{rights};{_NOTING.format('SESSION')}", None, prepare=False)
+        pooled.info["rights"] = rights
 
     def _connect(self) -> psycopg.Connection[Any]:
         driver = psycopg.connect(**self._parameters, autocommit=True)
-        driver.adapters.register_dumper(WireVector, _VectorDumper)
+        driver.adapters.register_dumper(Wire, _WireDumper)
         if self._read_only:
             driver.execute("SET default_transaction_read_only = on")
         self._enter(driver)

@@ -12,7 +12,8 @@ from memtend.store.prepared import Prepared, Rows, Values
 
 # read    one snapshot
 # write   durable on commit
-# note    bookkeeping: it waits for neither the disk nor, beyond a moment, another writer
+# note    bookkeeping: it waits for neither the disk nor, beyond a moment, another writer, and each
+#         statement may take effect by itself
 Mode = Literal["read", "write", "note"]
 
 
@@ -27,10 +28,12 @@ class Backend(Protocol):
     engine: Engine
     driver_error: type[Exception]
 
+    def connect(self, mode: Mode, actor: Actor | None) -> Connection: ...
+
     def begin(self, connection: Connection, mode: Mode, actor: Actor | None) -> None: ...
 
-    def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows:
-        """Run one query outside any transaction."""
+    def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
+        """Run one query outside any transaction. None says that it needs one after all."""
 
     def migrating(self) -> AbstractContextManager[object]:
         """Get ready for a migration, or refuse a database that memtend cannot use."""

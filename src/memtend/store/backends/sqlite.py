@@ -41,6 +41,9 @@ class Sqlite(Backend):
             "sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1, pool_use_lifo=True
         )
 
+    def connect(self, mode: Mode, actor: Actor | None) -> Connection:
+        return self.engine.connect()
+
     def begin(self, connection: Connection, mode: Mode, actor: Actor | None) -> None:
         driver = _ready(connection.connection, noting=mode == "note")
         # A deferred transaction that starts to write fails at once if another has written since.

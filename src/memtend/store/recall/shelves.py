@@ -18,7 +18,7 @@ from memtend.store.selecting import placed, within
 _KEPT_SHELVES = 1_000
 _KEPT_ENTRIES = 2_000_000  # about 1.5 GB with the default model
 _SMALL = 2_000
-_FETCH_ROWS = 2_000
+_FETCH_ROWS = 250  # few enough to stay in the processor's cache
 _STATES = Prepared(select(revisions).where(among(revisions.c.owner)))
 
 

@@ -1,14 +1,19 @@
 """Memories, where they came from, and what was done with them."""
 
-from sqlalchemy import BigInteger, Column, Index, Table, Text, text
+from sqlalchemy import BigInteger, Column, Connection, Index, Table, Text, event, text
 
 from memtend.store.schema.base import Moment, metadata
 from memtend.store.schema.types import Json, Key
 
 
 def _index_where_set(column: str) -> Index:
-    is_set = text(f"{column} IS NOT NULL")
-    return Index(None, column, sqlite_where=is_set, postgresql_where=is_set)
+    # Given as `postgresql_where`, the condition would load that dialect in every process.
+    def narrow(index: Index, connection: Connection, **_: object) -> None:
+        index.dialect_options[connection.dialect.name]["where"] = text(f"{column} IS NOT NULL")
+
+    index = Index(None, column)
+    event.listen(index, "before_create", narrow)
+    return index
 
 
 memories = Table(

@@ -23,6 +23,7 @@ from sqlalchemy.types import TypeEngine, UserDefinedType
 # Compared by bytes, so that a range is a prefix and ids sort alike everywhere.
 Key = Text().with_variant(Text(collation="C"), "postgresql")
 Serial = BigInteger().with_variant(Integer(), "sqlite")
+_INTEGER_OID = 23
 
 
 class Json(TypeDecorator[Any]):
@@ -51,9 +52,20 @@ class Strings(TypeDecorator[Sequence[str]]):
         return list(value or ()) if dialect.name == "postgresql" else msgspec.json.encode(value).decode()
 
 
+class Wire(bytes):
+    """A value in PostgreSQL's binary format, which the driver need not convert."""
+
+
 class _Blob(LargeBinary):
     def bind_processor(self, dialect: Dialect) -> None:
         """The driver takes bytes as they are, and wrapping each one slows a bulk write."""
+
+
+class _PgIntegers(UserDefinedType[bytes]):
+    cache_ok = True
+
+    def get_col_spec(self, **_: Any) -> str:
+        return "INTEGER[]"
 
 
 class Terms(TypeDecorator[bytes]):
@@ -63,17 +75,20 @@ class Terms(TypeDecorator[bytes]):
     cache_ok = True
 
     def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
-        return ARRAY(Integer) if dialect.name == "postgresql" else _Blob()
+        return _PgIntegers() if dialect.name == "postgresql" else _Blob()
 
     def process_bind_param(self, value: bytes | None, dialect: Dialect) -> Any:
-        return value if value is None or dialect.name == "sqlite" else array("i", value).tolist()
+        if value is None or dialect.name == "sqlite":
+            return value
+        count = len(value) // 4
+        sized = array("i", [4]) * (2 * count)
+        sized[1::2] = array("i", value)
+        sized.byteswap()
+        # One dimension, no nulls, the type, the length and the first index; then each number after its size.
+        return Wire(struct.pack(">5i", 1, 0, _INTEGER_OID, count, 1) + sized.tobytes())
 
     def process_result_value(self, value: Any, dialect: Dialect) -> bytes | None:
         return array("i", value).tobytes() if isinstance(value, list) else value
-
-
-class WireVector(bytes):
-    """A vector in pgvector's binary format: width, padding, big-endian floats."""
 
 
 class _PgVector(UserDefinedType[bytes]):
@@ -98,7 +113,7 @@ class Vector(TypeDecorator[bytes]):
     def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | None:
         if value is None or dialect.name == "sqlite":
             return value
-        return WireVector(struct.pack(">HH", len(value) // 4, 0) + _swapped(value))
+        return Wire(struct.pack(">HH", len(value) // 4, 0) + _swapped(value))  # width, padding, numbers
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> bytes | None:
         return value if value is None or dialect.name == "sqlite" else _swapped(value[4:])

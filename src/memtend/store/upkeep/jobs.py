@@ -23,7 +23,6 @@ from memtend.store.schema.memories import memories
 from memtend.store.schema.search import embedding_jobs, namespaces, vectors
 from memtend.store.selecting import within
 from memtend.store.upkeep.places import PLACES, at_places
-from memtend.store.vector_index import BULK
 from memtend.store.writer import Writer, writing
 
 LOCK = "embedding"
@@ -156,7 +155,6 @@ class _Runner:
     ) -> None:
         self._database, self._models, self._actor = database, models, actor
         self._model, self._done, self._progress, self._total = model, done, progress, total
-        self._bulk = total >= BULK
 
     def run(self, places: Sequence[Place]) -> bool:
         """Say whether the embedder worked."""
@@ -212,9 +210,7 @@ class _Runner:
             ]
             old = vectors.delete().where(among(vectors.c.memory), vectors.c.model == self._model)
             writer.connection.execute(old, {"values": [row["id"] for row in rows]})
-            writer.add_vectors(
-                self._model, rows, [made[row["id"], row["content"]] for row in rows], bulk=self._bulk
-            )
+            writer.add_vectors(self._model, rows, [made[row["id"], row["content"]] for row in rows])
             served = defaultdict(list)
             for row in rows:
                 if used[row["owner"], row["namespace"]][0] == self._model:

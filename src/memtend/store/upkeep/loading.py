@@ -129,8 +129,7 @@ class Loader:
                 if len(used) == 1:
                     self._embedded.add(row["id"])
         for model, group in by_model.items():
-            bulk = len(self._added) >= vector_index.BULK
-            self._writer.add_vectors(model, group, [row["vector"] for row in group], bulk=bulk)
+            self._writer.add_vectors(model, group, [row["vector"] for row in group])
             self.result.vectors += len(group)
 
     def _load_derivations(self, rows: Sequence[Row]) -> None:

@@ -14,7 +14,6 @@ from memtend.store.migrations import whole_schema
 from memtend.store.rows import Row, among, is_live, read_by, read_where, record_of, twin_key
 from memtend.store.schema.memories import answers, memories, sessions
 from memtend.store.selecting import within
-from memtend.store.upkeep import remnants
 from memtend.store.writer import Writer
 
 # What outlasts a user's purge. None of it holds text.
@@ -101,6 +100,8 @@ def destroy(writer: Writer, choice: Choice) -> tuple[Chosen, int]:
         mark = memories.update().where(among(memories.c.id)).values(deleted_at=writer.now)
         connection.execute(mark, {"values": chosen.ids})  # at once, which spares a statement for each
         hidden = forgetting.purge(writer, [row | {"deleted_at": writer.now} for row in chosen.rows])
+    from memtend.store.upkeep import remnants  # it loads the rules for credentials
+
     remnants.forget_edits(connection, database.location, chosen.ids)
     task_text.purge(database, database.location, refs=chosen.ids)
     if choice.kind == "user":

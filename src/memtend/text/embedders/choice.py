@@ -1,7 +1,9 @@
 """From a model's name to its embedder."""
 
 import copy
+from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
 from memtend.model.errors import ProviderError
 from memtend.model.settings import EmbedderSettings
@@ -29,6 +31,20 @@ def load_embedder(model: str, url: str | None = None) -> Embedder:
     from memtend.text.embedders.onnx import OnnxEmbedder
 
     return OnnxEmbedder(name)
+
+
+def loading_ahead(settings: EmbedderSettings) -> Embedder:
+    """Give the default embedder. If its model is on this machine, another thread starts to load it."""
+    embedder = load_embedder(settings.model, settings.url)
+
+    def load() -> None:
+        with suppress(ProviderError):  # the first real text meets it again
+            if Path(embedder.name).is_absolute() or downloaded(embedder.name):
+                embedder.embed(["."])
+
+    if not settings.url:
+        Thread(target=load).start()
+    return embedder
 
 
 class Embedders:

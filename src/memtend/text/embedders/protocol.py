@@ -16,6 +16,11 @@ class Embedder(Protocol):
         """Give a row of length one for each text, or raise ProviderError."""
 
 
+def unpacked(vector: Any) -> Any:
+    """Bytes are little-endian float32, as embedding APIs send them in base64."""
+    return np.frombuffer(vector, "<f4") if isinstance(vector, bytes) else vector
+
+
 def unit_rows(numbers: Any) -> Vectors:
     """Scale each row to length one. Raise ValueError unless all are usable vectors of one width."""
     try:
