@@ -30,7 +30,7 @@ from memtend.checks.corpus import corpus_of
 from memtend.checks.fixes import retiring, rewriting
 from memtend.checks.git import Commit, GitError, absence, git_at, is_present
 from memtend.checks.landed import Landed
-from memtend.checks.subjects import PLANNER, is_asked_for, may_name, subject_of
+from memtend.checks.subjects import PLANNER, Sought, is_asked_for, subject_of
 from memtend.checks.work import (
     DEED_CUES,
     DONE_CUES,
@@ -55,9 +55,10 @@ _MOST_COMPARED = 50
 _QUOTE_WIDTH = 160
 _SHORT_STATEMENT = 160
 _ALL_PARTS = re.compile(
-    r"\ball (?:\w+ )?(?:phases|steps|stages|milestones) (?:are |now )*(?:done|complete|shipped|merged)",
+    r"\ball (?:\w+ )?(?:phases|steps|stages|milestones|tasks) (?:are |now )*(?:done|complete|shipped|merged)",
     re.IGNORECASE,
 )
+_ANY_WORK = subject_of("plan deploy").words
 _SEVERAL_CLAUSES = re.compile(r";|, | but | and ")
 
 
@@ -80,8 +81,8 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding | 
             for m in live
             if (id(m) in reporting or m.text.startswith(planners) or reports_deed(m)) and _is_prose(m)
         )
-        sought = frozenset(word for claim in pending for word in claim.subject.key_words)
-        witnesses = (m for m in witnesses if _topic(m) or may_name(m.text, sought))
+        sought = Sought(claim.subject for claim in pending)
+        witnesses = (m for m in witnesses if _topic(m) or sought.may_be_in(m.text))
         evidence = _Evidence([claim for m in witnesses for claim in claims_of(m) if claim.done], pending)
         landed = _landed(snapshot.repository, context, unreadable)
         reported: set[str] = set()
@@ -179,8 +180,9 @@ def _is_about_whole(claim: Claim) -> bool:
     if claim.listed or claim.deed or subject.local_ids or memory.role in ("log", "markup"):
         return False
     in_a_part = any(subject_of(heading).words for heading in memory.heading[1:])
+    unsaid = frozenset() if claim.done else _ANY_WORK  # a finished plan is no finished work
     all_parts = claim.done and _ALL_PARTS.search(claim.sentence)
-    return bool(all_parts) or (not in_a_part and subject.words <= _title(_topic(memory)))
+    return bool(all_parts) or (not in_a_part and subject.words <= _title(_topic(memory)) | unsaid)
 
 
 def _sections(memory: Memory) -> list[str]:

@@ -1,12 +1,14 @@
 """Which piece of work a clause is about, and whether two clauses are about the same."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
 from memtend.text.dates import DATE
 from memtend.text.words import FUNCTION_WORDS, UNSPACED, stem
 
+_MOST_TRIED = 50
 _ID = re.compile(
     r"(?:\b(?:[PM]Rs?|pull requests?|issues?) ?[#!]?|(?<![\w/&])#)(?P<number>\d{1,6})\b(?!-\d)"
     r"|\b(?P<ticket>(?-i:(?!UTF|SHA|AES|ISO|RFC|GPT|TLS|HTTP)[A-Z]{2,10}-\d{1,6}))\b(?!-\w)"
@@ -27,7 +29,9 @@ _ITEM_TRIMMINGS = re.compile(r"^\[.\]|\([^()]{0,200}\)| [-—–] .*")
 PLANNER = re.compile(r"^(?!User|We|They)[A-Z][a-z]+(?= (?:plans|wants|intends|is planning|is going) to )")
 _WAY = re.compile(r"\b(to|from) (?:the )?(\w+)")
 _UPDATING = re.compile(r"\W*(?:todo\W+)?update (?=\w)")
-_NO_SUBJECT = re.compile(r"\b(?:(?=[a-f]{0,39}\d)[0-9a-f]{7,40}|deployed|released)\b", re.IGNORECASE)
+_NO_SUBJECT = re.compile(
+    r"\b(?:(?=[a-f]{0,39}\d)[0-9a-f]{7,40}|deployed|released|committed|pushed)\b", re.IGNORECASE
+)
 
 
 _PRESENT = {"sent": "send", "bought": "buy", "paid": "pay", "rewrote": "rewrite", "sold": "sell"}
@@ -55,7 +59,7 @@ _EMPTY = _stems(
     """status state update now already still yet all both fully successfully finally currently today up
     been just work item task pr mr pull request issue branch main master review merge merged approval
     open done complete completed finish finished landed shipped closed pending next todo need user ci
-    green case question only new as ruling got want"""
+    green case question only new as ruling got want outcome result"""
 )
 # A later or earlier stage of the same work is other work.
 _STAGES = _stems(
@@ -92,11 +96,6 @@ class Subject:
     def telling(self) -> frozenset[str]:
         """The words that set this work apart from any other."""
         return self.words - _COMMON
-
-    @property
-    def key_words(self) -> list[str]:
-        """Enough of its words that work which `is_worded_as` this has one. Long ones are rarer."""
-        return sorted(self.words, key=lambda word: (-len(word), word))[: len(self.words) // 3 + 1]
 
     def is_same_stage(self, other: "Subject") -> bool:
         return self.words & _STAGES == other.words & _STAGES
@@ -139,10 +138,24 @@ def subject_of(clause: str, *, item: bool = False, anywhere: bool = False, deed:
     )
 
 
-def may_name(text: str, words: frozenset[str]) -> bool:
-    """Whether a text holds an id or any of these subjects' words. Far quicker than reading its subjects."""
-    terms = (match[1] or match[0] for match in _TERM.finditer(text.lower()))
-    return not words.isdisjoint(map(_root, terms)) or ":" in text or bool(_ID.search(text))
+class Sought:
+    """Tells whether a text could report any of these subjects, far quicker than reading its own."""
+
+    def __init__(self, subjects: Iterable[Subject]) -> None:
+        self._by_word: dict[str, set[frozenset[str]]] = {}
+        for words in (subject.words for subject in subjects if len(subject.words) > 1):
+            # `is_worded_as` lets a third be missing, so a match has one of these. Long words are rarer.
+            for word in sorted(words, key=lambda word: (-len(word), word))[: len(words) // 3 + 1]:
+                self._by_word.setdefault(word, set()).add(words)
+
+    def may_be_in(self, text: str) -> bool:
+        if ":" in text or _ID.search(text):
+            return True
+        held = {_root(match[1] or match[0]) for match in _TERM.finditer(text.lower())}
+        return any(
+            len(some) > _MOST_TRIED or any(len(words - held) <= len(words) // 3 for words in some)
+            for some in filter(None, map(self._by_word.get, held))
+        )
 
 
 def is_asked_for(deed: str, task: str) -> bool:

@@ -18,11 +18,14 @@ PENDING_CUES = cues(
     "deferred,outstanding,awaits,unresolved,to-do,follow-up,follow up,action item,plan to,plans to,"
     "planning to,going to,intend,remember to,want to,wants to,we will,i will,must still,ongoing,open task,"
     "open item, being built,being writ,being impl,being work,user will,under dev,"
-    "implementing,half done,half-done,not fixed,待,未完成,进行中,進行中"
+    "implementing,half done,half-done,not fixed,in flight,draft pr,uncommitted,unpushed,on hold,paused,"
+    "unfinished,incomplete,not begun,ly done,ly implemented,active work,"
+    "investigating,not deployed,not implemented,not built,not released,not pushed,not committed,"
+    " tasks done, steps done,待,未完成,进行中,進行中"
 )
 DONE_CUES = cues(
     "[x],done,complete,finished,merged,landed,shipped,closed,resolved,fixed,implemented,"
-    "released,deployed, live,ruled,decided,✅,✓,✔,完成"
+    "released,deployed,committed,pushed, live,ruled,decided,✅,✓,✔,完成"
 )
 DEED_CUES = cues(
     " added, created, built, written, removed, deleted, migrated, upgraded, updated, renamed, replaced,"
@@ -55,9 +58,15 @@ _PENDING = re.compile(
     r"|^(?:the )?(?:next(?: steps?| up| tasks?| actions?)?|up next|to[ -]?do|remaining(?: work)?)"
     r"(?:$| (?:is|are)(?: to)?\b|(?= (?:phase|pr|m\d|#)))"
     r"|(?<!the )(?<!what )\b(?:next|remains|remaining|planned|deferred|outstanding)\W*$"
-    r"|\b(?:is|am|are|currently) working on\b|\bwaiting (?:on|for)(?= (?:pr |#|review|merge))"
+    r"|\b(?:is|am|are|currently) working on\b|\bwaiting (?:on|for)(?= (?:pr |#|review|merge|ci$))"
     r"|\b(?:is|are) (?:ongoing|under development|being (?:built|written|implemented|worked on)|half[ -]done"
     r"|not fixed)$|^currently (?=implementing\b)"
+    r"|\b(?:in flight|on hold|paused|uncommitted|unpushed|left to do|draft pr|ongoing|unfinished|incomplete"
+    r"|not begun|still missing|(?:partially|partly) (?:done|implemented)|(?<=is )planned for \S+)$"
+    r"|(?<!\bis )(?<!\bare )\bnot(?= (?:deployed|implemented|built|released|pushed|committed)$)"
+    r"|\bneeds(?= (?:deploy|release|merge|merging)\w*$)"
+    r"|^(?:ongoing|unresolved|unfinished|active work on|investigating)(?= \w)"
+    r"|\b(?P<some>\d+) of (?!(?P=some)\b)\d+ (?:tasks|steps) done$"
     r"|^(?:still )?working on\b|\bawaits\b|\byet to(?: be)?\b"
     r"|\bneeds (?=(?:fixing|updating|writing|migrating|renaming|removing|upgrading|a fix)\b)"
     r"|^(?:unresolved|follow[ -]up|action item|open (?:task|item))$|(?<=\bis )unresolved$"
@@ -67,8 +76,10 @@ _PENDING = re.compile(
     re.IGNORECASE,
 )
 _DONE = re.compile(
-    r"(?<![\w-])(?<!\ba )(?<!\ban )(?<!\bthe )(?:done|completed|finished|merged|landed|shipped|closed"
+    r"(?<![\w-])(?<!\ba )(?<!\ban )(?<!\bthe )(?:done|completed|finished|(?:squash-)?merged|landed|shipped"
+    r"|closed"
     r"|resolved|fixed|implemented|released|deployed|(?:(?<=\bis )|(?<=\bnow )|(?<=\bwent ))live"
+    r"|(?:committed(?: and pushed)?|pushed)(?=\W*$| (?:as|in|on)\b)"
     r"|ruled(?=\W*$)|decided(?=\W*$)|complete(?=\W*$| (?:as of|on|in|and)\b| \d))(?![\w-])|[✅✓✔]|已完成",
     re.IGNORECASE,
 )
@@ -89,7 +100,8 @@ _UNREAL = re.compile(
     re.IGNORECASE,
 )
 _NOT_DONE = re.compile(
-    r"\b(?:not|no|nothing|none|after(?! (?:qa|review|test|approval|sign))|will|must|can|may|needs?|be|being"
+    r"\b(?:not|no|nothing|none|after(?! (?:qa|ci|review|test|approval|sign))|will|must|can|may|needs?|be"
+    r"|being"
     r"|gets?|partial(?:ly)?|partly|half"
     r"|almost|nearly|mostly|fails?|mark(?:ed)?)\b|n't|\d%",
     re.IGNORECASE,
@@ -104,7 +116,12 @@ _MERGING = re.compile(
     r"(?<!security )(?<!legal )(?<!design )review|merge|\b[pm]r\b|pull request|approval", re.IGNORECASE
 )
 _MERGED = re.compile(r"merged|landed|shipped|closed|released|deployed", re.IGNORECASE)
-_RELEASED = re.compile(r"\b(?:released|deployed|shipped|live)\b", re.IGNORECASE)
+_COMMITTED = re.compile(r"\b(?:un)?(?:committed|pushed)\b", re.IGNORECASE)
+_RELEASED = re.compile(
+    r"\b(?:released|deployed|shipped|live|(?:needs|awaiting|awaits|pending) (?:deploy"
+    r"|release)\w*)\b(?! (?:to|on|in) (?:staging|dev|test|preview))",
+    re.IGNORECASE,
+)
 _ONLY_CIRCUMSTANCES = re.compile(
     r"\W*(?:$|\d{4}-|(?:on|in|by|as|via|with|at|since|to|into)\b)", re.IGNORECASE
 )
@@ -133,6 +150,7 @@ _LONGEST_SENTENCE = 1000
 class Progress(IntEnum):
     """A later state answers a wait for an earlier one, and not the reverse."""
 
+    COMMITTED = -1
     DONE = 0
     MERGED = 1
     RELEASED = 2
@@ -190,7 +208,11 @@ def claims_of(memory: Memory) -> list[Claim]:
 
 
 def _progress(clause: str, merging: re.Pattern[str]) -> Progress:
-    return Progress.RELEASED if _RELEASED.search(clause) else Progress(bool(merging.search(clause)))
+    if _RELEASED.search(clause):
+        return Progress.RELEASED
+    if merging.search(clause):
+        return Progress.MERGED
+    return Progress.COMMITTED if _COMMITTED.search(clause) else Progress.DONE
 
 
 def _as_item(memory: Memory, first: str, claims: Sequence[Claim]) -> Claim | None:
@@ -254,8 +276,8 @@ def _subjects(
             subject_of(after, anywhere=True).ids_only() if not done or _MERGED.match(marker[0]) else Subject()
         )
         own = named if named and not done else subject_of(before).joined(named)
-        if not own and not done:  # "Blocked on the audit"
-            own = subject_of(after)
+        if not named and not done and (awaited := subject_of(after)):  # "Blocked on the audit"
+            yield awaited
     else:
         own = subject_of(f"{before} {after}" if before.strip() else after, deed=marker[0])
     earlier = list(_unmarked(clauses, markers, range(index - 1, max(index - 3, -1), -1)))
@@ -267,6 +289,8 @@ def _subjects(
         )
         yield own.joined(label.ids_only()) if label else own
     elif earlier and breaks[index] != ":":
+        if before.strip():  # "Design agreed, implementation not started"
+            yield own
         yield next((subject for subject in earlier if subject.ids), earlier[0])
     elif done and after.strip() and breaks[index] != ":":
         yield own
