@@ -115,6 +115,15 @@ def test_markdown_keeps_its_headings_and_code(mem, tmp_path):
     assert any("make ship" in text for text in texts(mem))
 
 
+def test_a_note_in_an_index_is_imported_although_it_holds_a_link(mem, tmp_path):
+    note = "Never deploy on Fridays; see [the steps](deploy.md)."
+    (folder := tmp_path / "memory").mkdir()
+    (folder / "MEMORY.md").write_text(f"- {note}\n- [Deploy](deploy.md) - how\n- deploy.md: how\n")
+    (folder / "deploy.md").write_text("---\ndescription: How to deploy\n---\nShip on Monday.\n")
+    mem.import_from(folder)
+    assert sorted(texts(mem)) == [note, "Ship on Monday."]
+
+
 def test_the_import_command_says_what_it_could_not_do(tmp_path):
     notes = write_lines(tmp_path / "notes.jsonl", {"text": "Fine."}, {"text": "It holds \x00."})
     done = command("import", notes, "--no-embed", "--db", tmp_path / "team.db")

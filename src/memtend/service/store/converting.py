@@ -26,6 +26,7 @@ from memtend.text.embedders import model_name
 from memtend.text.embedders.protocol import unit_rows
 
 _USABLE_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
+_OPENS_WITH_LINK = re.compile(r"[*_`]{0,3}(?:\[(?![ xX]\])|[\w./-]+\.md\b)")
 _CLASSES = get_args(MemoryClass)
 _COPIED = (
     "type",
@@ -178,7 +179,9 @@ class Converter:
 
 
 def _is_content(memory: Memory) -> bool:
-    """Headings live on as context. Index lines and descriptions only point at what is imported."""
+    """Headings live on as context. Descriptions, and lines that open with a link, only point at the notes."""
+    if memory.role == "summary":
+        return not (memory.section.endswith("#frontmatter") or _OPENS_WITH_LINK.match(memory.text))
     return memory.role in STATEMENT_ROLES or (
         memory.role == "markup" and memory.text.lstrip().startswith(("```", "~~~"))
     )
