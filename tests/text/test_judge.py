@@ -52,6 +52,11 @@ def credulous(monkeypatch):
         ("Der Benutzer mag Kaffee.", "Der Benutzer hasst Kaffee."),
         ("Benutzer mag starken Kaffee", "Benutzer hasst starken Kaffee"),
         ("缓存已启用", "缓存已禁用"),
+        ("Exports are limited to 9 MB.", "Exports must be at least 9 MB."),
+        ("The twins are aged 6.", "The twins are 6 months old."),
+        ("The fee is not unpaid.", "The fee is unpaid, as ever."),
+        ("The user lives in Turin.", "The user moved to Genoa from Turin."),
+        ("Token refresh lives in `tokens.py`.", "See src/auth/tokens.py::refresh for the retry logic."),
     ],
 )
 def test_the_rules_veto_whatever_the_model_says(credulous, a, b):
@@ -69,6 +74,10 @@ def test_the_rules_veto_whatever_the_model_says(credulous, a, b):
         ("It costs $20.", "It costs 20 dollars."),
         ("We run PostgreSQL on K8s.", "We run postgres on Kubernetes."),
         ("We support CSV and JSON.", "We support JSON and CSV."),
+        ("The user is 52 years old.", "The user's age is 52."),
+        ("Keep commits short.", "Commits should be short."),
+        ("Admins can export.", "Administrators can export."),
+        ("The fee is not paid yet.", "The fee remains unpaid."),
     ],
 )
 def test_another_spelling_of_an_anchor_is_no_loss(credulous, a, b):
@@ -88,6 +97,12 @@ def test_a_fact_about_the_user_needs_no_subject():
 
 def test_news_of_a_change_does_not_safely_cover_the_old_state(credulous):
     assert not credulous.compare("We build with Webpack.", "We build with Vite, which replaced Webpack.").safe
+
+
+def test_equal_words_never_conflict(monkeypatch):
+    monkeypatch.setattr(classifier.Classifier, "scores", lambda _, pairs: np.eye(6)[[3] * len(pairs)])
+    verdict = Judge(None).compare("**Never** push directly to `main`.", "never push directly to main.")
+    assert (verdict.label, verdict.safe) == ("same", False)
 
 
 def test_a_name_is_not_covered_by_a_longer_one(credulous):

@@ -36,6 +36,11 @@ _NO_NAMES = FUNCTION_WORDS | word_set(
     note todo important please don one everyone everything nobody nothing both"""
 )
 _VERBS = word_set("is are was were has have had does do did can will must should")
+# "Keep functions small" and "New hires" open like "Kai covers", but name nobody.
+_NO_SUBJECTS = word_set(
+    """use run keep write avoid make put prefer explain give send store add include follow install check
+    most many new large big small short blank empty really"""
+)
 _ALIASES = {
     "postgresql": "postgres",
     "k8s": "kubernetes",
@@ -46,6 +51,11 @@ _ALIASES = {
     "prod": "production",
     "db": "database",
     "repo": "repository",
+    "auth": "authentication",
+    "admin": "administrator",
+    "infra": "infrastructure",
+    "config": "configuration",
+    "tv": "television",
     "usa": "us",
     "id": "identifier",
     "env": "environment",
@@ -56,7 +66,8 @@ _ALIASES = {
 
 
 def _name_key(word: str) -> str:
-    word = _ALIASES.get(word.casefold(), word.casefold())
+    word = word.casefold()
+    word = _ALIASES.get(word) or _ALIASES.get(word.removesuffix("s"), word)
     return word.removesuffix("s") if len(word) > 2 else word
 
 
@@ -96,7 +107,9 @@ def _named(sentence: tuple[str, ...], code: set[str]) -> Iterator[Anchor]:
 
 
 def _is_verb_of(subject: str, word: str) -> bool:
-    return word.endswith(("s", "ed")) and word not in _NO_NAMES and not subject.endswith(("s", "ed"))
+    if subject.lower() in _NO_SUBJECTS or subject.endswith(("s", "ed")):
+        return False
+    return word.endswith(("s", "ed")) and word not in _NO_NAMES
 
 
 @lru_cache(maxsize=1 << 10)

@@ -65,6 +65,7 @@ _QUANTITY = re.compile(
 )
 _GROUPED = re.compile(r"\d{1,3}(,\d{3})+(\.\d+)?")
 _DECIMAL = re.compile(r"\d{1,18}(\.\d{1,9})?")
+_AGE = re.compile(r"\b[Aa]ge(?:d|:| is| of)? $")
 _LETTERS = re.compile(r"\b[A-Za-z]{3,10}\b")
 
 
@@ -108,6 +109,8 @@ def _measure(match: re.Match[str]) -> Quantity:
     if not unit and not match["gap"]:
         unit = name
     written = match[0] + (match["gap"] + name if unit and not match["currency"] else "")
+    if not unit and _AGE.search(match.string, max(match.start() - 8, 0), match.start()):
+        unit, factor = _UNITS["year"]
     value = figure
     if (unit or match["scale"]) and _DECIMAL.fullmatch(figure):
         amount = Decimal(figure) * _SCALES.get((match["scale"] or "").casefold(), 1)

@@ -32,14 +32,14 @@ _LIMITS = (
 # A text that tells of a change may name the old state only to say that it is over.
 _ENDS = re.compile(
     r"""(?ix) \b(?: overt(?:ook|aken)|replaced|superseded|renamed|(?:took|taken)\ over|used\ to\ be|no\ longer
-    | (?:switched|moved|migrated|changed)\ (?:away\ )?from )\b"""
+    | (?:switched|moved|relocated|migrated|changed)\ (?:away\ |to\ (?:\S{1,40}\ ){1,2})?from )\b"""
 )
 _NEUTRAL = word_set("when whenever while once provided case during after on for longer")
 _OPPOSITES = tuple(
     (word_set(one), word_set(other))
     for one, other in (
         ("before prior", "after"),
-        ("above over more least minimum min", "below under less fewer most maximum max"),
+        ("above over more least minimum min", "below under less fewer most maximum max limited capped"),
         ("enabled enable enables true", "disabled disable disables false"),
         ("with", "without"),
         ("and", "or"),
@@ -77,7 +77,7 @@ def objection(kept: str, dropped: str) -> str:
 def contrast(kept: str, dropped: str) -> str:
     """How the texts pull against each other: by negation, by opposites or by word order."""
     stays, goes = _lowered(kept), _lowered(dropped)
-    if not _NEGATIVES.isdisjoint(goes) and not _has_negative(stays):
+    if not _NEGATIVES.isdisjoint(goes) and not _has_negative(stays) and not _prefixed(stays, goes):
         return "only one is negated"
     if not _has_negative(goes) and not content(dropped).isdisjoint(_negated(stays) - _affirmed(stays)):
         return "only one is negated"
@@ -96,6 +96,12 @@ def _lowered(text: str) -> list[str]:
 def _has_negative(text: list[str]) -> bool:
     parts = (part for word in text for part in word.split("-"))
     return any(part in _NEGATIVES or part == "non" or stem(part) in _NEGATIVE_STEMS for part in parts)
+
+
+def _prefixed(stays: list[str], goes: list[str]) -> bool:
+    """Whether one text says "unpaid" for the other's "not paid"."""
+    opposed = {stem(word[2:]) for word in stays if word.startswith("un") and word not in goes}
+    return not opposed.isdisjoint(_negated(goes))
 
 
 def _meaningful(text: list[str]) -> list[str]:
@@ -127,8 +133,10 @@ def _limit(kept: str, dropped: str) -> str:
 
 
 def _unsupported(kept: str, dropped: str) -> str:
-    """In a longer note, the model can overlook a whole sentence."""
+    """The model can overlook a whole sentence, or take the parts of a path for words."""
     parts, known = sentences.split(dropped), content(kept)
+    if "/" in kept and known.isdisjoint(content(dropped)):
+        return "they share nothing but parts of a path"
     for sentence in parts if len(parts) > 1 else ():
         if 4 * len(content(sentence) & known) < len(content(sentence)):
             return f'only one says "{quoted(words(sentence))}"'

@@ -24,6 +24,8 @@ def weigh(a: str, b: str, scores: Scores, second_reading: Scores | None) -> Verd
     """`second_reading` has the scores that the model gave with the texts in the other order."""
     if scores.same + max(scores.covers, scores.covered) >= LIKELY:
         return _repetition(a, b, scores, second_reading or scores)
+    if not hunks(a, b) and not anchors.lost(a, b) and not anchors.lost(b, a):
+        return Verdict("same", "same but for case or punctuation", confidence=LIKELY)
     if scores.conflict >= 0.5 and scores.conflict >= needed_for_conflict(a, b):
         return Verdict("conflict", reason("conflict", a, b), confidence=scores.conflict)
     if is_new_value(a, b):
