@@ -57,6 +57,12 @@ def credentials(seed):
         "basic header": ("Authorization: Basic {}", b64encode(f"ops:{password()}".encode()).decode()),
         "curl user": ("curl -u ops:{} https://ci.internal/job", password()),
         "password in prose": ("The password for the staging database is {}.", password()),
+        "changed password": ("Changed the admin password to {}.", password()),
+        "password before its name": ("Use {} as the root password.", password()),
+        "session cookie": (
+            "Cookie: theme=dark; sessionid={}",
+            b64encode(password().encode() * 2, b"ab").decode().strip("="),
+        ),
         "password in bold": ("**Wi-Fi password:** {}", password()),
         "password below": ("Router password:\n{}", password()),
         "password in a table": ("| Host | Password |\n|---|---|\n| db | `{}` |", password()),

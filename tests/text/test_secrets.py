@@ -42,6 +42,8 @@ def test_mask_hides_every_form(form):
         "The password is wrong!",
         "Passwords are hashed with argon2id.",
         "Reset the password before Friday.",
+        "Set the admin password to something long.",
+        "Use $DB_PASSWORD2 as the root password.",
         "password: str",
         "password:\n  argon2id:\n    rounds: 3",
         "| Secret | Use |\n|---|---|\n| `S3_UPLOAD_KEY` | backups |",

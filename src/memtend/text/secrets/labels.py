@@ -15,7 +15,7 @@ from memtend.text.sieve import cues
 
 # Every label holds one of these.
 CUES = cues(
-    "pass,pw,secret,token,key,cred,auth,bearer,pin ,pin:,pin=,login,://,curl ,mysql,sig=,"
+    "pass,pw,secret,token,key,cred,auth,bearer,pin ,pin:,pin=,login,://,curl ,mysql,sig=,cookie:,"
     "contrase,senha,ароль,密码,密碼,密钥,パスワード,비밀번호"
 )
 
@@ -61,6 +61,13 @@ _IN_PLACE = {
         r"|mysql(?:dump)? [^\n]{0,100}?(?<= )-p[\"']?)"
         r"([^\s\"'`\\]{1,200})"
     ),
+    "chosen password": re.compile(
+        r"\b(?:(?:changed|reset|set|rotated|updated) (?:[\w'-]{1,30} ){0,3}password to "
+        r"|use[sd]? (?=\S{1,70} as (?:[\w'-]{1,30} ){0,3}password\b))[\"'`]?"
+        r"(?=[^\s/]{0,60}\d)(?=[^\s/]{0,60}[a-z])([^\s\"'`/\\]{7,60}[^\s\"'`/\\.,;)])(?![\w/])",
+        re.IGNORECASE,
+    ),
+    "session cookie": re.compile(r"(?i)\bcookie: [^\n]{0,200}?\b\w{0,20}sess\w{0,10}=([\w.%-]{20,400})"),
     "login": re.compile(
         r"(?:login|credentials?|creds)(?: for(?: [\w.-]{1,30}){1,4}?)?"
         r"(?: is| are|:|:\*\*) `?[\w.@-]{1,60}`?(?: / |[/:])`?"
@@ -74,6 +81,8 @@ _IN_PLACE = {
 _IN_PLACE_CUES = {
     "password in a URL": cues("://"),
     "password": cues("curl ,sshpass,mysql"),
+    "chosen password": cues("password"),
+    "session cookie": cues("cookie: "),
     "login": cues("login,cred"),
     "access token": cues("bearer ,authorization,sig="),
 }
