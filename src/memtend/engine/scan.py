@@ -1,7 +1,9 @@
 """From sources to a report."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
@@ -90,12 +92,12 @@ def scan(
 
 def read(source: Source, scope: Scope, progress: Progress = silent) -> Iterator[list[Snapshot]]:
     """Stream a source in batches of snapshots. Their secrets are not masked."""
-    with explaining_damage(source.name):
+    with explaining_damage(source.name), _without_collector():
         namespaces = select_namespaces(source, scope)
     total, done = sum(namespace.size for namespace in namespaces), 0
     for batch in batched(namespaces):
         progress(f"Reading {source.name}", done, total)
-        with explaining_damage(source.name):
+        with explaining_damage(source.name), _without_collector():
             snapshots = list(source.read(batch))
         yield [
             replace(
@@ -106,6 +108,18 @@ def read(source: Source, scope: Scope, progress: Progress = silent) -> Iterator[
             for snapshot in snapshots
         ]
         done += sum(namespace.size for namespace in batch)
+
+
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """Reading makes objects by the million and no cycles, so looking for those is a waste."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def select_namespaces(source: Source, scope: Scope) -> Sequence[Namespace]:

@@ -24,6 +24,7 @@ FUNCTION_WORDS = word_set(
 _WORD = re.compile(rf"\[[ xX]\]|[{UNSPACED}]|(?:[^\s{UNSPACED},;()\[\]\"`—]|(?<=\d),(?=\d))+")
 _CONTRACTION = re.compile(r"\b(?:(can)(?:not|'t)|(won)'t|(\w{2,6})n't)\b", re.IGNORECASE)
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ments?|ings?|ions?|ie[sd]|ers?|e[sd]|ly|(?<!s)s|[ey])$")
+_LONGEST_ENDING = len("ations")
 _STEM_LETTERS = 6
 
 
@@ -46,7 +47,8 @@ def stem(word: str) -> str:
     word = word.lower().removesuffix("'s")
     if not word.isalpha():
         return word
-    root = _ENDING.sub("", word)
+    ending = _ENDING.search(word, max(len(word) - _LONGEST_ENDING, 0))
+    root = word[: ending.start()] if ending else word
     return (root[:-1] if len(root) > 3 and root[-1] == root[-2] else root)[:_STEM_LETTERS]
 
 

@@ -22,8 +22,16 @@ _MOSTLY = 0.5
 _BASE_CHARACTERS, _CHARACTERS_PER_TEXT = 350_000, 3
 _SHORT_PAIR, _DEAREST_PAIR = 100, 4000
 _SPARE = 0.2
+_LEAST_SHARE, _LEAST_NEW = 0.01, 1000
 _ORDINARY, _MORE_IF_CLOSE = 5000, 3  # up to so many texts, close pairs may take so many allowances
 _DIGITS = re.compile(r"\d+")
+
+
+class Room(NamedTuple):
+    """How many characters the model may read."""
+
+    for_any: float
+    for_close: float
 
 
 class Choice(NamedTuple):
@@ -38,6 +46,17 @@ def floor(texts: int) -> float:
 
 def allowance(texts: int) -> int:
     return _BASE_CHARACTERS + _CHARACTERS_PER_TEXT * texts
+
+
+def room_for_all(texts: int, effort: int) -> Room:
+    characters = allowance(texts) * effort
+    return Room(characters, characters * (_MORE_IF_CLOSE if texts <= _ORDINARY else 1))
+
+
+def room_for_new(new: int, texts: int, effort: int) -> Room:
+    """Twice their share, since a pair has two ends."""
+    each = 2 * allowance(texts) * effort / max(texts, 1)
+    return Room(each * max(new, _LEAST_SHARE * texts), each * max(new, _LEAST_SHARE * texts, _LEAST_NEW))
 
 
 def _only_touch(a: str, b: str) -> bool:
@@ -62,12 +81,12 @@ def effort_to_finish(effort: float, texts: int, left_over: Iterable[Texts]) -> i
 def choose(
     texts: Sequence[str],
     pairs: Sequence[Pair],
-    characters: float,
+    room: Room,
     settled: Callable[[str, str], object],
     *,
     by_words: bool,
 ) -> Choice:
-    """The most promising pairs, as far as `characters` go. Those that a rule settles are free.
+    """The most promising pairs, as far as there is room. Those that a rule settles are free.
 
     `by_words` says that no vectors nominated any, so that each stands or falls by its words.
     """
@@ -92,13 +111,13 @@ def choose(
     spare, left_over, spent = [], [], 0
     for distant, _, first, second, cost in sorted(ranked):
         pair = texts[first], texts[second]
-        room = characters if distant or len(texts) > _ORDINARY else characters * _MORE_IF_CLOSE
-        if spent < room:
+        limit = room.for_any if distant else room.for_close
+        if spent < limit:
             chosen.append(pair)
         else:
             if not distant:
                 left_over.append(pair)
-            if spent < room * (1 + _SPARE):
+            if spent < limit * (1 + _SPARE):
                 spare.append(pair)
         spent += cost
     return Choice(chosen, spare, left_over)

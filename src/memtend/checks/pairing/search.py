@@ -17,7 +17,6 @@ from memtend.text.judge import Judge
 from memtend.text.judge.rules import settled
 
 _MEMO_FROM = 5000  # texts
-_LEAST_SHARE = 0.01
 
 
 def pools(snapshots: Sequence[Snapshot], context: Context) -> list[Pool]:
@@ -74,8 +73,7 @@ def _nominate(standing: Mapping[Pool, list[str]], context: Context) -> dict[Pool
     )
     nominated = {}
     for (pool, texts), pairs in zip(standing.items(), found, strict=True):
-        characters = budget.allowance(len(texts)) * pool.effort
-        nominated[pool] = _choose(pool, texts, pairs, characters, context)
+        nominated[pool] = _choose(pool, texts, pairs, budget.room_for_all(len(texts), pool.effort), context)
         pool.unjudged = nominated[pool].left_over
     return nominated
 
@@ -94,21 +92,19 @@ def _nominate_new(pool: Pool, new: set[str], context: Context) -> list[Texts]:
     [pairs] = neighbours.pairs_in_each(
         [texts], [pool.vectors(texts)], floor=budget.floor(len(texts)), limit=budget.NEIGHBOURS, among=among
     )
-    share = 2 * max(len(new) / len(texts), _LEAST_SHARE)
-    characters = share * budget.allowance(len(texts)) * pool.effort
-    choice = _choose(pool, texts, pairs, characters, context)
+    choice = _choose(pool, texts, pairs, budget.room_for_new(len(new), len(texts), pool.effort), context)
     pool.unjudged += choice.left_over
     return choice.pairs
 
 
 def _choose(
-    pool: Pool, texts: list[str], pairs: list[neighbours.Pair], characters: float, context: Context
+    pool: Pool, texts: list[str], pairs: list[neighbours.Pair], room: budget.Room, context: Context
 ) -> budget.Choice:
     if pool.has_headings:
         pairs = [p for p in pairs if pool.may_relate(texts[p.first], texts[p.second], p.likeness)]
     # Each round meets much the same pairs.
     ruled = context.shared("settled", lambda: cache(settled))
-    return budget.choose(texts, pairs, characters, ruled, by_words=pool.snapshot.vectors is None)
+    return budget.choose(texts, pairs, room, ruled, by_words=pool.snapshot.vectors is None)
 
 
 def _settle(asked: Mapping[Pool, list[Texts]], context: Context) -> None:

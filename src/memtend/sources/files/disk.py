@@ -71,7 +71,11 @@ def legible(text: str) -> str:
 
 def _has_stray_bytes(text: str) -> bool:
     """Encoding is many times quicker than searching."""
-    return not text.isascii() and len(text.encode(errors="ignore")) < len(text.encode(errors="replace"))
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return True
+    return False
 
 
 def is_wide_or_binary(text: str) -> bool:

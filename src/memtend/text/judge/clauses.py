@@ -14,8 +14,10 @@ _BOUNDARY = re.compile(
 
 def says_more(older: str, newer: str) -> bool:
     """True if the older text has a clause that the newer neither repeats nor disputes."""
+    parts = [part for sentence in sentences.split(older) for part in _BOUNDARY.split(sentence)]
+    if len(parts) == 1:
+        return False
     known = content(newer)
-    parts = (part for sentence in sentences.split(older) for part in _BOUNDARY.split(sentence))
     clauses = [stems for stems in map(content, parts) if stems]
     differing = [stems for stems in clauses if not stems <= known]
     if len(clauses) == 1 or not differing:
