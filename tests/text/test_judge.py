@@ -11,6 +11,7 @@ from memtend.text.cache import Cache
 from memtend.text.judge import Judge, merge_faults
 from memtend.text.judge.clauses import says_more
 from memtend.text.judge.difference import reason
+from memtend.text.judge.veto import objection
 
 
 @pytest.fixture
@@ -88,6 +89,37 @@ def test_the_text_with_the_extra_anchor_is_the_one_to_keep(credulous):
     assert (
         credulous.compare("Backups run every night.", "Backups run every night at 02:00.").label == "covered"
     )
+
+
+@pytest.mark.parametrize(
+    ("wide", "narrow"),
+    [
+        ("User is allergic to nuts.", "User is allergic to pine nuts."),
+        ("Never deploy on Fridays.", "Never deploy on Fridays without approval."),
+        ("Ask before deleting files.", "Ask before deleting files outside the repo."),
+        ("Deploy from main.", "Deploy from main only in emergencies."),
+        ("Use tabs.", "Use tabs in the build files."),
+        ("Tests need Redis.", "Integration tests need Redis."),
+        ("All routes need a token.", "All admin routes need a token."),
+        ("User is vegetarian.", "User is mostly vegetarian."),
+    ],
+)
+def test_a_narrower_rule_does_not_cover_a_wider_one(wide, narrow):
+    assert "narrows it" in objection(narrow, wide)
+
+
+@pytest.mark.parametrize(
+    ("short", "full"),
+    [
+        ("Never force-push.", "Never force-push, because it breaks the mirrors."),
+        ("Never commit secrets.", "Never commit secrets or build output."),
+        ("Use pnpm.", "Use pnpm for all installs."),
+        ("User has a dog.", "User has a brown dog."),
+        ("Backups run every night.", "Backups run every night at 02:00."),
+    ],
+)
+def test_a_reason_or_a_detail_narrows_nothing(short, full):
+    assert objection(full, short) == ""
 
 
 def test_a_fact_about_the_user_needs_no_subject():

@@ -5,6 +5,7 @@ from itertools import combinations, pairwise
 
 from memtend.text import anchors, sentences
 from memtend.text.judge.difference import hunks, quoted
+from memtend.text.judge.narrowing import narrowing
 from memtend.text.words import FUNCTION_WORDS, content, stem, word_set, words
 
 NEGATORS = word_set("not never no")
@@ -70,6 +71,7 @@ def objection(kept: str, dropped: str) -> str:
         or _unsupported(kept, dropped)
         or _tense(kept, dropped)
         or _limit(kept, dropped)
+        or narrowing(kept, dropped)
         or _spelling(kept, dropped)
     )
 

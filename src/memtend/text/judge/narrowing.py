@@ -1,0 +1,54 @@
+"""Added words that make a rule hold less widely, so that the longer text says less and not more."""
+
+import re
+
+from memtend.text.judge.difference import Hunk, hunks, quoted
+from memtend.text.words import FUNCTION_WORDS, word_set
+
+# What is said of all nuts is not said by what is said of pine nuts.
+_SWEEPING = re.compile(
+    r"(?i)\b(?:not|never|no|cannot|avoids?|skips?|dislikes|hates|allergic|intolerant|always"
+    r"|allowed|forbidden|enabled|disabled|(?:ask|confirm) before)\b|n't"
+)
+_ORDER = re.compile(r"(?i)(?:use|prefer|keep|write|reply|respond|answer)\b")
+_PLURAL_SUBJECT = re.compile(r"\w+s (?:need|require|are|must|should|run|use)\b")
+_SETTINGS = word_set("in on for inside outside within when while during")
+_BOUNDS = _SETTINGS | word_set("before after without until under over above below with at to from that")
+_WIDENING = word_set("all any every both each everything general")
+_PARTLY = word_set("mostly partly partially mainly part most some much own locally")
+_JOINERS = word_set("and or nor but because so since")
+
+
+def narrowing(kept: str, dropped: str) -> str:
+    """The words with which `kept` narrows the rule that `dropped` states, or nothing."""
+    added = (
+        hunk for hunk in hunks(dropped, kept) if hunk.new and FUNCTION_WORDS.issuperset(_lowered(hunk.old))
+    )
+    narrow = next((hunk for hunk in added if _narrows(hunk, kept, dropped)), None)
+    return f'"{quoted(narrow.new)}" narrows it' if narrow else ""
+
+
+def _lowered(phrase: tuple[str, ...]) -> list[str]:
+    return [word.lower() for word in phrase]
+
+
+def _narrows(hunk: Hunk, kept: str, dropped: str) -> bool:
+    new = _lowered(hunk.new)
+    is_modifier = len(new) == 1 and new[0] not in FUNCTION_WORDS | _JOINERS and not new[0].endswith("ly")
+    if len(new) <= 2 and _PARTLY.intersection(new):
+        return True
+    if hunk.at == 0:
+        subject = _PLURAL_SUBJECT.match(dropped)
+        return (
+            is_modifier and new[0] not in _WIDENING and bool(subject and subject[0].lower() in kept.lower())
+        )
+    in_clause = re.search(rf"{re.escape(hunk.before)}[`*\"]* {re.escape(hunk.new[0])}", kept)
+    if not in_clause or _WIDENING.intersection(new[:2]):
+        return False
+    if new[0] == "only" and len(new) > 1:
+        return True
+    if is_modifier and hunk.before.lower() in _WIDENING:  # "all admin routes"
+        return True
+    if _SWEEPING.search(kept, 0, in_clause.end() - len(hunk.new[0])):
+        return (new[0] in _BOUNDS and len(new) > 1) or is_modifier
+    return bool(_ORDER.match(dropped)) and new[0] in _SETTINGS and len(new) > 1
