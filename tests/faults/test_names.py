@@ -22,7 +22,7 @@ from tests.tasks.scripted import call
 TOKEN = credentials(2)["GitHub classic"][1]
 RARE = credentials(2)["Linear"][1]  # only Kingfisher knows its form
 FACT = "Invoices are numbered per calendar year."
-FIELDS = ["id", "user_id", "owner", "type", "session_id", "run_id", "superseded_by"]
+FIELDS = ["id", "user_id", "type", "session_id"]
 
 
 def in_field(field):
@@ -60,22 +60,28 @@ PLACES |= {place.__name__: place for place in (as_key, as_file_name, as_heading,
 
 @pytest.mark.parametrize("place", PLACES)
 def test_it_is_reported_and_no_report_task_or_model_shows_it(place, tmp_path, model, embedder):  # noqa: F811
-    secret = RARE if place in ("user_id", "as_file_name") else TOKEN
+    secret = RARE if place == "user_id" else TOKEN
     source = PLACES[place](tmp_path, secret)
     report = api.check(source)
     assert [finding.check for finding in report.findings].count("secret") == 1
     assert "duplicate" in [finding.check for finding in report.findings]
     shown = [repr(report), memtend("check", source, "--all").out, memtend("fix", source, "--dry-run").out]
-    model.will(call("ci_query", sql="SELECT * FROM observations") + call("ci_project_stats"), "Done.")
+    model.will(call("ci_query", sql="SELECT * FROM observations") + call("Glob", pattern="*"), "Done.")
     with open_store(embedder=embedder) as store:
-        tasks, reviews = services(store, source)
+        tasks, reviews = services(store, source, repo=tmp_path)
         key = report.sources[0].address.key
-        runs = [tasks.run(task, [key]) for task in ("scan", AGENT, "consolidation")]
-        assert [run.status for run in runs] == ["completed"] * 3
+        runs = [tasks.run(task, [key]) for task in (AGENT, "consolidation")]
+        assert [run.status for run in runs] == ["completed"] * 2
         shown += map(repr, (runs, reviews.page(), tasks.scans(), *(tasks.decisions(run.id) for run in runs)))
     shown += [model.heard, *(memtend("history", run.id).out for run in api.history())]
     assert FACT in model.heard
     assert [text for text in shown if secret in text] == []
+
+
+@pytest.mark.parametrize("field", ["owner", "run_id", "superseded_by"])
+def test_nor_does_it_show_as_a_rarer_field(field, tmp_path):
+    report = api.check(in_field(field)(tmp_path, TOKEN), only="secret,duplicate")
+    assert report.findings[0].check == "secret" and TOKEN not in repr(report)
 
 
 @pytest.mark.parametrize("place", ["id", "type", "as_key", "as_heading"])

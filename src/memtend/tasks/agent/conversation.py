@@ -23,7 +23,7 @@ from memtend.tasks.figures import figures_of
 from memtend.tasks.job import Job
 from memtend.tasks.llm import Call, Chat, Llm
 from memtend.tasks.site import has_users
-from memtend.text.display import one_line
+from memtend.text.display import one_line, without_tokens
 from memtend.text.judge import Judge
 from memtend.text.secrets import mask, redact, secrets_in
 
@@ -139,7 +139,7 @@ class _Conversation:
             self._note("failed" if broken else "refused", subject, f"{asked} {mask(str(error))}")
             return msgspec.json.encode({"error": str(error)}).decode(), broken
         self._note("tool", subject, asked)
-        return msgspec.json.encode(result).decode(), False
+        return without_tokens(msgspec.json.encode(result).decode()), False
 
     def _note(self, action: Action, subject: str, text: str) -> None:
         self._job.record(
