@@ -2,7 +2,7 @@
 
 import gc
 
-_YOUNG_OBJECTS = 100_000
+_YOUNG_OBJECTS = 250_000  # more than opening the store makes
 
 
 def run() -> None:

@@ -114,6 +114,10 @@ class Database:
                 columns[name] = _encoded(values, encode) if encode else values
         return self._backend.load(connection, table, list(columns), list(zip(*columns.values(), strict=True)))
 
+    def together(self, connection: Connection) -> AbstractContextManager[object]:
+        """Send the single rows that the block loads in one round trip, at its end. It must not read them."""
+        return self._backend.together(connection)
+
     def analyse(self, added: int | None = None) -> None:
         """Tell PostgreSQL's planner of a bulk write now, unless the `added` memories change little."""
         if self.dialect == "postgresql":

@@ -1,6 +1,6 @@
 """Writing new memories: no second row for a live text, and their links."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from memtend.model.errors import NotFoundError
@@ -22,7 +22,9 @@ class Statement:
     review: tuple[str, ...] = ()
 
 
-def remember(writer: Writer, statements: Sequence[Statement]) -> None:
+def remember(
+    writer: Writer, statements: Sequence[Statement], add_vectors: Callable[[list[Row]], object]
+) -> None:
     """Write in order. The owners must be claimed and the namespaces open."""
     stored = read_by(writer.connection, "content", {statement.row["content"] for statement in statements})
     stored.sort(key=lambda row: row["status"] == "confirmed")
@@ -30,8 +32,11 @@ def remember(writer: Writer, statements: Sequence[Statement]) -> None:
     unwritten: dict[str, Row] = {}
 
     def flush() -> None:
-        writer.insert(list(unwritten.values()))
-        writer.log("remember", list(unwritten.values()))
+        rows = list(unwritten.values())
+        with writer.database.together(writer.connection):
+            writer.insert(rows)
+            writer.log("remember", rows)
+            add_vectors(rows)
         unwritten.clear()
 
     for statement in statements:

@@ -105,8 +105,10 @@ class Remembering(Upkeep):
             if any(statement.derived_from for statement in statements):
                 writer.steady_shared()
             serving = embedding.open_namespaces(writer, places, self.models.default)
-            remembering.remember(writer, statements)
-            queued = batch.store(writer, [s.row for s in statements if not s.repeated], serving)
+            queued: dict[str, str] = {}
+            remembering.remember(
+                writer, statements, lambda rows: queued.update(batch.store(writer, rows, serving))
+            )
             stored = defaultdict(list)
             for answer, statement in zip(answers, statements, strict=True):
                 if answer:

@@ -112,7 +112,10 @@ class Postgres(Backend):
         listed = ",".join(names)
         insert = f"INSERT INTO {table.name} ({listed}) VALUES ({','.join(['%s'] * len(names))})"
         if len(rows) == 1:
-            execute(connection.connection, insert, rows[0])
+            if "held" in connection.info:
+                connection.info["held"].append((insert, rows[0]))
+            else:
+                execute(connection.connection, insert, rows[0])
             return
         cursor = _driver(connection).cursor()
         if len(rows) < _COPY_FROM_ROWS:
@@ -132,6 +135,20 @@ class Postgres(Backend):
         cursor.execute(
             f"INSERT INTO {table.name} ({listed}) SELECT * FROM incoming; DROP TABLE incoming", prepare=False
         )
+
+    @contextmanager
+    def together(self, connection: Connection) -> Iterator[None]:
+        notes, held = connection.info, list[tuple[str, Sequence[Any]]]()
+        notes["held"] = held
+        try:
+            yield
+        finally:
+            notes.pop("held", None)
+        if held:
+            steps = ",".join(f"step{number} AS ({insert})" for number, (insert, _) in enumerate(held))
+            execute(
+                connection.connection, f"WITH {steps} SELECT", [value for _, row in held for value in row]
+            )
 
     def scrub(self, connection: Connection) -> list[str]:
         connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {', '.join(walls.text_tables())}")

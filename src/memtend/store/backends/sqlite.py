@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +88,9 @@ class Sqlite(Backend):
         driver: Any = connection.connection.driver_connection
         marks = ",".join("?" * len(names))
         driver.executemany(f"INSERT INTO {table.name} ({','.join(names)}) VALUES ({marks})", rows)
+
+    def together(self, connection: Connection) -> AbstractContextManager[object]:
+        return nullcontext()
 
     def scrub(self, connection: Connection) -> list[str]:
         driver = _ready(connection.connection, noting=False)

@@ -57,6 +57,8 @@ def rank(
     else:
         scores = _summed(keyword, *cosines)
     best = _best(scores, allowed, depth)
+    if len(best) > limit:  # of the rest, only those that recency could lift are worth ordering
+        best = best[scores[best] >= scores[best[limit - 1]] - RECENCY_WEIGHT]
     ages = np.maximum(question.now.timestamp() - shelf.stated.values[best], 0)
     final = scores[best] + RECENCY_WEIGHT * 0.5 ** (ages / _HALF_LIFE_SECONDS)
     ranked = sorted(zip(final.tolist(), map(shelf.ids.__getitem__, best.tolist()), strict=True), reverse=True)

@@ -81,8 +81,10 @@ class Space:
 
 
 def _quantised(rows: Vectors) -> tuple[NDArray[np.int8], Vectors]:
-    scales = np.maximum(np.abs(rows).max(axis=1), 1e-9) / 127
-    return np.rint(rows / scales[:, None]).astype(np.int8), scales
+    scaled = np.abs(rows)
+    scales = np.maximum(scaled.max(axis=1), 1e-9) / 127
+    np.multiply(rows, 1 / scales[:, None], out=scaled)
+    return np.rint(scaled, out=scaled).astype(np.int8), scales
 
 
 class Shelf:

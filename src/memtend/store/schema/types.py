@@ -68,10 +68,19 @@ class _PgIntegers(UserDefinedType[bytes]):
         return "INTEGER[]"
 
 
-class Terms(TypeDecorator[bytes]):
-    """A text's terms, as the bytes of 32-bit integers. PostgreSQL gets an array, which GIN indexes."""
+class _Packed(TypeDecorator[bytes]):
+    """Bytes that SQLite holds as they are, so reading a whole namespace there converts nothing."""
 
     impl = LargeBinary
+    cache_ok = True
+
+    def result_processor(self, dialect: Dialect, coltype: object) -> Any:
+        return None if dialect.name == "sqlite" else super().result_processor(dialect, coltype)
+
+
+class Terms(_Packed):
+    """A text's terms, as the bytes of 32-bit integers. PostgreSQL gets an array, which GIN indexes."""
+
     cache_ok = True
 
     def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
@@ -88,7 +97,7 @@ class Terms(TypeDecorator[bytes]):
         return Wire(struct.pack(">5i", 1, 0, _INTEGER_OID, count, 1) + sized.tobytes())
 
     def process_result_value(self, value: Any, dialect: Dialect) -> bytes | None:
-        return array("i", value).tobytes() if isinstance(value, list) else value
+        return None if value is None else array("i", value).tobytes()
 
 
 class _PgVector(UserDefinedType[bytes]):
@@ -101,10 +110,9 @@ class _PgVector(UserDefinedType[bytes]):
         return type_coerce(func.vector_send(column), Vector())
 
 
-class Vector(TypeDecorator[bytes]):
+class Vector(_Packed):
     """A vector of any width, as the bytes of 32-bit floats."""
 
-    impl = LargeBinary
     cache_ok = True
 
     def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
@@ -116,7 +124,7 @@ class Vector(TypeDecorator[bytes]):
         return Wire(struct.pack(">HH", len(value) // 4, 0) + _swapped(value))  # width, padding, numbers
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> bytes | None:
-        return value if value is None or dialect.name == "sqlite" else _swapped(value[4:])
+        return value and _swapped(value[4:])
 
 
 def _swapped(floats: bytes) -> bytes:

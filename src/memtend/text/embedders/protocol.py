@@ -30,7 +30,10 @@ def unit_rows(numbers: Any) -> Vectors:
         raise ValueError("vectors must be lists of numbers, all of one length") from None
     if rows.ndim != 2:
         raise ValueError("a vector must be a flat list of numbers")
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    squares = np.einsum("ij,ij->i", rows, rows)
+    if all(abs(square - 1) < 2e-5 for square in squares.tolist()):
+        return rows  # the usual case, and every array operation shows in the time of one recall
+    lengths = np.sqrt(squares)
     if not np.all(np.isfinite(lengths) & (lengths > 0)):
         raise ValueError("a vector must be finite, and not all zeros")
     lengths[np.abs(lengths - 1) < 1e-5] = 1  # so that a copy keeps every bit
