@@ -70,6 +70,7 @@ def credentials(seed):
         "password in .env": ("DB_PASS={}", password()),
         "password flag": ("Run mysql -u root -p{} shop", password()),
         "password in Chinese": ("数据库密码是{}，不要外传", password()),
+        "key after its provider": ("The Datadog key is {}.", hexadecimal(32)),
         "client secret": ("client_secret: {}", drawn(32)),
     }
     return {form: (text.format(secret), secret) for form, (text, secret) in forms.items()}

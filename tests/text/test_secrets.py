@@ -70,6 +70,12 @@ def test_talk_about_credentials_is_no_secret_and_starts_no_scanner(text, monkeyp
     assert mask(text) == text
 
 
+@pytest.mark.parametrize("kind", ["cache", "Redis", "Idempotency"])
+def test_a_hash_that_is_another_kind_of_key_is_no_secret(kind):
+    text = FORMS["key after its provider"][0].replace("Datadog", kind)
+    assert mask(text) == text
+
+
 def as_csv(*rows):
     out = io.StringIO()
     csv.writer(out).writerows(rows)

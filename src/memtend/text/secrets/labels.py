@@ -67,6 +67,12 @@ _IN_PLACE = {
         r"(?=[^\s/]{0,60}\d)(?=[^\s/]{0,60}[a-z])([^\s\"'`/\\]{7,60}[^\s\"'`/\\.,;)])(?![\w/])",
         re.IGNORECASE,
     ),
+    # "The Datadog key is …": a capital after an article names a provider, unless it names a kind of key.
+    "API key": re.compile(
+        r"(?:\b(?i:the|our|my|their|his|her)|'s) (?:[a-z]{1,12} )?"
+        r"(?!(?i:public|primary|cache|redis|idempotency|partition|object|ssh|gpg|pgp|host|site|project)\b)"
+        r"[A-Z][A-Za-z]{2,30} key(?: is|:) [`\"']?([A-Za-z0-9]{32,100})(?![\w/.:=-]\w)"
+    ),
     "session cookie": re.compile(r"(?i)\bcookie: [^\n]{0,200}?\b\w{0,20}sess\w{0,10}=([\w.%-]{20,400})"),
     "login": re.compile(
         r"(?:login|credentials?|creds)(?: for(?: [\w.-]{1,30}){1,4}?)?"
@@ -82,10 +88,12 @@ _IN_PLACE_CUES = {
     "password in a URL": cues("://"),
     "password": cues("curl ,sshpass,mysql"),
     "chosen password": cues("password"),
+    "API key": cues(" key"),
     "session cookie": cues("cookie: "),
     "login": cues("login,cred"),
     "access token": cues("bearer ,authorization,sig="),
 }
+_KEYS_IN_PLACE = ("access token", "API key")
 _TABLE = re.compile(r"^ *+\|(.*+)\n *+\|[ :|-]++\r?\n((?: *+\|.*+\n?)++)", re.MULTILINE)
 _ROW = re.compile(r"\|(.*)")
 _CELL = re.compile(r"([^|]*+)(?:\||$)")
@@ -128,7 +136,7 @@ def labelled_secrets(text: str) -> Iterator[Span]:
         yield from _in_tables(text)
     for kind, pattern in _IN_PLACE.items():
         for match in pattern.finditer(text) if any(cue in lowered for cue in _IN_PLACE_CUES[kind]) else ():
-            if could_be_key(match[1]) if kind == "access token" else _is_given_password(match[1]):
+            if could_be_key(match[1]) if kind in _KEYS_IN_PLACE else _is_given_password(match[1]):
                 yield Span(*match.span(1), kind)
 
 
