@@ -99,7 +99,7 @@ def test_the_sieve_finds_cues_across_the_stretches_that_it_searches(monkeypatch)
 
 def test_close_vectors_are_paired_among_many():
     vectors = np.random.default_rng(0).normal(size=(5000, 128)).astype(np.float32)
-    vectors[4000], vectors[5] = vectors[7] + 0.01, 0
+    vectors[4000], vectors[5], vectors[0], vectors[9] = vectors[7] + 0.01, 0, np.nan, np.inf
     assert [pair[:2] for pair in neighbours.pairs([""] * 5000, vectors)] == [(7, 4000)]
 
 

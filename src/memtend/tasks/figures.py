@@ -18,6 +18,7 @@ def figures_of(snapshots: Iterable[Snapshot], findings: Iterable[Finding], now: 
     """`sessions` counts memories by session; `days` counts those written on each recent day."""
     inventory = Inventory(source="", address=Address("", ""))
     groups: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    days = []
     since = now - timedelta(days=TREND_DAYS)
     for snapshot in snapshots:
         inventory.count(snapshot.memories)
@@ -30,7 +31,8 @@ def figures_of(snapshots: Iterable[Snapshot], findings: Iterable[Finding], now: 
                 if memory.session:
                     groups["sessions"][memory.session] += 1
                 if memory.created_at and memory.created_at >= since:
-                    groups["days"][memory.created_at.astimezone(UTC).date().isoformat()] += 1
+                    days.append(memory.created_at.astimezone(UTC).date())
+    groups["days"].update({day.isoformat(): count for day, count in Counter(days).items()})
     for finding in findings:
         groups["checks"][f"{finding.check} {finding.severity}"] += 1
     for name in ("statuses", "types", "repositories", "tools", "clients"):

@@ -1,4 +1,4 @@
-"""Finds texts that look alike, in any script, in time linear in their number.
+"""Finds texts that look alike, in any script, in time about linear in their number.
 
 Likeness is the cosine of TF-IDF over word stems. It only nominates: the judge decides.
 """
@@ -6,6 +6,7 @@ Likeness is the cosine of TF-IDF over word stems. It only nominates: the judge d
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from math import isqrt
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -32,7 +33,7 @@ _SIGN_BITS, _SIGN_TERMS = 21, 3
 _CLOSE = 0.6
 _BLOCK = 1 << 17
 _COMMON_TERM = 1000
-_CELL, _MOST_CENTRES = 2048, 256
+_CELL = 2048
 _VECTOR_FLOOR = 0.7
 _VECTOR_DISCOUNT = 0.3  # embedders score look-alikes about this much higher than TF-IDF does
 
@@ -43,17 +44,25 @@ class Pair(NamedTuple):
     likeness: float
 
 
+class Vectors(NamedTuple):
+    """Stored vectors, which are too large to copy, and each text's row among them."""
+
+    matrix: Floats
+    rows: Integers
+
+
 def pairs(texts: Sequence[str], vectors: Any = None, *, floor: float = 0.3, limit: int = 4) -> list[Pair]:
     """Each text with its `limit` nearest, and the next if that is close. The likest pair comes first.
 
     `vectors` has a row per text.
     """
-    return pairs_in_each([texts], [vectors], floor=floor, limit=limit)[0]
+    embedded = None if vectors is None else Vectors(vectors, np.arange(len(texts)))
+    return pairs_in_each([texts], [embedded], floor=floor, limit=limit)[0]
 
 
 def pairs_in_each(
     lists: Sequence[Sequence[str]],
-    vectors: Sequence[Any],
+    vectors: Sequence[Vectors | None],
     *,
     floor: float,
     limit: int,
@@ -237,18 +246,22 @@ def _cosines(matrix: Any, first: Integers, second: Integers) -> Floats:
     return cosines
 
 
-def _close_vectors(vectors: Floats, wanted: NDArray[np.bool_]) -> tuple[Integers, Integers, Floats]:
-    """Each wanted row with its nearest in every cell that holds it."""
+def _units(vectors: Floats) -> Floats:
+    """Rows of length one, or of zeros where a row has no finite length."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     if not (sound := np.isfinite(lengths)).all():
-        return _close_vectors(np.where(sound[:, None], vectors, 0), wanted)
-    scales = 1 / np.maximum(lengths, 1e-12)
+        return _units(np.where(sound[:, None], vectors, 0))
+    units: Floats = vectors / np.maximum(lengths, 1e-12)[:, None]
+    return units
+
+
+def _close_vectors(vectors: Vectors, wanted: NDArray[np.bool_]) -> tuple[Integers, Integers, Floats]:
+    """Each wanted text with its nearest in every cell that holds it."""
     found = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.float32))]
-    for cell in _cells(vectors, scales):
+    for cell in _cells(vectors):
         if not len(asking := np.flatnonzero(wanted[cell])):
             continue
-        units = vectors[cell]
-        units *= scales[cell, None]
+        units = _units(vectors.matrix[vectors.rows[cell]])
         cosines = (units[asking] if len(asking) < len(cell) else units) @ units.T
         cosines[np.arange(len(asking)), asking] = -1
         one, another, best = cell[asking], cell[cosines.argmax(axis=1)], cosines.max(axis=1)
@@ -258,14 +271,15 @@ def _close_vectors(vectors: Floats, wanted: NDArray[np.bool_]) -> tuple[Integers
     return first, second, likeness
 
 
-def _cells(vectors: Floats, scales: Floats) -> list[Integers]:
-    """Overlapping sets of rows: each row joins the two nearest of some evenly spaced rows."""
-    if len(vectors) <= _CELL:
-        return [np.arange(len(vectors))]
-    spaced = slice(None, None, max(len(vectors) // _MOST_CENTRES, 200))
-    centres, nearest_two = vectors[spaced] * scales[spaced, None], []
-    for block in np.array_split(vectors, len(vectors) // _CELL):
-        scores = block @ centres.T
+def _cells(vectors: Vectors) -> list[Integers]:
+    """Overlapping sets of texts: each joins the two nearest of some evenly spaced ones."""
+    matrix, rows = vectors
+    if len(rows) <= _CELL:
+        return [np.arange(len(rows))]
+    centres, nearest_two = _units(matrix[rows[:: max(isqrt(len(rows)), 200)]]), []
+    for block in np.array_split(rows, len(rows) // _CELL):
+        with np.errstate(invalid="ignore", over="ignore"):
+            scores = matrix[block] @ centres.T
         scores[np.arange(len(block)), (best := scores.argmax(axis=1))] = -np.inf
         nearest_two.append(np.column_stack((best, scores.argmax(axis=1))))
     chosen = np.concatenate(nearest_two).ravel()

@@ -8,11 +8,14 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import chain, product
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from memtend.checks.pairing.places import comparable, same_subject
 from memtend.checks.pairing.safety import obstacle, own_field
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.verdict import Verdict
+from memtend.text.neighbours import Vectors
 from memtend.text.normalise import canonical, outline
 
 Texts = tuple[str, str]
@@ -114,10 +117,11 @@ class Pool:
             return product(firsts, seconds)
         return chain(product(firsts[:_TRIED], seconds), product(firsts[_TRIED:], seconds[:_TRIED]))
 
-    def vectors(self, texts: Sequence[str]) -> Any:
+    def vectors(self, texts: Sequence[str]) -> Vectors | None:
         if self.snapshot.vectors is None:
             return None
-        return self.snapshot.vectors[[self.rows[self.holders[text][0].ref] for text in texts]]
+        rows = [self.rows[self.holders[text][0].ref] for text in texts]
+        return Vectors(self.snapshot.vectors, np.array(rows, np.int64))
 
     def learn(self, verdicts: Mapping[Texts, Verdict]) -> None:
         self.judged.update(verdicts)
