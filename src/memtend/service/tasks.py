@@ -1,4 +1,4 @@
-"""Running tasks, following their runs, and scheduling them. All of it needs an admin or the owner."""
+"""Running tasks and following their runs. All of it needs an admin or the owner."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -11,47 +11,36 @@ from msgspec.structs import replace
 
 from memtend.engine.diff import DiffLine, edit_diff
 from memtend.model import limits
-from memtend.model.errors import LimitError, NotFoundError, UsageError
+from memtend.model.errors import LimitError, UsageError
 from memtend.model.locations import bare_url
 from memtend.model.progress import Progress, silent
 from memtend.model.records import Page
 from memtend.model.run import Outcome, only_run
 from memtend.model.settings import LlmSettings
-from memtend.model.source import Address, SourceOptions
-from memtend.model.tasks import Decision, FindingsOnDay, Order, Scan, Schedule, Task, TaskRun
+from memtend.model.tasks import Decision, FindingsOnDay, Scan, Task, TaskRun
 from memtend.service.maintenance import Maintenance
-from memtend.service.sources import open_named
+from memtend.service.schedules import Scheduling
 from memtend.service.store import Store, inputs
-from memtend.store import auditing, scans, schedules
+from memtend.store import scans
 from memtend.store.database import Database
 from memtend.store.journal import Journal
 from memtend.store.task_history import History
-from memtend.tasks.catalog import Catalog
-from memtend.tasks.cron import local_zone, next_tick, zone_name
-from memtend.tasks.fences import fences
 from memtend.tasks.runner import Runner
 from memtend.tasks.site import has_users
-from memtend.tasks.tending import checks_of
 
 _FOLLOW_SECONDS = 0.25
 _LONGEST_TREND = 3_660
 
 
-class Tasks:
+class Tasks(Scheduling):
     """Acts as the store handle's actor. A task is given by its name, or as a Task.
 
     `sources` are keys of Maintenance.sources. The default is those that its file names, or else all.
     """
 
     def __init__(self, maintenance: Maintenance, store: Store | None = None) -> None:
-        self._maintenance, self._store = maintenance, store or maintenance.store
-        self._store.require_admin("tasks")
-        self._actor, self._database = self._store.actor, self._store.database
+        super().__init__(maintenance, store)
         self._history = History(self._database)
-
-    def catalog(self) -> Catalog:
-        """`tasks` has them by name, and `problems` says which task files cannot be used."""
-        return Catalog(self._maintenance.project)
 
     def provider(self) -> LlmSettings:
         """Without any password in its URL."""
@@ -170,43 +159,6 @@ class Tasks:
             raise UsageError(f"Run {found.id} is still {found.status}. Cancel it first.")
         return self._maintenance.undo(self._store, found.id)
 
-    def schedules(self) -> list[Schedule]:
-        """Those that were set, and the suggestions of the other tasks, which are disabled."""
-        known = self.catalog().tasks
-        with self._database.reading() as connection:
-            listed = schedules.stored(connection)
-        for name, task in known.items():
-            if task.cron and name not in listed:
-                listed[name] = Schedule(task=name, cron=task.cron, timezone=task.timezone or local_zone())
-        return [
-            replace(each, outdated=bool(each.order and name in known and known[name] != each.order.task))
-            for name, each in sorted(listed.items())
-        ]
-
-    def enable(
-        self,
-        task: str | Task,
-        sources: Sequence[str] = (),
-        *,
-        cron: str | None = None,
-        timezone: str | None = None,
-        namespace: str | None = None,
-        write: bool = False,
-    ) -> Schedule:
-        """The schedule keeps the task as it is now, so a later change to its file gets no access unasked."""
-        order = self._order(task, sources, namespace, write=write, dry_run=False)
-        schedule = self._edited(order.task.name, cron, timezone, order.task)
-        return self._save(
-            replace(schedule, enabled=True, order=order, enabled_by=self._actor.user, outdated=False)
-        )
-
-    def edit(self, task: str, *, cron: str | None = None, timezone: str | None = None) -> Schedule:
-        """Change when a schedule ticks, and nothing else."""
-        return self._save(self._edited(task, cron, timezone))
-
-    def disable(self, task: str) -> Schedule:
-        return self._save(replace(self._edited(task, None, None), enabled=False))
-
     def scans(self) -> list[Scan]:
         """Each source as the last run left it. One that no run has read is left out."""
         with self._database.reading() as connection:
@@ -217,64 +169,6 @@ class Tasks:
             raise LimitError(f"The days must be from 1 to {_LONGEST_TREND:,}.")
         with self._database.reading() as connection:
             return scans.findings_by_day(connection, (datetime.now(UTC) - timedelta(days=days)).date())
-
-    def _order(
-        self, task: str | Task, keys: Sequence[str], namespace: str | None, *, write: bool, dry_run: bool
-    ) -> Order:
-        maintenance = self._maintenance
-        task = task if isinstance(task, Task) else self.catalog().named(inputs.name(task, "task"))
-        checks_of(task, self._store.settings)
-        if task.prompt and not self._store.settings.llm.model:
-            raise UsageError(
-                f"The task {task.name} has a prompt, so it needs a language model: set llm.model."
-            )
-        addresses = self._addresses(task, keys)
-        folders = [maintenance.project, *([Path(task.file).parent] if task.file else [])]
-        return Order(
-            task=task,
-            sources=addresses,
-            fences=fences(addresses, folders),
-            namespace=None if namespace is None else inputs.name(namespace, "namespace"),
-            repo=maintenance.repo,
-            project=str(maintenance.project) if (maintenance.project / ".git").exists() else None,
-            write=write,
-            dry_run=dry_run,
-        )
-
-    def _addresses(self, task: Task, keys: Sequence[str]) -> tuple[Address, ...]:
-        known = self._maintenance.sources
-        for key in keys:
-            if key not in known:
-                raise NotFoundError(f"{key} is not one of the sources: {', '.join(known)}.")
-        if task.sources and not keys:
-            with ExitStack() as opened:
-                return tuple(source.address for source in open_named(task.sources, SourceOptions(), opened))
-        return tuple(known[key] for key in dict.fromkeys(keys) or known)
-
-    def _edited(
-        self, name: str, cron: str | None, timezone: str | None, task: Task | None = None
-    ) -> Schedule:
-        schedule = next((each for each in self.schedules() if each.task == name), None)
-        if schedule is None:
-            task = task or self.catalog().named(inputs.name(name, "task"))
-            if not (cron or task.cron):
-                raise UsageError(
-                    f"The task {task.name} has no schedule. Give a cron expression, as in '0 3 * * SUN'."
-                )
-            schedule = Schedule(task=task.name, cron=task.cron or "", timezone=task.timezone or local_zone())
-        return replace(
-            schedule,
-            cron=schedule.cron if cron is None else inputs.name(cron, "cron expression"),
-            timezone=zone_name(schedule.timezone if timezone is None else inputs.name(timezone, "time zone")),
-        )
-
-    def _save(self, schedule: Schedule) -> Schedule:
-        tick = next_tick(schedule.cron, schedule.timezone)
-        schedule = replace(schedule, next_at=tick if schedule.enabled else None)
-        schedules.save(self._database, schedule)
-        write = bool(schedule.order and schedule.order.write)
-        self._log("schedule", schedule.task, cron=schedule.cron, enabled=schedule.enabled, write=write)
-        return schedule
 
     def _find(self, prefix: str) -> TaskRun:
         return only_run(self._history.starting_with(inputs.name(prefix, "run").lower()), prefix, "runs")
@@ -294,15 +188,3 @@ class Tasks:
             )
             undone = {found.id: found.undone_at for found in listed if found.undone_at}
         return [replace(run, undone_at=undone.get(run.id)) for run in runs]
-
-    def _log(self, action: str, task: str, **detail: str | bool) -> None:
-        with self._database.transaction(self._actor) as connection:
-            auditing.log(
-                connection,
-                replace(self._actor, task=task),
-                action,
-                namespace=None,
-                memory=None,
-                refused=False,
-                **detail,
-            )
