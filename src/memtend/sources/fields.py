@@ -2,12 +2,13 @@
 
 import re
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from memtend.model.errors import ChangedError, UsageError
+from memtend.model.finding import Unchecked
 from memtend.model.memory import Memory
 from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.model.spelling import unknown
@@ -171,6 +172,13 @@ class Fields:
             f" if it does, add --map namespace={self._like_an_owner}"
         )
 
+    def unread_date(self) -> Unchecked:
+        """The first of `unread_times`, which stands for them all."""
+        (location, value), *more = self.unread_times
+        others = f" (and {len(more)} more)" if more else ""
+        reason = f"the date '{value[:40]}'{others} cannot be read in just one way; write it as YYYY-MM-DD"
+        return Unchecked(location, reason)
+
     def require_overrides(self, source: str) -> None:
         """After reading, refuse a --map that named a field which no record has."""
         for key in sorted(self._unmatched if self._shapes else ()):
@@ -276,24 +284,6 @@ class Fields:
         if isinstance(value, str) and value[4:5] != "-" and (order := is_day_first(value)) is not None:
             self.orders_seen.add(order)
         return time
-
-
-def stack_vectors(vectors: Sequence[Any]) -> Any:
-    """Snapshot.vectors from each memory's stored vector or None. Odd ones out become zeros."""
-    widths = [len(vector) for vector in vectors if vector is not None and len(vector)]
-    if not widths:
-        return None
-    import numpy as np
-
-    width = int(np.bincount(widths).argmax())
-    if len(widths) * 2 < len(vectors) and width * len(vectors) > 1 << 26:
-        return None  # a few long vectors must not claim a row for every memory
-    stacked = np.zeros((len(vectors), width), np.float32)
-    for row, vector in enumerate(vectors):
-        if vector is not None and len(vector) == width:
-            stacked[row] = vector
-    stacked[~np.isfinite(stacked).all(axis=1)] = 0
-    return stacked
 
 
 def _take(meaning: str, value: Any, given: dict[str, Any]) -> bool:

@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from memtend.model.errors import ChangedError, UsageError
-from memtend.sources.fields import Fields, stack_vectors
+from memtend.sources import stacking
+from memtend.sources.fields import Fields
 from memtend.text.dates import parse_time
 
 MARCH_9 = datetime(2026, 3, 9, tzinfo=UTC)
@@ -106,5 +107,5 @@ def test_a_field_that_looks_like_an_owner_raises_a_doubt(field, doubted):
 
 def test_vectors_of_another_width_or_kind_become_zeros():
     stored = [[1, 2], None, [1, 2, 3], "[3, 4]", ["a", "b"], [1e99, 0]]
-    stacked = stack_vectors([Fields().vector({"embedding": vector}) for vector in stored])
+    stacked = stacking.stacked([Fields().vector({"embedding": vector}) for vector in stored])
     assert stacked.tolist() == [[1, 2], [0, 0], [0, 0], [3, 4], [0, 0], [0, 0]]

@@ -7,7 +7,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from memtend.model.errors import ChangedError, UsageError
-from memtend.model.finding import Unchecked
 from memtend.model.fix import Retire
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
@@ -63,10 +62,7 @@ class TableSource(CollectionSource):
     def _snapshot(self, place: Place, records: Mapping[str, Record], width: int | None) -> Snapshot:
         self.fields.unread_times.clear()
         snapshot = super()._snapshot(place, records, width)
-        dates = [
-            Unchecked(at, f"the date '{value[:40]}' cannot be read in just one way; write it as YYYY-MM-DD")
-            for at, value in self.fields.unread_times[:1]
-        ]
+        dates = [self.fields.unread_date()] if self.fields.unread_times else []
         return replace(snapshot, unreadable=[*snapshot.unreadable, *dates])
 
     def revert(self, edit: Edit, current: Image) -> Image:

@@ -18,6 +18,7 @@ from memtend.sources.databases.chroma_folder import ChromaFolder
 from memtend.sources.databases.collection import Collection, Json, Record
 from memtend.sources.databases.reading import version_of
 from memtend.sources.databases.units import unit
+from memtend.sources.stacking import stacked
 from memtend.text.secrets import mask
 
 INDEX = "oak_memory"
@@ -77,7 +78,7 @@ def with_index(
         expected=dict.fromkeys(sorted(waiting)),
         remedy="Oak's daemon indexes them when it next runs.",
     )
-    rows_of_vectors = vectors.stacked([stored.get(memory.id) for memory in memories], index.width)
+    rows_of_vectors = stacked([stored.get(memory.id) for memory in memories], index.width)
     return replace(snapshot, memories=memories, vectors=rows_of_vectors, indexes=[compared, queue])
 
 

@@ -24,6 +24,7 @@ from memtend.sources.databases.collection import (
 from memtend.sources.databases.units import MEMORY, id_in, unit
 from memtend.sources.fields import Fields, Place
 from memtend.sources.protocol import Source
+from memtend.sources.stacking import stacked, usual_width
 
 # Ends the name of a namespace with remnants and no memories, which undo must not take for a live user.
 LEFT_BEHIND = "/(left behind)"
@@ -45,7 +46,7 @@ class CollectionReader(Source):
             self._members = self._survey()
         members = {(n.name, n.owner): self._members.get((n.name, n.owner), []) for n in namespaces}
         records = self._load([id for ids in members.values() for id in ids])
-        width = self.memories.width or vectors.usual_width(map(self._vector, records.values()))
+        width = self.memories.width or usual_width(map(self._vector, records.values()))
         for place, ids in members.items():
             yield self._snapshot(place, {id: records[id] for id in ids if id in records}, width)
 
@@ -139,7 +140,7 @@ class CollectionReader(Source):
             owner=place[1],
             capabilities=self.capabilities,
             memories=memories,
-            vectors=vectors.stacked(stored, width),
+            vectors=stacked(stored, width),
             unreadable=unreadable,
             indexes=indexes,
             doubt=self.fields.doubt,

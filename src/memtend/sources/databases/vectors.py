@@ -1,7 +1,6 @@
 """Stored vectors: what the checks see of them, and making new ones with the user's model."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,23 +13,6 @@ from memtend.text.secrets import mask
 SAMPLE = 8
 NAME_THE_EMBEDDER = "Name the model behind its vectors with --embedder, and memtend can repair this."
 _SAME_MODEL = 0.9  # a quantised model varies a little with its batch; two models are near 0
-
-
-def usual_width(vectors: Iterable[Any]) -> int | None:
-    widths = Counter(len(vector) for vector in vectors if vector is not None)
-    return widths.most_common(1)[0][0] if widths else None
-
-
-def stacked(vectors: Sequence[Any], width: int | None) -> Any:
-    """Snapshot.vectors, from each memory's vector or None."""
-    if not width:
-        return None
-    rows = np.zeros((len(vectors), width), np.float32)
-    for row, vector in enumerate(vectors):
-        if vector is not None and len(vector) == width:
-            rows[row] = vector
-    rows[~np.isfinite(rows).all(axis=1)] = 0
-    return rows
 
 
 def entry(id: str, vector: Any, content: str | None = None) -> IndexEntry:

@@ -10,7 +10,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memtend.model.finding import Unchecked
 from memtend.model.fix import Add
 from memtend.model.layout import Oddity
 from memtend.model.limits import MEMORY_CHARACTERS, TOO_LONG
@@ -80,13 +79,9 @@ class RecordDocument(Document):
 
     def _note_unread_times(self) -> None:
         if self.fields.unread_times and self.entries:
-            (location, value), more = self.fields.unread_times[0], len(self.fields.unread_times) - 1
-            place = next(
-                (e.place for e in self.entries if e.memory.location == location), self.entries[0].place
-            )
-            others = f" (and {more} more)" if more else ""
-            reason = f"the date '{value[:40]}'{others} cannot be read in just one way; write it as YYYY-MM-DD"
-            self.unreadable.append((place, Unchecked(location, reason)))
+            unread = self.fields.unread_date()
+            places = (entry.place for entry in self.entries if entry.memory.location == unread.location)
+            self.unreadable.append((next(places, self.entries[0].place), unread))
 
     def _follow_ids(self) -> None:
         """Let records supersede those that they name."""

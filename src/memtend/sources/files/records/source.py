@@ -12,7 +12,7 @@ from memtend.model.layout import Layout, Oddity
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Instructions, Repository, Snapshot
 from memtend.model.source import DEFAULT_NAMESPACE, Capabilities, Namespace, SourceOptions
-from memtend.sources.fields import Place, stack_vectors
+from memtend.sources.fields import Place
 from memtend.sources.files.disk import File, signature
 from memtend.sources.files.document import DEFAULT_PLACE, Document, Entry, Outline
 from memtend.sources.files.instructions import PROJECT_INSTRUCTIONS, read_instructions
@@ -21,6 +21,7 @@ from memtend.sources.files.records.document import Reading, RecordDocument
 from memtend.sources.files.records.formats import format_of, holds_memory, kind_of
 from memtend.sources.files.source import FileSource
 from memtend.sources.files.walk import RECORD_SUFFIXES, files_in
+from memtend.sources.stacking import stacked
 
 _WITH_VECTORS = Capabilities(
     changes=frozenset({"retire", "redact"}),
@@ -91,7 +92,7 @@ class RecordSource(FileSource):
                 owner=namespace.owner,
                 capabilities=_WITH_VECTORS if embedded else self.capabilities,
                 memories=[entry.memory for entry in part.entries],
-                vectors=stack_vectors([entry.vector for entry in part.entries]),
+                vectors=stacked([entry.vector for entry in part.entries]),
                 unreadable=part.unreadable,
                 layout=Layout(root=str(self.root), oddities=part.oddities) if part.oddities else None,
                 repository=self._repository,
