@@ -51,6 +51,11 @@ def test_duplicates_leave_the_survivor_with_their_links(mem):
     assert {other.id for other in others} < {row["id"] for row in rows(mem, "memories")}
 
 
+def test_one_text_in_two_contexts_is_no_exact_duplicate(mem):
+    twin_of(mem, mem.remember("Status: done", context="Alpha"), context="Beta")
+    assert mem.purge("duplicates").count == 0
+
+
 def test_a_purge_spares_what_expired_after_its_preview(mem):
     mem.remember("Frozen last year.", expires_at=PAST)
     later = mem.remember("Frozen for now.", ttl="1 day")

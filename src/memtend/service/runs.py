@@ -10,6 +10,7 @@ from memtend.engine.workspace import Workspace
 from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.progress import Progress, silent
 from memtend.model.run import Outcome, Run, only_run
+from memtend.model.source import Address
 from memtend.service.settings import load_settings
 from memtend.service.sources import Where, open_named
 from memtend.sources.detect import reopen
@@ -64,7 +65,7 @@ def changes(run: str) -> Iterator[DiffLine]:
     with _Journals() as journals:
         found = journals.find(run)
         for source, journal in journals.holding(found):
-            for entry in journal.standing(found.id, source):
+            for entry in journal.standing(found.id, source.key):
                 yield from edit_diff(entry.edit)
 
 
@@ -136,14 +137,14 @@ class _Journals(ExitStack):
         with Workspace(self.workspace.settings, listing) as workspace:
             yield workspace
 
-    def holding(self, run: Run) -> "Iterator[tuple[str, Journal]]":
+    def holding(self, run: Run) -> "Iterator[tuple[Address, Journal]]":
         """Each source of a run, with the journal that holds its edits."""
         for address in run.sources:
             if address.kind != "memtend":
-                yield address.key, self._listing(run)
+                yield address, self._listing(run)
             elif may_exist(address.location):  # a store that is gone took its journal along
                 with closing(reopen(address)) as source:
-                    yield address.key, self.workspace.journal_of(source)
+                    yield address, self.workspace.journal_of(source)
 
     def scrub(self, runs: Sequence[Run]) -> None:
         """Clear the free pages of these journals, and of the other stores that the runs changed."""

@@ -154,16 +154,17 @@ class Journal:
                         images = {"before": json.dumps(before), "after": json.dumps(after)}
                         connection.execute(update(edits).where(edits.c.id == entry.id).values(images))
 
-    def purge(self, source: str, *, run: str | None = None, namespace: str | None = None) -> int:
+    def purge(self, source: Address, *, run: str | None = None, namespace: str | None = None) -> int:
         """Destroy images. For a namespace, those of files that may hold it among others go too."""
-        query = delete(edits).where(edits.c.source == source, edits.c.state == "done")
+        query = delete(edits).where(edits.c.source == source.key, edits.c.state == "done")
         if run is not None:
             query = query.where(edits.c.run == run)
         if namespace is not None:
-            name, below = edits.c.namespace, f"{namespace}/"  # a user's agents and runs
-            query = query.where(
-                or_(name == namespace, func.substr(name, 1, len(below)) == below, name.is_(None))
-            )
+            # Elsewhere a dot may be part of another user's name.
+            below = [namespace + mark for mark in ("./" if source.kind in ("memtend", "langgraph") else "/")]
+            name = edits.c.namespace
+            head = func.substr(name, 1, len(namespace) + 1)
+            query = query.where(or_(name == namespace, head.in_(below), name.is_(None)))
         with self.database.transaction() as connection:
             return connection.execute(query).rowcount
 

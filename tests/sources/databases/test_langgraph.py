@@ -6,6 +6,7 @@ from uuid import uuid4
 import pytest
 
 import memtend
+from memtend.service.runs import purge_history
 from tests.credentials import credentials
 from tests.sources.builders import files_of, fill, sqlite
 from tests.sources.databases.tools import langgraph
@@ -98,3 +99,13 @@ def test_a_number_beyond_64_bits_is_read_and_put_back(location):
     assert memtend.fix(location).outcome.done
     assert memtend.undo().exit_code == 0
     assert len(memtend.check(location).quiet) == 1
+
+
+def test_purging_a_users_history_reaches_the_namespaces_below_theirs(tmp_path, home):
+    with langgraph(tmp_path / "store.db", None) as store:
+        for key in "ab":
+            store.put((*ALICE, "facts"), key, {"text": FACT})
+            store.put(BOB, key, {"text": OTHER})
+    assert len(memtend.fix(tmp_path / "store.db").outcome.done) == 2
+    assert purge_history(namespace="memories.alice") == 1
+    assert not [path for path, data in files_of(home).items() if FACT.encode() in data]

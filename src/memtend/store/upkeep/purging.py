@@ -59,7 +59,7 @@ def choose(connection: Connection, choice: Choice) -> Chosen:
     )
     twins = defaultdict(list)
     for row in read_where(connection, *scope, memories.c.content.in_(repeated)):
-        twins[*twin_key(row), row["text"].strip()].append(row)
+        twins[*twin_key(row), row["text"].strip(), row["context"] or ""].append(row)
     chosen = Chosen([])
     for rows in twins.values():
         *copies, survivor = sorted(
