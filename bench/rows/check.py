@@ -63,9 +63,8 @@ def _check_by_server(location, added):
     began = perf_counter()
     with clients.http(location) as client:
         first = served.scans(client, 1, began)
-        client.call(
-            "/memories/batch", {"memories": [m | {"vector": m["vector"].round(5).tolist()} for m in added]}
-        )
+        rounded = [memory | {"vector": memory["vector"].astype(float).round(5).tolist()} for memory in added]
+        client.call("/memories/batch", {"memories": rounded})
         return first, served.scans(client, 2, perf_counter())
 
 

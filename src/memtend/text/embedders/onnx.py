@@ -1,12 +1,12 @@
 """A sentence-embedding model in ONNX, run on this machine."""
 
-import json
 import os
 import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from msgspec import Raw, json
 
 from memtend.model.errors import ProviderError
 from memtend.text.embedders.files import POOLING, TOKENIZER, model_files
@@ -41,14 +41,14 @@ class _Model:
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            spec = json.loads((folder / TOKENIZER).read_bytes())
+            spec = json.decode((folder / TOKENIZER).read_bytes(), type=dict[str, Raw])
             tokenizer: Any = Tokenizer.from_str(
-                json.dumps(spec | {"padding": None, "truncation": _TRUNCATION})
+                json.encode(spec | {"padding": None, "truncation": _TRUNCATION}).decode()
             )
             # tokenizers 1.0 encodes only once compiled, and chromadb needs the older releases.
             self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
             self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-            pooling = json.loads((folder / POOLING).read_bytes()) if (folder / POOLING).is_file() else {}
+            pooling = json.decode((folder / POOLING).read_bytes()) if (folder / POOLING).is_file() else {}
         except Exception as error:  # both libraries raise Exception itself
             raise ProviderError(f"Cannot load the model {name}: {error}") from error
         self._first_token_only = pooling.get("pooling_mode_cls_token", False)
