@@ -11,7 +11,7 @@ from bench.table import Peer
 _CALLS = 100
 _PEER_QUERIES = 15  # they take up to a second each
 _PROCESSES = 3
-_HTTP_BATCH = 500
+_HTTP_BATCH = 2000  # about half of what a request may hold; Chroma gets its largest batch
 
 
 def prepare(shop):

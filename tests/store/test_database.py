@@ -145,3 +145,13 @@ def test_links_are_indexed_only_where_they_are_set(database):
     with database.reading() as connection:
         found = connection.exec_driver_sql(f"SELECT {definitions}").scalars().all()
     assert sum("successor IS NOT NULL" in (definition or "") for definition in found) == 2
+
+
+def test_a_note_leaves_later_writes_durable_and_patient(tmp_path):
+    with Database(str(tmp_path / "team.db")) as database:
+        for opening in (database.connection, database.transaction):
+            with database.noting():
+                pass
+            with opening() as connection:
+                assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+                assert connection.exec_driver_sql("PRAGMA busy_timeout").scalar() > 60_000

@@ -83,7 +83,7 @@ class Database:
     @contextmanager
     def connection(self) -> Iterator[Connection]:
         """Give a connection outside any transaction, as VACUUM and REINDEX need."""
-        with self._explained(), self._backend.engine.connect() as connection:
+        with self._explained(), self._backend.connect("write", None) as connection:
             yield connection
 
     @contextmanager

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, PoolProxiedConnection, QueuePool, Table, create_engine, inspect
+from sqlalchemy import Connection, QueuePool, Table, create_engine, inspect
 
 from memtend.model.access import Actor
 from memtend.model.digest import digest
@@ -42,17 +42,22 @@ class Sqlite(Backend):
         )
 
     def connect(self, mode: Mode, actor: Actor | None) -> Connection:
-        return self.engine.connect()
+        connection = self.engine.connect()
+        if connection.info.get("noting", False) != (mode == "note"):
+            connection.info["noting"] = mode == "note"
+            _set_patience(_driver(connection), noting=mode == "note")
+        return connection
 
     def begin(self, connection: Connection, mode: Mode, actor: Actor | None) -> None:
-        driver = _ready(connection.connection, noting=mode == "note")
         # A deferred transaction that starts to write fails at once if another has written since.
-        driver.execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
+        _driver(connection).execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
 
-    def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows:
+    def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
         with closing(self.engine.raw_connection()) as pooled:
-            _ready(pooled, noting=False)
-            return query.run_on(pooled, self.engine.dialect, values)
+            try:
+                return query.run_on(pooled, self.engine.dialect, values)
+            except sqlite3.OperationalError:  # the connection may still have a note's little patience
+                return None
 
     @contextmanager
     def migrating(self) -> Iterator[None]:
@@ -60,7 +65,7 @@ class Sqlite(Backend):
             tables = inspect(connection).get_table_names()
             if tables and version_table.name not in tables:
                 raise SourceError(f"{self.location} is another program's SQLite database, not memtend's.")
-            _start_logging_ahead(connection.connection.driver_connection)
+            _start_logging_ahead(_driver(connection))
         yield
 
     def secure(self, connection: Connection) -> None:
@@ -85,15 +90,16 @@ class Sqlite(Backend):
     def load(
         self, connection: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]
     ) -> None:
-        driver: Any = connection.connection.driver_connection
         marks = ",".join("?" * len(names))
-        driver.executemany(f"INSERT INTO {table.name} ({','.join(names)}) VALUES ({marks})", rows)
+        _driver(connection).executemany(
+            f"INSERT INTO {table.name} ({','.join(names)}) VALUES ({marks})", rows
+        )
 
     def together(self, connection: Connection) -> AbstractContextManager[object]:
         return nullcontext()
 
     def scrub(self, connection: Connection) -> list[str]:
-        driver = _ready(connection.connection, noting=False)
+        driver = _driver(connection)
         driver.execute("VACUUM")
         busy, _, _ = driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         return [f"{self.location}-wal, which another process is still reading"] if busy else []
@@ -155,12 +161,8 @@ def _start_logging_ahead(driver: Any) -> None:
     driver.execute("PRAGMA journal_mode = WAL").close()
 
 
-def _ready(pooled: PoolProxiedConnection, *, noting: bool) -> Any:
-    driver: Any = pooled.driver_connection
-    if pooled.info.get("noting", False) != noting:
-        pooled.info["noting"] = noting
-        _set_patience(driver, noting=noting)
-    return driver
+def _driver(connection: Connection) -> Any:
+    return connection.connection.driver_connection
 
 
 def _set_patience(driver: sqlite3.Connection, *, noting: bool) -> None:

@@ -15,7 +15,7 @@ class Column:
         start = len(self.values)
         end = start + len(added)
         if end > len(self._room):
-            self._room = np.empty((max(end, start * 3 // 2), *self._room.shape[1:]), self._room.dtype)
+            self._room = np.empty((max(end, start * 2), *self._room.shape[1:]), self._room.dtype)
             self._room[:start] = self.values
         self._room[start:end] = added
         self.values = self._room[:end]
