@@ -1,20 +1,27 @@
 """A credential that serves as a name is reported, and shown nowhere."""
 
 import json
+import os
 import sqlite3
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import memtend as api
+from memtend.checks.context import Context
+from memtend.checks.git import git_at
+from memtend.engine.workspace import Workspace
 from memtend.server.dashboard.visit import render
+from memtend.service.settings import load_settings
 from memtend.service.store import open_store
 from memtend.service.store.prompting import masked
 from memtend.text.secrets import kingfisher, secrets_by_value
 from tests.checks.scene import note
 from tests.command import memtend
 from tests.credentials import credentials
+from tests.server.serving import served
 from tests.tasks.conftest import model  # noqa: F401
 from tests.tasks.scene import AGENT, notes_file, services
 from tests.tasks.scripted import call
@@ -23,6 +30,10 @@ TOKEN = credentials(2)["GitHub classic"][1]
 RARE = credentials(2)["Linear"][1]  # only Kingfisher knows its form
 FACT = "Invoices are numbered per calendar year."
 FIELDS = ["id", "user_id", "type", "session_id"]
+
+
+def is_cached(secret):
+    return secret.encode() in (Path(os.environ["MEMTEND_HOME"]) / "cache.db").read_bytes()
 
 
 def in_field(field):
@@ -65,6 +76,8 @@ def test_it_is_reported_and_no_report_task_or_model_shows_it(place, tmp_path, mo
     report = api.check(source)
     assert [finding.check for finding in report.findings].count("secret") == 1
     assert "duplicate" in [finding.check for finding in report.findings]
+    assert api.check(source) == report and api.check(source, only="duplicate,structure").findings
+    assert not is_cached(secret)
     shown = [repr(report), memtend("check", source, "--all").out, memtend("fix", source, "--dry-run").out]
     model.will(call("ci_query", sql="SELECT * FROM observations") + call("Glob", pattern="*"), "Done.")
     with open_store(embedder=embedder) as store:
@@ -76,6 +89,7 @@ def test_it_is_reported_and_no_report_task_or_model_shows_it(place, tmp_path, mo
     shown += [model.heard, *(memtend("history", run.id).out for run in api.history())]
     assert FACT in model.heard
     assert [text for text in shown if secret in text] == []
+    assert not is_cached(secret)
 
 
 @pytest.mark.parametrize("field", ["owner", "run_id", "superseded_by"])
@@ -107,8 +121,39 @@ def test_a_source_that_is_named_after_one_is_masked_in_history_and_on_pages():
     said = [memtend("check", source, "--format", "json"), memtend("fix", source, "--yes")]
     said += [memtend("history"), memtend("history", "--format", "json")]
     assert "Rotate" in said[0].out and json.loads(said[3].out)
-    assert TOKEN not in f"{said}"
+    assert TOKEN not in f"{said}" and not is_cached(TOKEN)
     assert b"REDACTED" in render("error.html", visit=None, heading="", message=TOKEN).body
+
+
+def test_pages_mask_a_namespace_that_only_the_scanner_knows(tmp_path):
+    harmless = f"user_{RARE[8:]}"[::-1]
+    with served(tmp_path / "team.db") as server:
+        for namespace in (RARE, harmless):
+            server.store.remember(FACT, namespace)
+        (browser := server.client()).get(server.link, follow_redirects=True)
+        for path in ("/audit", "/memories", "/memories?q=invoices"):
+            page = browser.get(path).text
+            assert harmless in page and "REDACTED" in page and RARE not in page, path
+
+
+def test_nor_is_it_cached_from_the_history_of_a_repository(tmp_path, home):
+    def git(*arguments):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        subprocess.run(["git", *identity, *arguments], cwd=tmp_path, check=True, capture_output=True)
+
+    (tmp_path / f"{TOKEN}.md").write_text(FACT)
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "Add"], ["mv", f"{TOKEN}.md", "notes.md"]):
+        git(*arguments)
+    git("commit", "-m", "Rename")
+    with Workspace(load_settings()) as workspace:
+        assert "notes.md" in git_at(str(tmp_path), Context(cache=workspace.cache)).changes
+    assert not is_cached(TOKEN)
+
+
+def test_nor_while_the_scanner_fails(tmp_path, monkeypatch):
+    monkeypatch.setattr(kingfisher, "get_binary_path", lambda: tmp_path / "missing")
+    report = api.check(in_field("user_id")(tmp_path, RARE))
+    assert report.unchecked and report.findings and not is_cached(RARE)
 
 
 def test_the_store_masks_and_redacts_a_type(embedder, tmp_path):

@@ -122,12 +122,15 @@ class Git:
         return found
 
     def _raw_changes(self) -> bytes:
+        from memtend.text.secrets import may_be_cached
+
         key, head = digest(os.fsencode(self.root)), self.head.encode()
         stored = self._cache.get("git changes", [key]).get(key, b"")
         if stored.startswith(head):
             return stored.removeprefix(head)
         output = self._run(*_LOG, *_CHANGES, "-M", "-l2000", "--format=%H %ct", self.head, "--")
-        self._cache.put("git changes", {key: head + output})
+        if may_be_cached({path for path, _ in _changes(iter(_fields(output)))}, self._cache):
+            self._cache.put("git changes", {key: head + output})
         return output
 
     def _run(self, *arguments: str, given: bytes = b"") -> bytes:

@@ -11,6 +11,7 @@ from memtend.model.digest import digest
 from memtend.model.report import Report
 from memtend.model.source import Address
 from memtend.sources.detect import reopen
+from memtend.text.cache import Cache
 
 _SHELF = "shown"
 _Shown = tuple[Address, dict[str, str]]  # each finding's owner, by its id
@@ -22,9 +23,11 @@ def remember_shown(workspace: Workspace, report: Report, scope: Scope) -> None:
     for finding in (*report.findings, *report.quiet):
         owners[finding.source][finding.id] = finding.owner
     view = (scope.only, scope.namespace, scope.sample)
-    addresses = (inventory.address for inventory in report.sources)
-    shown = {digest(a.key, view): msgspec.msgpack.encode((a, owners[a.key])) for a in addresses}
-    workspace.cache.put(_SHELF, shown)
+    cache = workspace.cache
+    for address in (inventory.address for inventory in report.sources):
+        key, entry = digest(address.key, view), msgspec.msgpack.encode((address, owners[address.key]))
+        if cache.get(_SHELF, [key]).get(key) != entry and _holds_no_secret(address, cache):
+            cache.put(_SHELF, {key: entry})
 
 
 def set_dismissed(workspace: Workspace, prefix: str, *, dismissed: bool) -> str:
@@ -41,3 +44,9 @@ def set_dismissed(workspace: Workspace, prefix: str, *, dismissed: bool) -> str:
             for journal in workspace.journals(store):
                 journal.unsilence(finding)
     return finding
+
+
+def _holds_no_secret(address: Address, cache: Cache) -> bool:
+    from memtend.text.secrets import may_be_cached
+
+    return may_be_cached([address.key], cache)

@@ -1,7 +1,8 @@
 """Running checks, and keeping their findings for as long as a namespace stays the same."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -13,8 +14,24 @@ from memtend.model.finding import Finding, Unchecked
 from memtend.model.snapshot import Snapshot
 from memtend.text.cache import code_stamp
 
+if TYPE_CHECKING:
+    from memtend.engine.shield import Shield
+
 _SHELF = "findings"
 _Stored = list[tuple[Finding, list[str]]]  # the memories are replaced by their refs
+
+
+class _Entry(NamedTuple):
+    """A namespace has one for each set of checks."""
+
+    snapshot: Snapshot
+    key: str
+    state: bytes
+    stored: bytes | None  # if it was made in this state
+
+    @property
+    def place(self) -> tuple[str, str]:
+        return self.snapshot.owner, self.snapshot.namespace
 
 
 def run_checks(
@@ -27,44 +44,63 @@ def run_checks(
     return results
 
 
+def find_secrets(snapshots: Sequence[Snapshot], context: Context) -> list[Finding | Unchecked]:
+    """Only that a namespace has none is kept, since a finding's ids and places may be the secret."""
+    changed = [entry for entry in _entries(["secret"], snapshots, context) if entry.stored is None]
+    results = run_checks(["secret"], [entry.snapshot for entry in changed], context)
+    findings = [result for result in results if isinstance(result, Finding)]
+    if changed and len(findings) == len(results):
+        leaky = {(finding.owner, finding.namespace) for finding in findings}
+        context.cache.put(_SHELF, {e.key: b"" if e.place in leaky else e.state for e in changed})
+    return results
+
+
 def run_cached_checks(
-    names: Sequence[str], snapshots: Sequence[Snapshot], context: Context
+    names: Sequence[str], snapshots: Sequence[Snapshot], context: Context, shield: "Shield"
 ) -> list[Finding | Unchecked]:
-    """For checks that read nothing but memories and instructions. A namespace has one entry."""
+    """For checks that read nothing but memories and instructions. Findings are masked, then kept."""
     if not names:
         return []
-    keys = [digest(names, snapshot.source, snapshot.owner, snapshot.namespace) for snapshot in snapshots]
-    stored = context.cache.get(_SHELF, keys)
     results: list[Finding | Unchecked] = []
-    changed: list[tuple[str, bytes, Snapshot]] = []
-    for key, snapshot in zip(keys, snapshots, strict=True):
-        state = _state(snapshot, context)
-        if (known := _decode(stored.get(key, b""), state, snapshot)) is None:
-            changed.append((key, state, snapshot))
+    changed: list[_Entry] = []
+    for entry in _entries(names, snapshots, context):
+        if (known := _decode(entry, shield)) is None:
+            changed.append(entry)
         else:
             results += known
-    fresh = run_checks(names, [snapshot for _, _, snapshot in changed], context)
+    fresh = shield.results(run_checks(names, [entry.snapshot for entry in changed], context))
     by_namespace: defaultdict[tuple[str, str], _Stored] = defaultdict(list)
     for finding in fresh:
         if isinstance(finding, Unchecked):
             return results + fresh
         refs = [memory.ref for memory in finding.memories]
-        by_namespace[finding.owner, finding.namespace].append((replace(finding, memories=()), refs))
+        bare = replace(finding, memories=(), source="")
+        by_namespace[finding.owner, finding.namespace].append((bare, refs))
     if changed:
         encode = msgspec.msgpack.encode
-        context.cache.put(
-            _SHELF, {k: state + encode(by_namespace[s.owner, s.namespace]) for k, state, s in changed}
-        )
+        context.cache.put(_SHELF, {e.key: e.state + encode(by_namespace[e.place]) for e in changed})
     return results + fresh
 
 
-def _decode(entry: bytes, state: bytes, snapshot: Snapshot) -> list[Finding] | None:
-    if not entry.startswith(state):
+def _entries(names: Sequence[str], snapshots: Sequence[Snapshot], context: Context) -> Iterator[_Entry]:
+    keys = [digest(names, snapshot.source, snapshot.owner, snapshot.namespace) for snapshot in snapshots]
+    stored = context.cache.get(_SHELF, keys)
+    for key, snapshot in zip(keys, snapshots, strict=True):
+        state, value = _state(snapshot, context), stored.get(key, b"")
+        yield _Entry(snapshot, key, state, value[len(state) :] if value.startswith(state) else None)
+
+
+def _decode(entry: _Entry, shield: "Shield") -> list[Finding] | None:
+    if entry.stored is None:
         return None
     try:
-        stored = msgspec.msgpack.decode(entry[len(state) :], type=_Stored)
-        by_ref = {memory.ref: memory for memory in snapshot.memories} if stored else {}
-        return [replace(finding, memories=tuple(by_ref[ref] for ref in refs)) for finding, refs in stored]
+        stored = msgspec.msgpack.decode(entry.stored, type=_Stored)
+        by_ref = {memory.ref: memory for memory in entry.snapshot.memories} if stored else {}
+        source = entry.snapshot.source
+        return [
+            replace(finding, memories=shield.shown([by_ref[ref] for ref in refs]), source=source)
+            for finding, refs in stored
+        ]
     except (ValueError, KeyError):
         return None
 

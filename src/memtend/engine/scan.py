@@ -1,5 +1,6 @@
 """From sources to a report."""
 
+import dataclasses
 import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 
 from memtend.checks.context import Context
 from memtend.checks.registry import CHECKS, SELF_CONTAINED
-from memtend.engine.findings_cache import run_cached_checks, run_checks
+from memtend.engine.findings_cache import find_secrets, run_cached_checks, run_checks
 from memtend.engine.guard import guarded
 from memtend.engine.scan_cache import ScanCache
 from memtend.engine.workspace import Workspace
@@ -28,6 +29,7 @@ from memtend.model.spelling import unknown
 from memtend.sources.damage import explaining_damage
 from memtend.sources.protocol import Source
 from memtend.text import probes
+from memtend.text.cache import Cache
 
 if TYPE_CHECKING:
     from memtend.engine.shield import Shield
@@ -76,7 +78,7 @@ def scan(
                 for snapshots in read(source, scope, progress):
                     for snapshot in snapshots:
                         cache.saw(snapshot.memories)
-                    found += _check(names, snapshots, context(), scope, inventory)
+                    found += _check(names, snapshots, context(), scope, inventory, cache)
             cache.keep(inventory, found, answers)
         except SourceError as error:
             failures.append(error)
@@ -149,14 +151,23 @@ def shield_for(snapshots: Sequence[Snapshot], context: Context) -> "tuple[Shield
     """Run the `secret` check, which masking needs even where its findings are not wanted."""
     from memtend.engine.shield import Shield
 
-    results = run_cached_checks(["secret"], snapshots, context)
+    results = find_secrets(snapshots, context)
     return Shield([result for result in results if isinstance(result, Finding)], context.cache), results
 
 
 def _check(
-    names: Sequence[str], snapshots: Sequence[Snapshot], context: Context, scope: Scope, inventory: Inventory
+    names: Sequence[str],
+    snapshots: Sequence[Snapshot],
+    context: Context,
+    scope: Scope,
+    inventory: Inventory,
+    cache: ScanCache,
 ) -> Iterator[Finding | Unchecked]:
     shield, secrets = shield_for(snapshots, context)
+    if secrets:
+        cache.forgo()
+    if any(isinstance(result, Unchecked) for result in secrets):  # so masking may miss some
+        context = dataclasses.replace(context, cache=Cache())
     snapshots = [shield.snapshot(snapshot) for snapshot in snapshots]
     for snapshot in snapshots:
         inventory.count(snapshot.memories)  # masked, as tags are printed
@@ -164,17 +175,18 @@ def _check(
         scope.observe(snapshots)
     others = [name for name in names if name != "secret"]
     results = [
-        *(secrets if "secret" in names else ()),
-        *run_cached_checks([name for name in others if name in SELF_CONTAINED], snapshots, context),
-        *run_checks([name for name in others if name not in SELF_CONTAINED], snapshots, context),
+        *shield.results(secrets if "secret" in names else ()),
+        *run_cached_checks([name for name in others if name in SELF_CONTAINED], snapshots, context, shield),
+        *shield.results(
+            run_checks([name for name in others if name not in SELF_CONTAINED], snapshots, context)
+        ),
     ]
     by_namespace: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
     for result in results:
         if isinstance(result, Unchecked):
             yield result
         else:
-            masked = shield.finding(result)
-            by_namespace[masked.owner, masked.namespace].append(masked)
+            by_namespace[result.owner, result.namespace].append(result)
     for snapshot in snapshots:
         yield from snapshot.unreadable
         yield from guarded(by_namespace[snapshot.owner, snapshot.namespace], snapshot)

@@ -61,12 +61,21 @@ class ScanCache:
         if self._state:
             self._until = min([self._until, *self._turning_points(memories)])
 
+    def forgo(self) -> None:
+        """Keep nothing of a source with a secret. What is said of one rests on git's index, too."""
+        self._state = b""
+
     def keep(
         self, inventory: Inventory, results: Sequence[Finding | Unchecked], answers: probes.Answers
     ) -> None:
-        # What could not be checked is tried again, and what `secret` says rests on git's index too.
-        findings = [found for found in results if isinstance(found, Finding) and found.check != "secret"]
-        if self._state and len(findings) == len(results) and self._present_state() == self._state:
+        from memtend.text.secrets import may_be_cached
+
+        # What could not be checked is tried again.
+        findings = [found for found in results if isinstance(found, Finding)]
+        if not self._state or len(findings) < len(results) or self._present_state() != self._state:
+            return
+        paths = {self._source.address.key, *(path for _, path, _ in probes.asked(answers))}
+        if may_be_cached(paths, self._context.cache):
             scanned = Scanned(inventory, findings, list(answers.items()), self._context.now, self._until)
             self._context.cache.put(_SHELF, {self._key: self._state + msgspec.msgpack.encode(scanned)})
 

@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from memtend.model.digest import digest
-from memtend.model.finding import Finding
+from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Add, Change, Redact, RepairIndex, Rewrite, Target, targets_of
 from memtend.model.memory import MASKED_REF, Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Capabilities
 from memtend.text.cache import Cache
-from memtend.text.secrets import Redactor, ScanError, mask, secrets_in
+from memtend.text.secrets import Redactor, known_secrets, mask
 from memtend.text.secrets.names import Name, names_in
 
 # A fix would carry the name into the journal, and a redaction would make two users one.
@@ -29,7 +29,7 @@ class Shield:
         holders = {memory.ref: memory for finding in secret_findings for memory in finding.memories}
         places = {Name(name) for finding in secret_findings for name in (finding.owner, finding.namespace)}
         self._is_needed = bool(secret_findings)
-        self._redact = Redactor(_secrets([*holders.values(), *places], cache), numbered=True)
+        self._redact = Redactor(known_secrets([*holders.values(), *places], cache), numbered=True)
         self._masked = {ref: self._memory(memory) for ref, memory in holders.items()}
 
     def snapshot(self, snapshot: Snapshot) -> Snapshot:
@@ -49,6 +49,9 @@ class Shield:
             masked = replace(masked, layout=replace(layout, oddities=oddities))
         return masked
 
+    def results(self, results: Sequence[Finding | Unchecked]) -> list[Finding | Unchecked]:
+        return [self.finding(result) if isinstance(result, Finding) else result for result in results]
+
     def finding(self, finding: Finding) -> Finding:
         if self._is_needed:
             finding = self._without_known_secrets(finding)
@@ -59,6 +62,10 @@ class Shield:
             finding, message=mask(finding.message), fix=fix and replace(fix, summary=mask(fix.summary))
         )
 
+    def shown(self, memories: Sequence[Memory]) -> tuple[Memory, ...]:
+        """The memories as a finding holds them."""
+        return tuple(map(self._unplaced, self._swap(memories)) if self._is_needed else memories)
+
     def _without_known_secrets(self, finding: Finding) -> Finding:
         text, fix = self._redact.text, finding.fix
         return replace(
@@ -67,7 +74,7 @@ class Shield:
             location=text(finding.location),
             owner=self._place(finding.owner),
             namespace=self._place(finding.namespace),
-            memories=tuple(map(self._unplaced, self._swap(finding.memories))),
+            memories=self.shown(finding.memories),
             fix=fix and replace(fix, summary=text(fix.summary), changes=tuple(map(self._aimed, fix.changes))),
         )
 
@@ -113,10 +120,3 @@ class Shield:
         if isinstance(change, Add | Rewrite):
             return any(target.ref in self._masked for target in targets_of(change))
         return False
-
-
-def _secrets(values: Sequence[object], cache: Cache) -> dict[str, str]:
-    try:
-        return secrets_in(values, cache)
-    except ScanError as error:  # the `secret` check has reported it
-        return {secret: kind for found in error.found for secret, kind in found.items()}

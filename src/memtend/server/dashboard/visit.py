@@ -16,6 +16,7 @@ from memtend.model.records import Record
 from memtend.model.run import Outcome
 from memtend.server.access import Caller, door_of
 from memtend.server.dashboard import assets, wording
+from memtend.server.dashboard.masking import without_secret_namespaces
 from memtend.server.services import Handles
 from memtend.service.demo_store import Example
 from memtend.text.display import counted, size, visible
@@ -75,7 +76,8 @@ def undone(outcome: Outcome) -> Notice:
 
 
 def render(template: str, status: int = 200, **values: Any) -> Response:
-    return HTMLResponse(_templates.get_template(template).render(values), status)
+    page = _templates.get_template(template).render(values)
+    return HTMLResponse(without_secret_namespaces(page, list(values.values())), status)
 
 
 def typed(text: str) -> str:

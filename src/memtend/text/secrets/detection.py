@@ -44,6 +44,22 @@ def secrets_in(values: Iterable[object], cache: Cache | None = None) -> Secrets:
     return {secret: kind for secrets in found for secret, kind in secrets.items()}
 
 
+def known_secrets(values: Iterable[object], cache: Cache) -> Secrets:
+    """For masking, which must go on if the scanner fails. The `secret` check reports that."""
+    try:
+        return secrets_in(values, cache)
+    except ScanError as error:
+        return {secret: kind for found in error.found for secret, kind in found.items()}
+
+
+def may_be_cached(names: Iterable[str], cache: Cache) -> bool:
+    """Whether these paths or other names are known to hold no secret."""
+    try:
+        return not secrets_in(map(Name, names), cache)
+    except ScanError:
+        return False
+
+
 def secrets_by_value(values: Sequence[object], cache: Cache | None = None) -> list[Secrets]:
     """The secrets of each value. A cache spares the scanner what it has seen, and holds no secret."""
     named = {index: value for index, value in enumerate(values) if isinstance(value, Memory | Name)}
