@@ -137,6 +137,53 @@ def test_too_large_a_file_is_not_read(name, start, limit, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("name", "start", "item", "end"),
+    [
+        ("notes.md", "", "- a\n", ""),
+        ("notes.jsonl", '{"text": "a"}\n', '"a"\n', ""),
+        ("notes.csv", "text\r", "a\r", ""),
+        ("notes.json", "[", '"a",', '"a"]'),
+    ],
+    ids=["md", "jsonl", "csv", "json"],
+)
+def test_nor_is_one_of_too_many_short_lines(name, start, item, end, tmp_path):
+    (tmp_path / name).write_text(start + item * (limits.FILE_ITEMS + 1) + end, newline="")
+    result = capped(lambda: memtend("check", tmp_path / name), seconds=SECONDS, megabytes=500)
+    assert result.code in (2, 3) and f"limit of {limits.FILE_ITEMS:,}" in result.out + result.err, result
+
+
+def test_nor_one_of_too_many_deep_lines(tmp_path):
+    (path := tmp_path / "notes.md").write_text(f"{'> - ' * 20}Deep.\n\n" * (limits.FILE_ITEMS // 40 + 1))
+    result = capped(lambda: memtend("check", path), seconds=SECONDS, megabytes=500)
+    assert result.code in (2, 3) and "list and quote marks" in result.out + result.err, result
+
+
+DEEPEST = json.dumps({"text": "Use tabs.", "a": nested(limits.NESTING_DEPTH - 2)})
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("notes.jsonl", f"{DEEPEST}\n" * 2),
+        ("notes.json", f"[{DEEPEST}, {DEEPEST}]"),
+        ("notes.md", "- Use tabs.\n" * 2 + "- " * (limits.NESTING_DEPTH // 2) + "Deep.\n"),
+        ("notes.md", f"---\na: {json.dumps(nested(limits.NESTING_DEPTH - 1))}\n---\n" + "- Use tabs.\n" * 2),
+    ],
+    ids=["jsonl", "json", "lists", "frontmatter"],
+)
+def test_nesting_just_under_the_limit_is_fixed_and_undone(name, content, tmp_path):
+    (path := tmp_path / name).write_text(content)
+
+    def attempt():
+        fixed = api.fix(path, only="duplicate,structure")
+        assert [finding.check for finding in fixed.report.findings] == ["duplicate"], fixed.report
+        assert not fixed.report.unchecked and path.read_text().count("Use tabs.") == 1
+        assert api.undo().exit_code == 0 and path.read_text() == content
+
+    capped(attempt, seconds=SECONDS)
+
+
+@pytest.mark.parametrize(
     ("name", "content"),
     [
         ("notes.jsonl", '{"text": "A note."}\n{"text": "Deep.", "a": ' + "[" * 100_000 + "]" * 100_000 + "}"),

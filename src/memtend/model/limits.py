@@ -2,6 +2,7 @@
 
 MEMORY_CHARACTERS = 1_000_000
 FILE_BYTES = 1 << 30
+FILE_ITEMS = 2_000_000  # lines, or in JSON records: each takes a kilobyte or two, however short
 MARKDOWN_BYTES = 32 << 20
 NESTING_DEPTH = 100
 REQUEST_BYTES = 8 << 20

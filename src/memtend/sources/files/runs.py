@@ -4,6 +4,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from memtend.model.errors import LimitError
+from memtend.model.limits import FILE_ITEMS
+
 Span = tuple[int, int]
 Splice = tuple[int, int, str]
 
@@ -54,6 +57,8 @@ def newline_of(text: str) -> str:
 
 def lines_of(text: str) -> Run:
     """The lines. After a final line end stands an empty one, so that every other keeps its own."""
+    if max(text.count("\n"), text.count("\r")) > FILE_ITEMS:
+        raise LimitError(f"The file has more lines than the limit of {FILE_ITEMS:,}. Split it.")
     start = first = start_of(text)
     items = []
     for line_end in (LINE_END if "\r" in text else _LINE_FEED).finditer(text):

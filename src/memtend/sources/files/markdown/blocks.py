@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from memtend.model.errors import LimitError
-from memtend.model.limits import NESTING_DEPTH
+from memtend.model.limits import FILE_ITEMS, NESTING_DEPTH
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -15,6 +15,7 @@ Kind = Literal["heading", "paragraph", "item", "other"]
 
 _WRAPPER = re.compile(r"(`{3,}|~{3,}) *(?:markdown|md)\s*", re.IGNORECASE)
 _PLAIN = re.compile(r"([-*+] | *)(?:[^\W\d_]|(?:`|\*\*)\w)")
+_MARKS = re.compile(r"^(?:[ \t]*+(?:>|(?:[-*+]|\d{1,9}[.)])[ \t]))++", re.MULTILINE)
 _KEY_LINE = re.compile(r" *[A-Za-z0-9+/]{60,}={0,2} *")
 _SENTENCE_ENDS = (".", "!", "。")
 
@@ -44,11 +45,14 @@ def unwrapped(lines: list[str]) -> list[str]:
 def blocks_of(lines: Sequence[str], first: int, location: str) -> list[Block]:
     lines = [f"-{line[1:]}" if line.startswith("• ") else line for line in lines]
     shown = [*_telling(lines, first), len(lines)]
-    tokens = _parser().parse("\n".join([lines[index] for index in shown[:-1]]))
+    text = "\n".join([lines[index] for index in shown[:-1]])
+    if len(text) > FILE_ITEMS and _count_marks(text) > FILE_ITEMS:
+        raise LimitError(f"{location} has more list and quote marks than the limit of {FILE_ITEMS:,}.")
+    tokens = _parser().parse(text)
     blocks = []
     list_number = 0
     for index, token in enumerate(tokens):
-        if token.level >= NESTING_DEPTH - 1:
+        if token.level >= NESTING_DEPTH and token.type in ("list_item_open", "blockquote_open"):
             raise LimitError(f"{location} has lists or quotes nested more than {NESTING_DEPTH // 2} deep.")
         if token.map is None or token.level > (token.type == "list_item_open"):
             continue
@@ -95,6 +99,11 @@ def _with_whole_keys(blocks: list[Block], lines: Sequence[str]) -> list[Block]:
     return whole
 
 
+def _count_marks(text: str) -> int:
+    """One line can open fifty lists, and the parser holds each."""
+    return sum(len(marks.replace(">", " > ").split()) for marks in _MARKS.findall(text))
+
+
 def _telling(lines: Sequence[str], first: int) -> Iterator[int]:
     """The parser is slow, so it is not shown a line of plain words that starts like the one above."""
     above = None
@@ -111,4 +120,4 @@ def _telling(lines: Sequence[str], first: int) -> Iterator[int]:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("commonmark", {"maxNesting": NESTING_DEPTH}).disable(["inline", "text_join"])
+    return MarkdownIt("commonmark", {"maxNesting": NESTING_DEPTH + 2}).disable(["inline", "text_join"])

@@ -7,8 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memtend.model.errors import ChangedError, SourceError
+from memtend.model.errors import ChangedError, LimitError, SourceError
 from memtend.model.fix import Add
+from memtend.model.limits import FILE_ITEMS
 from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.sources.field_names import WRAPPERS, plain
 from memtend.sources.files.document import Entry
@@ -51,6 +52,8 @@ class JsonFile(JsonLines):
         if not isinstance(value, dict | list) or len(key) > _DEEPEST_RUN:
             return
         if self._holds_records(value, key):
+            if len(self.entries) + len(value) > FILE_ITEMS:
+                raise LimitError(f"The file has more records than the limit of {FILE_ITEMS:,}. Split it.")
             self._take_run(start, key, within)
             return
         if isinstance(value, dict) and (namespace := self.fields.place(value)[0]) != DEFAULT_NAMESPACE:
