@@ -2,15 +2,21 @@
 
 import json
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
+import psycopg
 
 import memtend
 from memtend.service.checkup import Checkup
+from memtend.service.collections import reembed_collection
 from memtend.service.runs import purge_history
+from memtend.service.settings import load_settings
 from tests.credentials import credentials
 from tests.embedder import WordEmbedder
+from tests.faults.processes import apart
 from tests.sources.builders import BUILDERS, files_of
+from tests.sources.databases import tools
 from tests.upkeep.stores import rows, traces
 
 FACTS = [
@@ -294,6 +300,87 @@ class Reembed(InStore):
         assert [row["model"] for row in rows(store, "vectors")] == ["other"] * len(rows(store, "memories"))
         require_serving_vectors(store)
         return stage(set(serving.values()), {"words"}, {"other"})
+
+
+# Other tools' collections
+
+
+class Pgvector:
+    kind, store = "mem0_pgvector", None
+
+    def __init__(self, folder, fixture):
+        self.location = BUILDERS[self.kind](folder, FACTS * 2, fixture).location
+
+    def records(self, name):
+        """The fields and the vector of each record, in the collection and in its entities."""
+        with Checkup([self.location], {"table": name}) as checkup:
+            [source] = checkup.sources
+            return {
+                (suffix, id): (record.fields, record.vectors[collection.vector].tolist())
+                for suffix, collection, _ in source.embedded_collections()
+                for id, record in collection.get([id for id, _ in collection.scan()]).items()
+            }
+
+    def nearest(self, name, vector):
+        with psycopg.connect(self.location) as database:
+            query = f"SELECT payload->>'data' FROM {name} ORDER BY vector <=> %s::vector LIMIT 1"
+            return database.execute(query, [str(vector)]).fetchone()[0]
+
+
+class Qdrant(Pgvector):
+    kind = "mem0_qdrant"
+
+    def nearest(self, name, vector):
+        with tools.qdrant(self.location) as client:
+            return client.query_points(name, vector, limit=1).points[0].payload["data"]
+
+
+class Chroma(Pgvector):
+    """Chroma's client cannot be used in the child of a process that has used it, so this one never does."""
+
+    kind = "mem0_chroma"
+
+    def __init__(self, folder, fixture):
+        self.location = apart(lambda: BUILDERS[self.kind](folder, FACTS * 2, fixture).location)
+
+    def nearest(self, name, vector):
+        with tools.chroma(self.location) as client:
+            return client.get_collection(name, embedding_function=None).query([vector])["metadatas"][0][0][
+                "data"
+            ]
+
+
+class Copy:
+    """What reembed is to another tool's collection."""
+
+    embedder = WordEmbedder("new", 16)
+
+    def __init__(self, target, folder):
+        self.target, self.before = target, apart(lambda: target.records("mem0"))
+
+    def work(self, begin):
+        begin()
+        [copy] = reembed_collection(load_settings(), str(self.target.location), self.embedder)
+        return copy
+
+    def verify(self):
+        return apart(self.inspect)
+
+    def inspect(self):
+        assert self.target.records("mem0") == self.before
+        was_under_way = any(Path(load_settings().home).glob("copying/*"))
+        copy = self.work(lambda: None)
+        assert self.target.records("mem0") == self.before
+        copied = self.target.records(copy.new)
+        assert copied.keys() == self.before.keys()
+        for key, (fields, vector) in copied.items():
+            assert fields == self.before[key][0]
+            assert np.allclose(
+                vector, self.embedder.embed([fields.get("payload", fields)["data"]])[0], atol=1e-3
+            )
+        for text, vector in zip(FACTS, self.embedder.embed(FACTS).tolist(), strict=True):
+            assert self.target.nearest(copy.new, vector) == text
+        return "between" if was_under_way else "absent" if copy.embedded else "whole"
 
 
 def require_serving_vectors(store):

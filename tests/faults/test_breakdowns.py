@@ -217,6 +217,69 @@ def test_a_damaged_store_is_left_alone_and_its_backup_restored(how, tmp_path):
     assert target.texts() == Counter(s.FACTS * 2)
 
 
+# PostgreSQL's disk
+
+_FULL = """
+CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+  RAISE 'could not extend file: No space left on device' USING ERRCODE = 'disk_full';
+END $$;
+CREATE TRIGGER full_disk AFTER INSERT OR UPDATE OR DELETE ON {} FOR EACH ROW EXECUTE FUNCTION full_disk()
+"""
+
+
+@pytest.mark.parametrize(
+    ("work", "kind", "table"),
+    [
+        (s.Fix, s.Postgres, "memtend.edits"),
+        (s.Undo, s.OtherPostgres, "mem0"),
+        (s.Import, s.Postgres, "memtend.vectors"),
+        (s.Reembed, s.Postgres, "memtend.vectors"),
+    ],
+    ids=lambda part: getattr(part, "__name__", part),
+)
+def test_postgresql_runs_out_of_room(work, kind, table, postgres_url, tmp_path):
+    """A trigger raises the server's error."""
+    scene = work(kind(tmp_path, lambda _: postgres_url), tmp_path)
+    with psycopg.connect(postgres_url, autocommit=True) as database:
+        database.execute(_FULL.format(table))
+        with pytest.raises((MemtendError, AssertionError), match=r"Cannot use postgresql://.*No space left"):
+            scene.work(lambda: None)
+        database.execute("DROP FUNCTION full_disk CASCADE")
+    scene.verify()
+
+
+def test_postgresql_meets_damaged_pages(own_server, tmp_path):
+    url, stop, start = own_server
+    target = s.Postgres(tmp_path, lambda _: url)
+    with s.open_store(url) as store:
+        backup = store.backup().path
+
+    def damage(relation):
+        with psycopg.connect(url, autocommit=True) as database:
+            database.execute("CHECKPOINT")
+            place = "SELECT current_setting('data_directory'), pg_relation_filepath(%s)"
+            file = Path(*database.execute(place, [f"memtend.{relation}"]).fetchone())
+        stop()
+        spoil(file, "overwritten")
+        start()
+
+    damage("pk_memories")
+    with s.open_store(url) as store:
+        with pytest.raises(MemtendError, match=r"is damaged: .*db reindex"):
+            store.remember("Refused.", s.LIVE)
+        store.reindex()
+        store.remember("Taken.", s.LIVE)
+    assert target.texts() == Counter(s.FACTS * 2)
+    damage("memories")
+    for command in (["check", url], ["fix", url, "--yes"], ["export", "all.jsonl", "--db", url]):
+        assert explained(memtend(*command), "db restore")
+    with psycopg.connect(url, autocommit=True) as database:
+        database.execute("CREATE DATABASE new")
+    target.location = f"{url.rpartition('/')[0]}/new"
+    assert memtend("db", "restore", backup, "--db", target.location, "--yes").code == 0
+    assert target.texts() == Counter(s.FACTS * 2)
+
+
 # Servers that go away
 
 

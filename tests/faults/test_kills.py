@@ -13,6 +13,7 @@ import pytest
 
 import memtend
 from memtend.service.maintenance import Maintenance
+from memtend.sources.databases import copying
 from memtend.store.upkeep import jobs
 from tests.faults import scenes as s
 from tests.faults.killing import before_each_commit, interrupt, on_each_write
@@ -26,7 +27,10 @@ SCENES = [
     *itertools.product([s.Fix, s.Undo], [s.Folder, s.JsonLines, s.OtherSqlite, s.OtherPostgres]),
     (s.Redact, s.Folder),
     *itertools.product([s.Fix, s.Undo, s.Purge, s.Import, s.Reembed], [s.Sqlite, s.Postgres]),
+    *itertools.product([s.Copy], [s.Pgvector, s.Qdrant]),
 ]
+if "MEMTEND_TEST_KILLS" in os.environ:  # it is slow, and needs a process that has never used Chroma
+    SCENES.append((s.Copy, s.Chroma))
 POINTS = math.ceil(int(os.environ.get("MEMTEND_TEST_KILLS", len(SCENES))) / len(SCENES))
 
 
@@ -50,6 +54,7 @@ def watched(scene, target, step, tell):
 @pytest.mark.parametrize(("work", "kind"), SCENES, ids=lambda part: part.__name__)
 def test_nothing_is_lost_or_left_half_done(work, kind, tmp_path_factory, monkeypatch, request):
     monkeypatch.setattr(jobs, "_STEP_TEXTS", 4)
+    monkeypatch.setattr(copying, "_BATCH", 5)
     chance, found = random.Random(request.node.name), Counter()
     steps = 0  # the first round is not killed, and counts them
     while found.total() < POINTS:

@@ -158,6 +158,11 @@ class Postgres(Backend):
     def explain(self, error: BaseException) -> SourceError:
         # The lines after the first may quote a row.
         cause = str(error).partition("\n")[0].rstrip(".")
+        if isinstance(error, psycopg.errors.DataCorrupted | psycopg.errors.IndexCorrupted):
+            return SourceError(
+                f"{self.location} is damaged: {cause}. `memtend db reindex` mends an index. If it is a table,"
+                " `memtend db restore BACKUP --db NEW` makes another store."
+            )
         kind = BusyError if isinstance(error, psycopg.errors.LockNotAvailable) else SourceError
         return kind(f"Cannot use {self.location}: {cause}.")
 
