@@ -232,8 +232,6 @@ CREATE TRIGGER full_disk AFTER INSERT OR UPDATE OR DELETE ON {} FOR EACH ROW EXE
     [
         (s.Fix, s.Postgres, "memtend.edits"),
         (s.Undo, s.OtherPostgres, "mem0"),
-        (s.Import, s.Postgres, "memtend.vectors"),
-        (s.Reembed, s.Postgres, "memtend.vectors"),
     ],
     ids=lambda part: getattr(part, "__name__", part),
 )

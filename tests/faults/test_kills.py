@@ -27,10 +27,10 @@ SCENES = [
     *itertools.product([s.Fix, s.Undo], [s.Folder, s.JsonLines, s.OtherSqlite, s.OtherPostgres]),
     (s.Redact, s.Folder),
     *itertools.product([s.Fix, s.Undo, s.Purge, s.Import, s.Reembed], [s.Sqlite, s.Postgres]),
-    *itertools.product([s.Copy], [s.Pgvector, s.Qdrant]),
+    (s.Copy, s.Qdrant),
 ]
-if "MEMTEND_TEST_KILLS" in os.environ:  # it is slow, and needs a process that has never used Chroma
-    SCENES.append((s.Copy, s.Chroma))
+if "MEMTEND_TEST_KILLS" in os.environ:  # these are slow, and the last needs a process that never used Chroma
+    SCENES += [(s.Copy, s.Pgvector), (s.Copy, s.Chroma)]
 POINTS = math.ceil(int(os.environ.get("MEMTEND_TEST_KILLS", len(SCENES))) / len(SCENES))
 
 
