@@ -33,6 +33,14 @@ def held_out_pairs(data: Path, paws_part: str) -> Iterator[tuple[str, Pair]]:
         yield f"PAWS {paws_part}, {name}", Pair(row["a"], row["b"], (), "paws")
 
 
+def short_pairs() -> Iterator[tuple[str, Pair]]:
+    """One-line notes in free wordings, which no stage trains on."""
+    for family in families("short/*.txt") + families("short/*.txt", held_out=True):
+        for pair in family_pairs(family):
+            if pair.origin == "written":
+                yield f"short notes, {pair.labels[0]}", pair
+
+
 def memory_pairs(data: Path) -> Iterator[tuple[str, Pair]]:
     for row in read_rows(data / "pairs" / "memory-pairs.jsonl"):
         yield f"memory pairs, {row['label']}", Pair(row["a"], row["b"], (), "memory")
@@ -62,8 +70,7 @@ def main() -> None:
     parser.add_argument("--report", action="store_true", help="use the sets kept for reporting")
     arguments = parser.parse_args()
     named = list(held_out_pairs(arguments.data, "test" if arguments.report else "dev"))
-    if arguments.report:
-        named += memory_pairs(arguments.data)
+    named += memory_pairs(arguments.data) if arguments.report else short_pairs()
     print(*table(Classifier(arguments.weights), named), sep="\n")
 
 

@@ -53,6 +53,7 @@ def credulous(monkeypatch):
         ("Der Benutzer mag Kaffee.", "Der Benutzer hasst Kaffee."),
         ("Benutzer mag starken Kaffee", "Benutzer hasst starken Kaffee"),
         ("缓存已启用", "缓存已禁用"),
+        ("Proposed fix: a queue for uploads.", "Introduced a queue for uploads."),
         ("Exports are limited to 9 MB.", "Exports must be at least 9 MB."),
         ("The twins are aged 6.", "The twins are 6 months old."),
         ("The fee is not unpaid.", "The fee is unpaid, as ever."),
@@ -129,6 +130,17 @@ def test_a_fact_about_the_user_needs_no_subject():
 
 def test_news_of_a_change_does_not_safely_cover_the_old_state(credulous):
     assert not credulous.compare("We build with Webpack.", "We build with Vite, which replaced Webpack.").safe
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "safe"), [(0.95, 0.9, True), (0.95, 0.8, False), (0.8, 0.95, False)]
+)
+def test_a_doubtful_pair_must_be_sure_in_both_orders(monkeypatch, first, second, safe):
+    def scores(_, pairs):
+        return [[same, 0, 0, 0, 0, 1 - same] for same in (first if a < b else second for a, b in pairs)]
+
+    monkeypatch.setattr(classifier.Classifier, "scores", scores)
+    assert Judge(None).compare("The job starts at night.", "The job begins at night.").safe == safe
 
 
 def test_equal_words_never_conflict(monkeypatch):

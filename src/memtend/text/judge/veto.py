@@ -35,6 +35,7 @@ _ENDS = re.compile(
     r"""(?ix) \b(?: overt(?:ook|aken)|replaced|superseded|renamed|(?:took|taken)\ over|used\ to\ be|no\ longer
     | (?:switched|moved|relocated|migrated|changed)\ (?:away\ |to\ (?:\S{1,40}\ ){1,2})?from )\b"""
 )
+_PROPOSAL = re.compile(r"(?i)\b(?:propos|suggest)")
 _NEUTRAL = word_set("when whenever while once provided case during after on for longer")
 _OPPOSITES = tuple(
     (word_set(one), word_set(other))
@@ -122,6 +123,8 @@ def _limit(kept: str, dropped: str) -> str:
     stays, goes = (_lowered(text.replace(" May", "")) for text in (kept, dropped))  # the month limits nothing
     if (ending := _ENDS.search(kept)) and not _ENDS.search(dropped):
         return f'only one says "{ending[0]}"'
+    if bool(_PROPOSAL.search(kept)) != bool(_PROPOSAL.search(dropped)):
+        return "only one is a proposal"
     if "only" in stays and "only" not in goes and len(content(dropped) - content(kept)) > 1:
         return 'only one says "only"'
     # In a free rewording these words come and go. They count where one text only adds to the other.
