@@ -102,6 +102,9 @@ def test_the_text_with_the_extra_anchor_is_the_one_to_keep(credulous):
         ("Use tabs.", "Use tabs in the build files."),
         ("Tests need Redis.", "Integration tests need Redis."),
         ("All routes need a token.", "All admin routes need a token."),
+        ("The job runs hourly.", "The job runs hourly on weekdays."),
+        ("Delete the temp files.", "Delete the temp files older than a week."),
+        ("Use port 80.", "Use port 80 as a fallback."),
         ("User is vegetarian.", "User is mostly vegetarian."),
     ],
 )

@@ -12,6 +12,17 @@ _SWEEPING = re.compile(
 )
 _ORDER = re.compile(r"(?i)(?:use|prefer|keep|write|reply|respond|answer)\b")
 _PLURAL_SUBJECT = re.compile(r"\w+s (?:need|require|are|must|should|run|use)\b")
+# Each of these picks some of the things or cases, whatever the sentence.
+_SELECTING = re.compile(
+    r"(?:that (?:is|are) )?(?:\w+er|more|less) than |as (?:a |the )?(?:fallback|last resort)"
+)
+_ALL_THE_TIME = re.compile(
+    r"(?i)\b(?:hourly|daily|nightly|(?:every|each) (?:\w+ )?(?:minute|hour|day|night|morning))"
+)
+_SOME_OF_THE_TIME = re.compile(
+    r"\b(?:(?:week|work|mon|tues|wednes|thurs|fri|satur|sun) ?days?|weekends?"
+    r"|(?:business|working|office) \w+s)\b"
+)
 _SETTINGS = word_set("in on for inside outside within when while during")
 _BOUNDS = _SETTINGS | word_set("before after without until under over above below with at to from that")
 _WIDENING = word_set("all any every both each everything general")
@@ -45,7 +56,9 @@ def _narrows(hunk: Hunk, kept: str, dropped: str) -> bool:
     in_clause = re.search(rf"{re.escape(hunk.before)}[`*\"]* {re.escape(hunk.new[0])}", kept)
     if not in_clause or _WIDENING.intersection(new[:2]):
         return False
-    if new[0] == "only" and len(new) > 1:
+    if (new[0] == "only" and len(new) > 1) or _SELECTING.match(phrase := " ".join(new)):
+        return True
+    if _ALL_THE_TIME.search(dropped) and _SOME_OF_THE_TIME.search(phrase):
         return True
     if is_modifier and hunk.before.lower() in _WIDENING:  # "all admin routes"
         return True
