@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from memtend.text.embedders.protocol import Vectors, unit_rows
 
 _MAX_TOKENS = 256
 _MAX_CHARACTERS = _MAX_TOKENS * 16  # spares tokenising what would be cut anyway
-_BATCH_TOKENS = 1024  # small enough to stay in the processor's cache
+_BATCH_TOKENS = 256  # small enough to stay in the processor's cache
 _TRUNCATION = {"direction": "Right", "max_length": _MAX_TOKENS, "strategy": "LongestFirst", "stride": 0}
 
 
@@ -39,7 +40,7 @@ class _Model:
 
         self._name = name
         options = onnxruntime.SessionOptions()
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.intra_op_num_threads = 1  # a batch to each core is quicker than all cores to one batch
         try:
             spec = json.decode((folder / TOKENIZER).read_bytes(), type=dict[str, Raw])
             tokenizer: Any = Tokenizer.from_str(
@@ -59,7 +60,9 @@ class _Model:
             encoded = self._tokenizer.encode_batch([text[:_MAX_CHARACTERS] for text in texts])
             tokens = [encoding.ids for encoding in encoded]
             order = np.argsort([len(ids) for ids in tokens], kind="stable")
-            pooled = [self._pool(batch) for batch in _batches([tokens[index] for index in order])]
+            batches = list(_batches([tokens[index] for index in order]))
+            with ThreadPoolExecutor(os.cpu_count()) as cores:
+                pooled = list((cores.map if len(batches) > 1 else map)(self._pool, batches))
             return unit_rows(np.concatenate(pooled)[np.argsort(order)])
         except Exception as error:
             raise ProviderError(f"The model {self._name} failed: {error}") from error
