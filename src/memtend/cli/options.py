@@ -56,10 +56,13 @@ def options_of(context: typer.Context) -> "Options":
 
 def as_arguments(sources: Sequence[str], options: "Options") -> str:
     """The same selection again, to follow a suggested command."""
+    flags = list(map(shlex.quote, _flags(options)))
+    line = "".join(f" {word}" for word in (*map(_source_word, sources), *flags))
+    if not flags and "://" not in line:
+        return line  # only paths, which the report shows too
     from memtend.text.secrets import mask
 
-    words = (*map(_source_word, sources), *map(shlex.quote, _flags(options)))
-    return mask("".join(f" {word}" for word in words))
+    return mask(line)
 
 
 def _source_word(source: str) -> str:

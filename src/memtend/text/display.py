@@ -3,6 +3,8 @@
 import re
 from datetime import datetime
 
+from memtend.text.token_forms import formatted_secrets
+
 # Controls, and the invisible characters that reorder or hide text. Joiners stay: scripts need them.
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
@@ -17,11 +19,12 @@ def visible(text: str) -> str:
 
 def without_tokens(text: str) -> str:
     """For the names that memtend must keep as they are to find things again, such as a source's path."""
-    if not _UNBROKEN.search(text):
+    found = formatted_secrets(text) if _UNBROKEN.search(text) else ()
+    if not (tokens := {text[span.start : span.end] for span in found}):
         return text
-    from memtend.text.secrets.redaction import mask_known_forms
+    from memtend.text.secrets import redact  # its patterns take a sixth of a short command's time
 
-    return mask_known_forms(text)
+    return str(redact(text, tokens))
 
 
 def one_line(text: str, width: int) -> str:

@@ -152,11 +152,19 @@ def test_a_record_file_loads_no_markdown_reader(tmp_path):
 
 def test_an_unchanged_folder_is_checked_again_without_its_parsers(tmp_path):
     path = one(tmp_path, "MEMORY.md", "- The deploy runs on Fridays.\n")
-    code = "import sys, memtend; memtend.check(sys.argv[1]); print(*sys.modules)"
+    code = (
+        "import atexit, sys; from memtend.cli.main import main;"
+        "atexit.register(lambda: print(*sys.modules)); main(['check', sys.argv[1]])"
+    )
     first, second = (
         set(subprocess.check_output([sys.executable, "-c", code, path.parent], text=True).split())
         for _ in range(2)
     )
-    parsers = {"markdown_it", "memtend.sources.files.markdown.notes", "memtend.sources.fields"}
+    parsers = {
+        "markdown_it",
+        "memtend.sources.files.markdown.notes",
+        "memtend.sources.fields",
+        "memtend.text.secrets",
+    }
     assert parsers <= first
     assert not parsers & second

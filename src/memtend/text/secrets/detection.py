@@ -11,11 +11,11 @@ from memtend.model.digest import digest
 from memtend.model.errors import MemtendError
 from memtend.model.memory import Memory
 from memtend.text.cache import Cache
-from memtend.text.secrets.formats import Span, formatted_secrets
 from memtend.text.secrets.labels import CUES, kind_of_field, labelled_secrets, names_credential
 from memtend.text.secrets.names import Name, names_in, suspects
 from memtend.text.secrets.shapes import is_hex, is_random, is_unmistakable
 from memtend.text.sieve import Sieve
+from memtend.text.token_forms import Span, formatted_secrets
 
 Secrets = dict[str, str]  # the secret itself -> its kind
 

@@ -13,8 +13,8 @@ import msgspec
 from kingfisher import get_binary_path
 from platformdirs import user_data_path
 
-from memtend.text.secrets.formats import Span
 from memtend.text.secrets.shapes import is_stand_in
+from memtend.text.token_forms import Span
 
 # Left to itself it sends what it finds to the provider, and lets a comment in the text hide a secret.
 _OPTIONS = ("--no-validate", "--no-update-check", "--no-ignore", "--no-dedup", "--quiet")

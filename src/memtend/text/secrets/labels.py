@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from memtend.text.secrets.formats import Span
 from memtend.text.secrets.shapes import (
     could_be_key,
     could_be_password,
@@ -12,6 +11,7 @@ from memtend.text.secrets.shapes import (
     is_words,
 )
 from memtend.text.sieve import cues
+from memtend.text.token_forms import Span
 
 # Every label holds one of these.
 CUES = cues(

@@ -8,9 +8,9 @@ from itertools import chain
 from msgspec import Struct
 
 from memtend.model.memory import Memory
-from memtend.text.secrets.formats import formatted_secrets
 from memtend.text.secrets.labels import CUES
 from memtend.text.sieve import Sieve
+from memtend.text.token_forms import formatted_secrets
 
 _UUID_CHARACTERS = "0123456789abcdef-"
 _SHORTEST = 12

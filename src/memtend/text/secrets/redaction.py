@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from memtend.model.memory import Memory
 from memtend.text.secrets.detection import apart, opaque_tokens
-from memtend.text.secrets.formats import Span, formatted_secrets
 from memtend.text.secrets.labels import is_labelled, labelled_secrets, names_credential
 from memtend.text.secrets.shapes import is_distinctive
+from memtend.text.token_forms import Span, formatted_secrets
 
 # Letters only: brackets or stars would change what a YAML value or a URL means.
 MARK = "REDACTED"
@@ -40,12 +40,6 @@ def mask(text: str) -> str:
     masked = MARK.join(text[start:end] for start, end in kept)
     repeated = {secret for span in spans if (secret := text[span.start : span.end]) in masked[:100_000]}
     return Redactor(repeated).text(masked) if repeated else masked
-
-
-def mask_known_forms(text: str) -> str:
-    """Hide only what is a provider's token beyond doubt, so that ids and links stay usable."""
-    secrets = {text[span.start : span.end] for span in formatted_secrets(text)}
-    return Redactor(secrets).text(text) if secrets else text
 
 
 def redact(value: Any, secrets: Collection[str], *, numbered: bool = False) -> Any:
