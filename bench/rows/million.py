@@ -29,7 +29,7 @@ def measure(shop):
     small, large = shop.size(100_000), shop.size(1_000_000)
     table.heading(f"{large:,} memories in namespaces of 40", "at most 12× the time", "under 4 GB")
     ways = [("command line", _by_command, layout) for layout in _layouts(shop)]
-    ways += [("Python", _in_python, shop.databases[0]), ("HTTP", _by_server, shop.databases[0])]
+    ways += [("HTTP", _by_server, shop.databases[0]), ("Python", _in_python, shop.databases[0])]
     for way, steps, layout in ways:
         shop.new_home()
         before = dict(steps(_copy(shop, layout, small)))
