@@ -6,7 +6,6 @@ Likeness is the cosine of TF-IDF over word stems. It only nominates: the judge d
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from math import isqrt
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -15,10 +14,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from memtend.model.chunking import chunks
+from memtend.text.close_vectors import Floats, Integers, Vectors, close_vectors
 from memtend.text.words import FUNCTION_WORDS, UNSPACED, stem
-
-Integers = NDArray[np.int64]
-Floats = NDArray[np.float32]
 
 _TERM = re.compile(rf"[^\W_{UNSPACED}]+")
 _UNSPACED_PAIR = re.compile(rf"(?=([{UNSPACED}]{{2}}))")
@@ -33,8 +30,7 @@ _SIGN_BITS, _SIGN_TERMS = 21, 3
 _CLOSE = 0.6
 _BLOCK = 1 << 17
 _COMMON_TERM = 1000
-_CELL = 2048
-_VECTOR_FLOOR = 0.7
+_TEXTS_AT_ONCE = 2048
 _VECTOR_DISCOUNT = 0.3  # embedders score look-alikes about this much higher than TF-IDF does
 
 
@@ -42,13 +38,6 @@ class Pair(NamedTuple):
     first: int
     second: int
     likeness: float
-
-
-class Vectors(NamedTuple):
-    """Stored vectors, which are too large to copy, and each text's row among them."""
-
-    matrix: Floats
-    rows: Integers
 
 
 def pairs(texts: Sequence[str], vectors: Any = None, *, floor: float = 0.3, limit: int = 4) -> list[Pair]:
@@ -87,7 +76,7 @@ def pairs_in_each(
     found = [(first, second, _cosines(matrix, first, second))]
     for start, size, embedded in zip(starts, sizes, vectors, strict=True):
         if embedded is not None and size > 1:
-            first, second, cosines = _close_vectors(embedded, wanted[start : start + size])
+            first, second, cosines = close_vectors(embedded, wanted[start : start + size])
             found.append((first + start, second + start, cosines - _VECTOR_DISCOUNT))
     first, second, likeness = (np.concatenate(column) for column in zip(*found, strict=True))
     order = np.flatnonzero(likeness >= floor)
@@ -115,8 +104,8 @@ def nearest(
     postings.data[_places(np.diff(postings.indptr)) >= _COMMON_TERM] = 0
     postings.eliminate_zeros()
     found: list[Pair] = []
-    for start in range(0, len(queries), _CELL):
-        scores = (matrix[start : min(start + _CELL, len(queries))] @ postings).tocoo()
+    for start in range(0, len(queries), _TEXTS_AT_ONCE):
+        scores = (matrix[start : min(start + _TEXTS_AT_ONCE, len(queries))] @ postings).tocoo()
         order = np.flatnonzero(scores.data >= floor)
         order = order[np.lexsort((scores.col[order], -scores.data[order], scores.row[order]))]
         order = order[_ranks(scores.row[order]) < limit]
@@ -142,7 +131,7 @@ def _terms(text: str) -> bytes:
 
 def _weights(texts: Sequence[str], owners: Integers) -> tuple[Any, Integers]:
     """Unit rows of term weights, and each column's code. A list has its own columns, from rare to common."""
-    ended = (b" . ".join([*map(_terms, part), b""]).split() for part in chunks(texts, _CELL))
+    ended = (b" . ".join([*map(_terms, part), b""]).split() for part in chunks(texts, _TEXTS_AT_ONCE))
     codes = np.fromiter(map(_TermCodes({b".": -1}).__getitem__, chain.from_iterable(ended)), dtype=np.int64)
     entries = _distinct((np.cumsum(codes < 0) << 32 | codes)[codes > 0])
     rows, codes = entries >> 32, entries & 0xFFFFFFFF
@@ -244,44 +233,3 @@ def _cosines(matrix: Any, first: Integers, second: Integers) -> Floats:
         block = slice(start, start + _BLOCK)
         cosines[block] = matrix[first[block]].multiply(matrix[second[block]]).sum(axis=1)
     return cosines
-
-
-def _units(vectors: Floats) -> Floats:
-    """Rows of length one, or of zeros where a row has no finite length."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    if not (sound := np.isfinite(lengths)).all():
-        return _units(np.where(sound[:, None], vectors, 0))
-    units: Floats = vectors / np.maximum(lengths, 1e-12)[:, None]
-    return units
-
-
-def _close_vectors(vectors: Vectors, wanted: NDArray[np.bool_]) -> tuple[Integers, Integers, Floats]:
-    """Each wanted text with its nearest in every cell that holds it."""
-    found = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.float32))]
-    for cell in _cells(vectors):
-        if not len(asking := np.flatnonzero(wanted[cell])):
-            continue
-        units = _units(vectors.matrix[vectors.rows[cell]])
-        cosines = (units[asking] if len(asking) < len(cell) else units) @ units.T
-        cosines[np.arange(len(asking)), asking] = -1
-        one, another, best = cell[asking], cell[cosines.argmax(axis=1)], cosines.max(axis=1)
-        close = best >= _VECTOR_FLOOR
-        found.append((np.minimum(one, another)[close], np.maximum(one, another)[close], best[close]))
-    first, second, likeness = (np.concatenate(column) for column in zip(*found, strict=True))
-    return first, second, likeness
-
-
-def _cells(vectors: Vectors) -> list[Integers]:
-    """Overlapping sets of texts: each joins the two nearest of some evenly spaced ones."""
-    matrix, rows = vectors
-    if len(rows) <= _CELL:
-        return [np.arange(len(rows))]
-    centres, nearest_two = _units(matrix[rows[:: max(isqrt(len(rows)), 200)]]), []
-    for block in np.array_split(rows, len(rows) // _CELL):
-        with np.errstate(invalid="ignore", over="ignore"):
-            scores = matrix[block] @ centres.T
-        scores[np.arange(len(block)), (best := scores.argmax(axis=1))] = -np.inf
-        nearest_two.append(np.column_stack((best, scores.argmax(axis=1))))
-    chosen = np.concatenate(nearest_two).ravel()
-    cells = np.split(np.argsort(chosen, kind="stable") // 2, np.cumsum(np.bincount(chosen)))
-    return [cell[start : start + _CELL] for cell in cells for start in range(0, len(cell), _CELL)]

@@ -15,7 +15,7 @@ from memtend.checks.pairing.safety import obstacle, own_field
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.verdict import Verdict
-from memtend.text.neighbours import Vectors
+from memtend.text.close_vectors import Vectors
 from memtend.text.normalise import canonical, outline
 
 Texts = tuple[str, str]
