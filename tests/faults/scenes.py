@@ -17,16 +17,10 @@ from tests.embedder import WordEmbedder
 from tests.faults.processes import apart
 from tests.sources.builders import BUILDERS, files_of
 from tests.sources.databases import tools
+from tests.tasks.scene import UNRELATED
 from tests.upkeep.stores import rows, traces
 
-FACTS = [
-    "Invoices are numbered per calendar year.",
-    "The mascot is a green heron.",
-    "Release notes go out in Portuguese too.",
-    "Parking permits come from reception.",
-    "Icons must be drawn on a square grid.",
-    "Customers prefer phone calls before noon.",
-]
+FACTS = UNRELATED[:6]
 LIVE = "live"  # the namespace that an agent writes to meanwhile
 
 

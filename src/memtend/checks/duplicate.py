@@ -19,7 +19,7 @@ from memtend.checks.context import Context
 from memtend.checks.pairing import Pool, budget, pools
 from memtend.checks.pairing.files import copied_files
 from memtend.checks.pairing.places import comparable, same_subject, together
-from memtend.checks.pairing.pool import Link
+from memtend.checks.pairing.pool import Link, in_order
 from memtend.checks.pairing.safety import days_differ, obstacle
 from memtend.checks.pairing.stars import stars
 from memtend.model.finding import Finding, Unchecked
@@ -66,7 +66,7 @@ def _safe(pool: Pool) -> Iterator[Finding]:
         clusters[pool.successors[ref].ref if ref in pool.successors else ref] += twins
     for ref, copies in clusters.items():
         kept = memories[rows[ref]]
-        verdict = pool.verdicts.get((min(kept.text, copies[0].text), max(kept.text, copies[0].text)), _TWIN)
+        verdict = pool.verdicts.get(in_order(kept.text, copies[0].text), _TWIN)
         yield _finding(pool.snapshot, kept, copies, "safe", _why(kept, copies[0], verdict))
 
 

@@ -21,12 +21,11 @@ from memtend.model.finding import Finding
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.text import sentences
-from memtend.text.dates import DATE, month_end, parse_time
+from memtend.text.dates import DATE, MONTH, month_end, parse_time
 from memtend.text.display import one_line
 from memtend.text.sieve import cues
 
 _CUES = cues("until,till,through,thru,expir,valid to , ends,up to and,before ,from 20,lapses,deadline")
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _END = re.compile(
     r"\b(?:until|till|(?:valid|effective|good|frozen|freeze|away|office|leave|vacation|paused|closed|blocked"
     r"|disabled|unavailable|hold) (?:through|thru|to)|(?:expires|lapses)(?: on| at)?|expir(?:y"
@@ -35,9 +34,9 @@ _END = re.compile(
     rf"|(?P<weak>through|thru|ends(?: on)?|up to and including|from (?:{DATE.pattern}) to"
     r"|(?:not|don't|no) (?:\w+ ){1,4}before|deadline(?: for(?: \w+){1,5})?(?: is)?))"
     r":?\**\s(?:the )?(?:end of )?(?:[a-z]{3,6}day,? )?\**"
-    rf"(?:(?P<date>{DATE.pattern})|(?P<month>{_MONTH},? \d{{4}})\b|q(?P<quarter>[1-4]) (?P<year>20\d\d)\b"
+    rf"(?:(?P<date>{DATE.pattern})|(?P<month>{MONTH},? \d{{4}})\b|q(?P<quarter>[1-4]) (?P<year>20\d\d)\b"
     r"|(?<=end of )(?P<whole_year>20\d\d)\b"
-    rf"|(?P<day>{_MONTH} \d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)? {_MONTH})\b(?![,–-]? ?\d))",
+    rf"|(?P<day>{MONTH} \d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)? {MONTH})\b(?![,–-]? ?\d))",
     re.IGNORECASE,
 )
 _YEARLY = re.compile(r"\b(?:every|each|annual\w*|year\w*|season\w*|usually|always|from)\b", re.IGNORECASE)

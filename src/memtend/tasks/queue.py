@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 
 from memtend.model.errors import MissingExtraError
 from memtend.model.tasks import TaskRun
+from memtend.store.backends.protocol import driver_of
 from memtend.tasks.job import LeavingError
 from memtend.tasks.runner import Runner, share_lock
 
@@ -41,7 +42,7 @@ class Queue:
         with self._runner.beginning(run, None) as shares:
             if shares:
                 with self._database.transaction() as connection:
-                    deferrer = app.configure_task(_SHARE, connection=connection.connection.driver_connection)
+                    deferrer = app.configure_task(_SHARE, connection=driver_of(connection))
                     jobs: list[dict[str, Any]] = [{"run": run.id, "number": number} for number in shares]
                     deferrer.batch_defer(*jobs)
 
@@ -63,7 +64,7 @@ class Queue:
         """Give the parameters to connect as the owner of Procrastinate's tables."""
         queue_schema.bring_up_to_date(self._database)
         with self._database.transaction() as connection:
-            driver: Any = connection.connection.driver_connection
+            driver = driver_of(connection)
             role = connection.scalar(select(func.current_user()))
             options = f"{driver.info.options} -c role={role} -c search_path=memtend"
             return {**driver.info.get_parameters(), "password": driver.info.password, "options": options}

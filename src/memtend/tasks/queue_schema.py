@@ -1,13 +1,13 @@
 """Making and upgrading Procrastinate's tables. It ships migrations, but does not record which have run."""
 
 from pathlib import Path
-from typing import Any
 
 from procrastinate.schema import SchemaManager
 from psycopg import sql
 from sqlalchemy import func, select
 
 from memtend.model.errors import UsageError
+from memtend.store.backends.protocol import driver_of
 from memtend.store.database import Database
 
 # The comment on its table of jobs names the last migration. Without one, it is that of version 3.10.
@@ -34,6 +34,6 @@ def bring_up_to_date(database: Database) -> None:
 def _run(database: Database, script: str, mark: str) -> None:
     """Each in a transaction of its own, as the next may use a value that this one adds to a type."""
     with database.transaction() as connection:
-        driver: Any = connection.connection.driver_connection
+        driver = driver_of(connection)
         driver.execute(script, prepare=False)
         driver.execute(sql.SQL("COMMENT ON TABLE memtend.procrastinate_jobs IS {}").format(mark))

@@ -13,7 +13,7 @@ from memtend.model.access import Actor
 from memtend.model.digest import digest
 from memtend.model.errors import MissingExtraError, SourceError, UsageError
 from memtend.store.backends import walls
-from memtend.store.backends.protocol import Backend, BusyError, Mode
+from memtend.store.backends.protocol import Backend, BusyError, Mode, driver_of
 from memtend.store.prepared import Prepared, Rows, Values, execute
 from memtend.store.schema.types import Wire
 
@@ -117,7 +117,7 @@ class Postgres(Backend):
             else:
                 execute(connection.connection, insert, rows[0])
             return
-        cursor = _driver(connection).cursor()
+        cursor = driver_of(connection).cursor()
         if len(rows) < _COPY_FROM_ROWS:
             cursor.executemany(insert, rows)
             return
@@ -231,10 +231,6 @@ def _discard_if_closed(driver: Any, *_: object) -> None:
         driver.pgconn.consume_input()
     except psycopg.OperationalError as error:
         raise InvalidatePoolError from error
-
-
-def _driver(connection: Connection) -> Any:
-    return connection.connection.driver_connection
 
 
 def _without_password(given: dict[str, Any]) -> str:

@@ -17,6 +17,11 @@ from memtend.store.prepared import Prepared, Rows, Values
 Mode = Literal["read", "write", "note"]
 
 
+def driver_of(connection: Connection) -> Any:
+    """The sqlite3 or psycopg connection underneath."""
+    return connection.connection.driver_connection
+
+
 class BusyError(SourceError):
     """Another process holds what was asked for."""
 

@@ -14,7 +14,7 @@ from memtend.model.access import Actor
 from memtend.model.digest import digest
 from memtend.model.errors import SourceError
 from memtend.model.settings import JOURNAL_FILE
-from memtend.store.backends.protocol import Backend, BusyError, Mode
+from memtend.store.backends.protocol import Backend, BusyError, Mode, driver_of
 from memtend.store.migrations import version_table
 from memtend.store.prepared import Prepared, Rows, Values
 
@@ -45,12 +45,12 @@ class Sqlite(Backend):
         connection = self.engine.connect()
         if connection.info.get("noting", False) != (mode == "note"):
             connection.info["noting"] = mode == "note"
-            _set_patience(_driver(connection), noting=mode == "note")
+            _set_patience(driver_of(connection), noting=mode == "note")
         return connection
 
     def begin(self, connection: Connection, mode: Mode, actor: Actor | None) -> None:
         # A deferred transaction that starts to write fails at once if another has written since.
-        _driver(connection).execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
+        driver_of(connection).execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
 
     def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
         with closing(self.engine.raw_connection()) as pooled:
@@ -65,7 +65,7 @@ class Sqlite(Backend):
             tables = inspect(connection).get_table_names()
             if tables and version_table.name not in tables:
                 raise SourceError(f"{self.location} is another program's SQLite database, not memtend's.")
-            _start_logging_ahead(_driver(connection))
+            _start_logging_ahead(driver_of(connection))
         yield
 
     def secure(self, connection: Connection) -> None:
@@ -91,7 +91,7 @@ class Sqlite(Backend):
         self, connection: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]
     ) -> None:
         marks = ",".join("?" * len(names))
-        _driver(connection).executemany(
+        driver_of(connection).executemany(
             f"INSERT INTO {table.name} ({','.join(names)}) VALUES ({marks})", rows
         )
 
@@ -99,7 +99,7 @@ class Sqlite(Backend):
         return nullcontext()
 
     def scrub(self, connection: Connection) -> list[str]:
-        driver = _driver(connection)
+        driver = driver_of(connection)
         driver.execute("VACUUM")
         busy, _, _ = driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         return [f"{self.location}-wal, which another process is still reading"] if busy else []
@@ -159,10 +159,6 @@ def _start_logging_ahead(driver: Any) -> None:
             return
         time.sleep(0.02)
     driver.execute("PRAGMA journal_mode = WAL").close()
-
-
-def _driver(connection: Connection) -> Any:
-    return connection.connection.driver_connection
 
 
 def _set_patience(driver: sqlite3.Connection, *, noting: bool) -> None:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, func, select, text
 
 from memtend.model.errors import SourceError
 from memtend.model.upkeep import Recall
+from memtend.store.backends.protocol import driver_of
 from memtend.store.database import Database
 from memtend.store.recall.shelf import Space
 from memtend.store.schema.search import models, vectors
@@ -78,7 +79,7 @@ def _shares(connection: Connection, index: Any) -> list[float]:
     rows = f"FROM {index.table} WHERE {index.rows} AND ({index.expression}) IS NOT NULL".replace("%", "%%")
     column = f"({index.expression})".replace("%", "%%")
     nearest = f"SELECT {column} {index.distance} %s::{index.type} {rows} ORDER BY 1 LIMIT {_NEAREST + 1}"
-    driver: Any = connection.connection.driver_connection
+    driver = driver_of(connection)
     queries = driver.execute(
         f"SELECT {column}::text {rows} ORDER BY random() LIMIT %s", [_QUERIES]
     ).fetchall()

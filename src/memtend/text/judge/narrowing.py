@@ -56,7 +56,8 @@ def _narrows(hunk: Hunk, kept: str, dropped: str) -> bool:
     in_clause = re.search(rf"{re.escape(hunk.before)}[`*\"]* {re.escape(hunk.new[0])}", kept)
     if not in_clause or _WIDENING.intersection(new[:2]):
         return False
-    if (new[0] == "only" and len(new) > 1) or _SELECTING.match(phrase := " ".join(new)):
+    phrase = " ".join(new)
+    if (new[0] == "only" and len(new) > 1) or _SELECTING.match(phrase):
         return True
     if _ALL_THE_TIME.search(dropped) and _SOME_OF_THE_TIME.search(phrase):
         return True
