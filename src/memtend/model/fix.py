@@ -7,6 +7,7 @@ from msgspec import Struct
 from memtend.model.memory import Memory
 
 Safety = Literal["safe", "review"]
+Tier = Literal["safe", "likely", "review"]
 ChangeKind = Literal["retire", "rewrite", "add", "archive", "redact", "repair-index"]
 IndexAction = Literal["drop", "add", "replace"]
 
@@ -93,11 +94,17 @@ class Fix(Struct, frozen=True):
     summary: str  # imperative, for a person: "Remove 2 copies"
     changes: tuple[Change, ...]
     keeps: tuple[Target, ...] = ()  # evidence that must be unchanged, successors aside
+    likely: bool = False  # a review fix that is probably right, which `fix --likely` makes
+    one_by_one: bool = False  # made only when a person names its finding, never by check or in bulk
     needs_person: bool = False  # set by the engine: no unattended run may make it
     # Snapshot.finding fills these in.
     id: str = ""
     namespace: str = ""
     owner: str = ""
+
+    @property
+    def tier(self) -> Tier:
+        return "likely" if self.likely else self.safety
 
     @property
     def alters(self) -> list[Target]:

@@ -121,7 +121,7 @@ def finding_dict(finding: Finding, source: str, *, text: bool = True) -> dict[st
             for memory in finding.memories
         ],
         "fix": fix
-        and {"safety": fix.safety, "retires": [target.id for target in fix.retires]}
+        and {"safety": fix.safety, "likely": fix.likely, "retires": [target.id for target in fix.retires]}
         | ({"summary": fix.summary} if text else {}),
     }
 
