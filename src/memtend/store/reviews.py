@@ -18,7 +18,7 @@ from memtend.store.schema.journal import findings, quiet
 Condition = ColumnElement[bool]
 
 _decode = msgspec.json.Decoder(Finding).decode
-_SHOWN = ~exists().where(quiet.c.finding == findings.c.id)
+_SHOWN = ~exists().where(quiet.c.finding == findings.c.id, quiet.c.reason == "dismissed")
 _WORST_FIRST = case({severity: rank for rank, severity in enumerate(SEVERITIES)}, value=findings.c.severity)
 
 
