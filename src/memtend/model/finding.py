@@ -4,11 +4,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from memtend.model.digest import digest
 from memtend.model.fix import Fix
 from memtend.model.memory import Memory
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
+VERSION_LENGTH = 12
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -24,6 +26,12 @@ class Finding(Struct, frozen=True, kw_only=True):
     source: str  # the source's key
     namespace: str
     owner: str = ""
+
+    @property
+    def version(self) -> str:
+        """Changes with what the fix does and with any field of the memories, but not when lines move."""
+        fix = self.fix and (self.fix.tier, self.fix.changes, self.fix.keeps)
+        return digest(fix, [(memory.ref, memory.version) for memory in self.memories])[:VERSION_LENGTH]
 
 
 class Unchecked(Struct, frozen=True):
