@@ -11,7 +11,7 @@ import pytest
 
 import memtend as api
 from memtend.checks.context import Context
-from memtend.checks.git import git_at
+from memtend.checks.evidence import git_at
 from memtend.engine.workspace import Workspace
 from memtend.server.dashboard.visit import render
 from memtend.service.settings import load_settings

@@ -28,15 +28,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memtend.checks.context import Context
+from memtend.checks.evidence import absence, git_at, is_present
 from memtend.checks.fixes import retiring, rewriting
-from memtend.checks.git import GitError, absence, git_at, is_present
 from memtend.checks.mentions import Mention, is_said_to_be_absent, mentions_in
-from memtend.checks.tree import Loss, Tree
 from memtend.checks.work import is_finished_task
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Repository, Snapshot
+from memtend.repository.git import GitError
+from memtend.repository.paths import Loss, Tree
 from memtend.text import probes
 
 REWRITTEN = "mostly rewritten"

@@ -4,43 +4,29 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from memtend.checks.git import Commit
 from memtend.checks.subjects import Subject, subject_of
 from memtend.checks.work import Claim, Progress
+from memtend.repository.git import Commit
+from memtend.repository.merges import merged_by, unreverted
 from memtend.text.secrets import mask
 
-_MERGE = re.compile(
-    r"\AMerge pull request (#\d+)(?: from [^/\s]+/(\S+))?"
-    r"|\AMerge branch '([^']+)'(?: into '?(?:main|master|trunk|develop)'?)?$"
-    r"|\AMerged in (\S+) \(pull request (#\d+)\)|\AMerged PR (\d+):"  # Bitbucket, Azure DevOps
-    r"|\A[^\n]*\((#\d+)\)$|^See merge request \S*(!\d+)"
-    r"|(?i:\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)):? (#\d+|[A-Z]{2,10}-\d+)\b",
-    re.MULTILINE,
-)
 _UNFINISHED = re.compile(
     r"\b(?:wip|revert|draft|start|begin|prepare|partial|todo|note|memory|plan|stub)\b", re.IGNORECASE
 )
 _CONVENTIONAL_SCOPE = re.compile(
     r"^(?:chore|refactor|perf|style|ci|build)(?:\([^)]*\))?!?: |(?<=^feat)\([^)]*\)|(?<=^fix)\([^)]*\)"
 )
-_REVERTED = re.compile(r"This reverts commit ([0-9a-f]{40})")
 _RECENT_COMMITS = 2000
 _FEWEST_WORDS = 3
 
 
 class Landed:
     def __init__(self, commits: Sequence[Commit]) -> None:
-        reverted = {name for commit in commits for name in _REVERTED.findall(commit.message)}
-        self._commits = [c for c in commits if c.id not in reverted and not c.message.startswith("Revert ")]
+        self._commits = unreverted(commits)
 
     @cached_property
     def _by_id(self) -> dict[str, Commit]:
-        return {
-            (f"#{name}" if name.isdigit() else name.replace("!", "#")): commit
-            for commit in reversed(self._commits)
-            for match in _MERGE.finditer(commit.message)
-            for name in filter(None, match.groups())
-        }
+        return merged_by(self._commits)
 
     @cached_property
     def _by_word(self) -> dict[str, list[tuple[Subject, Commit]]]:

@@ -27,8 +27,8 @@ from msgspec.structs import replace
 
 from memtend.checks.context import Context
 from memtend.checks.corpus import corpus_of
+from memtend.checks.evidence import absence, git_at, is_present
 from memtend.checks.fixes import retiring, rewriting
-from memtend.checks.git import Commit, GitError, absence, git_at, is_present
 from memtend.checks.landed import Landed
 from memtend.checks.subjects import PLANNER, Sought, is_asked_for, subject_of
 from memtend.checks.work import (
@@ -46,6 +46,7 @@ from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix, Target
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Repository, Snapshot
+from memtend.repository.git import Commit, GitError
 from memtend.text import sentences
 from memtend.text.display import one_line
 

@@ -25,11 +25,12 @@ from itertools import groupby
 from pathlib import Path
 
 from memtend.checks.context import Context
-from memtend.checks.git import GitError, git_at
+from memtend.checks.evidence import git_at
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix, Redact, Target
 from memtend.model.memory import SESSION_REF, Memory
 from memtend.model.snapshot import Snapshot
+from memtend.repository.git import GitError
 from memtend.text.display import counted
 from memtend.text.secrets import ScanError, secrets_by_value
 from memtend.text.secrets.names import Name

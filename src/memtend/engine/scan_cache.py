@@ -90,9 +90,9 @@ class ScanCache:
     def _answer(self, question: str, path: str) -> str:
         if question != "history":
             return probes.answer(question, path)
-        from memtend.checks.git import history_stamp
+        from memtend.repository.git import history_stamp
 
-        return history_stamp(path, self._context)
+        return history_stamp(path, self._context.cache)
 
     def _turning_points(self, memories: Iterable[Memory]) -> Iterator[datetime]:
         """When a memory expires, or next counts one more day of being stale."""

@@ -89,7 +89,7 @@ def code_stamp() -> str:
     """Changes with the checks' code or the judge's weights, even where the version number does not."""
     package = Path(__file__).parents[1]
     stamps = []
-    for top in ("checks", "engine", "model", "sources", "text"):
+    for top in ("checks", "engine", "model", "repository", "sources", "text"):
         for folder, children, files in os.walk(package / top):
             children[:] = [child for child in children if child != "__pycache__"]
             stamps += [(name, os.stat(f"{folder}/{name}").st_mtime_ns) for name in files]  # noqa: PTH116

@@ -9,12 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from memtend.checks.context import Context
 from memtend.model.digest import digest
 from memtend.model.errors import MemtendError
-from memtend.model.finding import Unchecked
-from memtend.model.snapshot import Repository
 from memtend.text import probes
+from memtend.text.cache import Cache
 
 _MOST_COMMITS = 20_000
 _TIMEOUT_SECONDS = 120
@@ -62,9 +60,9 @@ class FileChange(NamedTuple):
 class Git:
     """One working tree. Each kind of evidence costs one call, made when it is first needed."""
 
-    def __init__(self, root: str, context: Context) -> None:
+    def __init__(self, root: str, cache: Cache) -> None:
         self.root = Path(root).absolute()
-        self._cache = context.cache
+        self._cache = cache
         self._in_repository = any(
             probes.exists(folder / ".git") for folder in (self.root, *self.root.parents)
         )
@@ -156,32 +154,11 @@ class Git:
         return done.stdout
 
 
-def git_at(root: str, context: Context) -> Git:
-    return context.shared(f"git {root}", lambda: Git(root, context))
-
-
-def history_stamp(root: str, context: Context) -> str:
+def history_stamp(root: str, cache: Cache) -> str:
     try:
-        return Git(root, context).stamp
+        return Git(root, cache).stamp
     except GitError:
         return ""
-
-
-def absence(repository: Repository | None) -> Iterator[Unchecked]:
-    """A repository that the user named and that is not there proves nothing about its files."""
-    if repository and repository.named and not is_present(repository):
-        yield Unchecked(
-            repository.root, "cannot verify memories against this repository: it is missing or empty"
-        )
-
-
-def is_present(repository: Repository) -> bool:
-    """An unmounted drive leaves an empty folder."""
-    probes.note_listing(repository.root)
-    try:
-        return any(Path(repository.root).iterdir())
-    except OSError:
-        return False
 
 
 def _fields(output: bytes) -> list[str]:

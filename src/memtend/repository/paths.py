@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from memtend.checks.git import Commit, Git
+from memtend.repository.git import Commit, Git
 from memtend.text import probes
 
 _NOT_SOURCE = frozenset({".git", ".venv", "venv", "node_modules", "__pycache__", "target", "dist"})

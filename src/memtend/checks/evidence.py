@@ -1,0 +1,31 @@
+"""How a check reaches the repository that its memories are about."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from memtend.checks.context import Context
+from memtend.model.finding import Unchecked
+from memtend.model.snapshot import Repository
+from memtend.repository.git import Git
+from memtend.text import probes
+
+
+def git_at(root: str, context: Context) -> Git:
+    return context.shared(f"git {root}", lambda: Git(root, context.cache))
+
+
+def absence(repository: Repository | None) -> Iterator[Unchecked]:
+    """A repository that the user named and that is not there proves nothing about its files."""
+    if repository and repository.named and not is_present(repository):
+        yield Unchecked(
+            repository.root, "cannot verify memories against this repository: it is missing or empty"
+        )
+
+
+def is_present(repository: Repository) -> bool:
+    """An unmounted drive leaves an empty folder."""
+    probes.note_listing(repository.root)
+    try:
+        return any(Path(repository.root).iterdir())
+    except OSError:
+        return False
