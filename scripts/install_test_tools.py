@@ -1,4 +1,4 @@
-"""Put the programs that the tests run under .tools: PostgreSQL, the MCP reference server and a browser."""
+"""Install the programs that the tests run: PostgreSQL, PgBouncer, the MCP reference server and a browser."""
 
 import asyncio
 import os
@@ -24,6 +24,15 @@ def from_conda_forge(prefix: Path, *packages: str) -> None:
     asyncio.run(install())
 
 
+def from_debian(package: str) -> bool:
+    """Give False on a machine where that cannot be done."""
+    if not (shutil.which("apt-get") and os.geteuid() == 0):
+        return False
+    subprocess.run(["apt-get", "update", "-qq"], check=True)
+    subprocess.run(["apt-get", "install", "-y", "-qq", "--no-install-recommends", package], check=True)
+    return True
+
+
 def postgres() -> None:
     named = os.environ.get("MEMTEND_TEST_POSTGRES_URL") or os.environ.get("MEMTEND_TEST_POSTGRES_BIN")
     place = prefix = TOOLS / "postgres"
@@ -38,6 +47,11 @@ def postgres() -> None:
     from_conda_forge(prefix, "postgresql 18.*", "pgvector 0.8.*")
 
 
+def pgbouncer() -> None:
+    if not (shutil.which("pgbouncer") or Path("/usr/sbin/pgbouncer").exists() or from_debian("pgbouncer")):
+        print("Install pgbouncer with your system's package manager. Some tests fail without it.", flush=True)
+
+
 def mcp_server() -> None:
     if not shutil.which("npm"):
         from_conda_forge(TOOLS / "node", "nodejs")
@@ -49,17 +63,13 @@ def mcp_server() -> None:
 
 
 def browser() -> None:
-    if shutil.which("chromium"):
-        return
-    if shutil.which("apt-get") and os.geteuid() == 0:
-        subprocess.run(["apt-get", "update", "-qq"], check=True)
-        subprocess.run(["apt-get", "install", "-y", "-qq", "--no-install-recommends", "chromium"], check=True)
-    else:
+    if not (shutil.which("chromium") or from_debian("chromium")):
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
 
 
 if __name__ == "__main__":
     TOOLS.mkdir(exist_ok=True)
     postgres()
+    pgbouncer()
     mcp_server()
     browser()

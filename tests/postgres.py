@@ -7,6 +7,8 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -18,6 +20,20 @@ _BINARIES = Path(
 _RUN_FOLDER = "MEMTEND_TEST_POSTGRES_RUN"  # how xdist's workers find the one server
 _STARTED_RUN = pytest.StashKey[Path]()
 _numbers = itertools.count()
+# Neither PostgreSQL nor PgBouncer will run as root.
+_USER = "nobody" if os.name == "posix" and os.geteuid() == 0 else None
+_POOLER_SETTINGS = """
+[databases]
+{url.database} = host={url.host} port={url.port} user={url.username} {password}
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = {port}
+unix_socket_dir =
+auth_type = any
+pool_mode = transaction
+default_pool_size = {size}
+query_wait_timeout = 60
+"""
 
 
 def pytest_configure(config):
@@ -34,13 +50,21 @@ def pytest_unconfigure(config):
 
 
 def _run(folder, program, *arguments):
-    # PostgreSQL will not run as root.
-    user = "nobody" if os.name == "posix" and os.geteuid() == 0 else None
-    if user:
-        shutil.chown(folder, user)
+    if _USER:
+        shutil.chown(folder, _USER)
     command = [_BINARIES.resolve() / program, *arguments]
-    done = subprocess.run(command, cwd=folder, user=user, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=folder, user=_USER, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def _listens(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 def _start(folder):
@@ -50,8 +74,7 @@ def _start(folder):
             " or MEMTEND_TEST_POSTGRES_URL.",
             pytrace=False,
         )
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = _free_port()
     _run(folder, "initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
     options = f"-p {port} -h 127.0.0.1 -c unix_socket_directories= -c fsync=off -c max_connections=200"
     _run(folder, "pg_ctl", "start", "-D", "data", "-l", "log", "-o", options)
@@ -95,6 +118,32 @@ def new_postgres_url(postgres_server):
 @pytest.fixture
 def postgres_url(new_postgres_url):
     return new_postgres_url()
+
+
+@pytest.fixture
+def new_pooled_url(postgres_url):
+    """Call it with a pool's size for a URL that reaches `postgres_url` by PgBouncer in transaction mode."""
+    from sqlalchemy import make_url
+
+    if not (program := shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer")):
+        pytest.fail("No PgBouncer. Run `make test`, or install the package pgbouncer.", pytrace=False)
+
+    def start(size):
+        url, port = make_url(postgres_url), _free_port()
+        folder = Path(running.enter_context(tempfile.TemporaryDirectory(prefix="memtend-pgbouncer-")))
+        password = f"password={url.password}" if url.password else ""
+        (folder / "ini").write_text(_POOLER_SETTINGS.format(url=url, password=password, port=port, size=size))
+        if _USER:
+            shutil.chown(folder, _USER)
+        pooler = running.enter_context(subprocess.Popen([program, "ini"], cwd=folder, user=_USER))
+        running.callback(pooler.kill)
+        while not _listens(port):
+            assert pooler.poll() is None
+            time.sleep(0.01)
+        return url.set(host="127.0.0.1", port=port).render_as_string(hide_password=False)
+
+    with ExitStack() as running:
+        yield start
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -33,7 +33,7 @@ def test_the_migrations_build_the_schema(location, monkeypatch):
         "version_table": migrations.version_table.name,
         "include_name": lambda name, *_: name not in ("ix_keywords_terms", "ix_vectors_waiting"),
     }
-    with Database(location) as database, database.connection() as connection:
+    with Database(location) as database, database.reading() as connection:
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, migrations.whole_schema()) == []
         assert context.get_current_revision() == migrations.HEAD

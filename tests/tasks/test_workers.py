@@ -7,13 +7,15 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from sqlalchemy import text
+from sqlalchemy import func, select, text
 
 import memtend as api
 from memtend.model.access import Actor
 from memtend.model.errors import UsageError
 from memtend.service.maintenance import Maintenance
 from memtend.service.tasks import Tasks
+from memtend.store.prepared import Prepared
+from memtend.store.schema.search import vectors
 from memtend.tasks.cron import next_tick
 from tests.command import memtend
 from tests.tasks.scene import (
@@ -130,8 +132,8 @@ def test_a_worker_does_background_runs_and_embedding_jobs(mem, embedder):
     assert (run.status, tasks.start("consolidation").id) == ("waiting", run.id)
     with working(maintenance):
         assert [decision.action for decision in tasks.follow(run.id)] == ["applied"]
-        with mem.database.connection() as connection:
-            eventually(lambda: connection.scalar(text("SELECT count(*) FROM vectors")) >= 10)
+        counting = Prepared(select(func.count()).select_from(vectors))
+        eventually(lambda: mem.database.ask(counting, {})[0][0] >= 10)
     assert tasks.get(run.id).status == "completed"
 
 

@@ -82,15 +82,25 @@ class Database:
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
-        """Give a connection outside any transaction, as VACUUM and REINDEX need."""
-        with self._explained(), self._backend.connect("write", None) as connection:
+        """Give a connection outside any transaction, as VACUUM and REINDEX need.
+
+        On PostgreSQL it has the URL's role and search path, so tables are named with their schema.
+        """
+        with self._explained(), self._backend.connect() as connection:
             yield connection
 
     @contextmanager
     def lock(self, name: str, *, wait: bool = True) -> Iterator[None]:
-        """Hold a name against all other threads and processes. A kill lets go of it."""
+        """Hold a name against all other threads and processes. A kill lets go of it. Locks nest."""
         with self._explained(), self._backend.lock(name, wait):
             yield
+
+    @contextmanager
+    def locked_transaction(self, name: str) -> Iterator[Connection]:
+        """Write with the rights of maintenance, after any other transaction of this name has ended."""
+        with self.transaction() as connection:
+            self._backend.lock_transaction(connection, name)
+            yield connection
 
     def insert(self, table: Table) -> "Insert":
         """Start an INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
@@ -148,12 +158,10 @@ class Database:
         if outer.connection and (outer.mode != "read" or (mode == "read" and actor == outer.actor)):
             yield outer.connection
             return
-        with self._explained(), self._backend.connect(mode, actor) as connection:
-            self._backend.begin(connection, mode, actor)
+        with self._explained(), self._backend.transaction(mode, actor) as connection:
             outer.connection, outer.mode, outer.actor = connection, mode, actor
             try:
-                with connection.begin():
-                    yield connection
+                yield connection
             finally:
                 outer.connection, outer.mode, outer.actor = before
 
@@ -170,14 +178,16 @@ class Database:
             raise BusyError(f"All connections to {self.location} are in use.") from None
 
     def _migrate(self) -> None:
-        with self.connection() as connection:
+        with self.reading() as connection:
             version = migrations.stored_version(connection, self.location)
         if version == migrations.HEAD:
             return
         if self.read_only:
             problem = "is an older memtend store; any write upgrades it" if version else "is no memtend store"
             raise SourceError(f"{self.location} {problem}.")
-        with self._explained(), self._backend.migrating(), self.transaction() as connection:
+        with self._explained():
+            self._backend.make_ready()
+        with self.locked_transaction("migration") as connection:
             version = migrations.stored_version(connection, self.location)
             if version != migrations.HEAD:
                 (migrations.upgrade if version else migrations.create)(connection)

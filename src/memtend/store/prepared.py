@@ -23,14 +23,15 @@ class Prepared:
         self._compiled: dict[str, _Compiled] = {}
 
     def run(self, connection: Connection, values: Values) -> Rows:
-        return self.run_on(connection.connection, connection.dialect, values)
+        return self.send(connection.connection, connection.dialect, values)()
 
-    def run_on(self, pooled: PoolProxiedConnection, dialect: Dialect, values: Values) -> Rows:
+    def send(self, pooled: PoolProxiedConnection, dialect: Dialect, values: Values) -> Callable[[], Rows]:
+        """Give a function that fetches the rows, which in a pipeline arrive at its end."""
         if dialect.name not in self._compiled:
             self._compiled[dialect.name] = _Compiled(self._statement, dialect, list(values))
         compiled = self._compiled[dialect.name]
         cursor = execute(pooled, compiled.sql, compiled.parameters(values))
-        return compiled.decoded(cursor.fetchall()) if compiled.gives_rows else []
+        return lambda: compiled.decoded(cursor.fetchall()) if compiled.gives_rows else []
 
 
 def execute(pooled: PoolProxiedConnection, sql: str, parameters: Any, **options: Any) -> Any:

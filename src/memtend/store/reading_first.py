@@ -35,7 +35,7 @@ class ReadingFirst(Database):
             super().__init__(self._given)
 
     def _migrate(self) -> None:
-        with self.connection() as connection:
+        with self.reading() as connection:
             if not migrations.stored_version(connection, self.location):
                 raise NoStoreError(f"{self.location} is no memtend store.")
         super()._migrate()

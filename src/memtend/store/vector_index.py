@@ -4,18 +4,7 @@ Adding a vector to the index takes twenty times as long as storing it. So new on
 recall scans them, until upkeep absorbs them.
 """
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Text,
-    TextClause,
-    bindparam,
-    cast,
-    func,
-    select,
-    text,
-    tuple_,
-)
+from sqlalchemy import ColumnElement, Connection, TextClause, Update, bindparam, func, select, text, tuple_
 
 from memtend.model.digest import digest
 from memtend.store.database import Database
@@ -26,6 +15,10 @@ BULK = 1_000
 _REBUILD_SHARE = 0.25  # above it, building afresh is quicker than adding
 _STEP = 100  # vectors, which their writers may have to wait for
 MAX_WIDTH = 4000  # of an index on halfvec
+_WITH_EXTENSION_SCHEMA = text(
+    "SELECT format(:template, extnamespace::regnamespace, CAST(:model AS text))"
+    " FROM pg_extension WHERE extname = 'vector'"
+)
 
 
 def name_of(model: str) -> str:
@@ -36,7 +29,7 @@ def exists(connection: Connection, model: str) -> bool:
     """A build that was killed leaves an index that does not count."""
     valid = text("SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass(:name)")
     return connection.dialect.name == "postgresql" and bool(
-        connection.scalar(valid, {"name": name_of(model)})
+        connection.scalar(valid, {"name": f"memtend.{name_of(model)}"})
     )
 
 
@@ -44,10 +37,11 @@ def create(connection: Connection, model: str, width: int, *, concurrently: bool
     """Build the index unless it exists. It needs maintenance rights."""
     if connection.dialect.name == "postgresql" and width <= MAX_WIDTH:
         template = (
-            f"CREATE INDEX {'CONCURRENTLY' * concurrently} IF NOT EXISTS {name_of(model)} ON vectors"
-            f" USING hnsw ((vector::halfvec({width})) halfvec_ip_ops) WHERE model = %L AND indexed"
+            f"CREATE INDEX {'CONCURRENTLY' * concurrently} IF NOT EXISTS {name_of(model)} ON memtend.vectors"
+            f" USING hnsw ((vector::%1$s.halfvec({width})) %1$s.halfvec_ip_ops)"
+            " WHERE model = %2$L AND indexed"
         )
-        statement = connection.scalar(select(func.format(cast(template, Text), cast(model, Text))))
+        statement = connection.scalar(_WITH_EXTENSION_SCHEMA, {"template": template, "model": model})
         connection.exec_driver_sql(statement.replace("%", "%%"))
 
 
@@ -60,17 +54,19 @@ def absorb(database: Database) -> int:
     )
     absorbed = 0
     with database.lock("vector index"), database.connection() as connection:
-        widths = {row.name: row.width for row in connection.execute(select(models))}
-        for model, waiting, total in connection.execute(sizes).all():
+        with database.reading() as reader:
+            widths = {row.name: row.width for row in reader.execute(select(models))}
+            counts = reader.execute(sizes).all()
+        for model, waiting, total in counts:
             if waiting > total * _REBUILD_SHARE or not exists(connection, model):
-                connection.execute(text(f"DROP INDEX CONCURRENTLY IF EXISTS {name_of(model)}"))
+                connection.execute(text(f"DROP INDEX CONCURRENTLY IF EXISTS memtend.{name_of(model)}"))
             some = select(vectors.c.memory).where(vectors.c.model == model, ~vectors.c.indexed).limit(BULK)
             step = (
                 vectors.update()
                 .where(vectors.c.model == model, vectors.c.memory.in_(some))
                 .values(indexed=True)
             )
-            while count := connection.execute(step).rowcount:
+            while count := _update(database, step):
                 absorbed += count
             if model in widths:
                 create(connection, model, widths[model], concurrently=True)
@@ -84,10 +80,15 @@ def absorb_few(database: Database) -> int:
     key = (vectors.c.memory, vectors.c.model)
     waiting = select(*key).where(~vectors.c.indexed)
     step = vectors.update().where(tuple_(*key).in_(waiting.limit(_STEP).with_for_update(skip_locked=True)))
-    with database.connection() as connection:
+    with database.reading() as connection:
         count = len(connection.execute(waiting.limit(BULK)).all())
-        steps = range(0, count, _STEP) if count < BULK else ()
-        return sum(connection.execute(step.values(indexed=True)).rowcount for _ in steps)
+    steps = range(0, count, _STEP) if count < BULK else ()
+    return sum(_update(database, step.values(indexed=True)) for _ in steps)
+
+
+def _update(database: Database, step: Update) -> int:
+    with database.transaction() as connection:
+        return connection.execute(step).rowcount
 
 
 def drop(connection: Connection, model: str) -> None:

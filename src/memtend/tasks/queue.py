@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 from threading import Event, Thread
 from typing import Any, Self
 
@@ -17,6 +19,7 @@ from memtend.tasks.runner import Runner, share_lock
 try:
     import procrastinate
     from procrastinate.exceptions import ConnectorException
+    from psycopg_pool import AsyncConnectionPool
 
     from memtend.tasks import queue_schema
 except ImportError as error:
@@ -25,6 +28,22 @@ except ImportError as error:
 _SHARE = "memtend.share"
 _BEATS_IN_PATIENCE = 6
 _STOP_POLL_SECONDS = 0.1
+_JOB_POLL_SECONDS = 0.5
+_ENTER = "SELECT set_config('role', %s, true), set_config('search_path', 'memtend', true)"
+
+
+class _RolePool(AsyncConnectionPool[Any]):
+    """Lends each connection inside a transaction that has the role and the schema of the queue's tables."""
+
+    def __init__(self, role: str, **options: Any) -> None:
+        super().__init__(**options)
+        self._role = role
+
+    @asynccontextmanager
+    async def connection(self, timeout: float | None = None) -> AsyncIterator[Any]:
+        async with super().connection(timeout) as connection:
+            await connection.execute(_ENTER, [self._role])
+            yield connection
 
 
 class Queue:
@@ -34,7 +53,11 @@ class Queue:
         self._runner, self._database, self._patience = runner, runner.site.database, patience
         self._closing = Event()
         self._thread: Thread | None = None
-        self._connection = self._parameters()
+        queue_schema.bring_up_to_date(self._database)
+        with self._database.reading() as connection:
+            info = driver_of(connection).info
+            self._login = {**info.get_parameters(), "password": info.password, "prepare_threshold": None}
+            self._pool = partial(_RolePool, connection.execute(select(func.current_user())).scalar_one())
 
     def hand_out(self, run: TaskRun) -> None:
         """A run starts and its jobs are queued in one transaction."""
@@ -60,15 +83,6 @@ class Queue:
         if self._thread:
             self._thread.join()
 
-    def _parameters(self) -> dict[str, Any]:
-        """Give the parameters to connect as the owner of Procrastinate's tables."""
-        queue_schema.bring_up_to_date(self._database)
-        with self._database.transaction() as connection:
-            driver = driver_of(connection)
-            role = connection.scalar(select(func.current_user()))
-            options = f"{driver.info.options} -c role={role} -c search_path=memtend"
-            return {**driver.info.get_parameters(), "password": driver.info.password, "options": options}
-
     def _do_share(self, run: str, number: int) -> None:
         # A worker that only seemed dead may still be at it.
         with self._database.lock(share_lock(run, number)):
@@ -90,7 +104,9 @@ class Queue:
     async def _take_shares(self) -> None:
         beat = self._patience / _BEATS_IN_PATIENCE
         app = procrastinate.App(
-            connector=procrastinate.PsycopgConnector(kwargs=self._connection, min_size=1, max_size=3)
+            connector=procrastinate.PsycopgConnector(
+                pool_factory=self._pool, kwargs=self._login, min_size=1, max_size=3
+            )
         )
         app.task(name=_SHARE, retry=procrastinate.RetryStrategy(max_attempts=20, wait=1))(self._do_share)
         async with app.open_async():
@@ -98,7 +114,8 @@ class Queue:
                 app.run_worker_async(
                     install_signal_handlers=False,
                     delete_jobs="successful",
-                    fetch_job_polling_interval=beat,
+                    listen_notify=False,  # LISTEN outlasts its transaction
+                    fetch_job_polling_interval=min(beat, _JOB_POLL_SECONDS),
                     update_heartbeat_interval=beat,
                     stalled_worker_timeout=self._patience,
                 )

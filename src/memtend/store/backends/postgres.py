@@ -1,18 +1,23 @@
-"""A database on a PostgreSQL server, in a schema of its own."""
+"""A database on a PostgreSQL server, in a schema of its own.
+
+A pooler may lend the server's connection to another program after any transaction, so the role, the search
+path and every other setting are made anew in each.
+"""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
+from threading import Thread
 from typing import Any
 from urllib.parse import quote
 
-from sqlalchemy import Connection, Engine, PoolProxiedConnection, Table, create_engine, event, func, select
+from sqlalchemy import Connection, PoolProxiedConnection, Table, create_engine, event
 from sqlalchemy.exc import InvalidatePoolError
 
 from memtend.model.access import Actor
-from memtend.model.digest import digest
-from memtend.model.errors import MissingExtraError, SourceError, UsageError
+from memtend.model.errors import AccessError, MissingExtraError, SourceError, UsageError
 from memtend.store.backends import walls
+from memtend.store.backends.advisory_locks import AdvisoryLocks, key_of
 from memtend.store.backends.protocol import Backend, BusyError, Mode, driver_of
 from memtend.store.prepared import Prepared, Rows, Values, execute
 from memtend.store.schema.types import Wire
@@ -25,15 +30,22 @@ try:
 except ImportError as error:
     raise MissingExtraError("postgres") from error
 
+_Settings = tuple[tuple[str, str], ...]
+
 _CONNECT_SECONDS = 10
 _COPY_FROM_ROWS = 200
 _KEPT_USERS = 1_000
-_NOTING = "SET {0} synchronous_commit = off; SET {0} lock_timeout = '100ms'"
 _BEGIN = {
     "read": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
     "write": "BEGIN ISOLATION LEVEL READ COMMITTED",
-    "note": f"BEGIN ISOLATION LEVEL READ COMMITTED;{_NOTING.format('LOCAL')}",
 }
+_NOTING = {"synchronous_commit": "off", "lock_timeout": "100ms"}
+_HOME = """
+SELECT pg_backend_pid(), quote_ident(session_user), pg_get_userbyid(nspowner),
+  'memtend, ' || extnamespace::regnamespace, pg_has_role(nspowner, 'USAGE')
+FROM (SELECT) AS always
+  LEFT JOIN (pg_namespace JOIN pg_extension ON extname = 'vector') ON nspname = 'memtend'
+"""
 
 
 class _WireDumper(Dumper):
@@ -54,57 +66,75 @@ class Postgres(Backend):
             raise UsageError("The URL should read postgresql://USER:PASSWORD@HOST:PORT/DATABASE.") from None
         self._parameters: dict[str, Any] = {"connect_timeout": _CONNECT_SECONDS, **given}
         self._read_only = read_only
-        self._application_role = ""
+        self._login = self._role = self._search_path = ""  # until the schema is made
+        self._inherits_role = self._is_pooled = False
         self.location = _without_password(given)
-        self.engine = self._new_engine()
-        # For users' lone statements. Its connections keep the last user's rights, and are set as for a note.
-        self._lone = self._new_engine()
+        self.engine = create_engine(
+            "postgresql+psycopg://",
+            creator=self._connect,
+            pool_size=10,
+            max_overflow=60,
+            pool_use_lifo=True,
+            use_native_hstore=False,
+        )
+        event.listen(self.engine, "checkout", _discard_if_closed)
+        self._locks = AdvisoryLocks(self.engine)
 
-    def connect(self, mode: Mode, actor: Actor | None) -> Connection:
-        return (self._lone if actor and mode == "note" else self.engine).connect()
+    def connect(self) -> Connection:
+        if self._role and not self._inherits_role:  # VACUUM would only warn, and do nothing
+            raise AccessError(
+                f"VACUUM and REINDEX need the rights of {self._role}, which the URL's role does not inherit."
+                f" Have a superuser run: GRANT {self._role} TO {self._login} WITH INHERIT TRUE"
+            )
+        return self.engine.connect()
 
-    def begin(self, connection: Connection, mode: Mode, actor: Actor | None) -> None:
-        try:
-            self._begin(connection.connection, mode, actor)
-        except psycopg.OperationalError:
-            # The server went away without a word while this connection lay in the pool.
-            connection.invalidate()
-            self._begin(connection.connection, mode, actor)
+    @contextmanager
+    def transaction(self, mode: Mode, actor: Actor | None) -> Iterator[Connection]:
+        with self.engine.connect() as connection:
+            if mode == "note":
+                with connection.begin(), self._pipeline(connection.connection, mode, actor):
+                    yield connection
+                return
+            begin = _beginning(mode, self._settings(mode, actor))
+            try:
+                execute(connection.connection, begin, None, prepare=False)
+            except psycopg.OperationalError:
+                # The server went away without a word while this connection lay in the pool.
+                connection.invalidate()
+                execute(connection.connection, begin, None, prepare=False)
+            with connection.begin():
+                yield connection
 
     def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
-        with closing((self._lone if actor else self.engine).raw_connection()) as pooled:
+        with closing(self.engine.raw_connection()) as pooled:
             try:
-                if actor:
-                    self._act_as(pooled, actor)
-                return query.run_on(pooled, self.engine.dialect, values)
-            except psycopg.OperationalError:  # a lock, or a lost connection
+                with self._pipeline(pooled, "read", actor):
+                    fetch = query.send(pooled, self.engine.dialect, values)
+                return fetch()
+            except psycopg.OperationalError:  # a lost connection
                 pooled.invalidate()
                 return None
 
-    @contextmanager
-    def migrating(self) -> Iterator[None]:
-        with self.lock("migration", wait=True):
-            with self.engine.connect() as connection:
-                walls.make_home(connection)
-            self.engine.dispose()  # its connections came before the schema
-            yield
+    def make_ready(self) -> None:
+        with self.transaction("write", None) as connection:
+            self.lock_transaction(connection, "migration")
+            walls.make_home(connection)
+            self._find_home(driver_of(connection))
 
     def secure(self, connection: Connection) -> None:
         walls.build(connection)
 
     @contextmanager
     def lock(self, name: str, wait: bool) -> Iterator[None]:
-        key = int(digest("memtend", name)[:15], 16)
-        with self.engine.connect() as connection:
-            connection.detach()  # closing it is what lets go of the lock
-            if wait:
-                connection.execute(select(func.pg_advisory_lock(key)))
-            elif not connection.scalar(select(func.pg_try_advisory_lock(key))):
+        with self._locks.taking(name, wait) as taken:
+            if not taken:
                 raise BusyError(f"Another process is at work on {self.location} ({name}).")
-            try:
-                yield
-            finally:
-                connection.execute(select(func.pg_advisory_unlock(key)))
+            if self._is_pooled and len(self._locks.held) == 1:
+                self._require_spare_connection()
+            yield
+
+    def lock_transaction(self, connection: Connection, name: str) -> None:
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({key_of(name)})")
 
     def load(
         self, connection: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]
@@ -151,8 +181,8 @@ class Postgres(Backend):
             )
 
     def scrub(self, connection: Connection) -> list[str]:
-        connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {', '.join(walls.text_tables())}")
-        connection.exec_driver_sql("VACUUM vectors")
+        connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) memtend.{', memtend.'.join(walls.text_tables())}")
+        connection.exec_driver_sql("VACUUM memtend.vectors")
         return ["PostgreSQL's write-ahead log, replicas and base backups"]
 
     def explain(self, error: BaseException) -> SourceError:
@@ -168,60 +198,64 @@ class Postgres(Backend):
 
     def close(self) -> None:
         self.engine.dispose()
-        self._lone.dispose()
 
-    def _new_engine(self) -> Engine:
-        engine = create_engine(
-            "postgresql+psycopg://",
-            creator=self._connect,
-            max_overflow=30,
-            pool_use_lifo=True,
-            use_native_hstore=False,
-        )
-        event.listen(engine, "checkout", _discard_if_closed)
-        return engine
+    @contextmanager
+    def _pipeline(self, pooled: PoolProxiedConnection, mode: Mode, actor: Actor | None) -> Iterator[None]:
+        """The block's statements follow the settings in one implicit transaction, and one round trip."""
+        driver: Any = pooled.driver_connection
+        with driver.pipeline():
+            settings = self._settings(mode, actor)
+            calls = ",".join(f"set_config('{name}', %s, true)" for name, _ in settings)
+            execute(pooled, f"SELECT {calls}", [value for _, value in settings])
+            yield
 
-    def _begin(self, pooled: PoolProxiedConnection, mode: Mode, actor: Actor | None) -> None:
-        if not actor:
-            execute(pooled, _BEGIN[mode], None, prepare=False)
-        elif mode == "note":
-            self._act_as(pooled, actor)
-        else:
-            rights = _taking_rights("LOCAL", self._application_role, actor.user, actor.is_admin)
-            execute(pooled, f"{_BEGIN[mode]};{rights}", None, prepare=False)
-
-    def _act_as(self, pooled: PoolProxiedConnection, actor: Actor) -> None:
-        rights = _taking_rights("SESSION", self._application_role, actor.user, actor.is_admin)
-        # Taken out first, since after an interruption nobody knows whose rights it has.
-        if pooled.info.pop("rights", None) != rights:
-            execute(pooled, f"{rights};{_NOTING.format('SESSION')}", None, prepare=False)
-        pooled.info["rights"] = rights
+    def _settings(self, mode: Mode, actor: Actor | None) -> _Settings:
+        settings = {"role": self._role, "search_path": self._search_path} if self._role else {}
+        if actor:
+            settings["role"] = walls.application_role(self._role)
+            settings |= {"memtend.owner": actor.user, "memtend.admin": "on" if actor.is_admin else "off"}
+        if mode == "note":
+            settings |= _NOTING
+        if self._read_only:
+            settings["transaction_read_only"] = "on"
+        return tuple(settings.items())
 
     def _connect(self) -> psycopg.Connection[Any]:
         driver = psycopg.connect(**self._parameters, autocommit=True)
         driver.adapters.register_dumper(Wire, _WireDumper)
-        if self._read_only:
-            driver.execute("SET default_transaction_read_only = on")
-        self._enter(driver)
+        self._find_home(driver)
+        if self._is_pooled:  # a prepared statement would stay on the pooler's connection
+            driver.prepare_threshold = None
         return driver
 
-    def _enter(self, driver: psycopg.Connection[Any]) -> None:
-        """Take on the maintenance role, which is whichever owns the schema."""
-        entered = driver.execute(
-            "SELECT set_config('role', pg_get_userbyid(home.nspowner), false),"
-            " set_config('search_path', 'memtend, ' || extnamespace::regnamespace, false)"
-            " FROM pg_namespace AS home, pg_extension WHERE home.nspname = 'memtend' AND extname = 'vector'"
-        ).fetchone()
-        if entered:
-            self._application_role = walls.application_role(entered[0])
+    def _find_home(self, driver: Any) -> None:
+        """Learn the maintenance role, which is whichever owns the schema."""
+        process, self._login, role, search_path, inherits = driver.execute(_HOME, prepare=False).fetchone()
+        self._is_pooled = process != driver.info.backend_pid  # a pooler makes up the number that it gives
+        if role:
+            self._search_path, self._inherits_role, self._role = search_path, inherits, role
+
+    def _require_spare_connection(self) -> None:
+        """A lock that holds a pooler's last connection would stall its own work, and every other client."""
+
+        def query() -> None:
+            with suppress(psycopg.Error):
+                self._connect().close()
+
+        (trial := Thread(target=query, daemon=True)).start()
+        trial.join(float(self._parameters["connect_timeout"]) or None)
+        if trial.is_alive():
+            raise SourceError(
+                f"The pooler at {self.location} has no connection to spare, and this work needs one for its"
+                " lock and one more. Raise the size of its pool."
+            )
 
 
 @lru_cache(_KEPT_USERS)
-def _taking_rights(scope: str, role: str, user: str, is_admin: bool) -> str:
-    template = sql.SQL("SET {0} ROLE {1}; SET {0} memtend.owner = {2}; SET {0} memtend.admin = {3}")
-    return template.format(
-        sql.SQL(scope), sql.Identifier(role), user, "on" if is_admin else "off"
-    ).as_string()
+def _beginning(mode: Mode, settings: _Settings) -> str:
+    """Unlike `set_config`, SET leaves the snapshot to the first query. The server quoted the search path."""
+    quoted = {name: value if name == "search_path" else sql.quote(value) for name, value in settings}
+    return ";".join([_BEGIN[mode], *(f"SET LOCAL {name} = {value}" for name, value in quoted.items())])
 
 
 def _discard_if_closed(driver: Any, *_: object) -> None:

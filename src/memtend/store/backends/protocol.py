@@ -12,8 +12,8 @@ from memtend.store.prepared import Prepared, Rows, Values
 
 # read    one snapshot
 # write   durable on commit
-# note    bookkeeping: it waits for neither the disk nor, beyond a moment, another writer, and each
-#         statement may take effect by itself
+# note    bookkeeping: it waits for neither the disk nor, beyond a moment, another writer. Its
+#         statements may be sent together at its end, so it reads nothing
 Mode = Literal["read", "write", "note"]
 
 
@@ -33,20 +33,23 @@ class Backend(Protocol):
     engine: Engine
     driver_error: type[Exception]
 
-    def connect(self, mode: Mode, actor: Actor | None) -> Connection: ...
+    def connect(self) -> Connection:
+        """For statements that no transaction may hold."""
 
-    def begin(self, connection: Connection, mode: Mode, actor: Actor | None) -> None: ...
+    def transaction(self, mode: Mode, actor: Actor | None) -> AbstractContextManager[Connection]: ...
 
     def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
-        """Run one query outside any transaction. None says that it needs one after all."""
+        """Run one query in one round trip. None says that it needs a transaction after all."""
 
-    def migrating(self) -> AbstractContextManager[object]:
+    def make_ready(self) -> None:
         """Get ready for a migration, or refuse a database that memtend cannot use."""
 
     def secure(self, connection: Connection) -> None:
         """Finish a migration, inside its transaction."""
 
     def lock(self, name: str, wait: bool) -> AbstractContextManager[object]: ...
+
+    def lock_transaction(self, connection: Connection, name: str) -> None: ...
 
     def load(
         self, connection: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]

@@ -41,32 +41,34 @@ class Sqlite(Backend):
             "sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1, pool_use_lifo=True
         )
 
-    def connect(self, mode: Mode, actor: Actor | None) -> Connection:
+    def connect(self, noting: bool = False) -> Connection:
         connection = self.engine.connect()
-        if connection.info.get("noting", False) != (mode == "note"):
-            connection.info["noting"] = mode == "note"
-            _set_patience(driver_of(connection), noting=mode == "note")
+        if connection.info.get("noting", False) != noting:
+            connection.info["noting"] = noting
+            _set_patience(driver_of(connection), noting=noting)
         return connection
 
-    def begin(self, connection: Connection, mode: Mode, actor: Actor | None) -> None:
-        # A deferred transaction that starts to write fails at once if another has written since.
-        driver_of(connection).execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
+    @contextmanager
+    def transaction(self, mode: Mode, actor: Actor | None) -> Iterator[Connection]:
+        with self.connect(noting=mode == "note") as connection:
+            # A deferred transaction that starts to write fails at once if another has written since.
+            driver_of(connection).execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
+            with connection.begin():
+                yield connection
 
     def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
         with closing(self.engine.raw_connection()) as pooled:
             try:
-                return query.run_on(pooled, self.engine.dialect, values)
+                return query.send(pooled, self.engine.dialect, values)()
             except sqlite3.OperationalError:  # the connection may still have a note's little patience
                 return None
 
-    @contextmanager
-    def migrating(self) -> Iterator[None]:
+    def make_ready(self) -> None:
         with self.engine.connect() as connection:
             tables = inspect(connection).get_table_names()
             if tables and version_table.name not in tables:
                 raise SourceError(f"{self.location} is another program's SQLite database, not memtend's.")
             _start_logging_ahead(driver_of(connection))
-        yield
 
     def secure(self, connection: Connection) -> None:
         """The file's permissions are its only wall."""
@@ -86,6 +88,9 @@ class Sqlite(Backend):
             yield
         finally:
             lock.release()
+
+    def lock_transaction(self, connection: Connection, name: str) -> None:
+        """A write transaction keeps out every other already."""
 
     def load(
         self, connection: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]

@@ -50,7 +50,7 @@ def text_tables() -> list[str]:
 
 def make_home(connection: Connection) -> None:
     """Create the extension, the roles and the schema, or say what an administrator has to do."""
-    if connection.scalar(text("SELECT to_regnamespace('memtend')")):
+    if connection.scalar(text("SELECT true FROM pg_namespace WHERE nspname = 'memtend'")):
         return
     database, login = connection.execute(text("SELECT current_database(), quote_ident(session_user)")).one()
     # Roles belong to the whole server, so each database gets a pair of its own.
@@ -64,6 +64,7 @@ def make_home(connection: Connection) -> None:
     needs["false"] = f"CREATE SCHEMA memtend AUTHORIZATION {maintenance}"
     failures = {step: cause for test, step in needs.items() if (cause := _provide(connection, test, step))}
     if failures:
+        connection.commit()  # the message lists only the steps that are left
         raise SourceError(
             f"memtend cannot set up the database {database}: {next(iter(failures.values()))}."
             " It needs pgvector and two roles. Have a superuser run this in that database:\n"
@@ -109,11 +110,14 @@ def _wall(table: Table, maintenance: str, application: str) -> list[str]:
 
 def _provide(connection: Connection, test: str, step: str) -> str | None:
     """Take a step unless its test holds already. Give the server's reason if it is refused."""
-    with suppress(DBAPIError):
-        if connection.exec_driver_sql(f"SELECT {test}").scalar():
+    with suppress(DBAPIError), connection.begin_nested() as trial:
+        holds = connection.exec_driver_sql(f"SELECT {test}").scalar()
+        trial.rollback()  # the test may have taken on a role
+        if holds:
             return None
     try:
-        connection.exec_driver_sql(step)
+        with connection.begin_nested():
+            connection.exec_driver_sql(step)
     except DBAPIError as error:
         return str(error.orig).partition("\n")[0]
     return None

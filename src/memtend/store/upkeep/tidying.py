@@ -67,7 +67,7 @@ def absorb(database: Database, progress: Progress) -> int:
     progress("Indexing", 0, 0)
     if absorbed := vector_index.absorb(database):
         with database.connection() as connection:
-            _run(connection, "VACUUM (ANALYZE) vectors")
+            _run(connection, "VACUUM (ANALYZE) memtend.vectors")
     return absorbed
 
 
