@@ -1,5 +1,6 @@
 """The manual's examples run, its commands exist, and its links lead somewhere."""
 
+import pkgutil
 import re
 from pathlib import Path
 
@@ -16,6 +17,19 @@ EXAMPLES = {
     for path, text in PAGES.items()
     for number, code in enumerate(re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE), 1)
 }
+# What the docs of a release have shown must go on importing, even once no page shows it. Only add to these.
+RELEASED = """
+memtend:MemtendError memtend:Source memtend:check memtend:compare memtend:fix memtend:open memtend:undo
+memtend.model.memory:Memory memtend.model.records:ASK_BEFORE_ACTING memtend.model.records:HeldForReviewError
+memtend.model.snapshot:Snapshot memtend.model.source:Address memtend.model.source:Capabilities
+memtend.model.source:Namespace memtend.service.maintenance:Maintenance memtend.service.reviews:Reviews
+memtend.service.tasks:Tasks memtend.sources.draft:Draft
+"""
+
+
+@pytest.mark.parametrize("name", RELEASED.split())
+def test_a_released_name_still_imports(name):
+    assert pkgutil.resolve_name(name)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
