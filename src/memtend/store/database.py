@@ -158,12 +158,12 @@ class Database:
         if outer.connection and (outer.mode != "read" or (mode == "read" and actor == outer.actor)):
             yield outer.connection
             return
-        with self._explained(), self._backend.transaction(mode, actor) as connection:
-            outer.connection, outer.mode, outer.actor = connection, mode, actor
-            try:
+        try:
+            with self._explained(), self._backend.transaction(mode, actor) as connection:
+                outer.connection, outer.mode, outer.actor = connection, mode, actor
                 yield connection
-            finally:
-                outer.connection, outer.mode, outer.actor = before
+        finally:
+            outer.connection, outer.mode, outer.actor = before
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
