@@ -1,8 +1,8 @@
 """`memtend review`: the findings and proposals that tasks have queued."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple, Unpack
 
 import typer
 
@@ -13,20 +13,24 @@ from memtend.model.errors import UsageError
 from memtend.text.display import counted
 
 if TYPE_CHECKING:
+    from memtend.engine.shown import ShownVersions
     from memtend.model.finding import Finding
     from memtend.model.run import Outcome
-    from memtend.service.reviews import Reviews
+    from memtend.service.reviews import Filters, Reviews
 
 commands = typer.Typer()
 review = typer.Typer()
 commands.add_typer(review, name="review")
 
-One = Annotated[str, typer.Argument(metavar="FINDING", help="A finding's id, or its start.")]
-Several = Annotated[list[str] | None, typer.Argument(metavar="[FINDING]...", help="Ids, or their starts.")]
+One = Annotated[str, typer.Argument(metavar="FINDING", help="A finding's id, its start, or ID@VERSION.")]
+Several = Annotated[
+    list[str] | None, typer.Argument(metavar="[FINDING]...", help="Ids, their starts, or ID@VERSION.")
+]
 Check = Annotated[
     list[str] | None, typer.Option("--check", metavar="CHECK", help="The findings of this check.")
 ]
 Run = Annotated[str | None, typer.Option("--run", metavar="RUN", help="What the agent proposed in this run.")]
+Likely = Annotated[bool, typer.Option("--likely", help="The findings with a likely fix.")]
 
 
 @review.callback(invoke_without_command=True)
@@ -34,6 +38,7 @@ def _list(
     context: typer.Context,
     check: Check = None,
     run: Run = None,
+    likely: Likely = False,
     namespace: option.Namespace = None,
     limit: Annotated[int, typer.Option(help="How many to show.")] = 20,
     offset: Annotated[int, typer.Option(help="How many to pass over.")] = 0,
@@ -41,17 +46,21 @@ def _list(
 ) -> None:
     """Show what tasks have queued for review, and decide on it."""
     if decision := context.invoked_subcommand:
-        if check or run or namespace:  # it would decide on more than was chosen
+        if check or run or likely or namespace:  # it would decide on more than was chosen
             raise UsageError(
                 f"Options before '{decision}' only filter the list. See memtend review {decision} --help"
             )
         return
     from memtend.model.report import finding_dict
 
-    with _opened() as reviews:
-        page = reviews.page(check=check or (), run=run, namespace=namespace, limit=limit, offset=offset)
+    filters: Filters = {"check": check or (), "run": run, "likely": likely, "namespace": namespace}
+    with _opened() as queue:
+        page = queue.reviews.page(**filters, limit=limit, offset=offset)
+        probable = sum(count.likely for count in queue.reviews.counts(**filters))
+        queue.shown.note(page.items)
     if format == "json":
-        print_json({"total": page.total, "findings": [finding_dict(f, f.source) for f in page.items]})
+        listed = [finding_dict(finding, finding.source) for finding in page.items]
+        print_json({"total": page.total, "likely": probable, "findings": listed})
         return
     for finding in page.items:
         _print(finding)
@@ -59,35 +68,41 @@ def _list(
         say(f"{len(page.items):,} of {page.total:,}. To decide on them: memtend review --help")
     else:
         say("Nothing waits for review. `memtend run scan` looks again.")
+    if probable and not likely:
+        say(f"{counted(probable, 'likely fix')}: see memtend review --likely, and review accept --likely")
 
 
 @review.command()
-def accept(findings: Several = None, check: Check = None, run: Run = None, yes: Yes = False) -> None:
+def accept(
+    findings: Several = None, check: Check = None, run: Run = None, likely: Likely = False, yes: Yes = False
+) -> None:
     """Make the proposed fixes."""
     from memtend.cli.changes import FIRST_FIXES, warn_of_redaction
 
-    with _opened() as reviews:
-        chosen = reviews.get_many(_chosen(reviews, findings, check, run))
+    with _opened() as queue:
+        ids = queue.choose(findings, check=check or (), run=run, likely=likely)
+        chosen = queue.reviews.get_many(ids)
         for finding in chosen[:FIRST_FIXES]:
             _print(finding)
         if any(finding.fix and finding.fix.destroys for finding in chosen):
             warn_of_redaction()
         confirm(f"Make {counted(len(chosen), 'fix')}?", yes=yes)
-        _end(reviews.accept([finding.id for finding in chosen], destroy=True))
+        queue.shown.note(chosen[:FIRST_FIXES])
+        _end(queue.reviews.accept(ids, destroy=True, by_name=not (check or run or likely)))
 
 
 @review.command()
 def keep(finding: One, memory: Annotated[str, typer.Argument(help="The id of the memory to keep.")]) -> None:
     """Keep one of a finding's memories, and supersede the others."""
-    with _opened() as reviews:
-        _end(reviews.keep(reviews.whole_id(finding), memory))
+    with _opened() as queue:
+        _end(queue.reviews.keep(queue.choose([finding])[0], memory))
 
 
 @review.command()
 def edit(finding: One, text: Annotated[str, typer.Argument(help="The note, in your own words.")]) -> None:
     """Make a merge, a rewrite or a new note with your own text."""
-    with _opened() as reviews:
-        _end(reviews.edit(reviews.whole_id(finding), text))
+    with _opened() as queue:
+        _end(queue.reviews.edit(queue.choose([finding])[0], text))
 
 
 @review.command()
@@ -97,37 +112,49 @@ def archive(
     memory: Annotated[str | None, typer.Option(metavar="ID", help="Which of a finding's memories.")] = None,
     yes: Yes = False,
 ) -> None:
-    """Archive the findings' memories. Where a source cannot archive, they are removed."""
-    with _opened() as reviews:
-        ids = _chosen(reviews, findings, check, None)
+    """Archive the findings' memories, where the source can archive."""
+    with _opened() as queue:
+        ids = queue.choose(findings, check=check or ())
         confirm(f"Archive the memories of {counted(len(ids), 'finding')}?", yes=yes)
-        _end(reviews.archive(ids, memory))
+        _end(queue.reviews.archive(ids, memory))
 
 
 @review.command()
 def dismiss(findings: Several = None, check: Check = None, run: Run = None) -> None:
     """Keep findings quiet until their text changes."""
-    with _opened() as reviews:
-        say(f"Dismissed {counted(len(reviews.dismiss(_chosen(reviews, findings, check, run))), 'finding')}.")
+    with _opened() as queue:
+        quiet = queue.reviews.dismiss(queue.choose(findings, check=check or (), run=run))
+        say(f"Dismissed {counted(len(quiet), 'finding')}.")
+
+
+class _Queue(NamedTuple):
+    reviews: "Reviews"
+    shown: "ShownVersions"
+
+    def choose(self, findings: Sequence[str] | None, **filters: "Unpack[Filters]") -> list[str]:
+        """Each at the version given, else at the one last listed here, else as the filter finds it."""
+        from memtend.service.reviews import split_version
+
+        if not (findings or any(filters.values())):
+            raise UsageError("Name the findings, or choose them with an option such as --check.")
+        named = {self.reviews.whole_id(id): version for id, version in map(split_version, findings or ())}
+        found = dict(
+            map(split_version, self.reviews.versioned_ids(**filters) if any(filters.values()) else ())
+        )
+        if not (ids := list(named | found)):
+            raise UsageError("No such finding waits for review.")
+        listed = self.shown.of(ids)
+        versions = ((id, named.get(id) or listed.get(id) or found.get(id)) for id in ids)
+        return [f"{id}@{version}" if version else id for id, version in versions]
 
 
 @contextmanager
-def _opened() -> "Iterator[Reviews]":
+def _opened() -> Iterator[_Queue]:
+    from memtend.engine.shown import ShownVersions
     from memtend.service.reviews import Reviews
 
-    with maintained() as maintenance:
-        yield Reviews(maintenance)
-
-
-def _chosen(
-    reviews: "Reviews", findings: list[str] | None, check: list[str] | None, run: str | None
-) -> list[str]:
-    if not (findings or check or run):
-        raise UsageError("Name the findings, or choose them with an option such as --check.")
-    named = [reviews.whole_id(finding) for finding in findings or ()]
-    if ids := [*named, *(reviews.ids(check=check or (), run=run) if check or run else ())]:
-        return ids
-    raise UsageError("No such finding waits for review.")
+    with maintained() as maintenance, maintenance.site.workspace() as workspace:
+        yield _Queue(Reviews(maintenance), ShownVersions(workspace.cache, "review"))
 
 
 def _print(finding: "Finding") -> None:

@@ -1,16 +1,17 @@
 """The fixes that a person may choose in place of the one proposed."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
-from memtend.checks.fixes import shelving
 from memtend.model.errors import UsageError
 from memtend.model.finding import Finding
-from memtend.model.fix import Add, Change, Fix, Retire, Rewrite, Target
-from memtend.model.memory import Memory
+from memtend.model.fix import Add, Archive, Change, Fix, Retire, Rewrite, Target, targets_of
+from memtend.model.memory import MASKED_REF, Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Capabilities
+from memtend.text.display import counted
 
 # The checks whose memories are rivals, so that keeping one of them settles the finding.
 RIVALRIES = frozenset({"duplicate", "conflict", "overlap"})
@@ -22,9 +23,9 @@ def keep_only(finding: Finding, kept: Memory) -> Finding:
     return with_changes(finding, f"Keep only {kept.location}", changes)
 
 
-def shelved(finding: Finding, memories: Sequence[Memory], capabilities: Capabilities) -> Finding:
-    fix = shelving(_place(finding, capabilities), memories, finding.check)
-    return with_changes(finding, fix.summary, fix.changes)
+def shelved(finding: Finding, memories: Sequence[Memory]) -> Finding:
+    changes = tuple(Archive(Target.of(memory), finding.check) for memory in memories)
+    return with_changes(finding, f"Archive {counted(len(memories), 'memory')}", changes)
 
 
 def reworded(finding: Finding, text: str, capabilities: Capabilities) -> Finding:
@@ -33,18 +34,16 @@ def reworded(finding: Finding, text: str, capabilities: Capabilities) -> Finding
     if any(isinstance(change, Add | Rewrite) for change in changes):
         changes = tuple(replace(c, text=text) if isinstance(c, Add | Rewrite) else c for c in changes)
     elif len(finding.memories) == 1 or (finding.memories and finding.check in RIVALRIES):
-        changes = _place(finding, capabilities).merge(finding.memories[0], finding.memories[1:], text)
+        place = Snapshot(source="", namespace="", capabilities=capabilities, memories=())
+        changes = place.merge(finding.memories[0], finding.memories[1:], text)
     else:
         raise UsageError(f"Finding {finding.id} has no text to edit.")
     return with_changes(finding, "Write the edited note", changes)
 
 
-def _place(finding: Finding, capabilities: Capabilities) -> Snapshot:
-    return Snapshot(
-        source=finding.source, namespace=finding.namespace, capabilities=capabilities, memories=()
-    )
-
-
 def with_changes(finding: Finding, summary: str, changes: tuple[Change, ...]) -> Finding:
-    fix = Fix("review", summary, changes, id=finding.id, namespace=finding.namespace, owner=finding.owner)
-    return replace(finding, fix=fix)
+    """The person chose in view of all the finding's memories, so none of them may have changed."""
+    altered = {target.ref for change in changes for target in targets_of(change)}
+    others = (m for m in finding.memories if m.ref not in altered and not m.ref.startswith(MASKED_REF))
+    place: dict[str, Any] = {"id": finding.id, "namespace": finding.namespace, "owner": finding.owner}
+    return replace(finding, fix=Fix("review", summary, changes, tuple(map(Target.of, others)), **place))

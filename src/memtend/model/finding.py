@@ -30,8 +30,21 @@ class Finding(Struct, frozen=True, kw_only=True):
     @property
     def version(self) -> str:
         """Changes with what the fix does and with any field of the memories, but not when lines move."""
-        fix = self.fix and (self.fix.tier, self.fix.changes, self.fix.keeps)
+        fix = self.fix and (self.fix.changes, self.fix.keeps)
         return digest(fix, [(memory.ref, memory.version) for memory in self.memories])[:VERSION_LENGTH]
+
+    @property
+    def versioned_id(self) -> str:
+        """How a decision names the finding exactly as it was shown."""
+        return f"{self.id}@{self.version}"
+
+
+class QueuedFinding(Finding, frozen=True, kw_only=True):
+    """A finding in the review queue. Decide on it as ID@VERSION."""
+
+    version: str  # stored, so that it is the same for a reader who is not given the text
+    revised: bool = False  # it has had another version, so its id alone does not say what was shown
+    can_archive: bool = False  # its source can
 
 
 class Unchecked(Struct, frozen=True):

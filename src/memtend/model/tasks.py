@@ -160,3 +160,4 @@ class FindingCount(Struct, frozen=True):
     severity: str
     count: int
     safe: int  # those among them with a safe fix
+    likely: int = 0  # and with a likely one

@@ -88,7 +88,7 @@ def _play_the_past(maintenance: Maintenance) -> None:
         if week.tidied:
             _let_pass(store, days=5)
             Tasks(maintenance).run("scan", [maintenance.own.key])  # the passing time changed every version
-            reviews.accept(reviews.ids(check="duplicate"))
+            reviews.accept(reviews.versioned_ids(check="duplicate"))
             Tasks(maintenance).run("scan", [maintenance.own.key])
         _let_pass(store, days=4)
 

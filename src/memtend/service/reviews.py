@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from typing import TypedDict, Unpack
 
 from msgspec.structs import replace
 
@@ -10,8 +11,8 @@ from memtend.engine import decide
 from memtend.engine.apply import apply
 from memtend.engine.plan import match_id, plan_of
 from memtend.engine.recover import recover_all
-from memtend.model.errors import NotFoundError, UsageError
-from memtend.model.finding import Finding
+from memtend.model.errors import ChangedError, NotFoundError, UsageError
+from memtend.model.finding import Finding, QueuedFinding
 from memtend.model.fix import Add, Archive, Change, RepairIndex, Retire, Rewrite
 from memtend.model.memory import Memory
 from memtend.model.progress import Progress, silent
@@ -30,10 +31,23 @@ _Choice = Callable[[Finding, Capabilities], Finding]
 _OWNERS_ALONE = "Only its owner can read that confirmed memory, so only they may decide on it."
 
 
+class Filters(TypedDict, total=False):
+    check: Ids
+    severity: str | None
+    safety: str | None
+    likely: bool  # only those with a likely fix
+    source: str | None
+    namespace: str | None
+    run: str | None  # that proposed them
+
+
 class Reviews:
     """Acts as the store handle's actor. A member reviews their own findings, and an admin everyone's.
 
     Nothing here scans: it reads what tasks stored. Each decision is one run, which `undo` takes back.
+
+    A decision names a finding as ID@VERSION, its `versioned_id`, and is refused if it has changed since.
+    The id alone will do while the finding has had only one version.
     """
 
     def __init__(self, maintenance: Maintenance, store: Store | None = None) -> None:
@@ -41,25 +55,27 @@ class Reviews:
         self._actor, self._database = self._store.actor, self._store.database
         self._rights = None if self._actor.is_admin else self._actor
 
-    def page(
-        self, *, check: Ids = (), limit: int = 50, offset: int = 0, **filters: str | None
-    ) -> Page[Finding]:
-        """The worst first. Filter by severity, safety, source, namespace, or the run that proposed them."""
-        conditions = self._conditions(check, filters)
+    def page(self, *, limit: int = 50, offset: int = 0, **filters: Unpack[Filters]) -> Page[QueuedFinding]:
+        """The worst first."""
+        conditions = self._conditions(filters)
         with self._database.reading(self._rights) as connection:
             page = reviews.page(connection, *conditions, limit=limit, offset=offset)
         return Page([self._shown(*item) for item in page.items], page.total, offset, limit)
 
-    def counts(self, *, check: Ids = (), **filters: str | None) -> list[FindingCount]:
-        conditions = self._conditions(check, filters)
+    def counts(self, **filters: Unpack[Filters]) -> list[FindingCount]:
+        conditions = self._conditions(filters)
         with self._database.reading(self._rights) as connection:
             return reviews.counts(connection, *conditions)
 
-    def ids(self, *, check: Ids = (), **filters: str | None) -> list[str]:
+    def ids(self, **filters: Unpack[Filters]) -> list[str]:
+        """Of all that `page` would list."""
+        return [split_version(id)[0] for id in self.versioned_ids(**filters)]
+
+    def versioned_ids(self, **filters: Unpack[Filters]) -> list[str]:
         """Of all that `page` would list, for a decision in bulk."""
-        conditions = self._conditions(check, filters)
+        conditions = self._conditions(filters)
         with self._database.reading(self._rights) as connection:
-            return reviews.ids(connection, *conditions)
+            return [f"{id}@{version}" for id, version in reviews.versions(connection, *conditions).items()]
 
     def whole_id(self, prefix: str) -> str:
         known = self.ids()
@@ -67,14 +83,20 @@ class Reviews:
             raise NotFoundError(f"No finding {prefix} waits for review. `memtend review` lists them.")
         return match_id(prefix, known)
 
-    def get(self, id: str) -> Finding:
+    def get(self, id: str) -> QueuedFinding:
         return self.get_many([id])[0]
 
-    def get_many(self, ids: Sequence[str]) -> list[Finding]:
+    def get_many(self, ids: Sequence[str]) -> list[QueuedFinding]:
         return [self._shown(*item) for item in self._load("review", ids)]
 
-    def accept(self, ids: Ids, *, destroy: bool = False, progress: Progress = silent) -> Outcome:
-        """Make the proposed fixes. A redaction cannot be undone, so it is skipped without `destroy`."""
+    def accept(
+        self, ids: Ids, *, destroy: bool = False, by_name: bool = False, progress: Progress = silent
+    ) -> Outcome:
+        """Make the proposed fixes. A redaction cannot be undone, so it is skipped without `destroy`.
+
+        A guess is accepted only alone: as one id, or in a list of one that was chosen `by_name`.
+        """
+        alone = isinstance(ids, str) or (by_name and len(ids) == 1)
 
         def as_proposed(finding: Finding, _: Capabilities) -> Finding:
             if finding.fix is None:
@@ -83,6 +105,8 @@ class Reviews:
                 raise UsageError(
                     f"Finding {finding.id} destroys a secret for good, so it needs its own confirmation."
                 )
+            if finding.fix.one_by_one and not alone:
+                raise UsageError(f"Finding {finding.id} is a guess, so it must be named and accepted alone.")
             return finding
 
         return self._decide("accept", ids, as_proposed, progress)
@@ -111,19 +135,18 @@ class Reviews:
         return self._decide("edit", id, rewording)
 
     def archive(self, ids: Ids, memory: str | None = None) -> Outcome:
-        """Archive the named memory, else those that the fix would change, else the finding's only one.
-
-        Where a source cannot archive, they are retired.
-        """
+        """Archive the named memory, else those that the fix would change, else the finding's only one."""
 
         def shelving(finding: Finding, capabilities: Capabilities) -> Finding:
+            if "archive" not in capabilities.changes:
+                raise UsageError(f"The source of finding {finding.id} cannot archive a memory.")
             altered = {target.ref for target in finding.fix.alters} if finding.fix else set()
             chosen = [m for m in finding.memories if m.ref in altered or len(finding.memories) == 1]
             if memory is not None:
                 chosen = [_named(finding, memory)]
             elif not chosen or (finding.check in decide.RIVALRIES and len(chosen) == len(finding.memories)):
                 raise UsageError(f"Name which memory of finding {finding.id} is to be archived.")
-            return decide.shelved(finding, chosen, capabilities)
+            return decide.shelved(finding, chosen)
 
         return self._decide("archive", ids, shelving)
 
@@ -170,14 +193,15 @@ class Reviews:
         if blind and isinstance(ids, str):
             self._store.refuse(action, _OWNERS_ALONE)
         chosen, unfit = [], [Skipped(id, _OWNERS_ALONE) for id in blind]
-        found = [finding for finding, _ in loaded if finding.id not in blind]
+        found, shown = [finding for finding, _ in loaded if finding.id not in blind], _versions(ids)
         with ExitStack() as opened:
             addresses = self._addresses(found)
             sources = {key: self._maintenance.open(a, self._actor, opened) for key, a in addresses.items()}
             for finding in found:
                 try:
+                    _require_as_shown(finding, shown[finding.id])
                     chosen.append(choose(finding, sources[finding.source].capabilities))
-                except UsageError as error:
+                except (ChangedError, UsageError) as error:
                     if isinstance(ids, str):
                         raise
                     unfit.append(Skipped(finding.id, str(error)))
@@ -219,19 +243,20 @@ class Reviews:
                     check=finding.check,
                 )
 
-    def _conditions(self, check: Ids, filters: dict[str, str | None]) -> list[reviews.Condition]:
-        for name in filters.keys() - {"severity", "safety", "source", "namespace", "run"}:
+    def _conditions(self, filters: Filters) -> list[reviews.Condition]:
+        for name in filters.keys() - Filters.__optional_keys__:
             raise TypeError(f"unexpected keyword argument '{name}'")
+        check, likely = inputs.names(filters.pop("check", ()), "check"), filters.pop("likely", False)
         wanted = {name: inputs.text(value, name) for name, value in filters.items() if value is not None}
-        return [*reviews.matching(check=inputs.names(check, "check"), **wanted), *self._own_only()]
+        return [*reviews.matching(check=check, likely=likely, **wanted), *self._own_only()]
 
     def _own_only(self) -> list[reviews.Condition]:
         own = reviews.matching(source=self._maintenance.own.key, owner=self._actor.user)
         return [] if self._actor.is_admin else own
 
-    def _load(self, action: str, ids: Ids, *, dismissed: bool = False) -> list[tuple[Finding, str]]:
+    def _load(self, action: str, ids: Ids, *, dismissed: bool = False) -> list[tuple[QueuedFinding, str]]:
         """Another user's finding is answered like one that does not exist, but counts as a refusal."""
-        wanted = list(dict.fromkeys(inputs.name(id, "id") for id in ([ids] if isinstance(ids, str) else ids)))
+        wanted = list(_versions(ids))
         with self._database.reading() as connection:
             found = reviews.get(connection, wanted, *self._own_only(), dismissed=dismissed)
             missing = [id for id in wanted if id not in found]
@@ -257,8 +282,28 @@ class Reviews:
     def _withheld(self, owner: str) -> bool:
         return owner not in ("", *self._actor.reads)
 
-    def _shown(self, finding: Finding, owner: str) -> Finding:
+    def _shown(self, finding: QueuedFinding, owner: str) -> QueuedFinding:
         return _without_text(finding) if self._withheld(owner) else finding
+
+
+def split_version(name: str) -> tuple[str, str | None]:
+    """The id, and the version if the name is ID@VERSION."""
+    id, has_version, version = name.partition("@")
+    return id, version if has_version else None
+
+
+def _versions(ids: Ids) -> dict[str, str | None]:
+    return dict(split_version(inputs.name(id, "id")) for id in ([ids] if isinstance(ids, str) else ids))
+
+
+def _require_as_shown(finding: QueuedFinding, version: str | None) -> None:
+    if version is None and finding.revised:
+        raise ChangedError(
+            f"Finding {finding.id} has changed since it was first queued."
+            " Look at it again, and name it as ID@VERSION."
+        )
+    if version not in (None, finding.version):
+        raise ChangedError(f"Finding {finding.id} has changed since it was shown. Look at it again.")
 
 
 def needs_reading(finding: Finding, action: str) -> bool:
@@ -276,7 +321,7 @@ def _named(finding: Finding, name: str) -> Memory:
     raise NotFoundError(f"Finding {finding.id} has no single memory {name}. It has: {choices}.")
 
 
-def _without_text(finding: Finding) -> Finding:
+def _without_text(finding: QueuedFinding) -> QueuedFinding:
     kept = ("id", "ref", "version", "location", "status", "created_at")
     fix = finding.fix
     return replace(

@@ -3,12 +3,13 @@
 import msgspec
 
 from memtend.model.access import Actor
+from memtend.model.finding import Finding
 from memtend.model.fix import Change, Fix, Retire, Rewrite, Target
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Capabilities
-from memtend.store import auditing
+from memtend.store import auditing, reviews
 from memtend.store.rows import Row, record_of
-from memtend.store.schema.journal import findings, quiet
+from memtend.store.schema.journal import quiet
 from memtend.store.writer import Writer
 
 CHECK = "agent-request"
@@ -42,11 +43,10 @@ def ask(writer: Writer, action: str, rows: list[Row], *changes: Change) -> str:
         key=" ".join([action, *(change.text for change in changes if isinstance(change, Rewrite))]),
     )
     body = msgspec.to_builtins(finding)
-    details = {"check_name": CHECK, "severity": "warning", "safety": "review", "found_at": writer.now}
-    details |= {"run": CHECK, "body": msgspec.json.encode(redact(body, secrets_in([body]))).decode()}
-    if not writer.connection.execute(quiet.select().filter_by(finding=finding.id)).first():
-        insert = writer.database.insert(findings).values(id=finding.id, **place, **details)
-        writer.connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=details))
+    if not writer.connection.execute(
+        quiet.select().filter_by(finding=finding.id, reason="dismissed")
+    ).first():
+        reviews.put(writer.database, [msgspec.convert(redact(body, secrets_in([body])), Finding)], run=CHECK)
     where = {"namespace": place["namespace"], "memory": rows[0]["id"]}
     auditing.log(writer.connection, writer.actor, action, **where, refused=True, finding=finding.id)
     return finding.id

@@ -1,14 +1,19 @@
-"""The stored findings: what the last scans found, and what agents proposed."""
+"""The stored findings: what the last scans found, and what agents proposed.
+
+A body begins with the finding's version, which is read without the rest. That beginning outlasts the
+finding for a while, so that one which leaves the queue and comes back changed is known to have changed.
+"""
 
 from collections.abc import Collection, Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, case, delete, exists, func, or_, select
+from msgspec.structs import asdict, replace
+from sqlalchemy import ColumnElement, Connection, Text, case, delete, exists, false, func, or_, select, update
 
 from memtend.model.chunking import chunks
-from memtend.model.finding import SEVERITIES, Finding
+from memtend.model.finding import SEVERITIES, VERSION_LENGTH, Finding, QueuedFinding
 from memtend.model.records import Page
 from memtend.model.tasks import FindingCount
 from memtend.store.database import Database
@@ -17,9 +22,25 @@ from memtend.store.schema.journal import findings, quiet
 
 Condition = ColumnElement[bool]
 
-_decode = msgspec.json.Decoder(Finding).decode
-_SHOWN = ~exists().where(quiet.c.finding == findings.c.id, quiet.c.reason == "dismissed")
+_DISMISSED = exists().where(quiet.c.finding == findings.c.id, quiet.c.reason == "dismissed")
+_REMOVED = findings.c.severity == ""
+_REMOVED_KEPT = timedelta(days=30)
+_SHOWN = ~_DISMISSED & ~_REMOVED
 _WORST_FIRST = case({severity: rank for rank, severity in enumerate(SEVERITIES)}, value=findings.c.severity)
+# The column `safety` says "safe" only in rows from before findings had versions. A model may have
+# judged those, so they count as likely.
+_SAFE, _LIKELY = findings.c.safety == "proved", findings.c.safety.in_(("likely", "safe"))
+
+_START = '{"version":"'
+_VERSIONED = findings.c.body.startswith(_START)
+_HEAD_LENGTH = len(f'{_START}{"0" * VERSION_LENGTH}","revised":false')
+_HEAD = func.substr(findings.c.body, 1, _HEAD_LENGTH, type_=Text) + "}"
+_HEAD_OR_BODY = case((_VERSIONED, _HEAD), else_=findings.c.body)
+
+
+class _Head(msgspec.Struct):
+    version: str
+    revised: bool
 
 
 class _Ref(msgspec.Struct):
@@ -27,52 +48,109 @@ class _Ref(msgspec.Struct):
 
 
 class _Subjects(msgspec.Struct):
-    memories: list[_Ref]
+    memories: list[_Ref] = []
 
 
-def put(database: Database, found: Iterable[Finding], *, run: str | None = None, owned: bool = True) -> None:
+def put(
+    database: Database,
+    found: Iterable[Finding],
+    *,
+    run: str | None = None,
+    owned: bool = True,
+    can_archive: bool = True,
+) -> None:
     """Store masked findings. With `run` they are proposals, which no later scan sweeps away.
 
-    `owned` says that their owners are memtend's users, as they are in a memtend store.
+    `owned` says that their owners are memtend's users. Both defaults are those of a memtend store.
     """
-    now = datetime.now(UTC)
-    rows = {
-        finding.id: {
-            "id": finding.id,
-            "source": finding.source,
-            "owner": finding.owner if owned else "",
-            "namespace": finding.namespace,
-            "check_name": finding.check,
-            "severity": finding.severity,
-            "safety": finding.fix and finding.fix.safety,
-            "body": msgspec.json.encode(finding).decode(),
-            "run": run,
-            "found_at": now,
-        }
-        for finding in found
+    now, insert = datetime.now(UTC), database.insert(findings)
+    upsert = insert.on_conflict_do_update(index_elements=["id"], set_=dict(insert.excluded.items()))
+    by_id = {finding.id: finding for finding in found}
+    with database.transaction() as connection:
+        for part in chunks(sorted(by_id)):
+            earlier = _heads(connection, findings.c.id.in_(part))
+            rows = [
+                {
+                    "id": finding.id,
+                    "source": finding.source,
+                    "owner": finding.owner if owned else "",
+                    "namespace": finding.namespace,
+                    "check_name": finding.check,
+                    "severity": finding.severity,
+                    "safety": _safety(finding),
+                    "body": _body(finding, earlier.get(finding.id), can_archive),
+                    "run": run,
+                    "found_at": now,
+                }
+                for finding in (by_id[id] for id in part)
+            ]
+            connection.execute(upsert, rows)
+
+
+def put_back(database: Database, rows: Iterable[dict[str, Any]]) -> None:
+    """Queue again the findings that a backup holds about the store itself."""
+    by_run: dict[str | None, list[Finding]] = {}
+    for row in rows:
+        if row["source"] == database.location and row["severity"]:
+            by_run.setdefault(row["run"], []).append(_decode(row["body"]))
+    for run, found in by_run.items():
+        put(database, found, run=run)
+
+
+def _safety(finding: Finding) -> str | None:
+    if fix := finding.fix:
+        return "review" if fix.one_by_one else "proved" if fix.tier == "safe" else fix.tier
+    return None
+
+
+def _body(finding: Finding, earlier: _Head | None, can_archive: bool) -> str:
+    version = finding.version
+    revised = earlier is not None and (earlier.revised or earlier.version != version)
+    rest = {name: getattr(finding, name) for name in Finding.__struct_fields__} | {"can_archive": can_archive}
+    # "true" is padded, so that every head has one length.
+    head = f'{_START}{version}","revised":{str(revised).lower():5}'
+    return f"{head},{msgspec.json.encode(rest).decode()[1:]}"
+
+
+def _decode(body: str) -> QueuedFinding:
+    if body.startswith(_START):
+        return msgspec.json.decode(body, type=QueuedFinding)
+    old = msgspec.json.decode(body, type=Finding)
+    if fix := old.fix:  # nor does it say whether a credential is only a guess
+        fix = replace(fix, safety="review", likely=fix.safety == "safe", one_by_one=fix.destroys)
+        old = replace(old, fix=fix)
+    return QueuedFinding(**asdict(old), version=old.version)
+
+
+def _heads(connection: Connection, *conditions: Condition) -> dict[str, _Head]:
+    decode = msgspec.json.Decoder(_Head).decode
+    query = select(findings.c.id, _HEAD_OR_BODY).where(*conditions).order_by(_WORST_FIRST, findings.c.id)
+    return {
+        id: decode(text) if text.startswith(_START) else _Head(_decode(text).version, False)
+        for id, text in connection.execute(query)
     }
-    if rows:
-        insert = database.insert(findings)
-        upsert = insert.on_conflict_do_update(index_elements=["id"], set_=dict(insert.excluded.items()))
-        with database.transaction() as connection:
-            connection.execute(upsert, [rows[id] for id in sorted(rows)])
 
 
 def sweep(connection: Connection, *conditions: Condition, before: datetime) -> None:
     """Remove the findings that a scan begun at `before` did not find again."""
-    connection.execute(
-        delete(findings).where(*conditions, findings.c.run.is_(None), findings.c.found_at < before)
-    )
+    _remove(connection, *conditions, findings.c.run.is_(None), findings.c.found_at < before)
+    connection.execute(delete(findings).where(_REMOVED, findings.c.found_at < before - _REMOVED_KEPT))
 
 
 def matching(
     *,
     check: Sequence[str] = (),
     namespace: str | None = None,
+    safety: str | None = None,
+    likely: bool = False,
     **equal: str | None,
 ) -> list[Condition]:
-    """`equal` may name a source, owner, severity, safety or run."""
+    """`equal` may name a source, owner, severity or run. Likely fixes are among those for review."""
     conditions = [findings.c[name] == value for name, value in equal.items() if value is not None]
+    if safety is not None:
+        conditions.append({"safe": _SAFE, "review": ~_SAFE}.get(safety, false()))
+    if likely:
+        conditions.append(_LIKELY)
     if check:
         conditions.append(findings.c.check_name.in_(check))
     if namespace is not None:
@@ -90,7 +168,7 @@ def at(source: str, owner: str, namespace: str) -> list[Condition]:
 
 def page(
     connection: Connection, *conditions: Condition, limit: int, offset: int
-) -> Page[tuple[Finding, str]]:
+) -> Page[tuple[QueuedFinding, str]]:
     """The worst first, each with the user who owns it."""
     query = select(findings.c.id).where(_SHOWN, *conditions)
     query = query.order_by(_WORST_FIRST, findings.c.check_name, findings.c.id)
@@ -99,16 +177,16 @@ def page(
     return Page([found[id] for id in ids.items], ids.total, offset, limit)
 
 
-def ids(connection: Connection, *conditions: Condition) -> list[str]:
-    query = select(findings.c.id).where(_SHOWN, *conditions)
-    return list(connection.scalars(query.order_by(_WORST_FIRST, findings.c.id)))
+def versions(connection: Connection, *conditions: Condition) -> dict[str, str]:
+    """By id, the worst first."""
+    return {id: head.version for id, head in _heads(connection, _SHOWN, *conditions).items()}
 
 
 def get(
     connection: Connection, wanted: Sequence[str], *conditions: Condition, dismissed: bool = False
-) -> dict[str, tuple[Finding, str]]:
+) -> dict[str, tuple[QueuedFinding, str]]:
     query = select(findings.c.id, findings.c.body, findings.c.owner).where(
-        ~_SHOWN if dismissed else _SHOWN, *conditions
+        _DISMISSED & ~_REMOVED if dismissed else _SHOWN, *conditions
     )
     parts = (connection.execute(query.where(findings.c.id.in_(part))) for part in chunks(wanted))
     return {id: (_decode(body), owner) for part in parts for id, body, owner in part}
@@ -116,8 +194,8 @@ def get(
 
 def counts(connection: Connection, *conditions: Condition) -> list[FindingCount]:
     groups = (findings.c.check_name, findings.c.severity)
-    safe = func.count(case((findings.c.safety == "safe", 1)))
-    query = select(*groups, func.count(), safe).where(_SHOWN, *conditions).group_by(*groups)
+    tiers = (func.count(case((tier, 1))) for tier in (_SAFE, _LIKELY))
+    query = select(*groups, func.count(), *tiers).where(_SHOWN, *conditions).group_by(*groups)
     found = [FindingCount(*row) for row in connection.execute(query)]
     ranks: Sequence[Any] = SEVERITIES
     return sorted(found, key=lambda count: (ranks.index(count.severity), count.check))
@@ -125,7 +203,13 @@ def counts(connection: Connection, *conditions: Condition) -> list[FindingCount]
 
 def remove(connection: Connection, unwanted: Sequence[str]) -> None:
     for part in chunks(unwanted):
-        connection.execute(delete(findings).where(findings.c.id.in_(part)))
+        _remove(connection, findings.c.id.in_(part))
+
+
+def _remove(connection: Connection, *conditions: Condition) -> None:
+    connection.execute(delete(findings).where(*conditions, ~_VERSIONED))
+    removal = update(findings).values(body=_HEAD, severity="", found_at=datetime.now(UTC))
+    connection.execute(removal.where(*conditions, ~_REMOVED))
 
 
 def about(connection: Connection, refs: Collection[str], *conditions: Condition) -> list[str]:

@@ -140,9 +140,12 @@ class Job:
         if findings and not self.order.dry_run:
             with self.history.database.transaction():
                 if self.history.tally(self.run.id):
-                    owned = has_users(self.sources[source].address)
                     reviews.put(
-                        self.site.database, findings, run=self.run.id if proposals else None, owned=owned
+                        self.site.database,
+                        findings,
+                        run=self.run.id if proposals else None,
+                        owned=has_users(self.sources[source].address),
+                        can_archive="archive" in self.sources[source].capabilities.changes,
                     )
 
     def _settle(self, done: set[str], skipped: Mapping[str, str]) -> None:

@@ -105,7 +105,7 @@ def test_a_member_accepts_the_safe_fixes_in_the_background(server, browse, monke
     page.goto("/review")
     press(page, "Accept 2 safe fixes")
     with page.expect_response("**/review/accepting"):
-        expect(page.get_by_text("Making the safe fixes")).to_be_visible()
+        expect(page.get_by_text("Making the fixes")).to_be_visible()
     may_go_on.set()
     told(page, "Accepted 2")
     assert store.counts().active == 2

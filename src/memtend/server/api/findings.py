@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from memtend.model.finding import Finding, Severity
+from memtend.model.finding import QueuedFinding, Severity
 from memtend.model.fix import Safety
 from memtend.model.records import Page
 from memtend.model.run import Outcome
@@ -20,6 +20,7 @@ class Place(Paging, frozen=True, kw_only=True):
     source: Annotated[str, Meta(description="A key from /api/sources.")] | None = None
     severity: Severity | None = None
     safety: Safety | None = None
+    likely: Annotated[bool, Meta(description="Only those with a likely fix.")] = False
 
 
 class Selection(Place, frozen=True, kw_only=True):
@@ -28,7 +29,7 @@ class Selection(Place, frozen=True, kw_only=True):
 
 
 class Chosen(Input, frozen=True):
-    ids: Ids
+    ids: Annotated[Ids, Meta(description="Each as ID@VERSION. The id alone will do unless it is `revised`.")]
 
 
 class Acceptance(Chosen, frozen=True):
@@ -48,7 +49,7 @@ class Wording(Input, frozen=True):
 
 
 @routes("GET", "/findings")
-def list_findings(caller: Handles, query: Selection) -> Page[Finding]:
+def list_findings(caller: Handles, query: Selection) -> Page[QueuedFinding]:
     """List the findings that wait for review, the worst first. An admin gets other users' without text."""
     caller.survey.require_place(query.namespace, query.source)
     return caller.reviews.page(**query.given())
@@ -62,13 +63,13 @@ def count_findings(caller: Handles) -> list[FindingCount]:
 
 @routes("POST", "/findings/accept")
 def accept(caller: Handles, body: Acceptance) -> Outcome:
-    """Make the proposed fixes, as one run."""
-    return caller.reviews.accept(**body.given())
+    """Make the proposed fixes, as one run. A `one_by_one` fix is skipped unless it is the only one named."""
+    return caller.reviews.accept(**body.given(), by_name=True)
 
 
 @routes("POST", "/findings/archive")
 def archive_findings(caller: Handles, body: Shelving) -> Outcome:
-    """Archive the memories that the findings are about, as one run."""
+    """Archive the memories that the findings are about, as one run, where the source can archive."""
     return caller.reviews.archive(**body.given())
 
 
@@ -79,27 +80,27 @@ def dismiss(caller: Handles, body: Chosen) -> list[str]:
 
 
 @routes("POST", "/findings/restore")
-def restore_findings(caller: Handles, body: Chosen) -> list[Finding]:
+def restore_findings(caller: Handles, body: Chosen) -> list[QueuedFinding]:
     """Take a dismissal back."""
     caller.reviews.restore(body.ids)
     return caller.reviews.get_many(body.ids)
 
 
 @routes("GET", "/findings/{id}")
-def get_finding(caller: Handles, id: str) -> Finding:
+def get_finding(caller: Handles, id: str) -> QueuedFinding:
     """Get a finding."""
     return caller.reviews.get(id)
 
 
 @routes("POST", "/findings/{id}/keep")
 def keep(caller: Handles, id: str, body: Survivor) -> Outcome:
-    """Keep one of a finding's rival memories, and supersede the others."""
+    """Keep one of a finding's rival memories, and supersede the others. `id` may be ID@VERSION."""
     return caller.reviews.keep(id, body.memory)
 
 
 @routes("POST", "/findings/{id}/edit")
 def edit_fix(caller: Handles, id: str, body: Wording) -> Outcome:
-    """Make the merge or the rewrite in your own words."""
+    """Make the merge or the rewrite in your own words. `id` may be ID@VERSION."""
     return caller.reviews.edit(id, body.text)
 
 

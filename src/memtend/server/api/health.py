@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from memtend.model.errors import UsageError
-from memtend.model.finding import Finding
+from memtend.model.finding import QueuedFinding
 from memtend.model.operation import Operation
 from memtend.model.records import Page, Record
 from memtend.model.run import Outcome
@@ -54,25 +54,25 @@ def overview(caller: Handles, query: Scope) -> Overview:
 
 
 @routes("GET", "/memory/stale")
-def stale(caller: Handles, query: Place) -> Page[Finding]:
+def stale(caller: Handles, query: Place) -> Page[QueuedFinding]:
     """List the stale, outdated and expired notes, and those with dead paths or relative dates."""
     return _found(caller, query, "stale", "outdated", "expired", "dead-path", "relative-date")
 
 
 @routes("GET", "/memory/policy")
-def policy(caller: Handles, query: Place) -> Page[Finding]:
+def policy(caller: Handles, query: Place) -> Page[QueuedFinding]:
     """List the secrets and the injected instructions."""
     return _found(caller, query, "secret", "injection")
 
 
 @routes("GET", "/memory/dedup")
-def dedup(caller: Handles, query: Place) -> Page[Finding]:
+def dedup(caller: Handles, query: Place) -> Page[QueuedFinding]:
     """List the duplicates, and the notes that overlap."""
     return _found(caller, query, "duplicate", "overlap")
 
 
 @routes("GET", "/memory/conflicts")
-def conflicts(caller: Handles, query: Place) -> Page[Finding]:
+def conflicts(caller: Handles, query: Place) -> Page[QueuedFinding]:
     """List the memories that contradict each other."""
     return _found(caller, query, "conflict")
 
@@ -118,6 +118,6 @@ def reembed(caller: Handles, body: Reembedding) -> Operation:
     return caller.operations.reembed(**body.given())
 
 
-def _found(caller: Handles, place: Place, *checks: str) -> Page[Finding]:
+def _found(caller: Handles, place: Place, *checks: str) -> Page[QueuedFinding]:
     caller.survey.require_place(place.namespace, place.source)
     return caller.reviews.page(check=checks, **place.given())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memtend.engine.decide import RIVALRIES
 from memtend.engine.diff import DiffLine, fix_diff
-from memtend.model.finding import Finding
+from memtend.model.finding import QueuedFinding
 from memtend.model.fix import Add, Archive, RepairIndex, Rewrite, kind_of, targets_of
 from memtend.model.memory import Memory
 from memtend.model.tasks import FindingCount
@@ -57,7 +57,7 @@ class Side:
 
 @dataclass(frozen=True)
 class Card:
-    finding: Finding
+    finding: QueuedFinding
     reason: str
     sides: Sequence[Side]
     written: Sequence[Pieces]
@@ -72,7 +72,7 @@ def group_sizes(counts: Sequence[FindingCount]) -> dict[str, int]:
     return {name: sum(c.count for c in counts if c.check in group.checks) for name, group in GROUPS.items()}
 
 
-def card_of(finding: Finding) -> Card:
+def card_of(finding: QueuedFinding) -> Card:
     memories, changes = finding.memories, finding.fix.changes if finding.fix else ()
     fates = {target.ref: _FATES[kind_of(change)] for change in changes for target in targets_of(change)}
     texts = [change.text for change in changes if isinstance(change, Add | Rewrite)]
@@ -117,6 +117,7 @@ def card_of(finding: Finding) -> Card:
         draft,
         not (withheld and needs_reading(finding, "accept")),
         is_open
+        and finding.can_archive
         and has_target
         and not any(isinstance(change, Archive) for change in changes)
         and not (withheld and needs_reading(finding, "archive")),

@@ -39,6 +39,7 @@ def overview(visit: Visitor) -> Response:
         unchecked=survey.verdict == "unchecked" if survey else not scanned,
         severities=severities,
         safe=sum(each.safe for each in found),
+        likely=sum(each.likely for each in found),
         groups=[(name, GROUPS[name].title, size) for name, size in group_sizes(found).items() if size],
         counts=counts,
         elsewhere=sum(scan.memories for scan in attached),

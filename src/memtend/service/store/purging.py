@@ -71,7 +71,7 @@ class Purging(Moving):
             else None
         )
         progress("Purging", 0, 0)
-        self._purge_task_history(chosen)  # first, since after a kill the ids would be gone
+        self._purge_task_history(choice, chosen)  # first, since after a kill the ids would be gone
         self._answers.flush()
         with self.database.lock(PURGE_LOCK):
             with writing(self.database, self.actor, all_rows=True) as writer:
@@ -115,12 +115,14 @@ class Purging(Moving):
             raise NotFoundError(f"There is {what}. Nothing was purged.")
         return chosen
 
-    def _purge_task_history(self, chosen: Chosen) -> None:
+    def _purge_task_history(self, choice: Choice, chosen: Chosen) -> None:
         """Tasks keep their history in the configured store, whichever source they ran on."""
         with task_text.keeping_history(self.settings.db) as stores:
             for other in stores:
                 is_other = other.location != self.database.location
-                if is_other and task_text.purge(other, self.database.location, refs=chosen.ids):
+                if is_other and task_text.after_purge(
+                    other, self.database.location, choice.kind, chosen.rows
+                ):
                     other.scrub()
 
     def _copies(self, choice: Choice, rows: list[Row]) -> list[str]:

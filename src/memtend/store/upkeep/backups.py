@@ -16,7 +16,7 @@ from memtend.model.upkeep import Backup, Restored, RestorePreview
 from memtend.store import task_text
 from memtend.store.database import Database
 from memtend.store.migrations import whole_schema
-from memtend.store.rows import twin_key
+from memtend.store.rows import read_by, twin_key
 from memtend.store.schema.memories import memories, revisions
 from memtend.store.upkeep import dump, export_file, log
 from memtend.store.upkeep.deleted import deleted_among
@@ -91,9 +91,17 @@ class Backups:
         )
 
     def restore(self, actor: Actor, path: Path, model: str, progress: Progress) -> Restored:
-        """Put a backup's memories in place of the store's, in one transaction. Accounts and history stay."""
+        """Put a backup's memories in place of the store's, in one transaction, and queue its findings again.
+
+        Accounts and history stay, less what quotes a text that the backup lacks.
+        """
         database, started = self._database, datetime.now(UTC)
-        export_file.verify(path)
+        restored = {
+            (row["id"], row["content"])
+            for name, rows in export_file.read(path, unedited=True)
+            if name == "memories"
+            for row in rows
+        }
         total = sum(export_file.describe(path).memories.values())
         with database.lock(_LOCK), writing(database, actor, all_rows=True) as writer:
             connection = writer.connection
@@ -104,11 +112,13 @@ class Backups:
             whole = is_unused(writer)
             previous = None if whole else self._write(actor, "before a restore", progress)
             writer.renew(connection.scalars(select(revisions.c.owner)).all())
+            held = connection.execute(select(memories.c.id, memories.c.content))
+            lost = read_by(connection, "id", [id for id, content in held if (id, content) not in restored])
+            task_text.purge_quotes(database, database.location, {row["id"]: row["text"] for row in lost})
             for name, table in whole_schema().tables.items():
                 if name in (*dump.CONTENT, *dump.DERIVED) and name not in ("revisions", "models"):
                     connection.execute(table.delete())
-            task_text.purge(database, database.location)
-            loader = Loader(writer, model, origin=export_file.header_of(path).source, whole=whole)
+            loader = Loader(writer, model, origin=export_file.header_of(path).source, whole=whole, queue=True)
             loaded = loader.load(
                 reporting(export_file.read(path, unedited=True), progress, "Restoring", total)
             )

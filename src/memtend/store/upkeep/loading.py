@@ -8,7 +8,7 @@ import msgspec
 from sqlalchemy import select
 
 from memtend.model.upkeep import Imported
-from memtend.store import forgetting, lifecycle, succession, vector_index
+from memtend.store import forgetting, lifecycle, reviews, succession, vector_index
 from memtend.store.embedding import Place, open_namespaces
 from memtend.store.rows import Row, content_of, new_ids, read_by, twin_key
 from memtend.store.schema.access import users
@@ -32,9 +32,21 @@ def is_unused(writer: Writer) -> bool:
 class Loader:
     """A text that the store has, or had and deleted, is skipped. What the stream itself repeats is kept."""
 
-    def __init__(self, writer: Writer, model: str, *, origin: str | None = None, whole: bool = False) -> None:
-        """`origin` is the memtend store that the rows are from. `whole` takes its history and accounts."""
-        self._writer, self._default, self._origin, self._whole = writer, model, origin, whole
+    def __init__(
+        self,
+        writer: Writer,
+        model: str,
+        *,
+        origin: str | None = None,
+        whole: bool = False,
+        queue: bool = False,
+    ) -> None:
+        """`origin` is the memtend store that the rows are from.
+
+        `whole` takes its history and accounts, and `queue` the findings about it.
+        """
+        self._writer, self._default, self._origin = writer, model, origin
+        self._whole, self._takes_queue = whole, queue
         self._connection = writer.connection
         self._merging = any(
             self._connection.execute(select(t).limit(1)).first() for t in (memories, tombstones)
@@ -152,10 +164,12 @@ class Loader:
     def _load_other(self, name: str, rows: Sequence[Row]) -> None:
         if name in dump.CONTENT:
             self._insert(name, rows)
-        elif self._whole:
-            self._insert(
-                name, [row | {k: self._relocated(row[k]) for k in _ADDRESSES if k in row} for row in rows]
-            )
+        elif self._whole or (self._takes_queue and name == "findings"):
+            moved = [row | {k: self._relocated(row[k]) for k in _ADDRESSES if k in row} for row in rows]
+            if self._whole:
+                self._insert(name, moved)
+            else:
+                reviews.put_back(self._writer.database, moved)
 
     def _relocated(self, value: Any) -> Any:
         """Undo and schedules must act on this store, and not on the one that it was copied from."""

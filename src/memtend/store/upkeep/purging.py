@@ -103,7 +103,7 @@ def destroy(writer: Writer, choice: Choice) -> tuple[Chosen, int]:
     from memtend.store.upkeep import remnants  # it loads the rules for credentials
 
     remnants.forget_edits(connection, database.location, chosen.ids)
-    task_text.purge(database, database.location, refs=chosen.ids)
+    task_text.after_purge(database, database.location, choice.kind, chosen.rows)
     if choice.kind == "user":
         for table in _of_users():
             connection.execute(table.delete().where(table.c.owner == choice.user))
