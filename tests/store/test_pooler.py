@@ -129,6 +129,16 @@ def test_users_share_one_connection_and_keep_their_own_rows(application, embedde
     app.runs("check", app.url, "--only", "duplicate")
 
 
+def test_a_recall_gives_its_connection_back(application, embedder):
+    """A message that trails a transaction would make the pooler hold a connection for more."""
+    app = application(1)
+    with open_store(app.url, embedder=embedder) as mem, psycopg.connect(app.url, autocommit=True) as other:
+        mem.remember(FACT)
+        for _ in range(100):
+            assert mem.recall("redis")
+            assert other.execute("UPDATE orders SET total = 0", prepare=False).rowcount == 1
+
+
 def test_a_stores_fixes_tasks_and_upkeep_need_two_connections(application, embedder, monkeypatch):
     app = application(2)
     monkeypatch.setenv("MEMTEND_DB", app.url)

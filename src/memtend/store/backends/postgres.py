@@ -38,6 +38,7 @@ _KEPT_USERS = 1_000
 _BEGIN = {
     "read": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
     "write": "BEGIN ISOLATION LEVEL READ COMMITTED",
+    "note": "BEGIN ISOLATION LEVEL READ COMMITTED",
 }
 _NOTING = {"synchronous_commit": "off", "lock_timeout": "100ms"}
 _HOME = """
@@ -91,7 +92,7 @@ class Postgres(Backend):
     @contextmanager
     def transaction(self, mode: Mode, actor: Actor | None) -> Iterator[Connection]:
         with self.engine.connect() as connection:
-            if mode == "note":
+            if mode == "note" and not self._is_pooled:
                 with connection.begin(), self._pipeline(connection.connection, mode, actor):
                     yield connection
                 return
@@ -106,6 +107,8 @@ class Postgres(Backend):
                 yield connection
 
     def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
+        if self._is_pooled:
+            return None
         with closing(self.engine.raw_connection()) as pooled:
             try:
                 with self._pipeline(pooled, "read", actor):
@@ -201,7 +204,10 @@ class Postgres(Backend):
 
     @contextmanager
     def _pipeline(self, pooled: PoolProxiedConnection, mode: Mode, actor: Actor | None) -> Iterator[None]:
-        """The block's statements follow the settings in one implicit transaction, and one round trip."""
+        """The block's statements follow the settings in one implicit transaction, and one round trip.
+
+        It is not for a pooler, which takes the Flush that psycopg sends last for the start of a transaction.
+        """
         driver: Any = pooled.driver_connection
         with driver.pipeline():
             settings = self._settings(mode, actor)
