@@ -2,10 +2,20 @@
 
 Whatever is in memory is sent to the model in later sessions, and often to a shared repository.
 Text, context, tags and metadata are all read, in retired memories, logs and code blocks too. A
-field's name counts: `{"password": "swordfish"}` is a finding. Stand-ins such as `$DB_PASSWORD` and
-`<your key>` are not. Memories that repeat a password without saying what it is are listed, and
-redacted, with the one that does. Sessions' titles and summaries are read as well; only in
-memtend's own store do they have a fix.
+label may stand before the value (`pass=…`, `redis-cli -a …`, `admin / …`), after it ("… is the root
+password"), above its code block, or be a field's name: `{"password": "swordfish"}` is a finding.
+Stand-ins such as `$DB_PASSWORD` and `<your key>` are not. Sessions' titles and summaries are read as
+well; only in memtend's own store do they have a fix.
+
+A credential is **certain** if it has a provider's format, is a private key or a URL's password, or is
+plainly labelled and looks like one. The rest are **guesses**, and their finding says "May hold": a plain
+word ("the wifi password is sunflower"), the name of a secret, or a "token" that is written as public
+addresses and ids are. Both are masked in all output, but `fix --include secret` redacts only what is
+certain. To redact a memory's guesses, give that finding's id to `--include`, or accept it alone in review.
+
+Other memories that repeat a random password without saying what it is are redacted with the one that
+does. If it is a name such as `Margaret1987`, they may mean something else by it, so that is a guess too.
+Choose it first: once the labelled one is gone, nothing marks the others.
 
 A token that serves as an id, a type, a field's name, a file's name or a namespace makes one finding
 for all that bear it. Where records are found or kept apart by that name, rename it yourself: until
@@ -20,7 +30,7 @@ history, backups, or anyone who has read it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -33,10 +43,13 @@ from memtend.model.snapshot import Snapshot
 from memtend.repository.git import GitError
 from memtend.text.display import counted
 from memtend.text.secrets import ScanError, secrets_by_value
+from memtend.text.secrets.detection import SecretKind, Secrets, labelled_blocks
 from memtend.text.secrets.names import Name
 from memtend.text.secrets.repeats import bare_repeats
+from memtend.text.secrets.shapes import is_unique
 
-_Leak = tuple[Snapshot, Memory, Mapping[str, str]]
+_Leak = tuple[Snapshot, Memory, Secrets]
+_IF_SO = "This is a guess: if it is right, rotate it, and choose this fix by itself."
 
 
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding | Unchecked]:
@@ -53,7 +66,10 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding | 
     for (snapshot, _), secrets in zip(places, found[len(memories) :], strict=True):
         for secret, kind in secrets.items():
             in_places.add((id(snapshot), secret))
-            message = f"The name of this namespace holds a credential ({kind}). Rotate it, and rename it."
+            holds = "holds" if kind.certainty == "certain" else "may hold"
+            message = (
+                f"The name of this namespace {holds} a credential ({kind.name}). Rotate it, and rename it."
+            )
             yield snapshot.finding("secret", "error", message, key=secret)
     leaks: list[_Leak] = []
     borne: list[_Leak] = []
@@ -74,32 +90,77 @@ def _in_texts(leaks: Sequence[_Leak], context: Context) -> Iterator[Finding]:
         (memory.file, secret) for _, memory, secrets in leaks if memory.role != "file" for secret in secrets
     }
     repeats = _repeats(leaks)
-    for snapshot, memory, secrets in leaks:
-        if memory.role != "file" or any((memory.file, secret) not in in_parts for secret in secrets):
-            kinds = ", ".join(sorted(set(secrets.values())))
-            message = f"Holds a credential ({kinds}). Rotate it.{_exposure(memory, context)}"
-            holders = [memory, *repeats.get(memory.ref, ())]
-            if len(holders) > 1:
-                message += f" It also stands in {counted(len(holders) - 1, 'other memory')}."
-            changes = tuple(Redact(Target.of(holder)) for holder in holders)
-            fix = Fix("review", _summary(snapshot, memory, secrets), changes)
-            is_fixable = snapshot.capabilities.redacts_sessions or not memory.ref.startswith(SESSION_REF)
-            yield snapshot.finding("secret", "error", message, holders, fix if is_fixable else None)
+    labels = _labels(leaks)
+    for snapshot, memory, held in leaks:
+        secrets = {s: k for s, k in held.items() if memory.role != "file" or (memory.file, s) not in in_parts}
+        place = id(snapshot), memory.ref
+        yield from _findings((snapshot, memory, secrets), repeats.get(place, {}), labels.get(place), context)
+
+
+def _findings(
+    leak: _Leak, repeats: dict[str, list[Memory]], label: Memory | None, context: Context
+) -> Iterator[Finding]:
+    """One for the certain secrets, and one whose fix takes the guesses as well, if there are any."""
+    snapshot, memory, secrets = leak
+    certain = {secret: kind for secret, kind in secrets.items() if kind.certainty == "certain"}
+    guessed = {secret: kind for secret, kind in secrets.items() if secret not in certain}
+    sure = {secret for secret in certain if is_unique(secret)}
+    is_fixable = snapshot.capabilities.redacts_sessions or not memory.ref.startswith(SESSION_REF)
+
+    def finding(message: str, *, guesses: bool) -> Finding:
+        others = {m.ref: m for secret, found in repeats.items() if guesses or secret in sure for m in found}
+        changes = (Redact(Target.of(memory), guesses), *(Redact(Target.of(m)) for m in others.values()))
+        summary = _summary(
+            snapshot, memory, secrets if guesses else certain, leaves=bool(guessed) and not guesses
+        )
+        fix = Fix("review", summary, changes, one_by_one=guesses) if is_fixable else None
+        message += _exposure(memory, context)
+        if others:
+            message += f" It also stands in {counted(len(others), 'other memory')}."
+        # Without its label, a block's secret could not be found again to be masked.
+        shown = [memory, *others.values(), *([label] if label and label.ref not in others else [])]
+        return snapshot.finding(
+            "secret", "error", message, shown, fix, key="guess" if guesses and certain else ""
+        )
+
+    if certain:
+        yield finding(f"Holds a credential ({_kinds(certain)}). Rotate it.", guesses=False)
+    if guessed:
+        yield finding(f"May hold a credential ({_kinds(guessed)}). {_IF_SO}", guesses=True)
+    elif repeats.keys() - sure:
+        yield finding(f"Other memories may repeat its {_kinds(certain)}. {_IF_SO}", guesses=True)
+
+
+def _kinds(secrets: Secrets) -> str:
+    return ", ".join(sorted({kind.name for kind in secrets.values()}))
+
+
+def _labels(leaks: Sequence[_Leak]) -> dict[tuple[int, str], Memory]:
+    """For each code block whose secret is told by the memory above it, that memory."""
+    snapshots = {id(snapshot): snapshot for snapshot, memory, _ in leaks if memory.role == "markup"}
+    return {
+        (place, snapshot.memories[index].ref): label
+        for place, snapshot in snapshots.items()
+        for index, label, _ in labelled_blocks(snapshot.memories)
+    }
 
 
 def _in_names(borne: Sequence[_Leak], told: set[tuple[int, str]], context: Context) -> Iterator[Finding]:
     """Those that another finding tells of are left out: a heading, say, is a text as well."""
-    bearers: dict[tuple[int, str], tuple[Snapshot, str, list[Memory]]] = {}
+    bearers: dict[tuple[int, str], tuple[Snapshot, SecretKind, list[Memory]]] = {}
     for snapshot, memory, secrets in borne:
         for secret, kind in secrets.items():
             if (id(snapshot), secret) not in told:
                 bearers.setdefault((id(snapshot), secret), (snapshot, kind, []))[2].append(memory)
     for (_, secret), (snapshot, kind, memories) in bearers.items():
-        fix = Fix("review", "Redact the credential", tuple(Redact(Target.of(m)) for m in memories))
+        is_guess = kind.certainty == "guess"
+        changes = tuple(Redact(Target.of(memory), is_guess) for memory in memories)
+        fix = Fix("review", "Redact the credential", changes, one_by_one=is_guess)
         places = ((m.ref, m.file, m.scope, m.section, m.session) for m in memories)
         is_a_place = any(secret in name for names in places for name in names if name)
         message = (
-            f"A credential ({kind}) serves as a name or id of {counted(len(memories), 'memory')}."
+            f"{'What may be a' if is_guess else 'A'} credential ({kind.name}) serves"
+            f" as a name or id of {counted(len(memories), 'memory')}."
             f" Rotate it{', and rename it' if is_a_place else ''}.{_exposure(memories[0], context)}"
         )
         yield snapshot.finding("secret", "error", message, memories, None if is_a_place else fix, key=secret)
@@ -115,27 +176,36 @@ def _searched(snapshot: Snapshot) -> list[Memory]:
     return [*snapshot.memories, *(session.as_memory(snapshot.owner) for session in told)]
 
 
-def _repeats(leaks: Sequence[_Leak]) -> dict[str, list[Memory]]:
-    """By the ref of a secret's first holder, the namespace's memories where nothing marks it as one."""
-    repeats = defaultdict(list)
-    for _, group in groupby(leaks, key=lambda leak: id(leak[0])):
+def _repeats(leaks: Sequence[_Leak]) -> dict[tuple[int, str], dict[str, list[Memory]]]:
+    """By a secret's first holder and the secret, the namespace's memories where nothing marks it as one."""
+    repeats: dict[tuple[int, str], dict[str, list[Memory]]] = defaultdict(lambda: defaultdict(list))
+    for place, group in groupby(leaks, key=lambda leak: id(leak[0])):
         alike = list(group)
         known = {memory.ref: secrets for _, memory, secrets in alike}
-        first = {s: m.ref for _, m, secrets in reversed(alike) if m.role != "file" for s in secrets}
-        notes = [memory for memory in alike[0][0].memories if memory.role != "file"]
+        # A holder that is certain of it goes before one that guesses.
+        first = {
+            secret: memory.ref
+            for certainty in ("guess", "certain")
+            for _, memory, secrets in reversed(alike)
+            for secret, kind in secrets.items()
+            if memory.role != "file" and kind.certainty == certainty
+        }
+        snapshot = alike[0][0]
+        searched = _searched(snapshot) if snapshot.capabilities.redacts_sessions else snapshot.memories
+        notes = [memory for memory in searched if memory.role != "file"]
         for note, secrets in zip(notes, bare_repeats(first, [note.text for note in notes]), strict=True):
-            for ref in sorted({first[secret] for secret in secrets if secret not in known.get(note.ref, ())}):
-                repeats[ref].append(note)
+            for secret in sorted(set(secrets).difference(known.get(note.ref, ()))):
+                repeats[place, first[secret]][secret].append(note)
     return repeats
 
 
-def _summary(snapshot: Snapshot, memory: Memory, secrets: Iterable[str]) -> str:
+def _summary(snapshot: Snapshot, memory: Memory, secrets: Iterable[str], *, leaves: bool) -> str:
     if snapshot.capabilities.redacts_by_retiring and any(secret in memory.text for secret in secrets):
         return (
             "Remove the memory and every copy of the credential"
             " (name the store's model with --embedder to keep the rest of it)"
         )
-    return "Redact the credential"
+    return "Redact the credential" + (", and leave what is only a guess" if leaves else "")
 
 
 def _exposure(memory: Memory, context: Context) -> str:

@@ -98,7 +98,7 @@ class Shield:
     def _aimed(self, change: Change) -> Change:
         """The `secret` check alone saw the memories unmasked."""
         if isinstance(change, Redact) and change.target.ref in self._masked:
-            return Redact(Target.of(self._masked[change.target.ref]))
+            return replace(change, target=Target.of(self._masked[change.target.ref]))
         return change
 
     def _ref(self, ref: str) -> str:

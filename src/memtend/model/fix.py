@@ -61,6 +61,7 @@ class Redact(Struct, frozen=True, tag="redact", tag_field="change"):
     """Destroy the secrets in a memory. It names none: the source finds them again."""
 
     target: Target
+    guesses: bool = False  # also what only may be a secret, here and in the fix's other memories
 
 
 class RepairIndex(Struct, frozen=True, tag="repair-index", tag_field="change"):

@@ -2,48 +2,60 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+# A guess may be something else, such as a public address or a plain word. It is masked all the same.
+Certainty = Literal["certain", "guess"]
 
 
-class Span(NamedTuple):
+class SecretSpan(NamedTuple):
     """Where a secret stands in a text."""
 
     start: int
     end: int
     kind: str
+    certainty: Certainty = "certain"
 
 
-_FORMS = {
-    "AWS access key": r"A[KS]IA[A-Z0-9]{16}\b",
-    "GitHub token": r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}",
-    "GitLab token": r"gl(?:pat|rt|dt|ptt)-[\w-]{20,}(?:\.\w{2}\.\w{9})?",
-    "Anthropic API key": r"sk-ant-[a-z]+\d\d-[\w-]{20,}",
-    "API key": r"sk-(?:(?:proj|svcacct|admin|ant|or-v1|live|test)-[\w-]{20,}|[A-Za-z0-9]{20,})",
-    "Stripe key": r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}",
-    "Slack token": r"(?:xox[abeprs]|xapp)-\d[\w-]{18,}",
-    "Slack webhook": r"hooks\.slack\.com/(?:services|workflows|triggers)/[\w/]{30,}",
-    "Discord webhook": r"discord(?:app)?\.com/api/webhooks/\d+/[\w-]{30,}",
-    "Google credential": r"AIza[\w-]{35,}|GOCSPX-[\w-]{24,}|ya29\.[\w-]{30,}",
-    "SendGrid key": r"SG\.[\w-]{16,32}\.[\w-]{30,}",
-    "npm token": r"npm_[A-Za-z0-9]{36,}",
-    "PyPI token": r"pypi-AgE[\w-]{40,}",
-    "Hugging Face token": r"hf_[A-Za-z0-9]{30,}",
-    "Docker token": r"dckr_pat_[\w-]{24,}",
-    "Vault token": r"hv[sb]\.[\w-]{24,}",
-    "Telegram bot token": r"\d{8,10}:AA[\w-]{30,}",
-    "JSON Web Token": r"eyJ[\w-]{8,2000}+\.eyJ[\w-]{8,}+\.[\w-]{16,}",
-}
-_KINDS = tuple(_FORMS)
+class _Form(NamedTuple):
+    kind: str
+    markers: str  # every such token holds one of these, which is far quicker to look for than the form
+    after: str
+    before: str = ""
+
+
+_FORMS = (
+    _Form("AWS access key", "AKIA ASIA", r"[A-Z0-9]{16}\b"),
+    _Form("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", r"[A-Za-z0-9]{30,}"),
+    _Form("GitHub token", "github_pat_", r"\w{40,}"),
+    _Form("GitLab token", "glpat- glrt- gldt- glptt-", r"[\w-]{20,}(?:\.\w{2}\.\w{9})?"),
+    _Form("Anthropic API key", "sk-ant-", r"[a-z]+\d\d-[\w-]{20,}"),
+    _Form("API key", "sk-", r"(?:proj|svcacct|admin|ant|or-v1|live|test)-[\w-]{20,}|[A-Za-z0-9]{20,}"),
+    _Form("Stripe key", "sk_live_ sk_test_ rk_live_ rk_test_ whsec_", r"[A-Za-z0-9]{16,}"),
+    _Form("Slack token", "xox", r"[abeprs]-\d[\w-]{18,}"),
+    _Form("Slack token", "xapp-", r"\d[\w-]{18,}"),
+    _Form("Slack webhook", "hooks.slack.com/", r"(?:services|workflows|triggers)/[\w/]{30,}"),
+    _Form("Discord webhook", "discord", r"(?:app)?\.com/api/webhooks/\d+/[\w-]{30,}"),
+    _Form("Google credential", "AIza", r"[\w-]{35,}"),
+    _Form("Google credential", "GOCSPX-", r"[\w-]{24,}"),
+    _Form("Google credential", "ya29.", r"[\w-]{30,}"),
+    _Form("SendGrid key", "SG.", r"[\w-]{16,32}\.[\w-]{30,}"),
+    _Form("npm token", "npm_", r"[A-Za-z0-9]{36,}"),
+    _Form("PyPI token", "pypi-AgE", r"[\w-]{40,}"),
+    _Form("Hugging Face token", "hf_", r"[A-Za-z0-9]{30,}"),
+    _Form("Docker token", "dckr_pat_", r"[\w-]{24,}"),
+    _Form("Vault token", "hvs. hvb.", r"[\w-]{24,}"),
+    _Form("Telegram bot token", ":AA", r"[\w-]{30,}", before=r"\d{8,10}"),
+    _Form("JSON Web Token", "eyJ", r"[\w-]{8,2000}+\.eyJ[\w-]{8,}+\.[\w-]{16,}"),
+)
+_MARKERS = ["|".join(map(re.escape, form.markers.split())) for form in _FORMS]
+_ANY_MARKER = re.compile("|".join(_MARKERS))
 # In escaped text, a token may follow the letter of "\n".
 _ANY_FORM = re.compile(
-    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:" + "|".join(f"({form})" for form in _FORMS.values()) + ")",
+    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:"
+    + "|".join(f"({f.before}(?:{marker})(?:{f.after}))" for f, marker in zip(_FORMS, _MARKERS, strict=True))
+    + ")",
     re.ASCII,
-)
-# Far quicker to look for, and part of every form.
-_ANY_PREFIX = re.compile(
-    r"AKIA|ASIA|gh._|github_|gl..t?-|sk-|k_live|k_test|whsec|xox|xapp|hooks|AIza|GOCSPX|ya29|SG\.|npm_"
-    r"|pypi-|hf_"
-    r"|dckr|hv.\.|:AA|eyJ"
 )
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
@@ -54,10 +66,10 @@ _PRIVATE_KEY = re.compile(
 _BLANKED = re.compile(r"x{6}|X{6}|EXAMPLE|REDACTED|(?i:your[-_])")
 
 
-def formatted_secrets(text: str) -> Iterator[Span]:
+def formatted_secrets(text: str) -> Iterator[SecretSpan]:
     if "PRIVATE KEY" in text:
         for match in _PRIVATE_KEY.finditer(text):
-            yield Span(*match.span(), "private key")
-    for match in _ANY_FORM.finditer(text) if _ANY_PREFIX.search(text) else ():
+            yield SecretSpan(*match.span(), "private key")
+    for match in _ANY_FORM.finditer(text) if _ANY_MARKER.search(text) else ():
         if match.lastindex and not _BLANKED.search(match[0]):
-            yield Span(*match.span(), _KINDS[match.lastindex - 1])
+            yield SecretSpan(*match.span(), _FORMS[match.lastindex - 1].kind)

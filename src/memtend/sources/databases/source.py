@@ -28,7 +28,7 @@ from memtend.sources.databases.reading import CollectionReader, version_of
 from memtend.sources.databases.units import MEMORY, id_in, part_of, unit
 from memtend.sources.draft import Draft
 from memtend.text.embedders import load_embedder
-from memtend.text.secrets import Redactor, secrets_by_value
+from memtend.text.secrets import Redactor, redactors_for
 
 _BATCH, _EMBEDDING_BATCH = 1000, 100
 
@@ -50,7 +50,7 @@ class CollectionSource(CollectionReader):
         super().__init__(address, memories, mapping)
         self.parts = {MEMORY: memories, **{part: c for part, c in (beside or {}).items() if c}}
         self.capabilities = self._capabilities()
-        self._redactors: dict[str, Redactor] = {}
+        self._redactors: dict[Redact, Redactor] = {}
 
     def embedded_collections(self) -> list[tuple[str, Collection, Callable[[str, Json], str]]]:
         """What a copy must take along: what each adds to the memories' name, and how to get its texts."""
@@ -76,18 +76,16 @@ class CollectionSource(CollectionReader):
         draft = Draft(self.images)
         altered = [target.ref for fix in fixes for target in fix.alters]
         draft.load([*altered, *self._companions([id_in(ref) for ref in altered])])
-        secrets = self._secrets(draft, [t.ref for fix in fixes if fix.destroys for t in fix.alters])
-        self._redactors = {}
-        for fix in (fix for fix in fixes if fix.destroys):
-            # One of its memories may repeat another's secret with no label.
-            redactor = Redactor({secret for t in fix.alters for secret in secrets.get(t.ref, ())})
-            self._redactors.update((target.ref, redactor) for target in fix.alters)
+        refs = (target.ref for fix in fixes if fix.destroys for target in fix.alters)
+        held = {ref: self._searched(ref, image["fields"]) for ref in refs if (image := draft.stored(ref))}
+        self._redactors = redactors_for(fixes, held)
         capture = draft.capture(
             fixes, lambda _, image: version_of(image["fields"]), lambda _, change: self._stage(draft, change)
         )
         skipped = {skip.fix for skip in capture.skipped}
         made = [fix for fix in fixes if fix.destroys and fix.id not in skipped]
-        if found := frozenset(secret for fix in made for t in fix.alters for secret in secrets[t.ref]):
+        redactors = (self._redactors[c] for fix in made for c in fix.changes if isinstance(c, Redact))
+        if found := frozenset(secret for redactor in redactors for secret in redactor.secrets):
             return self._with_copies(capture, found, made)
         return capture
 
@@ -102,7 +100,7 @@ class CollectionSource(CollectionReader):
             case Rewrite():
                 self._rewrite(draft, id_in(change.target.ref), change)
             case Redact():
-                self._redact(draft, id_in(change.target.ref), self._redactors[change.target.ref])
+                self._redact(draft, id_in(change.target.ref), self._redactors[change])
             case RepairIndex():
                 self._repair(draft, change)
             case _:
@@ -178,11 +176,6 @@ class CollectionSource(CollectionReader):
         if image is None:
             raise ChangedError(f"memory {id} is gone")
         return image
-
-    def _secrets(self, draft: Draft, refs: Sequence[str]) -> dict[str, set[str]]:
-        held = {ref: self._searched(ref, image["fields"]) for ref in refs if (image := draft.stored(ref))}
-        found = secrets_by_value(list(held.values())) if held else []
-        return {ref: set(secrets) for ref, secrets in zip(held, found, strict=True)}
 
     def _searched(self, ref: str, fields: Json) -> Memory:
         """A unit as the `secret` check saw it."""

@@ -21,7 +21,7 @@ class Staged:
     """What one fix, or all so far, would do. Files go by name and memories by ref."""
 
     spans: dict[str, str | None] = field(default_factory=dict)  # a memory's new span; None removes it
-    redacted: set[str] = field(default_factory=set)
+    redacted: dict[str, list["Redactor"]] = field(default_factory=dict)
     deleted: dict[str, str | None] = field(default_factory=dict)  # a file, and the one that replaces it
     repairs: list[RepairIndex] = field(default_factory=list)
     files: set[str] = field(default_factory=set)
@@ -45,7 +45,7 @@ class Staging:
         self._needed: set[str] = set()  # memories that staged fixes rely on
         self._needed_files: set[str] = set()
         self._writable: set[str] = set()
-        self._redactor: Redactor | None = None
+        self._redactors: dict[Redact, Redactor] = {}
         self.secrets: frozenset[str] = frozenset()
         self.all = Staged()
         self.fixes: defaultdict[str, list[str]] = defaultdict(list)  # a file -> the fixes that edit it
@@ -54,12 +54,12 @@ class Staging:
         targets = [change.target for fix in fixes for change in fix.changes if isinstance(change, Redact)]
         if not targets:
             return
-        from memtend.text.secrets import Redactor, secrets_in
+        from memtend.text.secrets import redactors_for
 
-        documents = ((self._document(file_of(target.ref)), target.ref) for target in targets)
-        entries = (document.by_ref.get(ref) for document, ref in documents if document)
-        self.secrets = frozenset(secrets_in([entry.memory for entry in entries if entry]))
-        self._redactor = Redactor(self.secrets)
+        documents = filter(None, map(self._document, {file_of(target.ref) for target in targets}))
+        held = {entry.memory.ref: entry.memory for document in documents for entry in document.entries}
+        self._redactors = redactors_for(fixes, held)
+        self.secrets = frozenset().union(*(redactor.secrets for redactor in self._redactors.values()))
 
     def stage(self, fix: Fix) -> None:
         """Add a fix, or raise ChangedError with the reason to skip it."""
@@ -84,7 +84,8 @@ class Staging:
         self._needed.update(target.ref for target in fix.relies_on)
         self._needed_files |= elsewhere
         self.all.spans |= own.spans
-        self.all.redacted |= own.redacted
+        for ref, redactors in own.redacted.items():
+            self.all.redacted.setdefault(ref, []).extend(redactors)
         self.all.deleted |= own.deleted
         self.all.repairs += own.repairs
         for name in own.files:
@@ -110,8 +111,8 @@ class Staging:
             if raw is None:
                 removed.append(entry)
                 continue
-            if self._redactor and ref in self.all.redacted:
-                raw = document.redacted(raw, self._redactor)
+            for redactor in self.all.redacted.get(ref, ()):
+                raw = document.redacted(raw, redactor)
             splices.append((entry.start, entry.end, raw))
         return spliced(document.exact, [*splices, *(document.cuts(removed) if removed else ())])
 
@@ -128,7 +129,7 @@ class Staging:
             case Add():
                 self._add(change, fix, own)
             case Redact():
-                self._redact(change.target, own)
+                self._redact(change.target, self._redactors[change], own)
             case RepairIndex():
                 own.repairs.append(change)
 
@@ -160,21 +161,21 @@ class Staging:
         own.spans[ref] = lead + document.sibling(entry, change)
         own.files.add(document.file.name)
 
-    def _redact(self, target: Target, own: Staged) -> None:
+    def _redact(self, target: Target, redactor: "Redactor", own: Staged) -> None:
         document, entry = self._find(target)
-        tainted = list(self._tainted(document, entry))
+        tainted = {ref: [redactor] for ref in self._tainted(document, entry, redactor)}
         if not tainted:
             raise ChangedError(f"no secret that can be redacted was found in memory {target.id}")
         own.redacted.update(tainted)
         own.files.add(document.file.name)
 
-    def _tainted(self, document: Document, target: Entry) -> Iterator[str]:
+    def _tainted(self, document: Document, target: Entry, redactor: "Redactor") -> Iterator[str]:
         entries = [target]
         if target.memory.role == "file":
             entries = [entry for entry in document.entries if entry is not target]
         for entry in entries:
             raw = document.exact[entry.start : entry.end]
-            if self._redactor and document.redacted(raw, self._redactor) != raw:
+            if document.redacted(raw, redactor) != raw:
                 yield entry.memory.ref
 
     def _set(self, entry: Entry, raw: str | None, own: Staged) -> None:

@@ -24,7 +24,7 @@ from memtend.store.rows import (
 )
 from memtend.store.upkeep.deleted import deleted_among
 from memtend.store.writer import Writer
-from memtend.text.secrets import redact, secrets_in
+from memtend.text.secrets import Redactor, redactors_for
 
 _USERS_OWN = ("text", "type", "context", "tags", "metadata", "reason")
 
@@ -37,7 +37,7 @@ class Staging(Writer):
         self._draft = draft
         self._holders: dict[tuple[str, str, str], list[str]] = defaultdict(list)
         self._deleted: set[tuple[str, str, str]] = set()
-        self._secrets: dict[str, set[str]] = defaultdict(set)
+        self._redactors: dict[Redact, Redactor] = {}
 
     def capture(self, fixes: Sequence[Fix]) -> Capture:
         wordings = {
@@ -49,6 +49,9 @@ class Staging(Writer):
         for row in read_by(self.connection, "content", {content for _, _, content in wordings}):
             self._holders[twin_key(row)].append(row["id"])
         self._deleted = deleted_among(self.connection, wordings)
+        refs = [target.ref for fix in fixes if fix.destroys for target in fix.alters]
+        self._draft.load(refs)
+        self._redactors = redactors_for(fixes, {ref: self._searched(ref) for ref in refs if self._draft[ref]})
         return self._draft.capture(fixes, _version, self._stage)
 
     def update(self, row: Row, **changes: Any) -> Row:
@@ -73,10 +76,8 @@ class Staging(Writer):
                 self._rewrite(change)
             case Add():
                 self._add(fix, change)
-            case Redact(target) if sessions.is_session(target.ref):
-                self._redact_session(target.ref, self._secrets[fix.id])
             case Redact(target):
-                self._redact(self._row(target.ref), self._secrets[fix.id])
+                self._redact(target.ref, self._redactors[change])
 
     def _row(self, unit: str) -> Row:
         return row_of(self._draft[unit]) | {"used_at": None}
@@ -116,17 +117,19 @@ class Staging(Writer):
         for row in originals:
             self._supersede(row, added, "merged")
 
-    def _redact(self, row: Row, secrets: set[str]) -> None:
-        """`secrets` are those that the fix has met so far: a later row may repeat one with no label."""
-        secrets.update(secrets_in([record_of(row)]))
-        self._draft.secrets.update(secrets)
-        self.update(row, **{name: redact(row[name], secrets) for name in _USERS_OWN})
+    def _searched(self, unit: str) -> object:
+        return (
+            sessions.as_memory(self._draft[unit]) if sessions.is_session(unit) else record_of(self._row(unit))
+        )
 
-    def _redact_session(self, unit: str, secrets: set[str]) -> None:
-        image = self._draft[unit]
-        secrets.update(secrets_in([sessions.as_memory(image)]))
-        self._draft.secrets.update(secrets)
-        self._draft[unit] = image | {name: redact(image[name], secrets) for name in sessions.WORDED}
+    def _redact(self, unit: str, redact: Redactor) -> None:
+        self._draft.secrets.update(redact.secrets)
+        if sessions.is_session(unit):
+            image = self._draft[unit]
+            self._draft[unit] = image | {name: redact(image[name]) for name in sessions.WORDED}
+        else:
+            row = self._row(unit)
+            self.update(row, **{name: redact(row[name]) for name in _USERS_OWN})
 
 
 def _version(unit: str, image: Image) -> str:

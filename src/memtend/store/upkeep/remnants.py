@@ -14,6 +14,7 @@ from memtend.store.schema.memories import memories, sessions
 from memtend.store.upkeep import export_file, log
 from memtend.store.upkeep.units import VECTORS, entry_unit, units_of
 from memtend.text.secrets import MARK, Redactor
+from memtend.text.secrets.shapes import is_unique
 
 
 def forget_edits(connection: Connection, source: str, ids: Collection[str]) -> None:
@@ -42,8 +43,8 @@ def files_holding(database: Database, holds: Callable[[str, Row], bool]) -> list
 
 
 def mask_sessions(database: Database, secrets: Collection[str], owner: str | None) -> None:
-    """Call it in the redaction's own transaction."""
-    redactor = Redactor(secrets)
+    """Call it in the redaction's own transaction. A session that labels a secret has its own finding."""
+    redactor = Redactor(list(filter(is_unique, secrets)))
     with database.transaction() as connection:
         for row in connection.execute(
             select(sessions).where(true() if owner is None else sessions.c.owner == owner)

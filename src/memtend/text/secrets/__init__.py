@@ -7,6 +7,7 @@ from memtend.text.secrets.detection import (
     secrets_by_value,
     secrets_in,
 )
+from memtend.text.secrets.fixes import redactors_for
 from memtend.text.secrets.redaction import MARK, Redactor, mask, redact
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "mask",
     "may_be_cached",
     "redact",
+    "redactors_for",
     "secrets_by_value",
     "secrets_in",
 ]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from string import ascii_lowercase, digits
 from subprocess import SubprocessError
+from typing import NamedTuple
 
 import msgspec
 
@@ -11,20 +12,29 @@ from memtend.model.digest import digest
 from memtend.model.errors import MemtendError
 from memtend.model.memory import Memory
 from memtend.text.cache import Cache
-from memtend.text.secrets.labels import CUES, kind_of_field, labelled_secrets, names_credential
+from memtend.text.secrets.in_text import CUES, labelled_secrets, without_overlaps
+from memtend.text.secrets.labels import BLOCK, names_credential, secret_in_field, secrets_below
 from memtend.text.secrets.names import Name, names_in, suspects
-from memtend.text.secrets.shapes import is_hex, is_random, is_unmistakable
+from memtend.text.secrets.shapes import is_hex, is_random, is_unique, judge_key, mixes_letters_and_digits
 from memtend.text.sieve import Sieve
-from memtend.text.token_forms import Span, formatted_secrets
+from memtend.text.token_forms import Certainty, SecretSpan, formatted_secrets
 
-Secrets = dict[str, str]  # the secret itself -> its kind
+
+class SecretKind(NamedTuple):
+    name: str
+    certainty: Certainty
+
+
+Secrets = dict[str, SecretKind]  # by the secret itself
 
 _SHORTEST_TOKEN = 16
 _TOKEN_CHARACTERS = (ascii_lowercase + digits + "_-+/").encode()
 _TOKEN = re.compile(rf"[\w+/-]{{{_SHORTEST_TOKEN},}}", re.ASCII)
 _KEY_WORD = re.compile(r"(?:key|token|secret|auth|credential|password)s?(?![a-z])", re.IGNORECASE)
 _KEY_WORD_REACH = 40
-_TRIED_OF_A_MAKE = 5
+_TRIED_OF_A_GROUP = 5
+_UNSURE_RULE = re.compile(r"generic|public|publishable|\b(?:id|identifier|username)\b", re.IGNORECASE)
+_LABEL_LINES = 3  # how far above a code block its label may stand
 
 
 class ScanError(MemtendError):
@@ -63,14 +73,16 @@ def may_be_cached(names: Iterable[str], cache: Cache) -> bool:
 def secrets_by_value(values: Sequence[object], cache: Cache | None = None) -> list[Secrets]:
     """The secrets of each value. A cache spares the scanner what it has seen, and holds no secret."""
     named = {index: value for index, value in enumerate(values) if isinstance(value, Memory | Name)}
-    names, makes = suspects(names_in(named.values()))
-    names += [name for alike in makes for name in alike[:_TRIED_OF_A_MAKE]]
+    names, groups = suspects(names_in(named.values()))
+    names += [name for alike in groups for name in alike[:_TRIED_OF_A_GROUP]]
     found: list[Secrets] = [{} for _ in values]
     by_name: dict[str, Secrets] = {name: {} for name in names}
+    for index, _, secrets in labelled_blocks(values):
+        found[index] |= secrets
     try:
         _search([*values, *by_name], [*found, *by_name.values()], cache)
-        # A store's own ids are all of one make, and the scanner need not see each of them.
-        rest = (alike[_TRIED_OF_A_MAKE:] for alike in makes if any(map(by_name.get, alike)))
+        # A store's own ids are all alike, and the scanner need not see each of them.
+        rest = (alike[_TRIED_OF_A_GROUP:] for alike in groups if any(map(by_name.get, alike)))
         more: dict[str, Secrets] = {name: {} for alike in rest for name in alike}
         by_name |= more
         _search(list(more), list(more.values()), cache)
@@ -80,7 +92,47 @@ def secrets_by_value(values: Sequence[object], cache: Cache | None = None) -> li
         for index, value in named.items() if any(by_name.values()) else ():
             for name in filter(None, value.names()):
                 found[index] |= by_name.get(name, {})
+        _narrow_whole_files(values, found)
     return found
+
+
+def _add(secrets: Secrets, text: str, spans: Iterable[SecretSpan]) -> None:
+    for start, end, kind, certainty in spans:
+        if certainty == "certain" or text[start:end] not in secrets:
+            secrets[text[start:end]] = SecretKind(kind, certainty)
+
+
+def labelled_blocks(values: Sequence[object]) -> Iterator[tuple[int, Memory, Secrets]]:
+    """In Markdown, a code block and its label are two memories. Gives its position, label and secrets."""
+    blocks = {
+        (value.file, value.line - gap): (index, value)
+        for index, value in enumerate(values)
+        if isinstance(value, Memory) and value.role == "markup" and value.line and BLOCK.match(value.text)
+        for gap in range(1, _LABEL_LINES + 1)
+    }
+    ends = {
+        (value.file, value.line + value.text.count("\n")): value
+        for value in (values if blocks else ())
+        if isinstance(value, Memory) and value.line and value.role != "file"
+    }
+    nearest = {index: (block, ends[at]) for at, (index, block) in reversed(blocks.items()) if at in ends}
+    for index, (block, label) in nearest.items():
+        lead, secrets = label.text.rpartition("\n")[2] + "\n", Secrets()
+        _add(secrets, lead + block.text, secrets_below(lead, block.text))
+        if secrets:
+            yield index, label, secrets
+
+
+def _narrow_whole_files(values: Sequence[object], found: Sequence[Secrets]) -> None:
+    """A whole file is redacted in all its notes, where only a unique secret is sure to be the secret."""
+    holders = [(v, s) for v, s in zip(values, found, strict=True) if s and isinstance(v, Memory)]
+    in_parts = {(m.file, secret) for m, secrets in holders if m.role != "file" for secret in secrets}
+    for memory, secrets in holders:
+        for secret, kind in list(secrets.items()) if memory.role == "file" else ():
+            if kind.certainty == "guess" or not is_unique(secret):
+                secrets[secret] = SecretKind(kind.name, "guess")
+                if (memory.file, secret) in in_parts:
+                    del secrets[secret]
 
 
 def _search(values: Sequence[object], found: Sequence[Secrets], cache: Cache | None) -> None:
@@ -89,38 +141,38 @@ def _search(values: Sequence[object], found: Sequence[Secrets], cache: Cache | N
     owners: list[int] = []
     for owner, value in enumerate(values):
         for field, text in _fields(value):
-            if field and (kind := kind_of_field(field, text)):
-                found[owner][text] = kind
+            if field:
+                _add(found[owner], text, secret_in_field(field, text))
             texts.append(text)
             owners.append(owner)
 
-    def note(index: int, spans: Iterable[Span]) -> None:
-        found[owners[index]].update((texts[index][span.start : span.end], span.kind) for span in spans)
-
     sieve = Sieve(texts)
     with_token, with_label = sieve.with_run(_TOKEN_CHARACTERS, _SHORTEST_TOKEN), sieve.containing(CUES)
-    doubtful: dict[int, list[Span]] = {}
+    doubtful: dict[int, list[SecretSpan]] = {}
     for index in sorted(with_token | with_label):
         text = texts[index]
         spans = list(formatted_secrets(text)) if index in with_token else []
         if index in with_label:
-            spans = apart(spans, labelled_secrets(text))
-        note(index, spans)
+            spans = without_overlaps(spans, labelled_secrets(text))
+        _add(found[owners[index]], text, spans)
+        spans = [span for span in spans if span.certainty == "certain"]
         if index in with_token and _could_hold_more(text, spans):
             doubtful[index] = spans
     if doubtful:
         scanned = _scanned({texts[index] for index in doubtful}, cache or Cache())
         for index, known in doubtful.items():
-            note(index, apart(known, scanned[texts[index]]))
+            text = texts[index]
+            _add(
+                found[owners[index]],
+                text,
+                without_overlaps(known, (_graded(text, span) for span in scanned[text])),
+            )
 
 
-def apart(known: Iterable[Span], more: Iterable[Span]) -> list[Span]:
-    """The spans in order. Of two that overlap, the one that starts first stays, or else the longer."""
-    kept: list[Span] = []
-    for span in sorted([*known, *more], key=lambda span: (span.start, -span.end)):
-        if not kept or span.start >= kept[-1].end:
-            kept.append(span)
-    return kept
+def _graded(text: str, span: SecretSpan) -> SecretSpan:
+    """Some of the scanner's rules match ids, or any hash near a provider's name."""
+    is_key = judge_key(text[span.start : span.end], plainly_labelled=False) == "certain"
+    return span if is_key and not _UNSURE_RULE.search(span.kind) else span._replace(certainty="guess")
 
 
 def opaque_tokens(text: str, length: int) -> Iterator[re.Match[str]]:
@@ -139,7 +191,7 @@ def _is_path_or_id(token: str) -> bool:
     return all(len(part) <= 12 for part in parts) and token == token.lower()
 
 
-def _could_hold_more(text: str, known: Sequence[Span]) -> bool:
+def _could_hold_more(text: str, known: Sequence[SecretSpan]) -> bool:
     ends = [0, *(span.end for span in known)]
     starts = [*(span.start for span in known), len(text)]
     rest = " ".join(text[end:start] for end, start in zip(ends, starts, strict=True))
@@ -156,7 +208,9 @@ def _fields(value: object, field: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
         yield field, value
     elif isinstance(value, Memory):
-        labelled = value.heading and names_credential(value.heading[-1]) and is_unmistakable(value.text)
+        labelled = (
+            value.heading and names_credential(value.heading[-1]) and mixes_letters_and_digits(value.text)
+        )
         yield value.heading[-1] if labelled else "", value.text
         if value.context or value.tags or value.metadata:
             yield from _fields((value.context, value.tags, value.metadata))
@@ -170,7 +224,7 @@ def _fields(value: object, field: str = "") -> Iterator[tuple[str, str]]:
         yield field, str(value)
 
 
-def _scanned(texts: set[str], cache: Cache) -> dict[str, list[Span]]:
+def _scanned(texts: set[str], cache: Cache) -> dict[str, list[SecretSpan]]:
     from kingfisher import __version__
 
     shelf = f"kingfisher {__version__}"
@@ -182,4 +236,4 @@ def _scanned(texts: set[str], cache: Cache) -> dict[str, list[Span]]:
         fresh = {keys[text]: msgspec.json.encode(s) for text, s in zip(unseen, scan(unseen), strict=True)}
         cache.put(shelf, fresh)
         stored |= fresh
-    return {text: msgspec.json.decode(stored[key], type=list[Span]) for text, key in keys.items()}
+    return {text: msgspec.json.decode(stored[key], type=list[SecretSpan]) for text, key in keys.items()}

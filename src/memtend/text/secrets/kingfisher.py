@@ -14,7 +14,7 @@ from kingfisher import get_binary_path
 from platformdirs import user_data_path
 
 from memtend.text.secrets.shapes import is_stand_in
-from memtend.text.token_forms import Span
+from memtend.text.token_forms import SecretSpan
 
 # Left to itself it sends what it finds to the provider, and lets a comment in the text hide a secret.
 _OPTIONS = ("--no-validate", "--no-update-check", "--no-ignore", "--no-dedup", "--quiet")
@@ -25,7 +25,7 @@ _DIVIDER = "\n" + "#" * 60 + "\n"
 _BASE64 = re.compile(r"[\w+/-]{20,}=*", re.ASCII)
 
 
-class _Rule(msgspec.Struct):
+class _ScannerRule(msgspec.Struct):
     name: str
 
 
@@ -36,20 +36,20 @@ class _Match(msgspec.Struct):
 
 
 class _Row(msgspec.Struct):
-    rule: _Rule | None = None
+    rule: _ScannerRule | None = None
     finding: _Match | None = None
 
 
-def scan(texts: Sequence[str]) -> list[list[Span]]:
+def scan(texts: Sequence[str]) -> list[list[SecretSpan]]:
     """Each text's secrets. Raises OSError, SubprocessError or DecodeError if the scanner fails."""
     parts = [_DIVIDER + text.replace("\0", " ") for text in texts]
     first_lines = [1, *accumulate(part.count("\n") for part in parts)]
-    spans: list[list[Span]] = [[] for _ in texts]
+    spans: list[list[SecretSpan]] = [[] for _ in texts]
     for row in msgspec.json.Decoder(_Row).decode_lines(_run("".join(parts) + "\n")):
         if row.rule and row.finding and not is_stand_in(row.finding.snippet):
             index = min(max(bisect_right(first_lines, row.finding.line - 2) - 1, 0), len(texts) - 1)
             kind = row.rule.name.removeprefix("secrets/").replace("-", " ")
-            spans[index] += [Span(*place, kind) for place in _places(texts[index], row.finding)]
+            spans[index] += [SecretSpan(*place, kind) for place in _places(texts[index], row.finding)]
     return spans
 
 

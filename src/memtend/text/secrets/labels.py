@@ -1,221 +1,301 @@
-"""Credentials that are told by what stands before them: a name, a flag, a URL's user."""
+"""Credentials that are told by a label: a name such as "password" before, after or above the value."""
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
-from memtend.text.secrets.shapes import (
-    could_be_key,
-    could_be_password,
-    is_stand_in,
-    is_unmistakable,
-    is_words,
-)
-from memtend.text.sieve import cues
-from memtend.text.token_forms import Span
+from memtend.text.secrets import shapes
+from memtend.text.secrets.word_lists import WORDS, either
+from memtend.text.token_forms import Certainty, SecretSpan
 
-# Every label holds one of these.
-CUES = cues(
-    "pass,pw,secret,token,key,cred,auth,bearer,pin ,pin:,pin=,login,://,curl ,mysql,sig=,cookie:,"
-    "contrase,senha,ароль,密码,密碼,密钥,パスワード,비밀번호"
+NAMES = (*WORDS["passwords"], *WORDS["short_passwords"], "pass", *WORDS["keys"])
+_INITIALS = "".join({case for name in NAMES for case in (name[0], name[0].upper())})
+_NAME = re.compile(
+    rf"(?=[{_INITIALS}](?i:[{''.join({name[1] for name in NAMES})}]))"  # far quicker to rule out
+    rf"(?i:(?P<name>{either(NAMES)})(?:(?<=key)_base|(?<=pin) code|(?<=credential)s)?)"
 )
-
-_PASSWORD = (
-    r"pass(?:word|wd|phrase|code|wort)|(?<=[a-z][_-])pass|(?<![a-z])pwd?|(?<![a-z])(?-i:PIN)(?: code)?"
-    r"|mot de passe|contraseña|senha|пароль|密码|密碼|パスワード|비밀번호"
-)
-_KEY = (
-    r"(?:api|access|secret|private|licen[cs]e|auth|encryption|signing|master|account|app|admin|service"
-    r"|subscription)"
-    r"[ _-]?key(?:_base)?|(?-i:(?<!PUBLIC)(?<!PUBLISHABLE)(?<!CACHE)(?<!IDEMPOTENCY)_KEY)"
-    r"|secret|(?<!page.)(?<!page)(?<!next.)(?<!next)token|credentials?|密钥"
-)
-_NAME = rf"(?:(?P<password>{_PASSWORD})|{_KEY})"
+_WORD_BEFORE = re.compile(r"([A-Z]?[a-z0-9]+|[A-Z0-9]+|)([ _-]?)\Z")
 _DECORATION = r"[\"'`*\\]{0,4}"
 _WHOSE = r"(?: \([^()\n]{1,40}\)| (?:for|of|to|on|in|at)(?: [^\s,;:=]{1,40}(?<!\.)){1,6}?)?"
 _VERB = (
     r" (?:(?:is|was|has been) )?(?:now |still |currently )?(?:(?:set|changed|reset|rotated|updated) to"
     r"|(?:is|was|ist|est|es|é)(?: now| still| currently| just)?):? +| ?(?:是|为|為|は|는) ?:?"
 )
-_LABEL = re.compile(
-    rf"{_NAME}(?:{_DECORATION}{_WHOSE}"
-    rf"(?:(?P<sign> {{0,8}}(?::=|=>|[:：]|=(?!=))(?:\*\*(?=\s))?[ \t]{{0,8}}| \| )"
-    rf"(?P<below>\r?\n\s{{0,12}}(?:[-*] )?)?|(?P<verb>{_VERB}))"
-    r"|(?P<bare> ))",
+_TO_VALUE = re.compile(
+    rf"{_DECORATION}{_WHOSE}"
+    rf"(?:(?P<sign> {{0,8}}(?::=|=>|[:：]|=(?!=))(?:\*\*(?=\s))?[ \t]{{0,8}}|(?P<beside> \| | ?(?:→|->) ?))"
+    rf"(?P<below>\r?\n\s{{0,12}}(?:[-*>] )?)?|(?P<verb>{_VERB}))"
+    r"|(?P<bare> )",
     re.IGNORECASE,
 )
-_NAME_CORE = re.compile(
-    r"(?=[pPsStTkKcCпП密パ비])(?i:pass|pw|pin\b|se[cn]|token|key|cred|contras|пар|[密パ비])"
-)
-_BEFORE_CORE = len("subscription ")
-_FIELD = re.compile(rf"(?:{_NAME}|^pass|authorization)s?$", re.IGNORECASE)
 _VALUE = re.compile(
     r"(?:\*\*)?(?:(?P<quote>\\?[\"'`])(?P<quoted>[^\s\"'`][^\n]{0,300}?)(?P=quote)"
     r"|[“‘「](?P<curly>[^\n”’」]{1,300})[”’」]"
     r"|(?P<plain>(?:(?!\\[nrt\"]|[&;,]\w{1,30}[= ]|, )[^\s\"'`\u3000-\u9fff\uff00-\uffef]){1,2000}+))"
 )
 _CLAUSE_END = re.compile(r"[.,;!]?(?:[ \t]*(?:$|\r?\n)|[\"'`)]|\\n)|[.;,] | [(|]|[。，]")
-_IN_PLACE = {
-    "password in a URL": re.compile(r"://[^\s:/@\"'`]{0,100}+:([^\s/\"'`]{1,200})@(?=[\w\[$<{])"),
-    "password": re.compile(
-        r"(?:curl [^\n]{0,200}?(?:-u|--user) ?[\"']?[\w.@-]{1,60}:|sshpass -p ?[\"']?"
-        r"|mysql(?:dump)? [^\n]{0,100}?(?<= )-p[\"']?)"
-        r"([^\s\"'`\\]{1,200})"
-    ),
-    "chosen password": re.compile(
-        r"\b(?:(?:changed|reset|set|rotated|updated) (?:[\w'-]{1,30} ){0,3}password to "
-        r"|use[sd]? (?=\S{1,70} as (?:[\w'-]{1,30} ){0,3}password\b))[\"'`]?"
-        r"(?=[^\s/]{0,60}\d)(?=[^\s/]{0,60}[a-z])([^\s\"'`/\\]{7,60}[^\s\"'`/\\.,;)])(?![\w/])",
-        re.IGNORECASE,
-    ),
-    # "The Datadog key is …": a capital after an article names a provider, unless it names a kind of key.
-    "API key": re.compile(
-        r"(?:\b(?i:the|our|my|their|his|her)|'s) (?:[a-z]{1,12} )?"
-        r"(?!(?i:public|primary|cache|redis|idempotency|partition|object|ssh|gpg|pgp|host|site|project)\b)"
-        r"[A-Z][A-Za-z]{2,30} key(?: is|:) [`\"']?([A-Za-z0-9]{32,100})(?![\w/.:=-]\w)"
-    ),
-    "session cookie": re.compile(r"(?i)\bcookie: [^\n]{0,200}?\b\w{0,20}sess\w{0,10}=([\w.%-]{20,400})"),
-    "login": re.compile(
-        r"(?:login|credentials?|creds)(?: for(?: [\w.-]{1,30}){1,4}?)?"
-        r"(?: is| are|:|:\*\*) `?[\w.@-]{1,60}`?(?: / |[/:])`?"
-        r"(?=[^\s/]{0,60}[\d!@#$%])([^\s\"'`/\\]{5,200}[^\s\"'`/\\.,;)])(?![\w/])",
-        re.IGNORECASE,
-    ),
-    "access token": re.compile(
-        r"(?:\b[Bb]earer |[Aa]uthorization\W{1,6}(?:Basic|Token) |[?&]sig=)([\w.~+/%=-]{11,}[\w=])", re.ASCII
-    ),
-}
-_IN_PLACE_CUES = {
-    "password in a URL": cues("://"),
-    "password": cues("curl ,sshpass,mysql"),
-    "chosen password": cues("password"),
-    "API key": cues(" key"),
-    "session cookie": cues("cookie: "),
-    "login": cues("login,cred"),
-    "access token": cues("bearer ,authorization,sig="),
-}
-_KEYS_IN_PLACE = ("access token", "API key")
+# "X is the root password", "use X as the API key", "X (admin password)".
+_FROM_VALUE = re.compile(
+    r"(?:(?: works| serves)? (?P<verb>is|was|as|for)(?: now| still| also)? "
+    r"(?:the|my|our|your|their|his|her|its|[\w-]{1,30}'s) | \()"
+    r"(?:(?!(?:of|for|with|to|in|on|that|and|or|no)\b)[\w'.-]{1,30} ){0,4}\Z"
+)
+_LAST_VALUE = re.compile(
+    r"(?<![^\s(])(?P<quote>[\"'`“]|\*\*)?(?P<value>(?(quote)[^\n\"'`“”]|[^\s\"'`“”]){4,200}?)[\"'`”*]{0,2}\Z"
+)
+_NAME_END = re.compile(rf"{_CLAUSE_END.pattern}| (?:for|of|to|on|in|at|now|and|but|until|since|when|[-–—])\s")
+_OPTION = re.compile(r"(?<![^\s`\"'])--?(?!ask-|no-)(?:\w{1,20}-){0,3}\w{0,12}\Z")
+_NEAR_ACCOUNT = re.compile(
+    rf"(?<![a-z])(?:{either(WORDS['accounts'])}[*`\"']{{0,2}} ?[:=]"
+    rf"|{either(WORDS['user_fields'])} \S{{1,40}} (?:/ )?pass)"
+    r"|\w@\w|\d\.\d+\.\d+\.\d",
+    re.IGNORECASE,
+)
+_NO_PASSWORD = re.compile(r"\.|[a-z]{3}[A-Z][a-z]")  # a version, or a name in code
+_NEAR_RESULTS = re.compile(r"(?i)\b(?:fail|skip)")
+BLOCK = re.compile(r"\s{0,12}(?:```|~~~)|(?: {4}|\t|> ?)[ \t]*\S+\s*\Z")
+_TO_BLOCK = re.compile(
+    r"(?P<rest>[^\n]{0,100}+)\n(?:[ \t\r]*+\n){0,2}"
+    r"(?:[ \t>]*+(?:```|~~~)[^\n]{0,30}\n(?P<fenced>(?:[^\n]{0,2000}+\n){1,4}?)[ \t>]*+(?:```|~~~)"
+    r"|(?: {4}|\t|> ?)(?P<indented>[ \t]*+\S++(?<![:,]))[ \t\r]*+(?:\n[ \t\r]*+(?:\n|\Z)|\Z))"
+)
+_ENDS_LABEL = re.compile(rf"(?i){_DECORATION}{_WHOSE}(?: is| are)?(?: below| here| as follows)?[\s:：*.]*")
+_BLOCK_LINE = re.compile(r"^[ \t>]*+(?:[\w.@-]{1,60}(?: / |:(?!/)))?(\S++)[ \t\r]*+$", re.MULTILINE)
 _TABLE = re.compile(r"^ *+\|(.*+)\n *+\|[ :|-]++\r?\n((?: *+\|.*+\n?)++)", re.MULTILINE)
 _ROW = re.compile(r"\|(.*)")
 _CELL = re.compile(r"([^|]*+)(?:\||$)")
-_GENERIC_PASSWORD = re.compile(r"pass(?:word|wd)?|pwd?|secret|token|\d{1,5}", re.IGNORECASE)
-_LONGEST_PHRASE = 6
+_REACH = 120
+
+
+class _Label(NamedTuple):
+    """`says` is how plainly it names a credential. "pass" and "token" have other meanings too."""
+
+    kind: str
+    says: Literal["plainly", "vaguely", "otherwise"]
+
+    def judge(self, value: str, *, set_apart: bool, assigned: bool = False) -> Certainty | None:
+        if self.kind != "password":
+            certainty = self._judge_key(value, set_apart=set_apart, assigned=assigned)
+        elif self.says == "plainly":
+            certainty = shapes.judge_password(value, set_apart=set_apart, assigned=assigned)
+        elif shapes.is_strong_password(value):
+            certainty = "certain"
+        else:
+            looks_so = (
+                shapes.looks_like_password(value)
+                and not shapes.is_hex(value)
+                and not _NO_PASSWORD.search(value)
+            )
+            certainty = "guess" if self.says == "vaguely" and (looks_so or shapes.is_default(value)) else None
+        return "guess" if certainty and self.says == "otherwise" else certainty
+
+    def _judge_key(self, value: str, *, set_apart: bool, assigned: bool) -> Certainty | None:
+        if shapes.could_be_key(value):
+            return shapes.judge_key(value, plainly_labelled=self.says == "plainly")
+        is_chosen = len(value) >= 8 and " " not in value and not (value.isdigit() or shapes.is_words(value))
+        if self.kind == "secret key" and assigned and is_chosen:
+            return shapes.judge_password(value, set_apart=set_apart)
+        return None
+
+
+def _label(name: re.Match[str]) -> _Label | None:
+    """What a name means, given the word before it."""
+    text, start, word = name.string, name.start(), name["name"].lower()
+    if word in WORDS["passwords"]:
+        return _Label("password", "plainly")
+    is_inside_word = text[start - 1 : start].isalpha() and text[start - 1].isascii()
+    if word in WORDS["short_passwords"]:
+        return (
+            None
+            if is_inside_word or (word == "pin" and name["name"] != "PIN")
+            else _Label("password", "plainly")
+        )
+    found = _WORD_BEFORE.search(text, max(start - 20, 0), start)
+    before, joint = (found[1].lower(), found[2]) if found else ("", "")
+    if word == "pass":
+        if before in WORDS["other_passes"]:
+            return _Label("password", "otherwise")
+        if is_inside_word and before not in WORDS["accounts"] and name[0] != "Pass":
+            return None
+        line = text[max(start - _REACH, 0) : start].rpartition("\n\n")[2] + text[start : start + 40]
+        is_plain = (before and joint == "_") or is_inside_word or before in WORDS["accounts"]
+        is_plain = is_plain or _NEAR_ACCOUNT.search(line)
+        if not is_plain and text.startswith("PASS: ", start):  # as test runners write
+            return _Label("password", "otherwise")
+        return _Label("password", "plainly" if is_plain and not _NEAR_RESULTS.search(line) else "vaguely")
+    is_plain = before.endswith(WORDS["secret_kinds"])
+    is_key = is_plain or before.endswith(WORDS["open_kinds"]) or (joint == "_" and name["name"] == "KEY")
+    if before in WORDS["other_kinds"] or (word == "key" and not is_key):
+        return None
+    kind = "token" if word == "token" else "secret key" if "secret" in (word, before) else "API key"
+    # An environment variable's token or secret is one, whatever it is called.
+    if before not in WORDS["public_kinds"]:
+        is_variable = joint == "_" and name["name"] in ("TOKEN", "SECRET")
+        return _Label(kind, "plainly" if is_plain or is_variable else "vaguely")
+    return _Label(kind, "otherwise")
+
+
+@lru_cache(maxsize=4096)
+def _label_of_field(field: str) -> _Label | None:
+    if field.lower() == "pass":
+        return _Label("password", "plainly")
+    if field.lower().endswith("authorization"):
+        return _Label("API key", "plainly")
+    names = (name for name in _NAME.finditer(field) if field[name.end() :] in ("", "s", "S"))
+    return next(map(_label, names), None)
 
 
 def names_credential(field: object) -> bool:
-    return isinstance(field, str) and bool(_FIELD.search(field[-40:]))
+    return isinstance(field, str) and _label_of_field(field[-40:]) is not None
 
 
-def kind_of_field(field: str, value: str) -> str | None:
-    """The kind of secret that a record holds in this field, if it holds one."""
-    name = _FIELD.search(field[-40:])
-    if name is None:
-        return None
-    if name["password"] or field.lower() == "pass":
-        return "password" if _is_password(value, set_apart=True) else None
-    return _kind_of_key(name[0], value, assigned=True)
+def secret_in_field(field: str, value: str) -> Iterator[SecretSpan]:
+    """The whole of a field's value, if its name makes it a secret."""
+    label = _label_of_field(field[-40:])
+    if label and (certainty := label.judge(value, set_apart=True, assigned=True)):
+        yield SecretSpan(0, len(value), label.kind, certainty)
 
 
-def _labels(text: str) -> Iterator[re.Match[str]]:
-    """The whole pattern is slow to slide over a text, so it is tried only where a name may start."""
-    tried = 0
-    for core in _NAME_CORE.finditer(text):
-        for start in range(max(core.start() - _BEFORE_CORE, tried), core.start() + 1):
-            tried = start + 1
-            if label := _LABEL.match(text, start):
-                tried = label.end()
-                yield label
-                break
-
-
-def labelled_secrets(text: str) -> Iterator[Span]:
-    lowered = text.lower()
-    for label in _labels(text):
-        if (value := _VALUE.match(text, label.end())) and (span := _judged(text, label, value)):
-            yield span
+def named_secrets(text: str) -> Iterator[SecretSpan]:
+    for name in _NAME.finditer(text):
+        is_cut_short = text[name.end() : name.end() + 2].isalpha() and text[name.end()].isascii()
+        if not is_cut_short and (label := _label(name)):
+            yield from _after(name, label)
+            yield from _before(name, label)
+            yield from _below(name, label)
     if "|" in text:
         yield from _in_tables(text)
-    for kind, pattern in _IN_PLACE.items():
-        for match in pattern.finditer(text) if any(cue in lowered for cue in _IN_PLACE_CUES[kind]) else ():
-            if could_be_key(match[1]) if kind in _KEYS_IN_PLACE else _is_given_password(match[1]):
-                yield Span(*match.span(1), kind)
 
 
-def _in_tables(text: str) -> Iterator[Span]:
-    """The cells under a Markdown table's header that names a credential."""
-    for table in _TABLE.finditer(text):
-        fields = [name.strip(" *`") for name in table[1].split("|")]
-        for row in _ROW.finditer(text, *table.span(2)):
-            for field, cell in zip(fields, _CELL.finditer(text, *row.span(1)), strict=False):
-                value = cell[1].strip(" `")
-                if is_unmistakable(value) and (kind := kind_of_field(field, value)):
-                    start = cell.start() + cell[1].index(value)
-                    yield Span(start, start + len(value), kind)
+def secrets_below(line: str, block: str) -> Iterator[SecretSpan]:
+    """Those that a line labels in the code block after it. The spans are of the two together."""
+    if _NAME.search(line):
+        yield from (span for span in named_secrets(line + block) if span.start >= len(line))
 
 
-def is_labelled(before: str, value: str, after: str) -> bool:
-    """Whether the words around a value put it where a credential goes."""
-    text, start = before + value + after, len(before)
-    gaps = (before[label.end() :] for label in _LABEL.finditer(text) if label.end() <= start)
-    return any(not gap.strip("\"'`*\\“‘「") for gap in gaps) or any(
-        match.start(1) == start for pattern in _IN_PLACE.values() for match in pattern.finditer(text)
-    )
+def follows_label(before: str, after: str) -> bool:
+    """Whether a value is assigned to a label, or fills a code block whose label is out of sight."""
+    if not before.strip(" \t>") and not after.strip() and before:
+        return True
+    if re.search(r"(?:```|~~~)[^\n]*\n\s*\Z", before) and re.match(r"\s*(?:```|~~~)", after):
+        return True
+    leads = (_TO_VALUE.match(before, name.end()) for name in _NAME.finditer(before) if _label(name))
+    return any(lead and not lead["bare"] and not before[lead.end() :].strip("\"'`*\\“‘「") for lead in leads)
 
 
-def _is_given_password(value: str) -> bool:
-    return not (is_stand_in(value) or _GENERIC_PASSWORD.fullmatch(value) or len(value) < 3)
-
-
-def _is_password(value: str, *, set_apart: bool) -> bool:
-    if " " in value and (value.count(" ") >= _LONGEST_PHRASE or _reads_as_prose(value)):
-        return False
-    return could_be_password(value, set_apart=set_apart)
-
-
-def _reads_as_prose(value: str) -> bool:
-    return not {"in", "the", "is", "see", "ask", "not", "from", "must", "at", "to"}.isdisjoint(
-        value.lower().split()
-    )
-
-
-def _kind_of_key(name: str, value: str, *, assigned: bool) -> str | None:
-    name = name.lower()
-    chosen = assigned and len(value) >= 8 and " " not in value and not (value.isdigit() or is_words(value))
-    if could_be_key(value) or ("secret" in name and chosen and not is_stand_in(value)):
-        return "token" if "token" in name else "secret key" if "secret" in name else "API key"
-    return None
-
-
-def _judged(text: str, label: re.Match[str], found: re.Match[str]) -> Span | None:
-    part = next(name for name in ("quoted", "curly", "plain") if found[name])
+def _after(name: re.Match[str], label: _Label) -> Iterator[SecretSpan]:
+    text = name.string
+    if not (lead := _TO_VALUE.match(text, name.end())) or not (found := _VALUE.match(text, lead.end())):
+        return
+    part = next(part for part in ("quoted", "curly", "plain") if found[part])
     value, start, quoted = found[part], found.start(part), part != "plain"
-    if is_stand_in(value) or (label["below"] and not _is_alone_on_its_line(found, value)):
-        return None
-    assigned = label["sign"] == "=" or (quoted and bool(label["sign"]))
+    is_alone = text[found.end() : found.end() + 1] in "\r\n" and shapes.mixes_letters_and_digits(value)
+    if shapes.is_stand_in(value) or (lead["below"] and not is_alone):
+        return
     if not quoted:
         value = value.rstrip(".,;:)]}*|>")
-        if is_words(value.rstrip("!?")) and _is_remark(value):
-            return None
+        word = value.rstrip("!?")  # "The password is wrong!"
+        if word != value and shapes.is_words(word) and not shapes.judge_password(word, set_apart=True):
+            return
     end = start + len(value)
-    if not label["password"]:
-        kind = _kind_of_key(label[0], value, assigned=assigned)
-    elif label["bare"]:
-        flag = text.endswith("--", 0, label.start())
-        mixed = (
+    ends_clause = not lead["beside"] and bool(_CLAUSE_END.match(text, end))
+    is_pass = name["name"].lower() == "pass"
+    assigned = lead["sign"] == "=" or (quoted and bool(lead["sign"]) and not lead["beside"])
+    if lead["bare"]:
+        certainty = _judge_after_space(name, label, value, quoted=quoted, ends_clause=ends_clause)
+    else:
+        set_apart = assigned or ((quoted or ends_clause) and not (is_pass and lead["verb"]))
+        is_argument = not quoted and text[end : end + 1] == ")"  # connect(password=value)
+        certainty = label.judge(value, set_apart=set_apart, assigned=assigned and not is_argument)
+    is_meant = (
+        (assigned and not value.isdigit()) or shapes.is_default(value) or shapes.looks_like_password(value)
+    )
+    if is_pass and certainty and not is_meant:
+        certainty = "guess" if value.isalnum() and (assigned or len(value) >= 6) else None
+    if certainty:
+        yield SecretSpan(start, end, label.kind, certainty)
+
+
+def _judge_after_space(
+    name: re.Match[str], label: _Label, value: str, *, quoted: bool, ends_clause: bool
+) -> Certainty | None:
+    """With only a space between them, a value is mostly the next word of a sentence."""
+    before = name.string[max(name.start() - _REACH, 0) : name.start()].rpartition("\n")[2]
+    is_strong = shapes.is_strong_password(value)
+    if option := _OPTION.search(before):
+        is_command = " -" in before[: option.start()] or name.string.startswith(
+            " -", name.end() + 1 + len(value)
+        )
+        label = label._replace(says="plainly") if label.says == "vaguely" else label
+        assigned = quoted if label.kind == "password" else shapes.looks_like_password(value)
+        return label.judge(
+            value, set_apart=quoted or ends_clause or is_command or assigned, assigned=assigned
+        )
+    if label.kind != "password":
+        return label.judge(value, set_apart=False)
+    if name["name"].lower() == "pass" and not before[-1:].isalpha():  # it may be the verb
+        is_given = is_strong and (label.says == "plainly" or (ends_clause and not value.isalnum()))
+    else:
+        is_mixed = (
             any(map(str.isdigit, value)) and not value.isdigit() and "/" not in value and value[0].isalnum()
         )
-        given = flag or mixed or (quoted and text.endswith(("with ", "and "), 0, label.start()))
-        kind = "password" if given and _is_password(value, set_apart=flag or quoted) else None
-    else:
-        set_apart = quoted or assigned or (label["sign"] != " | " and bool(_CLAUSE_END.match(text, end)))
-        kind = "password" if _is_password(value, set_apart=set_apart) else None
-    return Span(start, end, kind) if kind else None
+        is_given = is_strong or is_mixed or (quoted and before.lower().endswith(("with ", "and ")))
+    return label.judge(value, set_apart=quoted) if is_given else None
 
 
-def _is_alone_on_its_line(found: re.Match[str], value: str) -> bool:
-    ends_line = found.string[found.end() : found.end() + 1] in "\r\n"
-    return ends_line and is_unmistakable(value)
+def _before(name: re.Match[str], label: _Label) -> Iterator[SecretSpan]:
+    text = name.string
+    if not _NAME_END.match(text, name.end()):
+        return
+    link = _FROM_VALUE.search(text, max(name.start() - _REACH, 0), name.start())
+    if link and (found := _LAST_VALUE.search(text, max(link.start() - 210, 0), link.start())):
+        value, is_stated = found["value"], link["verb"] in ("is", "was")
+        if link["verb"] is None and text[name.end() : name.end() + 1] != ")":
+            return
+        # A plain word that is not the subject of its sentence is part of a longer one.
+        opens = text[max(found.start() - 2, 0) : found.start()].strip() in ("", ".", "-", ":", "*")
+        opens = opens and not (value.istitle() and value.isalpha())
+        set_apart = bool(found["quote"] and link["verb"]) or (is_stated and opens and label.says == "plainly")
+        certainty = label.judge(value, set_apart=set_apart)
+        is_plain = set_apart or shapes.is_strong_password(value) or label.kind != "password"
+        if certainty and (is_plain or (link["verb"] and shapes.looks_like_password(value))):
+            yield SecretSpan(*found.span("value"), label.kind, certainty if link["verb"] else "guess")
 
 
-def _is_remark(value: str) -> bool:
-    """ "The password is wrong!" ends in a mark that is no part of a password."""
-    return value[-1] in "!?" and not could_be_password(value.rstrip("!?"), set_apart=True)
+def _below(name: re.Match[str], label: _Label) -> Iterator[SecretSpan]:
+    """A value that is alone on its line, in a short code block below the label's line."""
+    text = name.string
+    if not (block := _TO_BLOCK.match(text, name.end())):
+        return
+    line = text[max(name.start() - _REACH, 0) : name.start()].rpartition("\n")[2].lower()
+    is_label = _ENDS_LABEL.fullmatch(block["rest"]) and not any(
+        word in WORDS["actions"] for word in line.split()
+    )
+    if block["indented"] and (not is_label or line[:1].isspace()):  # the next line of a program
+        return
+    if name["name"].lower() == "credential":
+        label = _Label("password", "plainly")
+    part = "fenced" if block["fenced"] else "indented"
+    for found in _BLOCK_LINE.finditer(block[part]):
+        value, start = found[1], block.start(part) + found.start(1)
+        is_alone = bool(is_label) and value == block[part].strip()
+        certainty = label.judge(value, set_apart=is_alone)
+        if "=" in value.rstrip("=") and not shapes.is_strong_password(value.partition("=")[0]):
+            continue
+        is_like_one = shapes.looks_like_password(value) if is_label else shapes.is_strong_password(value)
+        if certainty and (is_alone or is_like_one):
+            yield SecretSpan(start, start + len(value), label.kind, certainty if is_label else "guess")
+
+
+def _in_tables(text: str) -> Iterator[SecretSpan]:
+    """The cells under a Markdown table's header that names a credential."""
+    for table in _TABLE.finditer(text):
+        labels = [_label_of_field(name.strip(" *`")[-40:]) for name in table[1].split("|")]
+        for row in _ROW.finditer(text, *table.span(2)):
+            for label, cell in zip(labels, _CELL.finditer(text, *row.span(1)), strict=False):
+                value = cell[1].strip(" `")
+                is_value = label and shapes.mixes_letters_and_digits(value)
+                if label and is_value and (certainty := label.judge(value, set_apart=True)):
+                    start = cell.start() + cell[1].index(value)
+                    yield SecretSpan(start, start + len(value), label.kind, certainty)

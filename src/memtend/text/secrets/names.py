@@ -8,7 +8,7 @@ from itertools import chain
 from msgspec import Struct
 
 from memtend.model.memory import Memory
-from memtend.text.secrets.labels import CUES
+from memtend.text.secrets.in_text import CUES
 from memtend.text.sieve import Sieve
 from memtend.text.token_forms import formatted_secrets
 
@@ -35,15 +35,15 @@ def names_in(named: Iterable[Memory | Name]) -> set[str]:
 
 
 def suspects(names: Iterable[str]) -> tuple[list[str], list[list[str]]]:
-    """Those with a known form or a label, and those that are only long and random, by their make."""
+    """Those with a known form or a label, and groups by prefix and length of those that are only random."""
     listed = [name for name in names if len(name) >= _SHORTEST and name.strip(_UUID_CHARACTERS)]
     valued = [name for name in listed if "=" in name or "@" in name]
     marked = {valued[index] for index in Sieve(valued).containing(CUES)}
     long = list(filter(_LONG.search, listed))
     if any(formatted_secrets("\n".join(long))):
         marked.update(name for name in long if any(formatted_secrets(name)))
-    makes = defaultdict(list)
+    groups = defaultdict(list)
     for name in sorted(name for name in long if len(name) >= _SHORTEST_KEY and name not in marked):
         if _UNBROKEN.search(name) and (token := _UNKNOWN_KEY.search(name)):
-            makes[token[0][:_PREFIX], len(token[0])].append(name)
-    return sorted(marked), list(makes.values())
+            groups[token[0][:_PREFIX], len(token[0])].append(name)
+    return sorted(marked), list(groups.values())

@@ -11,16 +11,18 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from memtend.model.memory import Memory
-from memtend.text.secrets.detection import apart, opaque_tokens
-from memtend.text.secrets.labels import is_labelled, labelled_secrets, names_credential
+from memtend.text.secrets.detection import opaque_tokens
+from memtend.text.secrets.in_text import is_labelled, labelled_secrets, without_overlaps
+from memtend.text.secrets.labels import names_credential
 from memtend.text.secrets.shapes import is_distinctive
-from memtend.text.token_forms import Span, formatted_secrets
+from memtend.text.token_forms import SecretSpan, formatted_secrets
 
 # Letters only: brackets or stars would change what a YAML value or a URL means.
 MARK = "REDACTED"
 
 _LABEL_REACH = 300
 _ESCAPE = re.compile(r'\\+u[0-9a-fA-F]{4}|\\+[nrt"/]|""')
+_STRING_START = re.compile(r'(?<!\\)"')
 _JSON_KEY = re.compile(r'(\\{0,3}"{1,2}): ?$')
 _CELL = re.compile(r'("(?:[^"]|"")*+"|[^,;\t\r\n]*+)([,;\t]|\r?\n|\r|$)')
 _UNKNOWN_TOKEN_LENGTH = 26
@@ -32,8 +34,8 @@ _SHOWN_PARTS = (
 
 def mask(text: str) -> str:
     """Hide what looks like a credential. It starts no scanner, so it hides long random tokens too."""
-    spans = [*formatted_secrets(text), *labelled_secrets(text)]
-    spans = apart(spans, (Span(*token.span(), "") for token in opaque_tokens(text, _UNKNOWN_TOKEN_LENGTH)))
+    unknown = (SecretSpan(*token.span(), "") for token in opaque_tokens(text, _UNKNOWN_TOKEN_LENGTH))
+    spans = without_overlaps([*formatted_secrets(text), *labelled_secrets(text)], unknown)
     if not spans:
         return text
     kept = zip([0, *(span.end for span in spans)], [*(span.start for span in spans), len(text)], strict=True)
@@ -53,10 +55,11 @@ class Redactor:
     def __init__(self, secrets: Collection[str], *, numbered: bool = False) -> None:
         ordered = enumerate(sorted(filter(None, secrets)), 1)
         self._marks = {secret: f"{MARK}_{number}" if numbered else MARK for number, secret in ordered}
-        self._secrets = {spelling: secret for secret in self._marks for spelling in _spellings(secret)}
-        self._secrets.update((secret, secret) for secret in self._marks)
+        self.secrets = frozenset(self._marks)
+        self._spelled = {spelling: secret for secret in self._marks for spelling in _spellings(secret)}
+        self._spelled.update((secret, secret) for secret in self._marks)
         self._wordlike = {secret for secret in self._marks if not is_distinctive(secret)}
-        self._pattern = re.compile(any_of(sorted(self._secrets)) or "(?!)")
+        self._pattern = re.compile(any_of(sorted(self._spelled)) or "(?!)")
 
     def __call__(self, value: Any, *, credential: bool = False) -> Any:
         if credential and type(value) in (str, int) and str(value) in self._marks:
@@ -77,13 +80,14 @@ class Redactor:
         return self._pattern.sub(lambda match: self._replacement(match, cells), text)
 
     def _replacement(self, match: re.Match[str], cells: set[tuple[int, int]]) -> str:
-        secret, text, (start, end) = self._secrets[match[0]], match.string, match.span()
+        secret, text, (start, end) = self._spelled[match[0]], match.string, match.span()
         mark = self._marks[secret]
         if secret not in self._wordlike or (start, end) in cells:
             return mark
         before, after = text[max(start - _LABEL_REACH, 0) : start], text[end : end + _LABEL_REACH]
         inside_word = after[:1].isascii() and after[:1].isalnum()
-        if inside_word or not is_labelled(_unescaped(before), secret, _unescaped(after)):
+        leads = (before, _STRING_START.split(before)[-1])  # in JSON, a sentence begins with its string
+        if inside_word or not any(is_labelled(_unescaped(lead), secret, _unescaped(after)) for lead in leads):
             return match[0]
         # In JSON, a bare number can only give way to a quoted mark.
         key = _JSON_KEY.search(before[-8:]) if secret.isdigit() else None
