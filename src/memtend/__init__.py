@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from memtend.model.errors import MemtendError as MemtendError
+    from memtend.service.archives import archived as archived
+    from memtend.service.archives import unarchive as unarchive
     from memtend.service.checkup import check as check
     from memtend.service.checkup import fix as fix
     from memtend.service.compare import compare as compare
@@ -19,12 +21,14 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "MemtendError": "model.errors:MemtendError",
     "Source": "sources.protocol:Source",
+    "archived": "service.archives:archived",
     "check": "service.checkup:check",
     "compare": "service.compare:compare",
     "dismiss": "service.runs:dismiss",
     "fix": "service.checkup:fix",
     "history": "service.runs:history",
     "open": "service.store:open_store",
+    "unarchive": "service.archives:unarchive",
     "undo": "service.runs:undo",
 }
 

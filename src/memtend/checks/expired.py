@@ -5,9 +5,9 @@ passed: "Deploys are frozen until 2026-03-01". An agent would go on obeying it. 
 is read as the first such day after the memory was written. Text in the past tense, yearly rules and
 dated logs are left alone.
 
-The fix archives the memory where the source can, and otherwise retires it. It is safe only when the
-expiry field says so and the source keeps the record. A memory that says more than the expired
-sentence gets no fix.
+The fix archives the memory. Where the source has no archive but keeps a retired memory's record, it
+retires it; nothing is ever deleted. The fix is safe only when the expiry field says so. A memory that
+says more than the expired sentence gets no fix.
 """
 
 import re
@@ -16,8 +16,9 @@ from datetime import date, datetime, timedelta
 
 from memtend.checks.context import Context
 from memtend.checks.corpus import asserted, corpus_of, is_quoted
-from memtend.checks.fixes import shelving
+from memtend.checks.fixes import can_archive, retiring, shelving
 from memtend.model.finding import Finding
+from memtend.model.fix import Fix, Safety
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.text import sentences
@@ -63,16 +64,22 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
         for memory in snapshot.memories:
             ends = memory.expires_at
             if ends and ends <= context.now and not memory.retired and memory.role == "note":
-                fix = shelving(snapshot, [memory], "expired", "safe")
+                fix = _fix(snapshot, memory, "safe")
                 yield snapshot.finding("expired", "warning", f"Expired on {ends.date()}.", [memory], fix)
     for snapshot, memory in corpus_of(snapshots, context).containing(_CUES, ("note", "instruction")):
         said = sentences.split(asserted(memory.text)) if _END.search(memory.text) else []
         for sentence in said:
             if ended := _passed_end(sentence, memory, context.now.date()):
                 message = f'Its end, {ended}, has passed: "{one_line(sentence, 140)}"'
-                shelve = shelving(snapshot, [memory], "expired") if len(said) == 1 else None
-                yield snapshot.finding("expired", "warning", message, [memory], shelve)
+                fix = _fix(snapshot, memory, "review") if len(said) == 1 else None
+                yield snapshot.finding("expired", "warning", message, [memory], fix)
                 break
+
+
+def _fix(snapshot: Snapshot, memory: Memory, safety: Safety) -> Fix | None:
+    if can_archive(snapshot):
+        return shelving(snapshot, [memory], "expired", safety)
+    return retiring(snapshot, [memory], "expired", safety) if snapshot.capabilities.retires_softly else None
 
 
 def _passed_end(sentence: str, memory: Memory, today: date) -> date | None:

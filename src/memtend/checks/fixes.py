@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from memtend.model.errors import UsageError
 from memtend.model.fix import Archive, Fix, Retire, Rewrite, Safety, Target
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
@@ -18,12 +19,16 @@ def retiring(snapshot: Snapshot, memories: Sequence[Memory], reason: str, safety
     return Fix(safety, f"{verb} {_which(memories)}", changes)
 
 
+def can_archive(snapshot: Snapshot) -> bool:
+    return "archive" in snapshot.capabilities.changes
+
+
 def shelving(snapshot: Snapshot, memories: Sequence[Memory], reason: str, safety: Safety = "review") -> Fix:
-    """Archive where the source can. Where the record would be lost, the fix is never safe."""
-    if "archive" in snapshot.capabilities.changes:
-        changes = tuple(Archive(Target.of(memory), reason) for memory in memories)
-        return Fix(safety, f"Archive {_which(memories)}", changes)
-    return retiring(snapshot, memories, reason, safety if snapshot.capabilities.retires_softly else "review")
+    """Archive the memories. Removing them is never a substitute."""
+    if not can_archive(snapshot):
+        raise UsageError(f"{snapshot.source} has no archive, so its memories cannot be archived.")
+    changes = tuple(Archive(Target.of(memory), reason) for memory in memories)
+    return Fix(safety, f"Archive {_which(memories)}", changes)
 
 
 def rewriting(memory: Memory, text: str, summary: str, context: str | None = None) -> Fix:

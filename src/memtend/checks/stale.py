@@ -4,14 +4,15 @@ Old is not wrong, so this is only info: it lists what to read again. Confirmed m
 instruction files and memories with no date are never stale. The notes of one Markdown file make one
 finding. So do the records last touched in one month, in a namespace with more than ten stale ones.
 
-The review fix archives the memory where the source can, and otherwise retires it.
+The review fix archives the memories, and they can be brought back. Where the source has no archive,
+there is no fix: age is no evidence against a memory.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from memtend.checks.context import Context
-from memtend.checks.fixes import shelving
+from memtend.checks.fixes import can_archive, shelving
 from memtend.model.chunking import chunks
 from memtend.model.finding import Finding
 from memtend.model.memory import Memory
@@ -28,7 +29,8 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
             which = "Not" if len(memories) == 1 else f"{len(memories):,} memories not"
             days = (context.now - touched).days
             message = f"{which} changed or used for {days:,} days, since {touched.date()}."
-            yield snapshot.finding("stale", "info", message, memories, shelving(snapshot, memories, "stale"))
+            fix = shelving(snapshot, memories, "stale") if can_archive(snapshot) else None
+            yield snapshot.finding("stale", "info", message, memories, fix)
 
 
 def _untouched_since(

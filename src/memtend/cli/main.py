@@ -17,6 +17,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "check": ("check",),
     "fix": ("fix",),
     "history": ("undo", "history", "dismiss"),
+    "archive": ("archive",),
     "learn": ("compare", "explain", "demo"),
     "memories": ("remember", "recall", "confirm", "forget", "restore"),
     "moving": ("import", "export"),

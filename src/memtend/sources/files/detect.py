@@ -8,7 +8,7 @@ from typing import get_args
 
 from memtend.model.errors import NotFoundError, SourceError
 from memtend.model.source import Address, SourceOptions
-from memtend.sources.files.disk import is_wide_or_binary, read_start
+from memtend.sources.files.disk import ARCHIVE_FOLDER, is_wide_or_binary, read_start
 from memtend.sources.files.project import absolute, is_slug_folder
 from memtend.sources.files.walk import (
     MARKDOWN_SUFFIXES,
@@ -33,6 +33,8 @@ def detect(path: Path, options: SourceOptions) -> list[Source]:
     """The sources at a path. Each is found again, perhaps among others, at its own address."""
     if not path.exists():
         raise NotFoundError(f"There is no file or folder at {path}.")
+    if ARCHIVE_FOLDER in path.resolve().parts:
+        raise SourceError(f"{path} is an archive, not memory. `memtend archive list` shows what it holds.")
     if not path.is_dir():
         return [_file(path, options)]
     if is_own_folder(path):
@@ -44,18 +46,18 @@ def detect(path: Path, options: SourceOptions) -> list[Source]:
 
 
 def reopen_folder(address: Address) -> Source | None:
-    """A folder stays the source that it was while it holds such files, whatever now lies beside them."""
+    """A folder stays the source that it was while it holds or has archived such files."""
     from memtend.sources.files.markdown.agents import Agent
     from memtend.sources.files.markdown.source import MarkdownSource
     from memtend.sources.files.records.formats import KINDS
     from memtend.sources.files.records.source import RecordSource
 
     agents = set(get_args(Agent)) - {"openclaw"}  # most of a workspace is not memory
-    if address.kind not in {*agents, *KINDS.values(), "records"}:
+    if address.kind not in {*agents, *KINDS, "records"}:
         return None
     kind = MarkdownSource if address.kind in agents else RecordSource
     source = kind(Path(address.location), address.options)
-    return source if source.names() else None
+    return source if source.names() or any(source.root.rglob(ARCHIVE_FOLDER)) else None
 
 
 def _file(path: Path, options: SourceOptions) -> Source:

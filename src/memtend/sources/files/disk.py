@@ -17,6 +17,7 @@ from memtend.model.errors import ChangedError, LimitError, SourceError
 from memtend.model.limits import FILE_BYTES
 from memtend.model.source import Image
 
+ARCHIVE_FOLDER = ".memtend-archive"
 STRAY_BYTE = re.compile("([\udc80-\udcff])")  # how a byte that is not UTF-8 stands in a text
 _SECOND = 10**9
 _DRAFT = ".memtend-"
@@ -108,8 +109,8 @@ def read_start(path: Path, size: int) -> str:
 
 def obstacle_to_writing(path: Path) -> str:
     """Why the file cannot be replaced now, if it cannot."""
-    if _is_read_only(path.parent):
-        return f"the folder {path.parent} is read-only"
+    if _is_read_only(folder := next(parent for parent in path.parents if parent.exists())):
+        return f"the folder {folder} is read-only"
     if path.exists() and _is_read_only(path):
         return f"{path.name} is read-only"
     if _is_open_for_writing(path):  # that program's later lines would go to the replaced file
@@ -142,15 +143,42 @@ def replace(path: Path, before: Image, after: Image) -> None:
             _require(path, before)
             path.unlink()
         else:
+            if is_archive(path):
+                _make_archive_folder(path.parent)
             _write(path, before, after)
-        if sys.platform != "win32":
-            folder = os.open(path.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+        _sync(path.parent)
+        if is_archive(path) and {file.name for file in path.parent.iterdir()} == {".gitignore"}:
+            shutil.rmtree(path.parent)
     except OSError as error:
         raise SourceError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def is_archive(path: Path) -> bool:
+    return path.parent.name == ARCHIVE_FOLDER
+
+
+def _make_archive_folder(folder: Path) -> None:
+    """Git may ignore the original by name, and agents' searches pass over what git ignores."""
+    folder.mkdir(folder.parent.stat().st_mode & 0o777, exist_ok=True)
+    if not os.path.lexists(ignore := folder / ".gitignore"):
+        _take_owner(folder, folder.parent)
+        _write(ignore, None, image_of("*\n", 0o644))
+        _sync(folder.parent)
+
+
+def _sync(folder: Path) -> None:
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _take_owner(path: Path, model: Path) -> None:
+    if sys.platform != "win32":
+        with suppress(PermissionError):
+            os.chown(path, (status := model.stat()).st_uid, status.st_gid)
 
 
 def _write(path: Path, before: Image, after: Image) -> None:
@@ -164,6 +192,8 @@ def _write(path: Path, before: Image, after: Image) -> None:
             if before is not None:
                 with suppress(FileNotFoundError):  # _require reports it
                     _inherit(path, draft)
+            elif sys.platform != "win32" and os.geteuid() == 0:  # or its agent could not read it
+                _take_owner(draft, path.parent)
             draft.chmod(after["mode"])
             os.fsync(descriptor)
         _require(path, before)
@@ -175,9 +205,7 @@ def _write(path: Path, before: Image, after: Image) -> None:
 def _inherit(path: Path, draft: Path) -> None:
     """Keep the owner, attributes and age: agents, and `stale`, take the mtime for the notes' age."""
     old = path.stat()
-    if sys.platform != "win32":
-        with suppress(PermissionError):
-            os.chown(draft, old.st_uid, old.st_gid)
+    _take_owner(draft, path)
     shutil.copystat(path, draft)
     if draft.stat().st_size == old.st_size:  # sync tools would see no change at all
         os.utime(draft, ns=(old.st_atime_ns, old.st_mtime_ns + _SECOND))

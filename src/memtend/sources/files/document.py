@@ -1,27 +1,33 @@
 """One file, parsed: its memories, and where in the text each of them stands."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from memtend.model.archive import Excerpt
 from memtend.model.digest import digest
 from memtend.model.errors import ChangedError
 from memtend.model.finding import Unchecked
-from memtend.model.fix import Add
+from memtend.model.fix import Add, Archive
 from memtend.model.memory import Memory
 from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.sources.fields import Place
 from memtend.sources.files.disk import STRAY_BYTE, File, legible
-from memtend.sources.files.runs import Run, Splice
+from memtend.sources.files.runs import Run, Splice, spliced
 
 if TYPE_CHECKING:
     from memtend.text.secrets import Redactor
 
 DEFAULT_PLACE: Place = (DEFAULT_NAMESPACE, "")
 NOT_UTF8 = "it is not valid UTF-8; save the file as UTF-8"
+WHOLE_FILE = "whole file"  # an excerpt's format
+
+
+class Restore(Archive, frozen=True):
+    """The reverse of archiving. Its target has an archive entry's id, and its file's name as ref."""
 
 
 class Entry(Struct, gc=False):
@@ -78,6 +84,9 @@ class Outline:
 class Document(Outline, ABC):
     """A subclass fills in `entries` and `runs` as it is made."""
 
+    kind = "markdown"
+    _map: Mapping[str, str] = {}
+
     def __init__(self, file: File, exact: str) -> None:
         super().__init__(file, exact)
         self.text = legible(exact)
@@ -98,6 +107,41 @@ class Document(Outline, ABC):
     @abstractmethod
     def sibling(self, entry: Entry, change: Add) -> str:
         """A new memory in this entry's style and namespace."""
+
+    def excerpts(self, entries: Collection[Entry]) -> list[Excerpt]:
+        """These entries as their archive keeps them. Raises ChangedError if one cannot be archived."""
+        known = {"file": self.file.name, "format": self.kind, "map": dict(self._map)}
+        runs = self.runs.items()
+        places = {start: (key, at) for key, run in runs for at, (start, _) in enumerate(run.items)}
+        excerpts = []
+        for entry in entries:
+            self.require_removable(entry)
+            key, at = places[entry.start]
+            where = {"under": self._under(key), "line": entry.memory.line, "position": at}
+            excerpts.append(Excerpt.of(self.exact[entry.start : entry.end], **where, **known))
+        return excerpts
+
+    def _under(self, key: Any) -> tuple[str, ...]:
+        """How an excerpt names the run that it came from."""
+        return tuple(map(str, key))
+
+    def restored(self, excerpts: Sequence[Excerpt]) -> str:
+        """The text with the excerpts of one batch put back, in the order in which they stood."""
+        runs = {self._under(key): run for key, run in self.runs.items()}
+        by_run: dict[tuple[str, ...], list[tuple[int, str]]] = {}
+        for excerpt in excerpts:
+            if excerpt.under not in runs:
+                raise ChangedError(f"{self.file.location} no longer has '{'/'.join(excerpt.under)}'")
+            by_run.setdefault(excerpt.under, []).append((excerpt.position, excerpt.exact))
+        return spliced(self.exact, [self._filled(runs[under], items) for under, items in by_run.items()])
+
+    def _filled(self, run: Run, items: list[tuple[int, str]]) -> Splice:
+        """Put texts in at their positions, but before the empty item that a final line end leaves."""
+        pieces = run.pieces(self.exact)
+        ending = bool(pieces and not pieces[-1][0])
+        for position, text in sorted(items):
+            pieces.insert(min(position, len(pieces) - ending), (text, ""))
+        return *run.span, "".join(text + (gap or run.separator) for text, gap in pieces[:-1]) + pieces[-1][0]
 
     def separator_after(self, entry: Entry) -> str:
         return next(run.separator for run in self.runs.values() if run.span[0] <= entry.start <= run.span[1])

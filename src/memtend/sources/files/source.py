@@ -46,6 +46,10 @@ class FileSource(Source, ABC):
     def parse(self, file: File, text: str) -> Document: ...
 
     @abstractmethod
+    def parse_as(self, format: str, file: File, text: str) -> Document:
+        """Parse a file in order to restore an excerpt of this format to it."""
+
+    @abstractmethod
     def last_entry(self, place: Place) -> tuple[Document, Entry]:
         """The memory after which a new one goes. Raises ChangedError if there is no such place."""
 
@@ -94,7 +98,14 @@ class FileSource(Source, ABC):
                 unreadable.append(Unchecked(disk.legible(self.file(name).location), str(error).rstrip(".")))
 
     def capture(self, fixes: Sequence[Fix]) -> Capture:
+        from memtend.sources.files import archiving
+        from memtend.sources.files.document import Restore
         from memtend.sources.files.staging import Staging
+
+        if restores := [c.target for fix in fixes for c in fix.changes if isinstance(c, Restore)]:
+            from memtend.sources.files import restoring
+
+            return restoring.capture(self, restores)
 
         @cache
         def document(name: str) -> Document | None:
@@ -105,9 +116,12 @@ class FileSource(Source, ABC):
 
         staging = Staging(self, document, ripples := self.ripples())
         staging.find_secrets(fixes)
+        archives = archiving.Archiving(staging, fixes)
         skipped = []
         for fix in fixes:
             try:
+                if fix.id in archives.refusals:
+                    raise ChangedError(archives.refusals[fix.id])
                 staging.stage(fix)
             except ChangedError as error:
                 skipped.append(Skipped(fix.id, str(error)))
@@ -124,6 +138,10 @@ class FileSource(Source, ABC):
                 edits.append(Edit(str(self.file(name).path), before, after, tuple(fix_ids)))
         # New files first and deletions last, so that a link always leads somewhere.
         edits.sort(key=lambda edit: (edit.after is None, edit.before is not None))
+        made = dict.fromkeys(fix for edit in edits for fix in edit.fixes)
+        edits[:0] = archives.edits(made)  # before the text leaves its file
+        if staging.all.redacted:
+            edits += archiving.redactions(self.root, staging.secrets, made)
         return Capture(edits, skipped, staging.secrets if staging.all.redacted else frozenset())
 
     def _usual_mode(self) -> int:
@@ -146,6 +164,10 @@ class FileSource(Source, ABC):
         if current in (edit.before, edit.after):
             return edit.before
         path = Path(edit.unit)
+        if disk.is_archive(path):
+            from memtend.sources.files import archive
+
+            return archive.reverted(path, edit.before, edit.after, current)
         if current is None:
             raise ChangedError(f"{path.name} has been deleted since")
         if edit.before is None or edit.after is None:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
+from memtend.model.archive import Excerpt
 from memtend.model.errors import ChangedError
-from memtend.model.fix import Add, Change, Fix, Redact, RepairIndex, Retire, Rewrite, Target, kind_of
+from memtend.model.fix import Add, Archive, Change, Fix, Redact, RepairIndex, Retire, Rewrite, Target, kind_of
 from memtend.sources.files.disk import obstacle_to_writing
 from memtend.sources.files.document import Document, Entry, file_of
 from memtend.sources.files.runs import spliced
@@ -28,6 +29,9 @@ class Staged:
 
 
 class Ripples(Protocol):
+    def index_lines(self, document: Document) -> list[Excerpt]:
+        """The lines that go when this whole file is archived."""
+
     def review(self, own: Staged, staging: "Staging") -> None:
         """Add the other files that a fix reaches to `own.files`, or refuse it with ChangedError."""
 
@@ -40,7 +44,7 @@ class Staging:
         self, source: "FileSource", document: Callable[[str], Document | None], ripples: Ripples | None
     ) -> None:
         self._source = source
-        self._ripples = ripples
+        self.ripples = ripples
         self._document = document
         self._needed: set[str] = set()  # memories that staged fixes rely on
         self._needed_files: set[str] = set()
@@ -65,7 +69,7 @@ class Staging:
         """Add a fix, or raise ChangedError with the reason to skip it."""
         own = Staged()
         for target in fix.relies_on:
-            self._find(target)
+            self.find(target)
             if self.all.spans.get(target.ref, "") is None:
                 raise ChangedError(f"another fix removes memory {target.id}")
         for change in fix.changes:
@@ -74,8 +78,8 @@ class Staging:
         elsewhere -= own.files if len(own.files) == 1 else set()
         if gone := elsewhere & self.all.deleted.keys():
             raise ChangedError(f"another fix removes {min(gone)}")
-        if self._ripples:
-            self._ripples.review(own, self)
+        if self.ripples:
+            self.ripples.review(own, self)
         for name in own.files - self._writable:
             if obstacle := obstacle_to_writing(self._source.file(name).path):
                 raise ChangedError(obstacle)
@@ -123,8 +127,10 @@ class Staging:
         match change:
             case Retire():
                 self._retire(change.target, change.successor, own)
+            case Archive():
+                self._retire(change.target, None, own, archived=True)
             case Rewrite():
-                document, entry = self._find(change.target)
+                document, entry = self.find(change.target)
                 self._set(entry, document.rewritten(entry, change.text, change.context), own)
             case Add():
                 self._add(change, fix, own)
@@ -133,8 +139,10 @@ class Staging:
             case RepairIndex():
                 own.repairs.append(change)
 
-    def _retire(self, target: Target, successor: Target | None, own: Staged) -> None:
-        document, entry = self._find(target)
+    def _retire(
+        self, target: Target, successor: Target | None, own: Staged, *, archived: bool = False
+    ) -> None:
+        document, entry = self.find(target)
         name = document.file.name
         is_file = entry.memory.role == "file"
         if target.ref in self._needed or (is_file and name in self._needed_files):
@@ -143,12 +151,13 @@ class Staging:
             own.deleted[name] = file_of(successor.ref) if successor else None
             own.files.add(name)
         else:
-            document.require_removable(entry)
+            if not archived:  # markup can go too, as its text is kept
+                document.require_removable(entry)
             self._set(entry, None, own)
 
     def _add(self, change: Add, fix: Fix, own: Staged) -> None:
         if change.supersedes:
-            document, entry = self._find(change.supersedes[0])
+            document, entry = self.find(change.supersedes[0])
             document.require_removable(entry)
             self._set(entry, document.sibling(entry, change), own)
             for target in change.supersedes[1:]:
@@ -162,7 +171,7 @@ class Staging:
         own.files.add(document.file.name)
 
     def _redact(self, target: Target, redactor: "Redactor", own: Staged) -> None:
-        document, entry = self._find(target)
+        document, entry = self.find(target)
         tainted = {ref: [redactor] for ref in self._tainted(document, entry, redactor)}
         if not tainted:
             raise ChangedError(f"no secret that can be redacted was found in memory {target.id}")
@@ -185,7 +194,7 @@ class Staging:
         own.spans[ref] = raw
         own.files.add(file_of(ref))
 
-    def _find(self, target: Target) -> tuple[Document, Entry]:
+    def find(self, target: Target) -> tuple[Document, Entry]:
         document = self._document(file_of(target.ref))
         entry = document.by_ref.get(target.ref) if document else None
         if document is None or entry is None or entry.memory.version != target.version:

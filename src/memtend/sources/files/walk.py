@@ -15,7 +15,7 @@ REPORT_START = re.compile(
     r"|(?:Needs repair|Needs tidying|Partly checked|Healthy): .* in [\d,]+ memor(?:y|ies)\r?\n  source)"
 )
 
-_NEVER_ENTERED = frozenset({"node_modules", "__pycache__", "venv", "site-packages", "dreaming"})
+NEVER_ENTERED = frozenset({"node_modules", "__pycache__", "venv", "site-packages", "dreaming"})
 _NEVER_READ = frozenset({"DREAMS.md", "dreams.md"})
 
 
@@ -36,13 +36,13 @@ def folders_in(folder: Path) -> list[Path]:
     return [
         path
         for path in _visible(folder)
-        if path.name not in _NEVER_ENTERED and _is_inner_folder(path) and not is_own_folder(path)
+        if path.name not in NEVER_ENTERED and _is_inner_folder(path) and not is_own_folder(path)
     ]
 
 
 def linked_notes_in(folder: Path) -> list[Path]:
     """The symlinks that lead to other folders of Markdown."""
-    links = (path for path in _visible(folder) if path.is_symlink() and path.name not in _NEVER_ENTERED)
+    links = (path for path in _visible(folder) if path.is_symlink() and path.name not in NEVER_ENTERED)
     return [path for path in links if any(path.glob("*.md"))]
 
 

@@ -10,6 +10,8 @@ from memtend.sources.files.runs import LINE_END, Run, newline_of, start_of
 
 
 class Entries(Document):
+    kind = "hermes"
+
     def __init__(self, file: File, exact: str) -> None:
         super().__init__(file, exact)
         text, written = self.text, file.last_written()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import PurePosixPath
 
+from memtend.model.archive import Excerpt
 from memtend.model.errors import ChangedError
 from memtend.model.fix import RepairIndex
 from memtend.model.layout import WHOLE_INDEX
@@ -12,7 +13,7 @@ from memtend.sources.files.document import Document
 from memtend.sources.files.markdown.agents import INDEX
 from memtend.sources.files.markdown.links import Link
 from memtend.sources.files.markdown.notes import Notes
-from memtend.sources.files.markdown.relink import relinked
+from memtend.sources.files.markdown.relink import is_only_a_listing, relinked
 from memtend.sources.files.markdown.room import Room
 from memtend.sources.files.markdown.survey import Survey, linkable, relative
 from memtend.sources.files.runs import newline_of
@@ -27,6 +28,18 @@ class Linking(Ripples):
     @cached_property
     def _survey(self) -> Survey:
         return Survey(self._source.documents([]))
+
+    def index_lines(self, document: Document) -> list[Excerpt]:
+        name, survey = document.file.name, self._survey
+        if not self._source.is_folder:
+            raise ChangedError(f"to archive all of {name}, name its folder, so that its index can be mended")
+        lines = []
+        for other in sorted(survey.inbound.get(name, set()) - {name}):
+            page = survey.pages[other]
+            linking = {e.start: e for e, link in page.links if name in survey.targets(other, link)}
+            first = {entry.start: link for entry, link in reversed(page.links)}
+            lines += page.excerpts([e for at, e in linking.items() if is_only_a_listing(page, e, first[at])])
+        return lines
 
     def review(self, own: Staged, staging: Staging) -> None:
         for name in own.deleted:

@@ -23,14 +23,14 @@ def relinked(page: Notes, decide: Callable[[Link], str | None]) -> str:
     emptied = []
     for ref, decided in by_entry.items():
         entry = page.by_ref[ref]
-        if all(target == "" for _, target in decided) and _is_only_a_listing(page, entry, decided[0][0]):
+        if all(target == "" for _, target in decided) and is_only_a_listing(page, entry, decided[0][0]):
             emptied.append(entry)
         else:
             splices += _edits(page, entry, decided)
     return spliced(page.exact, [*splices, *(page.cuts(emptied) if emptied else ())])
 
 
-def _is_only_a_listing(page: Notes, entry: Entry, link: Link) -> bool:
+def is_only_a_listing(page: Notes, entry: Entry, link: Link) -> bool:
     block = page.extent[entry.memory.ref]
     before = page.text[entry.start : link.span[0]]
     has_children = any(

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from memtend.sources.files.markdown.room import Room
     from memtend.sources.files.staging import Ripples
 
-_WRITABLE = Capabilities(changes=frozenset({"retire", "rewrite", "add", "redact", "repair-index"}))
+_WRITABLE = Capabilities(changes=frozenset({"retire", "rewrite", "add", "archive", "redact", "repair-index"}))
 _CODEX = Capabilities(
     read_only_because="Codex regenerates this folder; correct it with a note in extensions/ad_hoc/notes/."
 )
@@ -57,12 +57,17 @@ class MarkdownSource(FileSource):
 
     def parse(self, file: File, text: str) -> Document:
         from memtend.sources.files.markdown.entries import Entries
-        from memtend.sources.files.markdown.notes import Notes
+        from memtend.sources.files.markdown.excerpts import ArchivableNotes
         from memtend.sources.files.markdown.purpose import purpose_of
 
         if self._has_entries(file):
             return Entries(file, text)
-        return Notes(file, text, purpose_of(self.agent, file.name, file.path))
+        return ArchivableNotes(file, text, purpose_of(self.agent, file.name, file.path))
+
+    def parse_as(self, format: str, file: File, text: str) -> Document:
+        from memtend.sources.files.markdown.entries import Entries
+
+        return Entries(file, text) if format == "hermes" else self.parse(file, text)
 
     def outlines(self, file: File, texts: Sequence[str]) -> Sequence[Outline]:
         from memtend.sources.files.markdown.entries import Entries

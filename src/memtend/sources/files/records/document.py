@@ -39,6 +39,7 @@ class RecordDocument(Document):
         self.oddities: list[tuple[Place, Oddity]] = []
         self.textless: list[str] = []  # the fields of the first record that has no text
         self._id_prefix = f"{file.name}:" if reading.in_folder else ""
+        self._map = reading.options.map
         self._outline = reading.outline
         self._read()
         self._note_unread_times()

@@ -6,6 +6,8 @@ _BOOKKEEPING = frozenset({"table", "content", "confirmed_at"})
 
 
 class Export(JsonLines):
+    kind = "export"
+
     def _read(self) -> None:
         for row, start, end, line in self._lines():
             if isinstance(row, dict) and row.get("table") == "memories":

@@ -16,14 +16,7 @@ from memtend.sources.files.records.spans import value_at
 from memtend.sources.files.records.table import Table, find_header
 from memtend.sources.files.runs import BOM, LINE_END
 
-KINDS: dict[type[RecordDocument], str] = {
-    JsonLines: "jsonl",
-    Export: "export",
-    JsonFile: "json",
-    Table: "csv",
-    Graph: "mcp-graph",
-    GraphFile: "mcp-graph",
-}
+KINDS = {format.kind for format in (JsonLines, Export, JsonFile, Table, Graph)}
 _START = 1 << 16
 _EXPORT = re.compile(r'\{"table": ?"memtend export"')
 _GRAPH_FILE = re.compile(r'\{\s*"(?:entities|relations)"\s*:\s*\[')
@@ -50,7 +43,7 @@ def format_of(name: str, text: str) -> type[RecordDocument]:
 
 
 def kind_of(path: Path) -> str:
-    return KINDS[format_of(path.name, read_start(path, _START))]
+    return format_of(path.name, read_start(path, _START)).kind
 
 
 def is_report(path: Path) -> bool:

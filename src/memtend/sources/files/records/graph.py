@@ -1,20 +1,23 @@
 """The knowledge graph of the MCP reference memory server. Each observation is a memory."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from memtend.model.archive import Excerpt
 from memtend.model.errors import ChangedError
 from memtend.model.fix import Add
 from memtend.model.limits import MEMORY_CHARACTERS, TOO_LONG
 from memtend.model.memory import Memory, strings_in
-from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Entry
+from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, Entry
 from memtend.sources.files.records import spans
 from memtend.sources.files.records.json_file import JsonFile
 
 
 class Graph(JsonFile):
     """The server's own file: an entity or a relation on each line."""
+
+    kind = "mcp-graph"
 
     def _read(self) -> None:
         self._keyed = set()
@@ -83,6 +86,12 @@ class Graph(JsonFile):
     def require_removable(self, entry: Entry) -> None:
         if entry.memory.role == "markup":
             raise ChangedError("of a knowledge graph, only observations are edited")
+
+    def restored(self, excerpts: Sequence[Excerpt]) -> str:
+        return Document.restored(self, excerpts)  # observations have no keys
+
+    def _under(self, key: Any) -> tuple[str, ...]:
+        return super()._under(key if key[1] > 1 else key[:1])
 
     def sibling(self, entry: Entry, change: Add) -> str:
         if not change.supersedes:

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
+from memtend.model.archive import Excerpt
 from memtend.model.errors import ChangedError, LimitError, SourceError
 from memtend.model.fix import Add
 from memtend.model.limits import FILE_ITEMS
@@ -23,6 +24,8 @@ _STRING_VALUE = re.compile(r'[:\[]\s*"')
 
 
 class JsonFile(JsonLines):
+    kind = "json"
+
     def _read(self) -> None:
         self._keyed: set[int] = set()  # where the records start that stand under a key of their own
         value, start, end = self._whole()
@@ -110,6 +113,16 @@ class JsonFile(JsonLines):
         if not self.runs:
             raise ChangedError(f"{self.file.location} is a single record, which is left as it is")
 
+    def restored(self, excerpts: Sequence[Excerpt]) -> str:
+        text = super().restored(excerpts)
+        try:
+            # Of two records under one key, a reader would keep only the last.
+            if _repeated_keys(text) > _repeated_keys(self.exact):
+                raise ChangedError(f"{self.file.location} has a new record under the same key")
+        except ValueError as error:
+            raise ChangedError(f"{self.file.location} no longer holds its records in the same way") from error
+        return text
+
     def sibling(self, entry: Entry, change: Add) -> str:
         if entry.start in self._keyed and not change.supersedes:
             raise ChangedError(
@@ -121,6 +134,14 @@ class JsonFile(JsonLines):
         if entry.start not in self._keyed:
             return entry.start
         return spans.skip(self.text, spans.value_at(self.text, entry.start)[1])
+
+
+def _repeated_keys(text: str) -> int:
+    repeats: list[int] = []
+    json.loads(
+        text[start_of(text) :], object_pairs_hook=lambda all: repeats.append(len(all) - len(dict(all)))
+    )
+    return sum(repeats)
 
 
 def _inside(outer: str, name: str) -> str:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class JsonLines(RecordDocument):
+    kind = "jsonl"
+
     def _read(self) -> None:
         for value, start, end, line in self._lines():
             self._element(value, start, end, line, line)

@@ -19,12 +19,13 @@ from memtend.sources.files.instructions import PROJECT_INSTRUCTIONS, read_instru
 from memtend.sources.files.project import repository_of
 from memtend.sources.files.records.document import Reading, RecordDocument
 from memtend.sources.files.records.formats import format_of, holds_memory, kind_of
+from memtend.sources.files.records.json_lines import JsonLines
 from memtend.sources.files.source import FileSource
 from memtend.sources.files.walk import RECORD_SUFFIXES, files_in
 from memtend.sources.stacking import stacked
 
 _WITH_VECTORS = Capabilities(
-    changes=frozenset({"retire", "redact"}),
+    changes=frozenset({"retire", "archive", "redact"}),
     read_only_because="New text would not match the embedding in this file, so it is left to you.",
 )
 
@@ -44,7 +45,7 @@ def record_files(folder: Path, options: SourceOptions) -> list[Path]:
 
 
 class RecordSource(FileSource):
-    capabilities = Capabilities(changes=frozenset({"retire", "rewrite", "add", "redact"}))
+    capabilities = Capabilities(changes=frozenset({"retire", "rewrite", "add", "archive", "redact"}))
 
     def __init__(self, path: Path, options: SourceOptions) -> None:
         if path.is_dir():
@@ -69,6 +70,14 @@ class RecordSource(FileSource):
         document = format(file, text, reading)
         if document.fields.unread_times and len(orders := document.fields.orders_seen) == 1:
             document = format(file, text, replace(reading, day_first=orders.pop()))
+        return document
+
+    def parse_as(self, format: str, file: File, text: str) -> Document:
+        document = self.parse(file, text)
+        if format == "jsonl" and document.kind == "json" and not document.runs:  # one line was left
+            return JsonLines(file, text, Reading(self.address.options))
+        if document.kind != format:
+            raise ChangedError(f"{file.location} is no longer in the format {format}")
         return document
 
     def outlines(self, file: File, texts: Sequence[str]) -> Sequence[Outline]:

@@ -12,6 +12,7 @@ from memtend.sources.fields import FieldPath
 from memtend.sources.files.runs import Run, Span, spliced
 
 _BETWEEN = re.compile(r"[\s,:]*")
+_EMPTY_LINE = re.compile(r"\r?\n[ \t]*(?=\r?\n)")
 _ESCAPED_NON_ASCII = re.compile(r"\\u(?!00[0-7])[0-9a-fA-F]{4}")
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _LONGEST_INTEGER = 18
@@ -85,6 +86,8 @@ def run_of(text: str, start: int, items: list[Span]) -> Run:
     if len(items) > 1:
         return Run(items, start + 1, text[items[0][1] : items[1][0]])
     indent = text[start + 1 : skip(text, start + 1)]
+    if not items and (emptied := _EMPTY_LINE.match(indent)):  # where its items stood
+        return Run(items, start + 1 + emptied.end(), "," + emptied[0])
     return Run(items, start + 1, "," + (indent or " " * ('": ' in text[max(start - 3, 0) : start + 200])))
 
 

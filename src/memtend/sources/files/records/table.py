@@ -4,15 +4,20 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
+from memtend.model.archive import Excerpt
+from memtend.model.errors import ChangedError
 from memtend.model.fix import Add
 from memtend.model.limits import FILE_BYTES
+from memtend.model.source import SourceOptions
 from memtend.sources.fields import FieldPath, Fields
 from memtend.sources.files.document import Entry
-from memtend.sources.files.records.document import RecordDocument
+from memtend.sources.files.records.document import Reading, RecordDocument
 from memtend.sources.files.runs import Run, lines_of, spliced
 
 if TYPE_CHECKING:
@@ -39,6 +44,8 @@ def find_header(lines: list[str], fields: Fields) -> tuple[int, str] | None:
 
 
 class Table(RecordDocument):
+    kind = "csv"
+
     def _read(self) -> None:
         csv.field_size_limit(FILE_BYTES)
         run = lines_of(self.text)
@@ -60,6 +67,7 @@ class Table(RecordDocument):
                 self._markup(start, end, first + 1, fault="a quotation mark in this row is out of place")
             elif not names:
                 names, self._columns = cells, _distinct(cells)
+                self._header, self._top = self.exact[start:end], len(items)
             elif any(map(str.strip, cells[len(names) :])):
                 fault = f"it has {len(cells)} cells, and the header has {len(names)}"
                 self._markup(start, end, first + 1, fault=fault)
@@ -89,6 +97,28 @@ class Table(RecordDocument):
     def _as_record(self, cells: list[str]) -> dict[str, str]:
         values = (cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell.strip() for cell in cells)
         return dict.fromkeys(self._columns, "") | dict(zip(self._columns, values, strict=False))
+
+    def restored(self, excerpts: Sequence[Excerpt]) -> str:
+        if not self.runs:
+            raise ChangedError(f"{self.file.location} no longer has a header")
+        rows = [
+            excerpt if excerpt.under == self._under(()) else self._remade(excerpt) for excerpt in excerpts
+        ]
+        return super().restored([replace(row, position=max(row.position, self._top)) for row in rows])
+
+    def _under(self, key: Any) -> tuple[str, ...]:
+        return (self._header,)
+
+    def _remade(self, row: Excerpt) -> Excerpt:
+        """A row from a time when the table had other columns."""
+        old = Table(self.file, "".join(row.under), Reading(SourceOptions(map=self._map)))
+        cells = (
+            {k: v for k, v in old._as_record(old._cells(row.exact)).items() if v} if old.runs else {"": ""}
+        )
+        if gone := cells.keys() - self._columns:
+            raise ChangedError(f"{self.file.location} no longer has the column '{min(gone)}'")
+        text = self._with_values("", {(name,): cell for name, cell in cells.items()})
+        return replace(row, under=self._under(()), text=text, crlf=False)
 
     def rewritten(self, entry: Entry, text: str, context: str | None) -> str:
         self.require_removable(entry)
