@@ -4,16 +4,23 @@ import pytest
 
 from memtend.model.fix import Archive, Retire
 from memtend.model.layout import Layout
+from memtend.model.source import Capabilities
 from tests.checks.scene import DATABASE, FILE, check, note, on
 
 OLD, RECENT, MONDAY = on("2026-01-01"), on("2026-05-20"), on("2026-03-09")
+SOFT = Capabilities(changes=FILE.changes, retires_softly=True)
 
 
-@pytest.mark.parametrize(("capabilities", "change"), [(DATABASE, Archive), (FILE, Retire)])
-def test_stale_is_info_and_archives_where_it_can(capabilities, change):
-    (finding,) = check("stale", note("Use tabs.", created_at=OLD), capabilities=capabilities)
-    assert (finding.severity, finding.fix.safety, type(finding.fix.changes[0])) == ("info", "review", change)
+def test_stale_is_info_and_archives_where_it_can():
+    (finding,) = check("stale", note("Use tabs.", created_at=OLD), capabilities=DATABASE)
+    assert (finding.severity, finding.fix.safety, type(finding.fix.changes[0])) == ("info", "review", Archive)
     assert "151 days" in finding.message
+
+
+@pytest.mark.parametrize("capabilities", [FILE, SOFT])
+def test_stale_has_no_fix_where_there_is_no_archive(capabilities):
+    (finding,) = check("stale", note("Allergic to peanuts.", created_at=OLD), capabilities=capabilities)
+    assert finding.fix is None
 
 
 @pytest.mark.parametrize(
@@ -43,11 +50,14 @@ def test_a_stale_markdown_file_is_one_finding():
     assert list(finding.memories) == notes
 
 
-@pytest.mark.parametrize(("capabilities", "safety"), [(DATABASE, "safe"), (FILE, "review")])
-def test_expiry_is_safe_only_where_the_record_stays(capabilities, safety):
+@pytest.mark.parametrize(("capabilities", "change"), [(DATABASE, Archive), (SOFT, Retire), (FILE, None)])
+def test_expiry_has_a_fix_only_where_the_record_stays(capabilities, change):
     past, future = note("On leave.", expires_at=RECENT), note("On call.", expires_at=on("2026-07-01"))
     (finding,) = check("expired", past, future, capabilities=capabilities)
-    assert (finding.memories, finding.fix.safety) == ((past,), safety)
+    assert finding.memories == (past,)
+    assert (finding.fix and (finding.fix.safety, type(finding.fix.changes[0]))) == (
+        change and ("safe", change)
+    )
 
 
 @pytest.mark.parametrize(

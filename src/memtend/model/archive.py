@@ -6,6 +6,8 @@ from typing import Annotated, Any, Self
 
 from msgspec import Meta, Struct
 
+_LineEnds = Annotated[int, Meta(ge=0, le=99)]
+
 
 class Excerpt(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Text as it stood in a file, with what is needed to put it back."""
@@ -16,7 +18,7 @@ class Excerpt(Struct, frozen=True, kw_only=True, omit_defaults=True):
     text: str
     line: int = 0
     position: int = 0  # how many blocks or records stood before it there
-    spacing: tuple[int, ...] = ()  # line ends before and after it, in Markdown
+    spacing: tuple[_LineEnds, _LineEnds] = (0, 0)  # line ends before and after it, in Markdown
     crlf: bool = False  # the file ended these lines with CR LF
     mode: Annotated[str, Meta(pattern="^[0-7]*$")] = ""  # a whole file's permissions
     map: Mapping[str, str] = {}  # the --map with which the file was read

@@ -179,6 +179,17 @@ def test_a_section_goes_and_comes_back_as_one(tmp_path):
     assert text(path) == PAGE + "\n## Last\n\n- Stays\n"
 
 
+def test_notes_find_their_sections_in_a_file_that_has_grown(tmp_path):
+    archive(path := one(tmp_path, "notes.md", PAGE))
+    grown = {"# Team\n": "# Team\n\nNew intro.\n", "## Setup": "## Tools\n\n- Use uv\n\n## Setup"}
+    content, expected = text(path), PAGE
+    for old, new in grown.items():
+        content, expected = content.replace(old, new), expected.replace(old, new)
+    path.write_text(content)
+    restore(path)
+    assert text(path) == expected
+
+
 def test_headings_that_are_gone_are_written_again(tmp_path):
     path = one(tmp_path, "notes.md", PAGE)
     archive(path, saying("Fridays"))

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from stat import S_IMODE
 
 from memtend.model.archive import Excerpt
@@ -64,61 +65,107 @@ class ArchivableNotes(Notes):
         """The headings and labels that an entry stands under, and the blocks between them and it."""
         block = self._block_of(entry)
         index = bisect_left(self.blocks, block.first, key=lambda block: block.first)
-        level, labels = _level_of(block), list(entry.memory.heading[self._depths[index] :])
-        found = []
-        for at in reversed(range(index)):
-            above = self.blocks[at]
-            if _level_of(above) < level:
-                level = above.level
-                found.append(at)
-            elif level == _BELOW_HEADINGS and labels and labels[-1] in self._raw(above):
+        found = [at for at in self._headings[index] if self.blocks[at].level < _level_of(block)]
+        top = max(found, default=-1)
+        labels, labelled = list(entry.memory.heading[len(found) :]), list[int]()
+        for at in range(index - 1, top, -1) if labels else ():
+            if labels and self.blocks[at].kind == "paragraph" and labels[-1] in self._raw(self.blocks[at]):
                 labels.pop()
-                found.append(at)
-        return tuple(self._raw(self.blocks[at]) for at in reversed(found)), index - max(found, default=-1) - 1
+                labelled.insert(0, at)
+        return tuple(self._raw(self.blocks[at]) for at in found + labelled), index - max([top, *labelled]) - 1
 
     @cached_property
-    def _depths(self) -> list[int]:
-        """How many headings each block stands under."""
-        depths, levels = [], list[int]()
-        for block in self.blocks:
-            depths.append(len(levels))
-            if block.kind == "heading":
-                levels = [*(level for level in levels if level < block.level), block.level]
-        return [*depths, len(levels)]
+    def _headings(self) -> list[list[int]]:
+        """For each block, the headings that are open above it."""
+        stacks: list[list[int]] = [[]]
+        for index, block in enumerate(self.blocks):
+            outer = [at for at in stacks[-1] if self.blocks[at].level < _level_of(block)]
+            stacks.append([*outer, index] if block.kind == "heading" else outer)
+        return stacks
+
+    @cached_property
+    def _entry_at(self) -> dict[int, Entry]:
+        """By the index of their first line."""
+        return {(e.memory.line or 1) - 1: e for e in self.entries if e.memory.role != "file"}
 
     def _excerpt(self, entry: Entry, end: int) -> Excerpt:
         under, position = self._above(entry)
         line = self._block_of(entry).first
         before = line - next((at for at in reversed(range(line)) if self.lines[at].strip()), 0)
         after = len(LINE_END.findall(self.text, end, _past_blank_lines(self.text, end)))
-        where = {"under": under, "line": line + 1, "position": position, "spacing": (before, after)}
+        where = {
+            "under": under,
+            "line": line + 1,
+            "position": position,
+            "spacing": (min(before, 99), min(after, 99)),
+        }
         return Excerpt.of(self.exact[entry.start : end], file=self.file.name, format=self.kind, **where)
 
     def restored(self, excerpts: Sequence[Excerpt]) -> str:
+        """Each placing costs a parse, so the excerpts that still fit at their old distance follow at once."""
         page = self
-        for excerpt in excerpts:
-            page = page._with(excerpt)
+        while excerpts:
+            page, line = page._with(excerpts[0])
+            count = len(excerpts)
+            while count > 1:
+                tried, fitting = page._followed(line, excerpts[:count])
+                if fitting == count:
+                    page = tried
+                    break
+                count = fitting
+            excerpts = excerpts[count:]
         return page.exact
 
-    def _with(self, excerpt: Excerpt) -> "ArchivableNotes":
-        """Of the places to try, the first where no note changes its text or its headings."""
+    def _followed(self, line: int, excerpts: Sequence[Excerpt]) -> tuple["ArchivableNotes", int]:
+        """The first excerpt stands at this line. Add the rest, and count how many then stand as they did."""
+        newline, spans, shift = self._run.separator, self._run.items, line - excerpts[0].line
+        used = len(LINE_END.findall(excerpts[0].text)) + line  # the last of this page's lines that is copied
+        pieces = [self.exact[: spans[used][1]]]
+        for above, excerpt in pairwise(excerpts):
+            end = above.line + len(LINE_END.findall(above.text))
+            between = excerpt.line - excerpt.spacing[0] - end - above.spacing[1]
+            rest = next((at for at in range(used + 1, len(spans)) if self.lines[at].strip()), len(spans))
+            if 0 <= between < len(spans) - rest:
+                used = rest + between
+                pieces += newline * above.spacing[1], self.exact[spans[rest][0] : spans[used][1]]
+            pieces += newline * excerpt.spacing[0], self._with_line_ends(excerpt.text)
+        text = "".join(pieces) + self._tail(spans[used][1], excerpts[-1].spacing[1])
+        page = ArchivableNotes(self.file, text, self.purpose)
+        if not self._texts() <= page._texts():
+            return page, len(excerpts) // 2
+        for count, excerpt in enumerate(excerpts[1:], 1):
+            entry = page._entry_at.get(excerpt.line + shift)
+            if not (entry and page._holds(entry, excerpt) and page._above(entry)[1] == excerpt.position):
+                return page, count
+        return page, len(excerpts)
+
+    def _holds(self, entry: Entry, excerpt: Excerpt) -> bool:
+        """Whether the entry is the excerpt, or the heading that starts it, under its old headings."""
+        raw = LINE_END.sub("\n", self.text[entry.start : entry.end])
+        return LINE_END.sub("\n", excerpt.text).startswith(raw) and self._above(entry)[0] == excerpt.under
+
+    def _with(self, excerpt: Excerpt) -> tuple["ArchivableNotes", int]:
+        """The first place to try where no other note changes its text or its headings, and the line there."""
         tried = []
         for index, text, spacing in self._places(excerpt):
-            page, start = self._inserted(index, LINE_END.sub(self._run.separator, text), spacing)
-            start += len(LINE_END.sub(self._run.separator, text.removesuffix(excerpt.text)))
-            entry = next((e for e in page.entries if e.start == start and e.memory.role != "file"), None)
-            if entry and page._above(entry)[0] == excerpt.under:
+            page, line = self._inserted(index, self._with_line_ends(text), spacing)
+            line += text.removesuffix(excerpt.text).count("\n")
+            if (entry := page._entry_at.get(line)) and page._holds(entry, excerpt):
                 if self._meanings() <= page._meanings():
-                    return page
-                tried.append(page)  # a label or a heading is meant to change what stands below it
+                    return page, line
+                if self._texts() <= page._texts():  # a lead-in is meant to change the notes below it
+                    tried.append((page, line))
         if not tried:
             raise ChangedError(f"{self.file.location} has no place where it would stand under its headings")
         return tried[0]
 
+    def _texts(self) -> Counter[str]:
+        return Counter(e.memory.text for e in self.entries if e.memory.ref in self.extent)
+
     def _meanings(self) -> Counter[object]:
         return Counter((e.memory.heading, e.memory.text) for e in self.entries if e.memory.ref in self.extent)
 
-    def _places(self, excerpt: Excerpt) -> Iterator[tuple[int, str, tuple[int, ...]]]:
+    def _places(self, excerpt: Excerpt) -> Iterator[tuple[int, str, tuple[int, int]]]:
         """The index of the block to go before, the text with any headings that are gone, and its spacing."""
         start, stop, missing = 0, len(self.blocks), list(excerpt.under)
         while missing:
@@ -129,7 +176,7 @@ class ArchivableNotes(Notes):
             start, stop, missing = at + 1, self._next_heading(at + 1, stop, level), missing[1:]
         text = "\n\n".join([*missing, excerpt.text])
         if not missing:
-            yield min(start + excerpt.position, stop), text, excerpt.spacing or _LOOSE
+            yield min(start + excerpt.position, stop), text, excerpt.spacing
             yield min(start + excerpt.position, stop), text, _LOOSE
         for index in dict.fromkeys(
             [stop, self._next_heading(start, stop, _BELOW_HEADINGS), start, len(self.blocks)]
@@ -139,19 +186,26 @@ class ArchivableNotes(Notes):
     def _next_heading(self, start: int, stop: int, level: int) -> int:
         return next((at for at in range(start, stop) if _level_of(self.blocks[at]) <= min(level, 6)), stop)
 
-    def _inserted(self, index: int, text: str, spacing: tuple[int, ...]) -> tuple["ArchivableNotes", int]:
-        """The page with a text before one of its blocks, and where the text starts."""
+    def _inserted(self, index: int, text: str, spacing: tuple[int, int]) -> tuple["ArchivableNotes", int]:
+        """The page with a text before one of its blocks, and the line where the text starts."""
         newline = self._run.separator
         top = self.blocks[0].first if self.blocks else len(self.lines)
         filled = (at for at in reversed(range(top)) if self.lines[at].strip())
         above = self.blocks[index - 1].last if index else next(filled, None)
         start = start_of(self.text) if above is None else self._run.items[above][1]
+        before = max(spacing[0], 1) if above is not None else 0 if spacing == _LOOSE else spacing[0]
+        after = 1 if spacing == _LOOSE and not self.text[start:].strip() else spacing[1]
+        text = self.exact[:start] + newline * before + text + self._tail(start, after)
+        return ArchivableNotes(self.file, text, self.purpose), (above or 0) + before
+
+    def _with_line_ends(self, text: str) -> str:
+        """An excerpt holds a CR only if its line ends were mixed, and then they stay."""
+        return text if "\r" in text else text.replace("\n", self._run.separator)
+
+    def _tail(self, start: int, line_ends: int) -> str:
+        """What follows an offset, with this many line ends in place of its first blank lines."""
         rest = self.exact[_past_blank_lines(self.text, start) :]
-        before, after = (min(count, 9) for count in (spacing[0], spacing[-1]))
-        head = self.exact[:start] + newline * (before if above is None and spacing != _LOOSE else 0)
-        head += "" if above is None else newline * max(before, 1)
-        tail = newline * (max(after, 1) if rest else min(after, 1)) + rest
-        return ArchivableNotes(self.file, head + text + tail, self.purpose), len(head)
+        return self._run.separator * max(line_ends, bool(rest)) + rest
 
 
 def _level_of(block: Block) -> int:
