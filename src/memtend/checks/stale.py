@@ -4,18 +4,22 @@ Old is not wrong, so this is only info: it lists what to read again. Confirmed m
 instruction files and memories with no date are never stale. The notes of one Markdown file make one
 finding. So do the records last touched in one month, in a namespace with more than ten stale ones.
 
-The review fix archives the memories, and they can be brought back. Where the source has no archive,
-there is no fix: age is no evidence against a memory.
+The review fix archives the memories, and they can be brought back. A topic file whose notes are all
+stale goes whole, with its index line. Where the source has no archive, there is no fix: age is no
+evidence against a memory.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
+
+from msgspec.structs import replace
 
 from memtend.checks.context import Context
 from memtend.checks.fixes import can_archive, shelving
 from memtend.model.chunking import chunks
 from memtend.model.finding import Finding
-from memtend.model.memory import Memory
+from memtend.model.memory import STATEMENT_ROLES, Memory
 from memtend.model.snapshot import Snapshot
 
 _MOST_APART = 10
@@ -25,12 +29,25 @@ _MOST_TOGETHER = 1_000  # a fix is skipped whole if one of its memories has chan
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
     limit = context.now - timedelta(days=min(context.settings.stale_days, 500_000))
     for snapshot in snapshots:
+        topics = _topic_files(snapshot)
         for memories, touched in _untouched_since(limit, snapshot, context.now):
             which = "Not" if len(memories) == 1 else f"{len(memories):,} memories not"
             days = (context.now - touched).days
             message = f"{which} changed or used for {days:,} days, since {touched.date()}."
-            fix = shelving(snapshot, memories, "stale") if can_archive(snapshot) else None
+            file, notes = topics.get(memories[0].file, (None, 0))
+            going = [*memories, file] if file and notes == len(memories) else memories
+            fix = shelving(snapshot, going, "stale") if can_archive(snapshot) else None
+            if fix and going is not memories:
+                fix = replace(fix, summary="Archive this file")
             yield snapshot.finding("stale", "info", message, memories, fix)
+
+
+def _topic_files(snapshot: Snapshot) -> dict[str | None, tuple[Memory, int]]:
+    """The files that can be archived whole, each with its number of statements."""
+    if snapshot.layout is None or snapshot.layout.index is None:
+        return {}
+    counts = Counter(memory.file for memory in snapshot.memories if memory.role in STATEMENT_ROLES)
+    return {m.file: (m, counts[m.file]) for m in snapshot.memories if m.role == "file"}
 
 
 def _untouched_since(

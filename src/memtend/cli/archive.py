@@ -1,11 +1,14 @@
 """`memtend archive`: the memories that fixes moved out of files."""
 
+import json
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from memtend.cli.terminal import Format, Yes, confirm, from_home, print_json, say
 from memtend.model.errors import UsageError
+from memtend.model.memory import strings_in
 from memtend.text.display import counted, local_time, one_line
 
 commands = typer.Typer()
@@ -30,9 +33,16 @@ def list_archived(
     for memory in memories:
         if memory.file != file:
             say(from_home(file := memory.file), "cyan")
-        say(f"  {memory.id}  {local_time(memory.archived_at)}  {memory.reason}  {one_line(memory.text, 120)}")
+        say(f"  {memory.id}  {local_time(memory.archived_at)}  {memory.reason}  {_gist(memory.text)}")
     if not memories:
         say("Nothing has been archived here.")
+
+
+def _gist(text: str) -> str:
+    """A record's longest string says more than its start, which is usually an id."""
+    with suppress(ValueError, RecursionError):
+        text = max(strings_in(json.loads(text)), key=len)
+    return one_line(text, 120)
 
 
 @archive.command()

@@ -164,6 +164,22 @@ def test_a_topic_file_takes_its_index_line_along(tmp_path):
     assert everything(tmp_path) == before
 
 
+def test_a_topic_file_that_is_stale_throughout_goes_whole(tmp_path):
+    os.utime(write(tmp_path, FOLDER) / "deploy.md", (0, 0))
+    assert "Archive this file" in run("fix", tmp_path, "--include", "stale", "--yes").out
+    assert [entry.text for entry in memtend.archived(tmp_path)] == [TOPIC]
+    assert "deploy" not in text(tmp_path / "MEMORY.md")
+
+
+@given(st.text(st.sampled_from("a '\"#:-|\\\t\x85\u2028\x1b\ufeff😀é\n\r"), max_size=12))
+def test_any_characters_survive_the_archive(tmp_path_factory, odd):
+    path = one(tmp_path_factory.mktemp("odd"), "USER.md", content := f"First{odd}.\n§\nSecond.")
+    assert archive(path, saying("First")).done
+    restore(path)
+    assert text(path).replace("\r", "\n").split("§")[0].strip() == f"First{odd}.".replace("\r", "\n")
+    assert texts(path) == texts(one(path.parent, "MEMORY.md", content))
+
+
 def test_a_folders_only_file_can_be_archived_and_undone(tmp_path):
     before = everything(write(tmp_path, {"deploy.md": TOPIC}))
     assert "name its folder" in archive(tmp_path / "deploy.md", is_deploy_file).skipped[0].reason

@@ -6,6 +6,7 @@ forks load whatever is in a folder of rules, so that folder's archives lie besid
 """
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote
@@ -95,7 +96,7 @@ def reverted(archive: Path, before: Image, after: Image, current: Image) -> Imag
 class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.ScalarNode:
         # YAML takes these three for line ends, and keeps them only if they are escaped.
-        style = '"' if any(end in text for end in "\x85\u2028\u2029") else "|" if "\n" in text else None
+        style = '"' if re.search("[\x85\u2028\u2029]", text) else "|" if re.search("[\n']", text) else None
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
     def represent_row(self, row: tuple[object, ...]) -> yaml.SequenceNode:
