@@ -255,6 +255,17 @@ def test_undoing_an_earlier_run_keeps_a_later_ones_entries(tmp_path):
     assert [json.loads(entry.text) for entry in memtend.archived(path)] == RECORDS[2:]
 
 
+def test_undo_keeps_in_the_archive_what_it_does_not_put_back(tmp_path):
+    users = ["ada", "ada", "bo"]
+    path = one(
+        tmp_path, "notes.jsonl", jsonl(*(r | {"user_id": u} for r, u in zip(RECORDS, users, strict=True)))
+    )
+    first, _ = archive(path, saying("Fact 0")), archive(path, saying("Fact 1"))
+    assert "archive restore" in memtend.undo(first.run).skipped[0].reason
+    assert len(restore(path).done) == 2
+    assert texts(path) == [record["text"] for record in RECORDS]
+
+
 def test_the_archive_is_written_before_the_text_leaves(tmp_path):
     source = source_at(write(tmp_path, FOLDER))
     (snapshot,) = source.read(source.namespaces())

@@ -8,6 +8,7 @@ forks load whatever is in a folder of rules, so that folder's archives lie besid
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -91,6 +92,14 @@ def reverted(archive: Path, before: Image, after: Image, current: Image) -> Imag
     if kept == now:
         return current
     return image_of(sorted(kept.values(), key=lambda entry: entry.archived_at), (current or before)["mode"])
+
+
+def require_restored(file: Path, before: str, after: str, undone: str) -> None:
+    """Undo leaves out the records of a user who has none left, and then they must stay in the archive."""
+    with suppress(SourceError):  # undoing the archive's own edit reports it
+        for entry in read(archive_of(file))[1]:
+            if (text := entry.memory.exact) not in undone and text not in after and text in before:
+                raise ChangedError(f"{file.name} has no place for it now; try `memtend archive restore`")
 
 
 class _Dumper(yaml.SafeDumper):

@@ -163,10 +163,10 @@ class FileSource(Source, ABC):
     def revert(self, edit: Edit, current: Image) -> Image:
         if current in (edit.before, edit.after):
             return edit.before
+        from memtend.sources.files import archive
+
         path = Path(edit.unit)
         if disk.is_archive(path):
-            from memtend.sources.files import archive
-
             return archive.reverted(path, edit.before, edit.after, current)
         if current is None:
             raise ChangedError(f"{path.name} has been deleted since")
@@ -185,7 +185,9 @@ class FileSource(Source, ABC):
             documents = self.outlines(file, texts)
         except (SourceError, LimitError) as error:
             raise ChangedError(str(error)) from error
-        return disk.image_of(reverted(*documents), current["mode"])
+        merged = reverted(*documents)
+        archive.require_restored(path, texts[0], texts[1], merged)
+        return disk.image_of(merged, current["mode"])
 
     def scrub(self, secrets: Collection[str]) -> Sequence[str]:
         copies = []
