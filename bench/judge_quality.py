@@ -56,7 +56,7 @@ def memtend_on_pairs(pairs: Sequence[Pair]) -> tuple[list[bool], list[bool]]:
     with tempfile.TemporaryDirectory() as folder:
         store = write_store(folder, pairs)
         conflicts = {finding.namespace for finding in memtend.check(store, only="conflict").findings}
-        memtend.fix(store)
+        memtend.fix(store, likely=True)
         left = {row["id"] for row in read_rows(store)}
     spaces = range(len(pairs))
     return [not {f"{n}-0", f"{n}-1"} <= left for n in spaces], [f"n{n}" in conflicts for n in spaces]

@@ -85,7 +85,7 @@ def _nominate(shop, texts, semhash):
     theirs = sorted({tuple(sorted(pair)) for pair in semhash["pairs"]})
     sample = random.Random(0).sample(theirs, min(len(theirs), _JUDGED))
     verdicts = Judge().compare_many(sample)
-    for name, wanted in [("any", lambda v: v.label != "distinct"), ("a safe", lambda v: v.safe)]:
+    for name, wanted in [("any", lambda v: v.label != "distinct"), ("a likely", lambda v: v.likely)]:
         acted = [pair for pair, verdict in zip(sample, verdicts, strict=True) if wanted(verdict)]
         table.note(
             f"Of {len(sample):,} of SemHash's {len(theirs):,} pairs, the judge gives {name} finding on"

@@ -38,6 +38,6 @@ def check(*entries):
     return findings(snapshot(notes(*entries)))
 
 
-def retired(found, safety="safe"):
+def retired(found, tier="safe"):
     fixes = (finding.fix for finding in found if isinstance(finding, Finding))
-    return {int(t.id) for fix in fixes if fix and fix.safety == safety for t in fix.retires}
+    return {int(t.id) for fix in fixes if fix and fix.tier == tier for t in fix.retires}

@@ -7,7 +7,9 @@ import pytest
 
 from memtend.checks.context import Context
 from memtend.checks.pairing import budget, search
+from memtend.engine.plan import plan
 from memtend.model.finding import Unchecked
+from memtend.model.report import Report
 from memtend.model.settings import CheckSettings
 from memtend.text import classifier
 from memtend.text.cache import Cache
@@ -33,14 +35,15 @@ def test_a_store_without_look_alikes_loads_no_model(no_model):
     assert check(FACT, "Lunch is at noon.", "Prefers tabs.") == []
 
 
-def test_a_rewording_goes_safely():
-    assert retired(check("User is allergic to peanuts.", "The user has a peanut allergy.")) == {0}
+def test_a_rewording_is_likely_and_never_safe():
+    found = check("User is allergic to peanuts.", "The user has a peanut allergy.")
+    assert (retired(found), retired(found, "likely")) == (set(), {0})
 
 
 def test_the_one_that_says_most_survives_although_it_is_older():
-    [finding] = check(FULLER, FACT, FACT)
-    assert retired([finding]) == {1, 2}
-    assert "kestrel" in finding.message
+    exact, fuller = check(FULLER, FACT, FACT)
+    assert (retired([exact]), retired([fuller], "likely")) == ({1}, {1, 2})
+    assert "kestrel" in fuller.message
 
 
 def test_a_confirmed_memory_survives_its_newer_twin():
@@ -86,7 +89,6 @@ def test_a_copy_with_something_of_its_own_needs_review(one, other):
     ("richer", "poorer"),
     [
         ({"tags": ("db", "ops")}, {"tags": ("db",)}),
-        ({"metadata": {"source": {"url": "x", "page": 2}}}, {"metadata": {"source": {"url": "x"}}}),
         ({}, {"expires_at": LATER}),
         ({"expires_at": MUCH_LATER}, {"expires_at": LATER}),
     ],
@@ -95,8 +97,16 @@ def test_the_twin_that_holds_more_survives(richer, poorer):
     assert retired(check((FACT, richer), (FACT, poorer))) == {1}
 
 
-def test_an_empty_field_or_a_session_id_does_not_keep_a_copy():
-    assert retired(check((FACT, {"metadata": {"note": ""}, "session": "s1"}), FACT)) == {0}
+def test_an_empty_field_does_not_keep_a_copy():
+    assert retired(check((FACT, {"metadata": {"note": ""}}), FACT)) == {0}
+
+
+@pytest.mark.parametrize(
+    "richer", [{"metadata": {"source": {"page": 2}}}, {"context": "a.py"}, {"session": "s1"}]
+)
+def test_a_copy_is_only_likely_where_the_survivor_may_be_narrower(richer):
+    found = check(FACT, (FACT, richer))
+    assert (retired(found), retired(found, "likely")) == (set(), {0})
 
 
 def test_the_safe_part_of_a_cluster_is_cleaned_and_the_rest_keeps_its_id():
@@ -130,7 +140,9 @@ def test_a_copied_topic_file_is_one_finding():
 
 
 def test_a_fact_that_came_back_keeps_the_copy_that_shows_it():
-    assert retired(check(FULLER, FACT.replace("5433", "6000"), FACT)) == set()
+    assert retired(check(FULLER, FACT.replace("5433", "6000"), FACT), "likely") == set()
+    found = check((FACT, {"tags": ("db",)}), FACT.replace("5433", "6000"), FACT)
+    assert (retired(found), retired(found, "likely")) == (set(), set())
 
 
 def test_stored_vectors_nominate_what_shares_no_word():
@@ -159,26 +171,31 @@ def variants(rng, count):
 
 
 @pytest.mark.parametrize(("seed", "allowance"), [(0, 100_000), (1, 100_000), (2, 700)])
-def test_safe_fixes_converge_and_never_lean_on_a_retired_memory(seed, allowance, monkeypatch):
+def test_fixes_converge_and_never_lean_on_a_retired_memory(seed, allowance, monkeypatch):
     monkeypatch.setattr(budget, "NEIGHBOURS", 1)
     monkeypatch.setattr(budget, "allowance", lambda texts: allowance)
+
+    def planned(memories):
+        found = [finding for finding in findings(snapshot(memories)) if not isinstance(finding, Unchecked)]
+        return plan(Report(sources=[], findings=found), likely=True)
+
     memories = notes(*variants(random.Random(seed), 30))
-    found = [finding for finding in findings(snapshot(memories)) if not isinstance(finding, Unchecked)]
-    gone = retired(found)
-    successors = {int(t.id) for f in found if f.fix and f.fix.safety == "safe" for t in f.fix.relies_on}
+    first = planned(memories)
+    gone = retired(first.findings) | retired(first.findings, "likely")
     assert gone
-    assert gone.isdisjoint(successors)
-    assert retired(findings(snapshot([m for m in memories if int(m.id) not in gone]))) == set()
+    assert not first.deferred
+    assert gone.isdisjoint(int(t.id) for finding in first.findings for t in finding.fix.relies_on)
+    assert not planned([m for m in memories if int(m.id) not in gone]).findings
 
 
 def test_a_large_namespace_is_searched_again_only_for_what_is_new(monkeypatch):
     monkeypatch.setattr(search, "_MEMO_FROM", 10)
     cache, filler = Cache(), [f"word{number} thing{number}" for number in range(30)]
     texts = [FULLER, FACT, "User is allergic to peanuts.", *filler]
-    assert retired(findings(snapshot(notes(*texts)), cache=cache)) == {1}
+    assert retired(findings(snapshot(notes(*texts)), cache=cache), "likely") == {1}
     monkeypatch.setattr(search, "_nominate", lambda *_: pytest.fail("the search started over"))
     again = findings(snapshot(notes(*texts, "The user has a peanut allergy.")), cache=cache)
-    assert retired(again) == {1, 2}
+    assert retired(again, "likely") == {1, 2}
 
 
 def test_the_effort_that_the_report_names_finishes_the_check_for_good(monkeypatch):

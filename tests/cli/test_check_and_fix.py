@@ -60,7 +60,7 @@ def test_check_changes_nothing_and_undo_restores_every_byte(demo):
     refused = memtend("fix", demo)
     assert (refused.code, "--yes" in refused.err) == (2, True)
     assert contents(demo) == original
-    assert memtend("fix", demo, "--yes").code == 0
+    assert memtend("fix", demo, "--likely", "--yes").code == 0
     assert (demo / "local-setup.md").read_text().count("need Redis") == 1
     assert (demo / "deploying.md").read_text().count("Postgres 16") == 2
     assert "Nothing to fix" in memtend("fix", demo, "--yes").out
@@ -201,8 +201,8 @@ def test_an_empty_source_name_is_not_the_working_folder():
 
 def test_history_shows_a_deleted_file_without_its_permissions():
     Path("memory").mkdir()
-    for name in ("a", "b"):
-        Path(f"memory/{name}.md").write_text(f"---\nname: {name}\n---\nThe tests need Redis.\n")
+    for name in ("a", "a copy"):
+        Path(f"memory/{name}.md").write_text("---\nname: a\n---\nThe tests need Redis.\n")
     run = memtend("fix", "memory", "--yes").out.split("memtend undo ")[1].split()[0]
     shown = memtend("history", run).out
     assert "The tests need Redis." in shown

@@ -32,7 +32,8 @@ def test_a_confirmed_memory_goes_only_as_the_exact_twin_of_a_confirmed_one():
     report = memtend.fix(alike, **ONLY).report
     assert len(alike.texts()) == 2
     assert plan(report, ["duplicate"]).findings
-    assert not plan(report, ["duplicate"], unattended=True).findings
+    assert not plan(report, likely=True).findings
+    assert report.findings[0].fix.needs_person
 
 
 def test_a_doubt_about_owners_makes_every_fix_a_review_fix():

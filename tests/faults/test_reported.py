@@ -56,7 +56,7 @@ def store(embedder):
     ("form", "name"), [("prompt", "brief.md"), ("json", "report.json"), ("text", "report.md")]
 )
 def test_a_report_saved_in_the_folder_is_not_read_back(form, name, tmp_path):
-    (tmp_path / "notes.md").write_text("".join(f"- {text}\n" for text in UNRELATED + UNRELATED[:1]))
+    (tmp_path / "notes.md").write_text("".join(f"- {text}\n" for text in UNRELATED[:1] + UNRELATED))
     (tmp_path / name).write_text(memtend("check", tmp_path, "--all", "--format", form).out)
     assert len(api.fix(tmp_path).outcome.done) == 1
     after = files_of(tmp_path)

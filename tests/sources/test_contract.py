@@ -20,7 +20,7 @@ from tests.sources.builders import BUILDERS, files_of
 BACKUPS, LOGO = "Backups go to the bucket kestrel.", "The café's logo is teal."
 OTHERS = ["Invoices are numbered from 4000.", "The warehouse closes on Sundays."]
 # The copies lack the full stop, since memtend's own store takes no exact twin.
-TEXTS = [BACKUPS, OTHERS[0], BACKUPS[:-1], LOGO, OTHERS[1], LOGO[:-1]]
+TEXTS = [BACKUPS, BACKUPS[:-1], OTHERS[0], LOGO, LOGO[:-1], OTHERS[1]]
 
 pytestmark = pytest.mark.parametrize("kind", BUILDERS)
 

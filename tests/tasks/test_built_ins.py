@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import memtend as api
+from memtend.model.settings import TaskSettings
 from memtend.store.schema.memories import memories
 from tests.checks.scene import Project, code
 from tests.command import memtend
@@ -70,6 +71,15 @@ def test_settings_include_review_fixes_for_one_task(home):
     assert texts_in(notes) == [*UNRELATED, "The default branch is main."]
     settings(home, '[tasks.consolidation]\ninclude = ["conflit"]')
     assert "nearest is 'conflict'" in memtend("run", "consolidation", notes).err
+
+
+def test_a_task_makes_likely_fixes_only_where_the_settings_grant_them(home):
+    notes = notes_file([*UNRELATED, "User is allergic to peanuts.", "The user has a peanut allergy."])
+    memtend("run", "consolidation", notes)
+    assert len(texts_in(notes)) == 12
+    settings(home, "[tasks.consolidation]\nlikely = true")
+    memtend("run", "consolidation", notes)
+    assert len(texts_in(notes)) == 11
 
 
 def test_it_stops_before_retiring_over_a_quarter_of_the_distinct_texts(home):
@@ -208,10 +218,13 @@ def test_without_a_model_a_merge_waits_and_once_dismissed_is_not_proposed_again(
     assert len(active(store)) == 12
 
 
-def test_a_models_merge_that_covers_the_originals_is_safe(model, store):
+def test_a_models_merge_that_covers_the_originals_is_made_only_with_a_grant(model, store):
     fill(store, [*UNRELATED, *OVERLAPPING])
-    model.will(f"Here:\n```json\n{json.dumps({'note': MERGED})}\n```")
-    tasks, _ = services(store)
+    model.will(*[f"Here:\n```json\n{json.dumps({'note': MERGED})}\n```"] * 2)
+    tasks, reviews = services(store)
+    assert tasks.run("consolidation").applied == 0
+    assert [finding.fix.tier for finding in reviews.page().items] == ["likely"]
+    store.settings.tasks["consolidation"] = TaskSettings(likely=True)
     run = tasks.run("consolidation")
     assert (run.status, run.applied, run.input_tokens, run.output_tokens) == ("completed", 1, 100, 10)
     assert active(store) == sorted([*UNRELATED, MERGED])
@@ -256,7 +269,7 @@ def test_a_429_and_a_500_are_tried_again(model, store):
     fill(store, [*UNRELATED, *OVERLAPPING])
     model.will(429, 500, json.dumps({"note": MERGED}))
     run = services(store)[0].run("consolidation")
-    assert (run.status, run.applied, len(model.requests)) == ("completed", 1, 3)
+    assert (run.status, run.queued, len(model.requests)) == ("completed", 1, 3)
 
 
 @pytest.mark.parametrize(

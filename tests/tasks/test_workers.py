@@ -190,7 +190,7 @@ def test_three_workers_with_one_killed_give_the_result_of_one(new_postgres_url, 
     def filled(url):
         store = opened.enter_context(api.open(url, embedder=embedder))
         for number in range(12):
-            notes = [*UNRELATED[:3], UNRELATED[number % 3].lower()]
+            notes = [*UNRELATED[:3], UNRELATED[number % 3].rstrip(".")]
             fill(store.acting_as(Actor(f"user{number % 4}", "member")), notes, f"space{number}")
         return store, Tasks(Maintenance(store))
 

@@ -62,8 +62,8 @@ def credulous(monkeypatch):
     ],
 )
 def test_the_rules_veto_whatever_the_model_says(credulous, a, b):
-    assert not credulous.compare(a, b).safe
-    assert not credulous.compare(b, a).safe
+    assert not credulous.compare(a, b).likely
+    assert not credulous.compare(b, a).likely
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_the_rules_veto_whatever_the_model_says(credulous, a, b):
     ],
 )
 def test_another_spelling_of_an_anchor_is_no_loss(credulous, a, b):
-    assert credulous.compare(a, b).safe
+    assert credulous.compare(a, b).likely
 
 
 def test_the_text_with_the_extra_anchor_is_the_one_to_keep(credulous):
@@ -127,12 +127,14 @@ def test_a_reason_or_a_detail_narrows_nothing(short, full):
 
 
 def test_a_fact_about_the_user_needs_no_subject():
-    assert Judge(None).compare("Prefers dark mode", "The user prefers dark mode.").safe
+    assert Judge(None).compare("Prefers dark mode", "The user prefers dark mode.").likely
     assert Judge(None).compare("Tests are slow", "User tests are slow").label != "same"
 
 
 def test_news_of_a_change_does_not_safely_cover_the_old_state(credulous):
-    assert not credulous.compare("We build with Webpack.", "We build with Vite, which replaced Webpack.").safe
+    assert not credulous.compare(
+        "We build with Webpack.", "We build with Vite, which replaced Webpack."
+    ).likely
 
 
 @pytest.mark.parametrize(
@@ -143,17 +145,17 @@ def test_a_doubtful_pair_must_be_sure_in_both_orders(monkeypatch, first, second,
         return [[same, 0, 0, 0, 0, 1 - same] for same in (first if a < b else second for a, b in pairs)]
 
     monkeypatch.setattr(classifier.Classifier, "scores", scores)
-    assert Judge(None).compare("The job starts at night.", "The job begins at night.").safe == safe
+    assert Judge(None).compare("The job starts at night.", "The job begins at night.").likely == safe
 
 
 def test_equal_words_never_conflict(monkeypatch):
     monkeypatch.setattr(classifier.Classifier, "scores", lambda _, pairs: np.eye(6)[[3] * len(pairs)])
     verdict = Judge(None).compare("**Never** push directly to `main`.", "never push directly to main.")
-    assert (verdict.label, verdict.safe) == ("same", False)
+    assert (verdict.label, verdict.likely) == ("same", False)
 
 
 def test_a_name_is_not_covered_by_a_longer_one(credulous):
-    assert not credulous.compare("The service is auth-api.", "The service is auth-api-v2.").safe
+    assert not credulous.compare("The service is auth-api.", "The service is auth-api-v2.").likely
 
 
 def test_reasons_point_at_the_difference():
@@ -179,12 +181,12 @@ def test_long_notes_are_compared_sentence_by_sentence_and_never_safely_by_the_mo
     changed = judge.compare(note, " ".join(long_note(9090)))
     assert (changed.label, changed.reason) == ("conflict", "same but for 8080 → 9090")
     reworded = judge.compare(note, note.replace("listens on port", "is listening on port"))
-    assert (reworded.label, reworded.safe) == ("same", False)
+    assert (reworded.label, reworded.likely) == ("same", False)
 
 
 def test_in_any_language_a_note_covers_its_own_first_sentences():
     verdict = Judge(None).compare("备份任务每晚运行。结果写入日志。", "备份任务每晚运行。")
-    assert (verdict.label, verdict.safe) == ("covers", True)
+    assert (verdict.label, verdict.likely) == ("covers", True)
 
 
 def test_the_cache_spares_the_model_and_holds_no_text(tmp_path, monkeypatch):
@@ -221,7 +223,7 @@ TEXTS = st.lists(st.sampled_from(PIECES), max_size=8).map(" ".join) | st.text(ma
 @given(TEXTS, TEXTS)
 def test_a_verdict_does_not_depend_on_the_order(a, b):
     forward, backward = Judge(None).compare_many([(a, b), (b, a)])
-    assert (forward.label, forward.safe) == (mirrored(backward.label), backward.safe)
+    assert (forward.label, forward.likely) == (mirrored(backward.label), backward.likely)
 
 
 BACKUPS = ["Backups go to bucket kestrel", "Backups run at 02:00"]
@@ -283,7 +285,7 @@ def test_two_reports_of_one_change_do_not_conflict(a, b):
 
 
 def test_the_month_of_may_is_no_hedge(credulous):
-    assert not credulous.compare("The lease may end.", "The lease ends.").safe
+    assert not credulous.compare("The lease may end.", "The lease ends.").likely
     assert "may" not in credulous.compare("The user is on leave until May.", "The user is on leave.").doubt
 
 

@@ -15,11 +15,11 @@ from memtend.checks.context import Context
 from memtend.checks.pairing import Pool, pools
 from memtend.checks.pairing.places import same_subject
 from memtend.checks.pairing.pool import Link
-from memtend.checks.pairing.safety import days_differ
 from memtend.model.finding import Finding
 from memtend.model.fix import Fix, Retire, Target
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
+from memtend.text.copies import are_two_days
 from memtend.text.judge.clauses import says_more
 from memtend.text.judge.difference import reason
 from memtend.text.normalise import statement
@@ -46,7 +46,7 @@ def _clusters(pool: Pool) -> Iterator[list[Link]]:
         older, newer = sorted((one, other), key=pool.age)
         known = newest.get(older.ref)
         later = known is None or pool.age(newer) > pool.age(known.second)
-        if later and same_subject(older, newer) and not days_differ(older, newer):
+        if later and same_subject(older, newer) and not are_two_days(older, newer):
             newest[older.ref] = Link(older, newer, verdict)
     ends: dict[str, str] = {}
     clusters = defaultdict(list)

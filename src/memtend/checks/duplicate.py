@@ -6,9 +6,11 @@ copies, rewordings, notes that a fuller note covers, and topic files with the sa
 The survivor is the memory that says most. Among equals it is the confirmed one, then the one with a
 class and an observation date, then the newest. Each copy is judged against the survivor itself.
 
-The fix retires the copies. It is safe when the judge is sure, the survivor has every number, name and
-identifier of the copy, both stand in one section, and the copy holds no type, tag, context, other
-field or longer life that the survivor lacks. Any other copy gets a review fix that says why.
+The fix retires the copies. It is safe only where that is proved: the texts are equal but for spacing,
+typography, the first capital and the last stop, and nothing around them can make them two facts. It is
+likely where the judge is sure, or where equal texts differ in something that is probably harmless. Any
+other copy gets a review fix that says why. One event on two dates, and the turns of a conversation,
+are no copies.
 """
 
 from collections import defaultdict
@@ -17,31 +19,34 @@ from pathlib import PurePath
 
 from memtend.checks.context import Context
 from memtend.checks.pairing import Pool, budget, pools
-from memtend.checks.pairing.files import copied_files
+from memtend.checks.pairing.files import copied_files, tier_of_copy
 from memtend.checks.pairing.places import comparable, same_subject, together
 from memtend.checks.pairing.pool import Link, in_order
-from memtend.checks.pairing.safety import days_differ, obstacle
 from memtend.checks.pairing.stars import stars
 from memtend.model.finding import Finding, Unchecked
-from memtend.model.fix import Fix, Retire, Safety, Target
+from memtend.model.fix import Fix, Retire, Target, Tier
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.verdict import Verdict
+from memtend.text.copies import are_two_events
 from memtend.text.judge.difference import own_words
 from memtend.text.normalise import outline
 
-_TWIN = Verdict("same", "the same words", safe=True)
+_TWIN = Verdict("same", "the same words", likely=True)
+_CAME_BACK = "the copy shows that this held again after a memory that contradicts it"
 
 
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding | Unchecked]:
     for snapshot in snapshots:
         for kept, copies in copied_files(snapshot, context.now):
-            why = f"Has the same body as {kept.location}."
-            if doubt := next(filter(None, (obstacle(kept, copy) for copy in copies)), ""):
-                why += f" Needs review: {doubt}."
-            yield _finding(snapshot, kept, copies, "review" if doubt else "safe", why)
+            by_tier = defaultdict(list)
+            for copy in copies:
+                by_tier[tier_of_copy(snapshot, kept, copy)].append(copy)
+            for (tier, doubt), files in by_tier.items():
+                yield _finding(snapshot, kept, files, tier, f"Has the same body as {kept.location}.", doubt)
     for pool in pools(snapshots, context):
-        yield from _safe(pool)
+        yield from _proved(pool)
+        yield from _likely(pool)
         yield from _for_review(pool)
         if pool.unjudged:
             yield _left_over(pool)
@@ -57,7 +62,12 @@ def _left_over(pool: Pool) -> Unchecked:
     )
 
 
-def _safe(pool: Pool) -> Iterator[Finding]:
+def _proved(pool: Pool) -> Iterator[Finding]:
+    for ref, copies in pool.proved.items():
+        yield from _cluster(pool, pool.snapshot.memories[pool.rows[ref]], copies, "safe")
+
+
+def _likely(pool: Pool) -> Iterator[Finding]:
     memories, rows = pool.snapshot.memories, pool.rows
     clusters = defaultdict(list)
     for ref, kept in pool.successors.items():
@@ -65,26 +75,41 @@ def _safe(pool: Pool) -> Iterator[Finding]:
     for ref, twins in pool.twins.items():
         clusters[pool.successors[ref].ref if ref in pool.successors else ref] += twins
     for ref, copies in clusters.items():
-        kept = memories[rows[ref]]
-        verdict = pool.verdicts.get(in_order(kept.text, copies[0].text), _TWIN)
-        yield _finding(pool.snapshot, kept, copies, "safe", _why(kept, copies[0], verdict))
+        # With the copies' own proved copies, so that one run of `fix --likely` leaves none.
+        copies += [twin for copy in copies for twin in pool.proved.get(copy.ref, ())]
+        yield from _cluster(pool, memories[rows[ref]], copies, "likely")
+
+
+def _cluster(pool: Pool, kept: Memory, copies: list[Memory], tier: Tier) -> Iterator[Finding]:
+    rivalled = {
+        copy.ref for copy in copies if copy.ref not in pool.successors and pool.is_rivalled(kept, copy)
+    }
+    for members in ([c for c in copies if c.ref not in rivalled], [c for c in copies if c.ref in rivalled]):
+        if members:
+            first = members[0]
+            why = _why(kept, first, pool.verdicts.get(in_order(kept.text, first.text), _TWIN))
+            if first.ref in rivalled:
+                yield _finding(pool.snapshot, kept, members, "review", why, _CAME_BACK)
+            else:
+                is_worded_alike = outline(kept.text) == outline(first.text)
+                doubt = pool.replacement.unproved(kept, first) if is_worded_alike else ""
+                yield _finding(pool.snapshot, kept, members, tier, why, doubt)
 
 
 def _for_review(pool: Pool) -> Iterator[Finding]:
     links = [*_equal_wordings(pool), *pool.links("same", "covers", "covered")]
     oriented = (Link(*pool.oriented(link), link.verdict) for link in links)
     # Where a note repeats an instruction file, the `echo` check speaks.
-    wanted = (link for link in oriented if link[0].role == link[1].role and not days_differ(*link[:2]))
+    wanted = (link for link in oriented if link[0].role == link[1].role and not are_two_events(*link[:2]))
     for kept, members in stars(wanted, pool.rank):
         copy, verdict = members[0]
-        doubt = obstacle(kept, copy) or verdict.doubt or "the judge is not sure enough for a safe fix"
-        why = f"{_why(kept, copy, verdict)} Needs review: {doubt}."
+        doubt = pool.replacement.needs_review(kept, copy) or verdict.doubt or "the judge is not sure"
         # Across sections, a shorter line is often a summary or a plan that is meant to be there.
-        sure = verdict.safe and (
+        sure = verdict.likely and (
             together(kept, copy) or (verdict.label == "same" and same_subject(kept, copy))
         )
         copies = [memory for memory, _ in members]
-        yield _finding(pool.snapshot, kept, copies, "review", why, sure=sure)
+        yield _finding(pool.snapshot, kept, copies, "review", _why(kept, copy, verdict), doubt, sure=sure)
 
 
 def _equal_wordings(pool: Pool) -> Iterator[Link]:
@@ -108,8 +133,17 @@ def _why(kept: Memory, copy: Memory, verdict: Verdict) -> str:
 
 
 def _finding(
-    snapshot: Snapshot, kept: Memory, copies: list[Memory], safety: Safety, why: str, *, sure: bool = True
+    snapshot: Snapshot,
+    kept: Memory,
+    copies: list[Memory],
+    tier: Tier,
+    why: str,
+    doubt: str,
+    *,
+    sure: bool = True,
 ) -> Finding:
+    if doubt:
+        why += f" {'Needs review' if tier == 'review' else 'Not proved'}: {doubt}."
     count = "the duplicate" if len(copies) == 1 else f"{len(copies):,} duplicates"
     summary = f"Remove {count}"
     if kept.role == "file":
@@ -121,7 +155,8 @@ def _finding(
         "warning" if sure else "info",
         why if len(copies) == 1 else f"{why} There are {count}.",
         [kept, *copies],
-        Fix(safety, summary, changes),
-        key=f"{safety} {kept.section}",
+        Fix("safe" if tier == "safe" else "review", summary, changes, likely=tier == "likely"),
+        # Dismissals are kept by id, and version 1 called likely copies safe.
+        key=f"{'review' if tier == 'review' else 'safe'} {kept.section}",
         location=copies[0].location,
     )

@@ -17,6 +17,7 @@ from memtend.model.finding import Finding
 from memtend.model.fix import Fix
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
+from memtend.text.copies import rank
 from memtend.text.judge import Judge
 from memtend.text.judge.difference import reason
 from memtend.text.judge.merges import merge
@@ -39,7 +40,7 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding]:
 
 
 def _fullness(memory: Memory) -> tuple[int, object]:
-    return len(content(memory.text)), memory.standing
+    return len(content(memory.text)), rank(memory)
 
 
 def _links(pool: Pool) -> Iterator[Link]:

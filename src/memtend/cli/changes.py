@@ -39,7 +39,7 @@ def print_fix(finding: Finding, *, everything: bool = False) -> None:
         say(f"  {finding.message}", dim=True)
         print_diff(DiffLine("=", m.location, m.text) for m in finding.memories[:FIRST_MEMORIES])
         return
-    label = f"{finding.check}, {finding.fix.safety}, {finding.id}"
+    label = f"{finding.check}, {finding.fix.tier}, {finding.id}"
     typer.echo(f"{style(finding.fix.summary, bold=True)}  {style(label, dim=True)}")
     say(f"  {finding.message}", dim=True)
     lines = fix_diff(finding)

@@ -1,5 +1,6 @@
 """`memtend fix`."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -25,6 +26,9 @@ def fix(
     include: Annotated[
         list[str] | None, typer.Option(metavar="CHECK|FINDING", help="Make these review fixes too.")
     ] = None,
+    likely: Annotated[
+        bool, typer.Option("--likely", help="Also make the fixes that are probably right, but not proved.")
+    ] = False,
     interactive: Annotated[
         bool, typer.Option("--interactive", "-i", help="Step through the review fixes, one key each.")
     ] = False,
@@ -57,7 +61,7 @@ def fix(
             checkup.recover()
         with progress() as show:
             report = checkup.scan(show)
-        plan = checkup.plan(report, include or ())
+        plan = checkup.plan(report, include or (), likely=likely)
         print_plan(plan, everything=dry_run)
         if interactive:
             writable = {s.address.key for s in checkup.sources if "retire" in s.capabilities.changes}
@@ -94,9 +98,11 @@ def _print_rest(report: "Report", plan: "Plan", arguments: str, reviewed: bool) 
     if plan.deferred:
         say(f"{counted(len(plan.deferred), 'more fix')} must wait for these. Run the command again.")
     settled = {finding.id for finding in plan.findings} | {skipped.fix for skipped in plan.deferred}
-    left = sum(1 for finding in report.findings if finding.fix and finding.id not in settled)
-    if left and not reviewed:
-        say(f"{counted(left, 'fix')} to review: memtend fix --interactive{arguments}")
+    left = Counter(f.fix.tier for f in report.findings if f.fix and f.id not in settled and not reviewed)
+    if left["likely"]:
+        say(f"{counted(left['likely'], 'likely fix')}: memtend fix --likely{arguments}")
+    if left["review"]:
+        say(f"{counted(left['review'], 'fix')} to review: memtend fix --interactive{arguments}")
     if report.quiet:
         say(f"{counted(len(report.quiet), 'finding')} kept quiet: memtend check --dismissed{arguments}")
     if report.unchecked:

@@ -22,13 +22,12 @@ def compare(
 
     verdict = judge(a, b)
     if format == "json":
-        print_json(
-            {"verdict": verdict.label, "reason": verdict.reason, "safe": verdict.safe, "doubt": verdict.doubt}
-        )
+        tiers = {"safe": verdict.safe, "likely": verdict.likely}
+        print_json({"verdict": verdict.label, "reason": verdict.reason, **tiers, "doubt": verdict.doubt})
     else:
         say(f"{verdict.label}: {verdict.reason}")
         if verdict.doubt:
-            say(f"Not sure enough for a safe fix: {verdict.doubt}", dim=True)
+            say(f"Not sure enough for a likely fix: {verdict.doubt}", dim=True)
 
 
 @commands.command()

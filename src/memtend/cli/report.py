@@ -10,7 +10,6 @@ import typer
 from msgspec.structs import replace
 
 from memtend.cli.terminal import from_home, say, style
-from memtend.engine.plan import is_safe
 from memtend.model.finding import SEVERITIES, Finding
 from memtend.model.report import Report, tokens_saved
 from memtend.text.display import counted, one_line
@@ -75,7 +74,7 @@ def _print_in_full(finding: Finding, text: bool) -> None:
     if rest := finding.memories[_FIRST_MEMORIES:]:
         say(f"    … and {len(rest):,} more", dim=True)
     if finding.fix:
-        say(f"  {finding.fix.safety} fix{f': {finding.fix.summary}' if text else ''}", "green")
+        say(f"  {finding.fix.tier} fix{f': {finding.fix.summary}' if text else ''}", "green")
 
 
 def print_heading(finding: Finding, width: int | None = None) -> None:
@@ -111,7 +110,7 @@ def _print_counts(report: Report, width: int, text: bool) -> None:
     for name in ("types", "repositories", "tools") if text else ():
         rows[name] = _top(sum((getattr(inventory, name) for inventory in sources), Counter()))
     rows["findings"] = _top(Counter(finding.check for finding in report.findings), None)
-    rows["dismissed"] = f"{len(report.quiet):,}, dismissed or undone: add --dismissed" if report.quiet else ""
+    rows["dismissed"] = f"{len(report.quiet):,}, kept quiet: add --dismissed" if report.quiet else ""
     for name, value in rows.items():
         if value:
             shown = value if name in ("findings", "source") else one_line(value, width - 15)
@@ -135,12 +134,13 @@ def _worst(findings: Sequence[Finding]) -> list[Finding]:
 def _print_next(report: Report, arguments: str) -> None:
     if not report.findings:
         return
-    safe = list(filter(is_safe, report.findings))
-    review = sum(1 for finding in report.findings if finding.fix) - len(safe)
+    tiers = Counter(finding.fix.tier for finding in report.findings if finding.fix)
     say()
-    if safe or review:
+    if tiers:
         saving = tokens_saved(report.findings)
         saves = f"; all would save about {counted(saving, 'token')}" if saving else ""
-        say(f"{counted(len(safe), 'safe fix')} and {review:,} to review{saves}.")
-    command = "fix" if safe else "fix --interactive" if review else "check --format prompt"
+        safe = counted(tiers["safe"], "safe fix")
+        say(f"{safe}, {tiers['likely']:,} likely and {tiers['review']:,} to review{saves}.")
+    commands = {"safe": "fix", "likely": "fix --likely", "review": "fix --interactive"}
+    command = next((command for tier, command in commands.items() if tier in tiers), "check --format prompt")
     typer.echo(f"Next: {style(f'memtend {command}{arguments}', bold=True)}")

@@ -39,12 +39,16 @@ def _limit(finding: Finding, snapshot: Snapshot, by_ref: Mapping[str, Memory]) -
     if any(target.ref.startswith(MASKED_REF) for target in (*fix.alters, *fix.relies_on)):
         return replace(finding, fix=None, message=f"{finding.message} {_UNTIL_RENAMED}")
     needs_person = bool(snapshot.doubt) or fix.destroys or any(_is_peoples(c, by_ref) for c in fix.changes)
-    doubted = snapshot.doubt and fix.safety == "safe"
+    doubted = snapshot.doubt and fix.tier != "review"
     return replace(
         finding,
         message=f"{finding.message} {snapshot.doubt}" if doubted else finding.message,
         fix=replace(
-            fix, id=finding.id, needs_person=needs_person, safety="review" if needs_person else fix.safety
+            fix,
+            id=finding.id,
+            needs_person=needs_person,
+            safety="review" if needs_person else fix.safety,
+            likely=fix.likely and not needs_person,
         ),
     )
 

@@ -1,10 +1,12 @@
 """From findings to a plan."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import get_args
 
 from memtend.checks.registry import CHECKS
 from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.finding import Finding
+from memtend.model.fix import Tier
 from memtend.model.report import Report
 from memtend.model.run import Plan
 from memtend.model.source import Skipped
@@ -13,32 +15,50 @@ from memtend.model.spelling import unknown
 _SHORTEST_PREFIX = 4
 
 
-def plan(report: Report, include: Sequence[str] = (), *, unattended: bool = False) -> Plan:
-    """Plan the safe fixes, and the review fixes of the checks and findings in `include`."""
+def plan(report: Report, include: Sequence[str] = (), *, likely: bool = False) -> Plan:
+    """Plan the safe fixes, the likely ones if asked, and those of the checks and findings in `include`."""
     checks = {name for name in include if name in CHECKS}
     # Naming a finding outranks having dismissed it.
     named = [_named(name, [*report.findings, *report.quiet]) for name in include if name not in checks]
-    wanted = [
-        finding
-        for finding in report.findings
-        if finding.fix and (finding.fix.safety == "safe" or finding.check in checks)
-    ]
-    wanted.sort(key=lambda finding: (not is_safe(finding), CHECKS.index(finding.check)))
-    chosen = {finding.id: finding for finding in (*named, *wanted)}.values()
-    return plan_of(f for f in chosen if not (unattended and f.fix and f.fix.needs_person))
+    wanted = [finding for finding in report.findings if is_wanted(finding, checks, likely=likely)]
+    wanted.sort(key=lambda finding: (tier_order(finding), CHECKS.index(finding.check)))
+    return plan_of({finding.id: finding for finding in (*named, *wanted)}.values())
+
+
+def is_wanted(finding: Finding, checks: Collection[str], *, likely: bool) -> bool:
+    fix = finding.fix
+    if fix is None or fix.one_by_one:
+        return False
+    return fix.safety == "safe" or (likely and fix.likely) or finding.check in checks
+
+
+def tier_order(finding: Finding) -> int:
+    return get_args(Tier).index(finding.fix.tier if finding.fix else "review")
 
 
 def plan_of(findings: Iterable[Finding]) -> Plan:
     """Plan these findings' fixes. Where two need one memory, a redaction wins, then the earlier."""
     claims = Claims()
     planned, deferred = [], []
-    for finding in sorted(findings, key=lambda finding: not (finding.fix and finding.fix.destroys)):
+    for finding in sorted(_not_subsumed(list(findings)), key=lambda f: not (f.fix and f.fix.destroys)):
         if rival := claims.rival(finding):
             deferred.append(Skipped(finding.id, f"it needs a memory that the fix of {rival} takes first"))
         elif finding.fix:
             claims.add(finding)
             planned.append(finding)
     return Plan(planned, deferred)
+
+
+def _not_subsumed(findings: list[Finding]) -> list[Finding]:
+    """Leave out a safe fix if a likely one retires its survivor together with all its copies."""
+    retired = {(f.source, t.ref) for f in findings if f.fix and f.fix.likely for t in f.fix.retires}
+
+    def is_subsumed(finding: Finding) -> bool:
+        fix = finding.fix
+        needed = [*fix.alters, *fix.relies_on] if fix and fix.safety == "safe" and fix.relies_on else []
+        return bool(needed) and all((finding.source, target.ref) in retired for target in needed)
+
+    return [finding for finding in findings if not is_subsumed(finding)] if retired else findings
 
 
 def is_safe(finding: Finding) -> bool:

@@ -92,7 +92,7 @@ class Shield:
 
     def _unplaced(self, memory: Memory) -> Memory:
         """Checks need these as they are, to find the file and to tell what belongs together."""
-        parts = {part: getattr(memory, part) for part in ("file", "about", "scope", "section")}
+        parts = {part: getattr(memory, part) for part in ("file", "about", "scope", "section", "depends_on")}
         return replace(memory, **{part: self._redact(value) for part, value in parts.items()})
 
     def _aimed(self, change: Change) -> Change:

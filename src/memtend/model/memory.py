@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -23,8 +23,6 @@ Status = Literal["unconfirmed", "confirmed", "superseded", "resolved"]
 Role = Literal["note", "log", "instruction", "summary", "file", "markup"]
 STATEMENT_ROLES = frozenset({"note", "log", "instruction"})
 
-_NEVER = datetime.min.replace(tzinfo=UTC)
-
 
 class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """One statement and what is known about it. All times carry a zone."""
@@ -41,13 +39,15 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     heading: tuple[str, ...] = ()  # part of its meaning
     about: str | None = None  # for a summary, the absolute path of the file that it describes
     scope: str = ""  # only memories of one scope are compared (a graph's entity)
-    section: str = ""  # a safe fix stays inside one section (a heading of one file, a mem0 run)
+    section: str = ""  # a safe or likely fix stays inside one section (a heading of one file, a mem0 run)
+    depends_on: str = ""  # what else may be part of its meaning; only a copy that shares it is proved
 
     type: str | None = None
     memory_class: str | None = None
     tags: tuple[str, ...] = ()
     context: str | None = None
     session: str | None = None
+    anonymous: bool = False  # no field says whose it is, so its session may be all that does
     metadata: Mapping[str, Any] = {}  # every other field, ids and timestamps aside
 
     status: Status = "unconfirmed"
@@ -77,17 +77,6 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
         times = (self.created_at, self.updated_at, self.observed_at, self.used_at, self.status_changed_at)
         return max(filter(None, times), default=None)
 
-    @property
-    def standing(self) -> tuple[bool, bool, bool, bool, datetime]:
-        """Among memories that say the same, the one with the greatest standing survives."""
-        return (
-            not self.deleted,
-            not self.retired,
-            self.status == "confirmed",
-            self.memory_class is not None and self.observed_at is not None,
-            self.stated_at or _NEVER,
-        )
-
     def is_live(self, now: datetime) -> bool:
         return not self.retired and (self.expires_at is None or self.expires_at > now)
 
@@ -102,7 +91,16 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
     def names(self) -> tuple[str | None, ...]:
         """What it is called, filed under and described by."""
-        own = (self.id, self.file, self.scope, self.section, self.type, self.session, self.successor)
+        own = (
+            self.id,
+            self.file,
+            self.scope,
+            self.section,
+            self.depends_on,
+            self.type,
+            self.session,
+            self.successor,
+        )
         return (*own, *_keys_in(self.metadata)) if self.metadata else own
 
 

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct, field
 
 from memtend.model.finding import Finding, Unchecked
-from memtend.model.fix import Add, Archive, Rewrite
+from memtend.model.fix import Add, Archive, Rewrite, Tier
 from memtend.model.memory import STATEMENT_ROLES, Memory
 from memtend.model.source import Address
 
@@ -62,7 +62,7 @@ class Report(Struct, frozen=True, kw_only=True):
     sources: Sequence[Inventory]
     findings: Sequence[Finding]
     unchecked: Sequence[Unchecked] = ()
-    quiet: Sequence[Finding] = ()  # dismissed or undone
+    quiet: Sequence[Finding] = ()  # dismissed
 
     def exit_code(self, fail_on: FailOn = "error") -> int:
         failing = {"error": ("error",), "warning": ("error", "warning"), "never": ()}[fail_on]
@@ -77,9 +77,11 @@ class Report(Struct, frozen=True, kw_only=True):
             "sources": [_inventory_dict(inventory) for inventory in self.sources],
             "findings": [finding_dict(f, names[f.source], text=text) for f in self.findings],
             "unchecked": [{"location": item.location, "reason": item.reason} for item in self.unchecked],
+            "fixes": dict.fromkeys(get_args(Tier), 0) | Counter(f.fix.tier for f in self.findings if f.fix),
             "quiet": len(self.quiet),
             "tokens_saved": {
                 "safe": tokens_saved(f for f in self.findings if f.fix and f.fix.safety == "safe"),
+                "likely": tokens_saved(f for f in self.findings if f.fix and f.fix.likely),
                 "all": tokens_saved(self.findings),
             },
         }
@@ -90,7 +92,7 @@ def tokens_saved(findings: Iterable[Finding]) -> int:
     saved: dict[tuple[str, str], int] = {}
     added = 0
     for finding in findings:
-        if finding.fix is None:
+        if finding.fix is None or finding.check == "stale":  # age is no reason to do without a memory
             continue
         sizes = {memory.ref: len(memory.text) for memory in finding.memories if not memory.retired}
         saved.update(((finding.source, gone.ref), sizes.get(gone.ref, 0)) for gone in finding.fix.retires)
@@ -109,6 +111,7 @@ def finding_dict(finding: Finding, source: str, *, text: bool = True) -> dict[st
     fix = finding.fix
     return {
         "id": finding.id,
+        "version": finding.version,
         "check": finding.check,
         "severity": finding.severity,
         # Messages and summaries quote the memories.

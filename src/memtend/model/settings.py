@@ -31,6 +31,7 @@ class LlmSettings(_Section, frozen=True):
 
 
 class TaskSettings(_Section, frozen=True):
+    likely: bool = False  # the task makes the likely fixes too
     include: tuple[str, ...] = ()  # checks whose review fixes the task applies too
     file: str | None = None  # the task file that this is meant for
 

@@ -19,9 +19,10 @@ class Verdict(Struct, frozen=True, gc=False):
 
     label: Label
     reason: str
-    safe: bool = False  # sure enough that a safe fix may drop the text that says no more
+    likely: bool = False  # sure enough that a likely fix may drop the text that says no more
     confidence: float = 1.0  # the model's probability, or 1 where a rule decided
-    doubt: str = ""  # the rules' objection, where it keeps a repetition from being safe
+    doubt: str = ""  # the rules' objection, where it keeps a repetition from being likely
+    safe: bool = False  # the texts are equal but for spacing and typography, which no model decides
 
     @property
     def repeats(self) -> bool:

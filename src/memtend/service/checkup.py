@@ -56,14 +56,18 @@ def check(*sources: Where, **options: Unpack[Options]) -> Report:
 
 
 def fix(
-    *sources: Where, include: str | Sequence[str] = (), dry_run: bool = False, **options: Unpack[Options]
+    *sources: Where,
+    include: str | Sequence[str] = (),
+    likely: bool = False,
+    dry_run: bool = False,
+    **options: Unpack[Options],
 ) -> Repair:
-    """Make the safe fixes, and the review fixes of the checks and findings in `include`."""
+    """Make the safe fixes, the `likely` ones if asked, and those of the checks and findings in `include`."""
     with Checkup(sources, options) as checkup:
         if not dry_run:
             checkup.recover()
         report = checkup.scan()
-        plan = checkup.plan(report, include)
+        plan = checkup.plan(report, include, likely=likely)
         return Repair(report, plan, Outcome() if dry_run else checkup.apply(plan))
 
 
@@ -95,8 +99,8 @@ class Checkup:
         remember_shown(self.workspace, report, self.scope)
         return replace(report, unchecked=[*self._unopened, *report.unchecked])
 
-    def plan(self, report: Report, include: str | Sequence[str] = ()) -> Plan:
-        return plan_fixes(report, _listed(include))
+    def plan(self, report: Report, include: str | Sequence[str] = (), *, likely: bool = False) -> Plan:
+        return plan_fixes(report, _listed(include), likely=likely)
 
     def dismiss(self, findings: Sequence[Finding]) -> None:
         for source in self.sources:

@@ -41,7 +41,7 @@ _TOPICS = {
         "Services, ports and seed data",
         """\
 - {earlier}: The API listens on port 8080.
-- The integration tests need Redis.
+- Seed the database with `scripts/seed_db.sh`.
 - Seed the database with `scripts/seed_db.sh`.
 - The integration tests need Redis, which `make services` starts.
 - Run `make lint` before every commit.

@@ -10,7 +10,7 @@ import msgspec
 from memtend.checks.registry import CHECKS
 from memtend.model.errors import UsageError
 from memtend.model.locations import refuse_unclear_password
-from memtend.model.settings import Settings
+from memtend.model.settings import Settings, TaskSettings
 from memtend.model.spelling import unknown
 
 FILE_NAME = "memtend.toml"
@@ -101,7 +101,7 @@ def _from_file(path: Path) -> Values:
         raise UsageError(f"Cannot read {path}: {error}") from error
     known = _defaults().keys() - {"home"}
     tasks = {key.split(".")[1] for key in values if key.startswith("tasks.")}
-    known |= {f"tasks.{name}.{field}" for name in tasks for field in ("include", "file")}
+    known |= {f"tasks.{name}.{field}" for name in tasks for field in TaskSettings.__struct_fields__}
     for key in values.keys() - known:
         raise unknown("setting", key, known, str(path))
     try:

@@ -1,6 +1,7 @@
 """The names that people give to the fields of a memory record, most telling first."""
 
 import re
+from typing import Any
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
@@ -50,6 +51,16 @@ USUAL = {
 TIMES = tuple(key for key in USUAL if key.endswith("_at"))
 # Beside a field that plainly says when the record was made, these are when something happens.
 VAGUE_TIMES = frozenset(_names("datetime date time"))
+
+# The Memory fields that each word of a status field sets.
+STATUSES: dict[str, dict[str, Any]] = {
+    **{word: {} for word in ("active", "current", "unconfirmed")},
+    **{word: {"status": "confirmed"} for word in ("confirmed", "pinned")},
+    **{word: {"status": "superseded"} for word in ("superseded", "replaced")},
+    **{word: {"status": "resolved"} for word in ("resolved", "obsolete", "retired", "inactive")},
+    **{word: {"deleted": True} for word in ("deleted", "forgotten")},
+    "archived": {"archived": True},
+}
 
 # A record may spread one statement over a text, or failing that a title, and what follows from it.
 TITLES = _names("title name question problem decision rule")

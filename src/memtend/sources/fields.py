@@ -14,6 +14,7 @@ from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.model.spelling import unknown
 from memtend.sources import field_names as names
 from memtend.sources.field_names import plain
+from memtend.sources.keys import keyed
 from memtend.text.dates import is_day_first, parse_time
 
 Record = Mapping[str, Any]
@@ -23,14 +24,6 @@ Place = tuple[str, str]  # namespace, owner
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 _NO = frozenset({"false", "0", "0.0", "no", "n", "f", "null", "none"})
 _NO_TIME = frozenset({"", "0", "-", "null", "none", "never", "n/a", "na", "nan", "nat", "infinity"})
-_STATUSES: dict[str, dict[str, Any]] = {
-    **{word: {} for word in ("active", "current", "unconfirmed")},
-    **{word: {"status": "confirmed"} for word in ("confirmed", "pinned")},
-    **{word: {"status": "superseded"} for word in ("superseded", "replaced")},
-    **{word: {"status": "resolved"} for word in ("resolved", "obsolete", "retired", "inactive")},
-    **{word: {"deleted": True} for word in ("deleted", "forgotten")},
-    "archived": {"archived": True},
-}
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SHAPES_KEPT = 4096
 
@@ -48,6 +41,7 @@ class _Shape:
     known: list[tuple[Any, str]]
     rest: list[Any]
     recognised: int
+    anonymous: bool
 
 
 class Fields:
@@ -101,7 +95,10 @@ class Fields:
                 other.append(key)
         if other:
             given["metadata"] = {_name(key, flat): flat[key] for key in other if flat[key] not in _EMPTY}
-        return Memory(ref=ref, version=version, location=location, text=text, **given), place
+        if shape.anonymous and "session" in given:
+            given["anonymous"] = True
+        memory = Memory(ref=ref, version=version, location=location, text=text, **given)
+        return memory if memory.id == id else keyed(memory, memory.id), place
 
     def place(self, record: Record) -> Place:
         """The record's namespace and owner."""
@@ -231,6 +228,9 @@ class Fields:
         scopes, owners, vectors = found.pop("namespace"), found.pop("owner"), found.pop("vector")
         if "namespace" in mapped:  # naming one wall takes down no other
             scopes = scopes + [key for key in named(names.USUAL["namespace"]) if key not in taken]
+        anonymous = not owners and all(plain(_path(key)[-1]) in names.IMPERSONAL for key in scopes)
+        if anonymous and "id" not in mapped:  # it may be the user's
+            found["id"] = [key for key in found["id"] if plain(_path(key)[-1]) != "uid"]
         if "created_at" not in mapped:
             made = found["created_at"]
             found["created_at"] = [k for k in made if plain(_path(k)[-1]) not in names.VAGUE_TIMES] or made[
@@ -243,11 +243,11 @@ class Fields:
         if note:
             self.has_vectors |= bool(vectors)
             self._unmatched -= {meaning for meaning, held in mapped.items() if held}
-            if not owners and all(plain(_path(key)[-1]) in names.IMPERSONAL for key in scopes):
+            if anonymous:
                 self._note_owner(key for key in rest if key not in texts)
         walls = [(key, self._prefix(key, alone=index == 0)) for index, key in enumerate(scopes)]
         recognised = len(used) + len(texts) + len(sequels)
-        return _Shape(texts, sequels, walls, owners, vectors, times, known, rest, recognised)
+        return _Shape(texts, sequels, walls, owners, vectors, times, known, rest, recognised, anonymous)
 
     def _prefix(self, key: Any, *, alone: bool) -> str:
         name = _path(key)[-1]
@@ -298,7 +298,7 @@ def _take(meaning: str, value: Any, given: dict[str, Any]) -> bool:
     elif isinstance(value, dict | list):
         return False
     elif meaning == "status":
-        if (status := _STATUSES.get(str(value).strip().lower())) is None:
+        if (status := names.STATUSES.get(str(value).strip().lower())) is None:
             return False
         given.update(status)
     elif meaning in ("deleted", "archived"):

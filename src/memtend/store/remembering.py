@@ -1,14 +1,15 @@
-"""Writing new memories: no second row for a live text, and their links."""
+"""Writing new memories: no second row for a repetition, and their links."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from memtend.model.errors import NotFoundError
 from memtend.store import agent_requests, forgetting, lifecycle
-from memtend.store.rows import Row, is_live, read_by, twin_key
+from memtend.store.rows import Row, is_live, is_repeat, read_by, record_of, repeat_key
 from memtend.store.writer import Writer
+from memtend.text.copies import rank
 
-_FILLED_IN = ("type", "memory_class", "context", "session")
+_FILLED_IN = ("type", "memory_class", "session")
 
 
 @dataclass(slots=True)
@@ -27,8 +28,8 @@ def remember(
 ) -> None:
     """Write in order. The owners must be claimed and the namespaces open."""
     stored = read_by(writer.connection, "content", {statement.row["content"] for statement in statements})
-    stored.sort(key=lambda row: row["status"] == "confirmed")
-    live = {twin_key(row): row for row in stored if is_live(row, writer.now)}
+    stored.sort(key=lambda row: rank(record_of(row)))
+    live = {repeat_key(row): row for row in stored if is_live(row, writer.now)}
     unwritten: dict[str, Row] = {}
 
     def flush() -> None:
@@ -41,7 +42,7 @@ def remember(
 
     for statement in statements:
         row = statement.row
-        if twin := live.get(twin_key(row)):
+        if (twin := live.get(repeat_key(row))) and is_repeat(row, twin):
             changes = _repeated(writer, twin, row)
             if twin["id"] in unwritten:
                 twin.update(changes)
@@ -53,12 +54,12 @@ def remember(
                 _derive(writer, row, statement.derived_from)
             unwritten[row["id"]] = row
             if is_live(row, writer.now):
-                live[twin_key(row)] = row
+                live[repeat_key(row)] = row
         if statement.supersedes and not statement.row["deleted_at"]:
             flush()
             for old in _supersede(writer, statement):
-                if live.get(twin_key(old), {}).get("id") == old["id"]:
-                    live.pop(twin_key(old)).update(old)
+                if live.get(repeat_key(old), {}).get("id") == old["id"]:
+                    live.pop(repeat_key(old)).update(old)
     flush()
 
 
@@ -68,13 +69,10 @@ def _repeated(writer: Writer, twin: Row, row: Row) -> Row:
         return {}
     changes = {name: twin[name] or row[name] for name in _FILLED_IN}
     changes["tags"] = list(dict.fromkeys([*twin["tags"], *row["tags"]]))
-    changes["metadata"] = row["metadata"] | twin["metadata"]
     changes["expires_at"] = (
         twin["expires_at"] and row["expires_at"] and max(twin["expires_at"], row["expires_at"])
     )
-    stated = row["observed_at"] or row["created_at"]
-    if stated > (twin["observed_at"] or twin["updated_at"]):
-        changes["observed_at"] = stated
+    changes["updated_at"] = max(twin["updated_at"], row["updated_at"])
     return {name: value for name, value in changes.items() if value != twin[name]}
 
 

@@ -8,6 +8,7 @@ from datetime import datetime
 from operator import itemgetter
 from typing import Any, TypeAlias, TypeVar
 
+from msgspec import json
 from sqlalchemy import ColumnElement, Connection, FunctionElement, Select, bindparam, select
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
@@ -76,6 +77,21 @@ def shown_as(kind: type[Kind], row: Row, **extra: Any) -> Kind:
 def twin_key(row: Row) -> tuple[str, str, str]:
     """What exact duplicates share."""
     return row["owner"], row["namespace"], row["content"]
+
+
+def repeat_key(row: Row) -> tuple[object, ...]:
+    """What a row shares with the memory that it repeats: its text, context, metadata and event date."""
+    metadata = row["metadata"] and json.encode(row["metadata"], order="sorted")
+    return *twin_key(row), row["context"] or "", metadata or b"", row["observed_at"]
+
+
+def is_repeat(row: Row, stored: Row) -> bool:
+    """Of two rows with one `repeat_key`, whether the first only says it again, and is no second event."""
+    from memtend.text.copies import may_be_two_events
+
+    return row["created_at"] == stored["created_at"] or not may_be_two_events(
+        record_of(stored), record_of(row)
+    )
 
 
 def is_live(row: Row, now: datetime) -> bool:

@@ -26,7 +26,7 @@ def for_review(finding: Finding, why: str) -> Finding:
     return replace(
         finding,
         message=f"{finding.message} {why}".strip(),
-        fix=finding.fix and replace(finding.fix, safety="review"),
+        fix=finding.fix and replace(finding.fix, safety="review", likely=False),
     )
 
 

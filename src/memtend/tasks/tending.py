@@ -11,7 +11,7 @@ from memtend.checks.dead_path import REWRITTEN
 from memtend.checks.fixes import retiring
 from memtend.checks.registry import CHECKS
 from memtend.engine.guard import guarded
-from memtend.engine.plan import is_safe, plan_of
+from memtend.engine.plan import is_wanted, plan_of, tier_order
 from memtend.engine.scan import Scope, scan
 from memtend.model.finding import Finding
 from memtend.model.run import Plan
@@ -57,9 +57,7 @@ def checks_of(task: Task, settings: Settings) -> list[str]:
 def tend(job: Job) -> None:
     (source,) = job.sources
     if (name := job.task.name) in job.site.settings.tasks and not _is_granted(job.task, job.site.settings):
-        job.warn(
-            f"tasks.{name}.include was not used. If it is meant for {job.task.file}, set tasks.{name}.file."
-        )
+        job.warn(f"tasks.{name} was not used. If it is meant for {job.task.file}, set tasks.{name}.file.")
     with ExitStack() as opened:
         _Tending(job, source, Wordsmith(job, opened)).run()
 
@@ -70,6 +68,9 @@ class _Tending:
         self._now = datetime.now(UTC)
         self._checks = checks_of(job.task, job.site.settings)
         self._include = included(job.task, job.site.settings)
+        self._likely = (
+            _is_granted(job.task, job.site.settings) and job.site.settings.tasks[job.task.name].likely
+        )
         self._consolidating = job.task.name == CONSOLIDATION.name
         self._brake = Brake(self._now)
         self._held: set[str] = set()
@@ -142,9 +143,9 @@ class _Tending:
             finding
             for finding in findings
             if finding.fix and not finding.fix.needs_person and finding.id not in self._held
-            if is_safe(finding) or finding.check in self._include
+            if is_wanted(finding, self._include, likely=self._likely)
         ]
-        wanted.sort(key=lambda finding: (not is_safe(finding), _PRECEDENCE.index(finding.check)))
+        wanted.sort(key=lambda finding: (tier_order(finding), _PRECEDENCE.index(finding.check)))
         planned = plan_of(wanted).findings
         self._held |= self._brake.held(planned, snapshots)
         for warning in self._brake.warnings.values():

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from memtend.checks import injection
 from memtend.checks.context import Context
-from memtend.checks.pairing.safety import obstacle
+from memtend.checks.pairing.replacement import Replacement
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Capabilities
@@ -52,7 +52,7 @@ def faults_of_merge(text: str, originals: Sequence[str], judge: Judge) -> list[s
 def replacement_obstacle(snapshot: Snapshot, kept: Memory, dropped: Memory) -> str:
     """Where a retired memory keeps its record, its labels are not lost with it."""
     bare = replace(dropped, type=None, tags=(), context=None, metadata={})
-    return obstacle(kept, bare if snapshot.capabilities.retires_softly else dropped)
+    return Replacement(snapshot).needs_review(kept, bare if snapshot.capabilities.retires_softly else dropped)
 
 
 def merge_obstacle(snapshot: Snapshot, fullest: Memory, others: Sequence[Memory]) -> str:

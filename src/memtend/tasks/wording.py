@@ -58,9 +58,7 @@ class Wordsmith:
         if not (text := self._worded[finding.id]):
             return finding
         doubt = merge_obstacle(snapshot, fullest, others)
-        fix = replace(
-            finding.fix, changes=snapshot.merge(fullest, others, text), safety="review" if doubt else "safe"
-        )
+        fix = replace(finding.fix, changes=snapshot.merge(fullest, others, text), likely=not doubt)
         vetted = f"The model's merge covers each of them{f', but {doubt}' if doubt else ''}."
         return replace(finding, fix=fix, message=f"{finding.message} {vetted}")
 

@@ -10,6 +10,7 @@ _STAMP = re.compile(
 _CODE = re.compile(r"(```.*?(?:```|\Z)|`[^`\n]{1,500}`)", re.DOTALL)
 _BOLD = re.compile(r"(?<![\w*/])\*\*(?=\w)([^*\n]{1,300})(?<=[^\s/])\*\*(?![\w*/])")
 _TYPOGRAPHY = str.maketrans("‘’“”，：；！？（）。", "''\"\",:;!?().")
+_SPACING = re.compile(r"""(?P<kept>"[^"\n]*"|(?<!\w)'[^'\n]*'(?!\w)|\n[ \t]+|\t)|[ \u00a0]*\n+|[ \u00a0]+""")
 _AROUND_WORD = "(),.:;!?"
 _NOT_ALNUM = bytes(code for code in range(128) if not chr(code).isalnum())
 _CASED_UNITS = frozenset({"Kb", "Mb", "Gb", "Tb", "Mm", "Mg", "Ms", "Mw"})
@@ -38,10 +39,24 @@ def plain(text: str) -> str:
     return _BOLD.sub(r"\1", text) if "**" in text else text
 
 
-def canonical(text: str) -> str:
-    """A form that two texts share only if they say the same.
+def is_same_text(a: str, b: str) -> bool:
+    """Whether two texts are equal but for spacing, typography, the first capital and the last stop."""
+    return a == b or (outline(a) == outline(b) and _exact_form(a) == _exact_form(b))
 
-    Spacing, typography, a final stop and the capital of an ordinary word go. Code, indentation,
+
+def _exact_form(text: str) -> list[str]:
+    """Code, quotations, indentation and tabs stay as they are, since spacing can matter there."""
+    text = text.strip().replace("\r\n", "\n")
+    parts = _CODE.split(_without_stop(text) if text.endswith((".", "。")) else text)
+    parts[::2] = [_SPACING.sub(lambda found: found["kept"] or " ", plain(part)) for part in parts[::2]]
+    first, space, rest = parts[0].partition(" ")
+    return [_uncapitalised(first) + space + rest if rest or parts[1:] else first, *parts[1:]]
+
+
+def canonical(text: str) -> str:
+    """A form that two texts share if they very probably say the same.
+
+    Spacing, typography, a final stop and the capital of any ordinary word go. Code, indentation,
     signs and the case of identifiers stay.
     """
     text = text.strip()
@@ -77,4 +92,4 @@ def _uncapitalised(word: str) -> str:
 
 def _without_stop(text: str) -> str:
     # The dot of "git add ." or "cd .." is no full stop.
-    return text[:-1] if text[-1:] in (".", "!") and text[-2:-1] not in " ./" else text
+    return text[:-1] if text[-1:] in (".", "!", "。") and text[-2:-1] not in " ./" else text

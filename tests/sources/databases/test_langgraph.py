@@ -88,7 +88,7 @@ def test_a_key_that_says_something_is_part_of_the_fact(tmp_path):
             store.put(ALICE, key, {"text": "Yes, since childhood."})
         memtend.fix(tmp_path / "store.db")
         left = {item.key for item in store.search(ALICE)}
-    assert (left >= {"likes_coffee", "owns_a_dog"}, len(left)) == (True, 4)
+    assert (left >= {"likes_coffee", "owns_a_dog"}, len(left)) == (True, 3)
 
 
 def test_a_number_beyond_64_bits_is_read_and_put_back(location):

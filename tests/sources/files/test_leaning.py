@@ -1,4 +1,4 @@
-"""A safe fix leaves equal words alone where they lean on different things."""
+"""Safe and likely fixes leave equal words alone where they lean on different things."""
 
 import json
 
@@ -26,6 +26,13 @@ TWO_FACTS = {
     "comments": "<!-- staging -->\n- Debug is on.\n\n<!-- production -->\n- Debug is on.\n",
     "tags": "<staging>\n\n- Debug is on.\n\n</staging>\n\n<production>\n\n- Debug is on.\n\n</production>\n",
     "bare titles": "#Staging\n\nDebug is on.\n\nProduction\n\nDebug is on.\n",
+    "people": "- Ines is the analyst.\n- Works from home.\n- Tariq is the tester.\n- Works from home.\n",
+    "services": "- Mail is in Go.\n- The service runs on k3s.\n- Chat is in C.\n- The service runs on k3s.\n",
+    "reasons": "Pin versions.\n\n**Why:** it broke a build.\n\nSign tags.\n\n**Why:** it broke a build.\n",
+    "how to": "## How to publish\n- Build the site.\n- Clear the cache.\n- Build the site.\n",
+    "two labels": "- **Given name:** Ola\n- **Login:** Ola\n",
+    "arrows": "- Orders are copied shop -> ledger\n- Orders are copied shop <- ledger\n",
+    "closed tags": "<b>Oslo</b>\n\n- Is shut.\n\n</div>\n<b>Bern</b>\n\n- Is shut.\n",
     "a title again": "Staging\n\nDebug is on.\n\nProduction\n\nLogs are kept.\n\nStaging\n\nMail is off.\n",
 }
 ONE_FACT = {
@@ -44,13 +51,13 @@ ONE_FACT = {
 @pytest.mark.parametrize("notes", TWO_FACTS.values(), ids=TWO_FACTS)
 def test_both_are_kept(tmp_path, notes):
     path = one(tmp_path, "notes.md", notes)
-    memtend.fix(path, only="duplicate")
+    memtend.fix(path, only="duplicate", likely=True)
     assert text(path) == notes
 
 
 @pytest.mark.parametrize("notes", ONE_FACT.values(), ids=ONE_FACT)
 def test_a_true_copy_still_goes(tmp_path, notes):
-    assert len(memtend.fix(one(tmp_path, "notes.md", notes), only="duplicate").outcome.done) == 1
+    assert len(memtend.fix(one(tmp_path, "notes.md", notes), only="duplicate", likely=True).outcome.done) == 1
 
 
 @pytest.mark.parametrize(

@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from memtend.checks.pairing.places import comparable, same_subject
-from memtend.checks.pairing.safety import obstacle, own_field
+from memtend.checks.pairing.replacement import Replacement
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.verdict import Verdict
+from memtend.text import copies
 from memtend.text.close_vectors import Vectors
 from memtend.text.normalise import canonical, outline
 
 Texts = tuple[str, str]
 
-# Of many memories with one wording that cannot replace each other, only so many are tried as survivors.
-_TRIED = 8
+_TRIED = 8  # of many memories with one text, only so many are paired with each that has another
 _ALIKE_ELSEWHERE = 0.45  # under headings of their own, only a plain repetition is reported
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 
@@ -43,16 +43,18 @@ class Pool:
 
     def __init__(self, snapshot: Snapshot, rows: Sequence[int], effort: int) -> None:
         self.snapshot = snapshot
+        self.replacement = Replacement(snapshot)
         self.effort = effort  # how many allowances the search has had
         self.size = len(rows)
         self.verdicts: dict[Texts, Verdict] = {}  # on pairs that are not distinct
         self.judged: set[Texts] = set()
         self.unjudged: list[Texts] = []  # close pairs that there was no time for
-        self.twins: dict[str, list[Memory]] = {}  # by ref: the copies that safely give way to a memory
+        self.proved: dict[str, list[Memory]] = {}  # by ref: the copies that safely give way to a memory
+        self.twins: dict[str, list[Memory]] = {}  # by ref: the likely copies that are worded like it
         self.wordings: list[list[Memory]] = []  # memories that are worded alike and have to stay
         self.holders: dict[str, list[Memory]] = {}  # by text, twins aside
-        self.successors: dict[str, Memory] = {}  # by ref: who safely replaces a reworded copy
-        self._replacements: list[tuple[Memory, Memory]] = []  # who could safely replace whom
+        self.successors: dict[str, Memory] = {}  # by ref: who likely replaces a reworded copy
+        self._replacements: list[tuple[Memory, Memory]] = []  # who could replace whom
         self._rivals: dict[str, list[Memory]] = defaultdict(list)  # by ref
         self.rows = {snapshot.memories[row].ref: row for row in rows}
         self.scope = snapshot.memories[rows[0]].scope
@@ -75,30 +77,29 @@ class Pool:
 
     def rank(self, memory: Memory) -> tuple[Any, ...]:
         """Of two memories that say the same, the greater survives. In a tie, the earlier line stays."""
-        return memory.standing, -self.rows[memory.ref]
+        return copies.rank(memory), -self.rows[memory.ref]
 
     def age(self, memory: Memory) -> tuple[datetime, int]:
         """Sorts oldest first, by position where dates do not tell."""
         return memory.stated_at or _UNDATED, self.rows[memory.ref]
 
     def _without_twins(self, alike: list[Memory]) -> list[Memory]:
-        by_place: dict[object, list[Memory]] = defaultdict(list)
-        for memory in sorted(alike, key=self.rank, reverse=True):
-            staying = by_place[memory.section, memory.heading]
-            tried = staying[:_TRIED] + staying[_TRIED:][-_TRIED:]
-            if kept := next((other for other in tried if not obstacle(other, memory)), None):
-                self.twins.setdefault(kept.ref, []).append(memory)
-                continue
-            # It holds more than those before it, so some of them may give way to it.
-            for other in tried:
-                if not obstacle(memory, other):
-                    staying.remove(other)
-                    self.twins.setdefault(memory.ref, []).extend([other, *self.twins.pop(other.ref, ())])
-            staying.append(memory)
-        return sorted((m for staying in by_place.values() for m in staying), key=self.rank, reverse=True)
+        for objection, found in (
+            (self.replacement.unproved, self.proved),
+            (self.replacement.needs_review, self.twins),
+        ):
+            groups = copies.survivors(sorted(alike, key=self.rank, reverse=True), objection)
+            found.update((kept.ref, others) for kept, others in groups if others)
+            alike = [kept for kept, _ in groups]
+        return sorted(alike, key=self.rank, reverse=True)
+
+    def is_rivalled(self, kept: Memory, dropped: Memory) -> bool:
+        """Whether a memory that contradicts them was written between the survivor and its newer copy."""
+        rivals = (rival for rival in self._rivals.get(kept.ref, ()) if rival.ref not in self.successors)
+        return any(self.age(kept) < self.age(rival) < self.age(dropped) for rival in rivals)
 
     def standing_texts(self) -> list[str]:
-        """The texts that safe fixes would leave, in an order that depends on nothing else."""
+        """The texts that safe and likely fixes would leave, in an order that depends on nothing else."""
         gone, memories = self.successors, self.snapshot.memories
         touched = {memories[self.rows[ref]].text for ref in gone}
         leaving = {text for text in touched if all(memory.ref in gone for memory in self.holders[text])}
@@ -132,12 +133,12 @@ class Pool:
                 for one, other, _ in self._links(pair, verdict):
                     self._rivals[one.ref].append(other)
                     self._rivals[other.ref].append(one)
-            elif verdict.repeats and verdict.safe:
+            elif verdict.repeats and verdict.likely:
                 oriented = map(self.oriented, self._links(pair, verdict))
-                self._replacements += [pair for pair in oriented if not obstacle(*pair)]
+                self._replacements += [pair for pair in oriented if not self.replacement.needs_review(*pair)]
 
     def links(self, *labels: str) -> Iterator[Link]:
-        """Pairs of memories with one of these verdicts, of those that safe fixes leave."""
+        """Pairs of memories with one of these verdicts, of those that safe and likely fixes leave."""
         for pair, verdict in self.verdicts.items():
             if verdict.label in labels:
                 for link in self._links(pair, verdict):
@@ -152,7 +153,7 @@ class Pool:
         one, other, verdict = link
         if verdict.label == "same":
             one, other = sorted((one, other), key=self.rank, reverse=True)
-            richer = own_field(one, other) and not obstacle(other, one)
+            richer = copies.own_field(one, other) and not self.replacement.needs_review(other, one)
             return (other, one) if richer else (one, other)
         return (one, other) if verdict.label == "covers" else (other, one)
 
@@ -179,7 +180,7 @@ class Pool:
         return bool(passing)
 
     def choose_successors(self) -> list[Texts]:
-        """Decides what safe fixes retire. Returns pairs whose verdicts would let them retire more."""
+        """Decides what likely fixes retire. Returns pairs whose verdicts would let them retire more."""
         options: dict[str, list[Memory]] = defaultdict(list)
         for kept, dropped in self._replacements:
             if not self._rivals_between(kept, dropped):

@@ -1,4 +1,4 @@
-"""Nominates pairs and has them judged, until nothing more could go safely."""
+"""Nominates pairs and has them judged, until no more copies are found."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

@@ -160,6 +160,7 @@ class Converter:
             tags=list(memory.tags),
             context=context or None,
             metadata=inputs.metadata(metadata) if metadata else {},
+            is_dated=created is not self._now,  # or else a second import would look like a second event
             updated_at=memory.updated_at or created,
             confirmed_at=changed if memory.status == "confirmed" else None,
             deleted_at=changed if memory.deleted else None,

@@ -11,7 +11,7 @@ from memtend.model.fix import Retire
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Address, Capabilities, Edit, Image
-from memtend.sources.databases.collection import Record
+from memtend.sources.databases.collection import Json, Record
 from memtend.sources.databases.columns import Column
 from memtend.sources.databases.source import CollectionSource
 from memtend.sources.databases.table import ROWID, Table
@@ -19,7 +19,6 @@ from memtend.sources.databases.units import MEMORY, id_in, unit
 from memtend.sources.draft import Draft
 from memtend.sources.field_names import plain
 from memtend.sources.fields import Place
-from memtend.sources.keys import section_of
 
 _MARKS = ("status", "deleted", "archived")
 _BATCH = 1000
@@ -51,13 +50,17 @@ class TableSource(CollectionSource):
             else "This table is read-only until --map status=COLUMN says where to mark a retired row.",
         )
 
+    def _key(self, id: str, fields: Json) -> str:
+        """The columns of a longer key are fields like any other."""
+        return id if len(self._table.keys) == 1 else "0"
+
     def _identified(self, memory: Memory, id: str) -> Memory:
         """A serial key is no content that a copy would lose, though one column of several may be a wall."""
         key, *others = self._table.keys
         if others or key.name not in memory.metadata:
             return memory
         metadata = {name: value for name, value in memory.metadata.items() if name != key.name}
-        return replace(memory, metadata=metadata, section=memory.section + section_of(id))
+        return replace(memory, metadata=metadata)
 
     def _snapshot(self, place: Place, records: Mapping[str, Record], width: int | None) -> Snapshot:
         self.fields.unread_times.clear()

@@ -23,7 +23,6 @@ from memtend.sources.databases.table import PayloadTable, Table
 from memtend.sources.databases.units import MEMORY, unit
 from memtend.sources.draft import Draft
 from memtend.sources.fields import Place
-from memtend.sources.keys import section_of
 from memtend.text.dates import parse_time
 
 _VECTOR = "vector"
@@ -77,8 +76,11 @@ class LangGraphSource(CollectionSource):
                 for k, v in times.items()
                 if getattr(memory, k) is None and (k == "expires_at" or not dated)
             }
-            memory = replace(memory, id=key, section=memory.section + section_of(key), **times)
+            memory = replace(memory, id=key, **times)
         return memory, _within(fields["prefix"], place)
+
+    def _key(self, id: str, fields: Json) -> str:
+        return str(fields["key"])
 
     def _survey(self) -> dict[Place, list[str]]:
         indexed = {_item_of(id) for id in self._index.ids()} if self._index else set()

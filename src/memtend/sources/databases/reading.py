@@ -23,6 +23,7 @@ from memtend.sources.databases.collection import (
 )
 from memtend.sources.databases.units import MEMORY, id_in, unit
 from memtend.sources.fields import Fields, Place
+from memtend.sources.keys import keyed
 from memtend.sources.protocol import Source
 from memtend.sources.stacking import stacked, usual_width
 
@@ -80,7 +81,11 @@ class CollectionReader(Source):
             version=version_of(fields),
             location=self._location(id),
         )
-        return memory and self._identified(_packable(memory), id), place
+        return memory and keyed(self._identified(_packable(memory), id), self._key(id, fields)), place
+
+    def _key(self, id: str, fields: Json) -> str:
+        """The name that the application gave the record."""
+        return id
 
     def _text(self, id: str, fields: Json) -> str:
         memory, _ = self._read(id, fields)

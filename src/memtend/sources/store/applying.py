@@ -11,7 +11,7 @@ from memtend.sources.store import sessions
 from memtend.sources.store.images import TABLES, entries_of, row_of
 from memtend.store import forgetting, lifecycle, succession
 from memtend.store.embedding import open_namespaces
-from memtend.store.rows import VERSIONED, Row, among, content_of, is_live, read, twin_key
+from memtend.store.rows import VERSIONED, Row, among, content_of, is_live, read, repeat_key
 from memtend.store.schema.memories import derivations, memories
 from memtend.store.upkeep.jobs import queue_lacking
 from memtend.store.upkeep.units import split
@@ -87,7 +87,7 @@ def _remove(writer: Writer, rows: Sequence[Row]) -> None:
 def _yield_to_newer_twins(writer: Writer, revived: Sequence[Row]) -> None:
     """If a text was written anew while its memory was out of use, the newer row stays the live one."""
     rows = writer.get([row["id"] for row in revived])
-    newest: dict[tuple[str, str, str], Row] = {}
+    newest: dict[object, Row] = {}
     # Thousands of other users may have written the same words.
     near = select(memories).where(
         among(memories.c.content, "content"), among(memories.c.namespace, "namespace")
@@ -96,11 +96,11 @@ def _yield_to_newer_twins(writer: Writer, revived: Sequence[Row]) -> None:
     twins = read(writer.connection, near, wanted)
     for twin in sorted(twins, key=lambda twin: twin["updated_at"]):
         if twin["id"] not in rows and is_live(twin, writer.now):
-            newest[twin_key(twin)] = twin
+            newest[repeat_key(twin)] = twin
     for was in revived:
         row = rows[was["id"]]
         fixed_at = max(filter(None, (was["updated_at"], was["status_changed_at"], was["archived_at"])))
-        if (holder := newest.get(twin_key(row))) and holder["updated_at"] > fixed_at:
+        if (holder := newest.get(repeat_key(row))) and holder["updated_at"] > fixed_at:
             lifecycle.supersede(writer, row, holder, "written again")
 
 

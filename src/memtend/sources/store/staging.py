@@ -99,10 +99,14 @@ class Staging(Writer):
     def _rewrite(self, change: Rewrite) -> None:
         row = self._row(change.target.ref)
         holder = self._holder(row["owner"], row["namespace"], change.text)
-        if holder and holder["id"] != row["id"]:
+        context = row["context"] if change.context is None else change.context
+        if (
+            holder
+            and holder["id"] != row["id"]
+            and (holder["context"], holder["metadata"]) == (context, row["metadata"])
+        ):
             self._supersede(row, holder, "reworded")
             return
-        context = row["context"] if change.context is None else change.context
         # A better wording is no news: it must not win a conflict that the old one would lose.
         lifecycle.edit(self, row, text=change.text, context=context, observed_at=_stated(row))
 

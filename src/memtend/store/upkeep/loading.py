@@ -10,12 +10,12 @@ from sqlalchemy import select
 from memtend.model.upkeep import Imported
 from memtend.store import forgetting, lifecycle, reviews, succession, vector_index
 from memtend.store.embedding import Place, open_namespaces
-from memtend.store.rows import Row, content_of, new_ids, read_by, twin_key
+from memtend.store.rows import Row, content_of, is_repeat, new_ids, read_by, repeat_key, twin_key
 from memtend.store.schema.access import users
 from memtend.store.schema.memories import memories, tombstones
 from memtend.store.schema.search import models, namespaces
 from memtend.store.upkeep import dump, jobs
-from memtend.store.upkeep.deleted import TwinKey, deleted_among
+from memtend.store.upkeep.deleted import deleted_among
 from memtend.store.upkeep.dump import Batch
 from memtend.store.writer import Writer
 
@@ -30,7 +30,7 @@ def is_unused(writer: Writer) -> bool:
 
 
 class Loader:
-    """A text that the store has, or had and deleted, is skipped. What the stream itself repeats is kept."""
+    """It skips what the store has, and texts that it had and deleted. What the stream repeats is kept."""
 
     def __init__(
         self,
@@ -89,6 +89,8 @@ class Loader:
             row["content"] = content_of(row["text"])
         self._open({(row["owner"], row["namespace"]) for row in rows} - self._serving.keys())
         rows = self._new(rows) if self._merging else rows
+        for row in rows:
+            row.pop("is_dated", None)
         self._writer.insert(rows)
         self._added.update((row["id"], twin_key(row)) for row in rows)
         self._linked += [
@@ -105,7 +107,15 @@ class Loader:
     def _new(self, rows: Sequence[Row]) -> list[Row]:
         stored = read_by(self._connection, "content", {row["content"] for row in rows})
         earlier = [row for row in stored if row["id"] not in self._added and not row["deleted_at"]]
-        holders: dict[TwinKey, str] = {twin_key(row): row["id"] for row in sorted(earlier, key=_is_current)}
+        holders = {repeat_key(row): row for row in sorted(earlier, key=_is_current)}
+        same_moment = {(repeat_key(row), row["created_at"]): row for row in earlier}
+
+        def holder_of(row: Row) -> str | None:
+            twin = holders.get(repeat_key(row))
+            if twin and row.get("is_dated", True) and not is_repeat(row, twin):
+                twin = same_moment.get((repeat_key(row), row["created_at"]))
+            return twin["id"] if twin else None
+
         deleted = deleted_among(self._connection, {twin_key(row) for row in rows}, besides=self._added)
         namesakes = self._writer.get([row["id"] for row in rows])
         new = []
@@ -113,7 +123,7 @@ class Loader:
             namesake = namesakes.get(row["id"])
             if namesake and self._is_same(row, namesake):
                 holder = None if namesake["deleted_at"] else row["id"]
-            elif not (holder := holders.get(twin_key(row))) and twin_key(row) not in deleted:
+            elif not (holder := holder_of(row)) and twin_key(row) not in deleted:
                 if namesake:
                     self._renamed[row["id"]] = new_ids(1)[0]
                 new.append(row | {"id": self._renamed.get(row["id"], row["id"])})

@@ -8,13 +8,15 @@ from datetime import datetime
 from sqlalchemy import Connection, Table, func, select
 
 from memtend.model.access import SHARED
+from memtend.model.memory import Memory
 from memtend.model.upkeep import PurgeKind
 from memtend.store import forgetting, task_text
 from memtend.store.migrations import whole_schema
-from memtend.store.rows import Row, among, is_live, read_by, read_where, record_of, twin_key
+from memtend.store.rows import Row, among, read_by, read_where, record_of, twin_key
 from memtend.store.schema.memories import answers, memories, sessions
 from memtend.store.selecting import within
 from memtend.store.writer import Writer
+from memtend.text import copies
 
 # What outlasts a user's purge. None of it holds text.
 _LASTING = ("audit", "tombstones", "revisions", "runs")
@@ -59,15 +61,24 @@ def choose(connection: Connection, choice: Choice) -> Chosen:
     )
     twins = defaultdict(list)
     for row in read_where(connection, *scope, memories.c.content.in_(repeated)):
-        twins[*twin_key(row), row["text"].strip(), row["context"] or ""].append(row)
+        twins[twin_key(row)].append(row)
     chosen = Chosen([])
     for rows in twins.values():
-        *copies, survivor = sorted(
-            rows, key=lambda r: (is_live(r, choice.as_of), record_of(r).standing, r["id"])
+        by_id = {row["id"]: row for row in rows}
+        ranked = sorted(
+            map(record_of, rows), key=lambda m: (m.is_live(choice.as_of), copies.rank(m), m.id), reverse=True
         )
-        chosen.rows += copies
-        chosen.survivors.update((copy["id"], survivor["id"]) for copy in copies)
+        for survivor, others in copies.survivors(ranked, _unproved):
+            chosen.rows += [by_id[copy.id] for copy in others]
+            chosen.survivors.update((copy.id, survivor.id) for copy in others)
     return chosen
+
+
+def _unproved(kept: Memory, dropped: Memory) -> str:
+    """A copy that has been retired in favour of the survivor needs no second proof."""
+    if kept.retired and not dropped.retired:
+        return "only the copy is in use"
+    return (copies.needs_review if dropped.successor == kept.id else copies.unproved)(kept, dropped)
 
 
 def has_rows_of(connection: Connection, user: str) -> bool:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import msgspec
 
-from memtend.engine.plan import is_safe
 from memtend.model.access import SHARED
 from memtend.model.errors import ProviderError, UsageError
 from memtend.model.run import Plan
@@ -57,15 +56,15 @@ def converse(job: Job) -> None:
         if not f.fix
     )
     brake = Brake(now)
-    allowed = [finding for finding in proposed if job.order.write and is_safe(finding)]
+    # A model's word makes no fix safe, so write access is the grant of an agent's likely fixes.
+    allowed = [f for f in proposed if job.order.write and f.fix and f.fix.likely and not f.fix.needs_person]
     held = brake.held(allowed, snapshots)
     for warning in brake.warnings.values():
         job.warn(warning)
     planned = {finding.id: finding for finding in allowed if finding.id not in held}
     if job.carry_out(Plan(list(planned.values()))):
         snapshots = masked_snapshots(job)
-    # Nothing in the queue may pass for a fix that code has proven safe.
-    left = [for_review(f, HELD if f.id in held else "") for f in proposed if f.fix and f.id not in planned]
+    left = [for_review(f, HELD) if f.id in held else f for f in proposed if f.fix and f.id not in planned]
     for key in job.sources:
         job.result.after[key] = figures_of((s for s in snapshots if s.source == key), (), now)
         job.store(key, [finding for finding in left if finding.source == key], proposals=True)

@@ -203,7 +203,7 @@ class Proposals:
     def _propose(
         self, entry: Entry, summary: str, change: Change, reason: str, doubt: str = "", *kept: Memory
     ) -> None:
-        fix = Fix("review" if doubt else "safe", summary, (change,))
+        fix = Fix("review", summary, (change,), likely=not doubt)
         key = f"{type(change).__name__} {entry.memory.id}"
         finding = entry.snapshot.finding(
             CHECK, "info", self._message(reason, doubt), [entry.memory, *kept], fix, key=key
@@ -214,7 +214,7 @@ class Proposals:
         snapshot, add = note.snapshot, note.add
         originals = sorted((entry.memory for entry in note.replaces), key=lambda memory: -len(memory.text))
         if not originals:
-            fix = Fix("safe", "Remember a new note", (add,))
+            fix = Fix("review", "Remember a new note", (add,), likely=True)
             return snapshot.finding(
                 CHECK, "info", self._message(f'"{add.text}"'), (), fix, key=canonical(add.text)
             )
@@ -228,7 +228,7 @@ class Proposals:
         summary = f"Replace {counted(len(originals), 'memory')} by one note"
         # Text made from a masked memory must not be written over the real one.
         masked = any(MARK in text for memory in originals for text in memory.strings())
-        merge = None if masked else Fix("review" if doubt else "safe", summary, changes)
+        merge = None if masked else Fix("review", summary, changes, likely=not doubt)
         return snapshot.finding(
             CHECK, "info", self._message(note.reason, doubt), originals, merge, key="merge"
         )

@@ -47,7 +47,7 @@ def merge(fullest: str, others: Sequence[str], judge: Judge) -> str:
         known = len(wanted & content(closest)) >= _MOSTLY_KNOWN * len(wanted)
         if known and not anchors.lost(closest, sentence):
             verdict = judge.compare(closest, sentence)
-            if verdict.first_suffices and verdict.safe:
+            if verdict.first_suffices and verdict.likely:
                 continue
         merged = _joined(merged, sentence)
     return merged

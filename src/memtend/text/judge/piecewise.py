@@ -1,4 +1,4 @@
-"""Compares notes that are too long for the model, sentence by sentence. No such verdict is safe."""
+"""Compares notes that are too long for the model, sentence by sentence. No such verdict is likely."""
 
 from collections.abc import Callable, Sequence
 

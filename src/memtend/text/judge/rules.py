@@ -8,7 +8,7 @@ from memtend.model.verdict import Verdict
 from memtend.text import anchors, sentences
 from memtend.text.judge.difference import Hunk, hunks, reason
 from memtend.text.judge.veto import NEGATORS, objection
-from memtend.text.normalise import canonical, outline
+from memtend.text.normalise import canonical, is_same_text, outline
 from memtend.text.words import word_set, words
 
 _OTHER_NEGATORS = word_set(
@@ -42,9 +42,11 @@ _READ_CHARACTERS = 5000
 def settled(a: str, b: str) -> Verdict | None:
     """The verdict on texts that are equal, or equal but for a negation or a reversal."""
     if a == b:
-        return Verdict("same", "identical", safe=True)
+        return Verdict("same", "identical", likely=True, safe=True)
     if outline(a) == outline(b) and canonical(a) == canonical(b):
-        return Verdict("same", "same but for case, spacing or punctuation", safe=True)
+        return Verdict(
+            "same", "same but for case, spacing or punctuation", likely=True, safe=is_same_text(a, b)
+        )
     if max(len(a), len(b)) > _LONGEST_TEXT:
         return Verdict("distinct", f"not equal, and over {_LONGEST_TEXT:,} characters long")
     changes = hunks(a, b)
@@ -53,7 +55,7 @@ def settled(a: str, b: str) -> Verdict | None:
     if _turned_round(a, b):
         return Verdict("conflict", reason("conflict", a, b))
     if changes and _without_padding(a) == _without_padding(b):
-        return Verdict("same", "the same in other words", safe=True)
+        return Verdict("same", "the same in other words", likely=True)
     return None
 
 
@@ -83,9 +85,9 @@ def extended(a: str, b: str) -> Verdict | None:
     """The verdict where one text is the other and further sentences."""
     first, second = ([canonical(sentence) for sentence in sentences.split(text)] for text in (a, b))
     if first[: len(second)] == second != first:
-        return Verdict("covers", reason("covers", a, b), safe=not objection(a, b))
+        return Verdict("covers", reason("covers", a, b), likely=not objection(a, b))
     if second[: len(first)] == first != second:
-        return Verdict("covered", reason("covered", a, b), safe=not objection(b, a))
+        return Verdict("covered", reason("covered", a, b), likely=not objection(b, a))
     return None
 
 

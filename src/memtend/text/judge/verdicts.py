@@ -11,7 +11,7 @@ from memtend.text.judge import rules
 from memtend.text.judge.difference import reason
 from memtend.text.judge.scores import Progress, Scorer, Scores, Texts
 from memtend.text.judge.weighing import needs_second_reading, weigh
-from memtend.text.normalise import asides, statement
+from memtend.text.normalise import asides, is_same_text, statement
 
 _SHORT_PAIR = 400  # characters
 
@@ -30,7 +30,7 @@ class Judge:
         current = [(a, b) if a == b else (statement(a), statement(b)) for a, b in pairs]
         verdicts = self._verdicts(current, progress, whole=True)
         return [
-            _minding_asides(*pair, verdict) if verdict.safe and pair != now else verdict
+            _minding_asides(*pair, verdict) if verdict.likely and pair != now else verdict
             for pair, now, verdict in zip(pairs, current, verdicts, strict=True)
         ]
 
@@ -68,11 +68,12 @@ def _oriented(scores: dict[Texts, Scores], a: str, b: str) -> Scores | None:
 
 
 def _minding_asides(a: str, b: str, verdict: Verdict) -> Verdict:
-    """A date stamp or struck-through text contradicts nothing, but a safe fix does not drop it."""
+    """A date stamp or struck-through text contradicts nothing, but a likely fix does not drop it."""
+    verdict = replace(verdict, safe=is_same_text(a, b))
     a_suffices = verdict.label != "covered" and asides(a) >= asides(b)
     b_suffices = verdict.label != "covers" and asides(b) >= asides(a)
     if not a_suffices and not b_suffices:
-        return replace(verdict, safe=False, doubt="their date stamps or struck-through parts differ")
+        return replace(verdict, likely=False, doubt="their date stamps or struck-through parts differ")
     if verdict.label != "same" or a_suffices == b_suffices:
         return verdict
     label: Label = "covers" if a_suffices else "covered"

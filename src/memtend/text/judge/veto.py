@@ -1,4 +1,4 @@
-"""Reasons why one text may not safely replace another, whatever the model says."""
+"""Reasons why one text may not replace another, whatever the model says."""
 
 import re
 from itertools import combinations, pairwise
@@ -61,6 +61,8 @@ _JOINERS = word_set("and or & nor / -")
 _EMPHASISED = _NEGATIVES | word_set("always must only all do before after and or")
 _LAYOUT = re.compile(r"(?<=\n)[ \t]+| \.+$")
 _ARTICLES = word_set("the a an")
+_SIGN = re.compile(r"(?<= )[-=!]*[<>←→≤≥≠][-=>]*(?= )")
+_FIELD = re.compile(r"([^:\n]{1,40}):\W* \S+(?: \S+){0,2}")
 
 
 def objection(kept: str, dropped: str) -> str:
@@ -74,6 +76,7 @@ def objection(kept: str, dropped: str) -> str:
         or _limit(kept, dropped)
         or narrowing(kept, dropped)
         or _spelling(kept, dropped)
+        or _signs(kept, dropped)
     )
 
 
@@ -172,6 +175,17 @@ def _spelling(kept: str, dropped: str) -> str:
         return "only one is a question"
     if not hunks(kept, dropped) and _LAYOUT.findall(kept) != _LAYOUT.findall(dropped):
         return "their indentation or dots differ"
+    return ""
+
+
+def _signs(kept: str, dropped: str) -> str:
+    """Arrows, comparisons and the labels of fields, which the model takes for punctuation."""
+    ours, theirs = _SIGN.findall(kept), _SIGN.findall(dropped)
+    if ours and theirs and not set(theirs) <= set(ours):
+        return f"one writes {ours[0]}, the other {min(set(theirs) - set(ours))}"
+    one, other = _FIELD.fullmatch(kept), _FIELD.fullmatch(dropped)
+    if one and other and content(one[1]).isdisjoint(content(other[1])):
+        return "they fill in different fields"
     return ""
 
 

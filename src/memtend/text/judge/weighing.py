@@ -8,28 +8,28 @@ from memtend.text.judge.scores import Scores
 from memtend.text.judge.veto import contrast, objection
 from memtend.text.words import content
 
-SAFE = 0.85
-SAFE_REORDERED = 0.95  # the same words in another order are where the model errs most
+SURE = 0.85
+SURE_REORDERED = 0.95  # the same words in another order are where the model errs most
 BEYOND_DOUBT = 0.99
-LIKELY = 0.6
+PLAUSIBLE = 0.6
 OVERLAP = 0.7
 _OWN_WORDS = 5  # a doubtful copy with so many words of its own is better merged than dropped
 
 
 def needs_second_reading(scores: Scores) -> bool:
-    return SAFE <= scores.same + max(scores.covers, scores.covered) < BEYOND_DOUBT
+    return SURE <= scores.same + max(scores.covers, scores.covered) < BEYOND_DOUBT
 
 
 def weigh(a: str, b: str, scores: Scores, second_reading: Scores | None) -> Verdict:
     """`second_reading` has the scores that the model gave with the texts in the other order."""
-    if scores.same + max(scores.covers, scores.covered) >= LIKELY:
+    if scores.same + max(scores.covers, scores.covered) >= PLAUSIBLE:
         return _repetition(a, b, scores, second_reading or scores)
     if not hunks(a, b) and not anchors.lost(a, b) and not anchors.lost(b, a):
-        return Verdict("same", "same but for case or punctuation", confidence=LIKELY)
+        return Verdict("same", "same but for case or punctuation", confidence=PLAUSIBLE)
     if scores.conflict >= 0.5 and scores.conflict >= needed_for_conflict(a, b):
         return Verdict("conflict", reason("conflict", a, b), confidence=scores.conflict)
     if is_new_value(a, b):
-        return Verdict("conflict", reason("conflict", a, b), confidence=LIKELY)
+        return Verdict("conflict", reason("conflict", a, b), confidence=PLAUSIBLE)
     related = 1 - scores.conflict - scores.distinct
     if related >= OVERLAP:
         return Verdict("overlap", reason("overlap", a, b), confidence=related)
@@ -41,22 +41,22 @@ def _repetition(a: str, b: str, scores: Scores, again: Scores) -> Verdict:
     a_suffices = 0 if only_b else min(scores.same + scores.covers, again.same + again.covers)
     b_suffices = 0 if only_a else min(scores.same + scores.covered, again.same + again.covered)
     confidence = max(a_suffices, b_suffices)
-    if confidence < LIKELY / 2:
+    if confidence < PLAUSIBLE / 2:
         # The model missed a detail. Two values in one place are a conflict; two names, two facts.
         kinds = {anchor.kind for anchor in only_a} & {anchor.kind for anchor in only_b}
         other: Label = "conflict" if kinds == {"quantity"} else "distinct" if kinds else "overlap"
-        return Verdict(other, reason(other, a, b), confidence=LIKELY)
+        return Verdict(other, reason(other, a, b), confidence=PLAUSIBLE)
     label: Label = "covers" if a_suffices > b_suffices else "covered"
-    if min(a_suffices, b_suffices) >= (SAFE if confidence >= SAFE else LIKELY):
+    if min(a_suffices, b_suffices) >= (SURE if confidence >= SURE else PLAUSIBLE):
         label = _fuller(a, b)
     doubt = (label != "covered" and objection(a, b)) or (label != "covers" and objection(b, a)) or ""
     if doubt and content(a) == content(b) and contrast(a, b).endswith("change places"):
-        return Verdict("conflict", doubt, confidence=LIKELY)
+        return Verdict("conflict", doubt, confidence=PLAUSIBLE)
     own = content(a) - content(b) if label == "covered" else content(b) - content(a)
-    if confidence < SAFE and len(own) >= _OWN_WORDS:
+    if confidence < SURE and len(own) >= _OWN_WORDS:
         return Verdict("overlap", reason("overlap", a, b), confidence=confidence)
     why = reason(label, a, b)
-    sure = confidence >= (SAFE_REORDERED if _reordered(a, b) else SAFE)
+    sure = confidence >= (SURE_REORDERED if _reordered(a, b) else SURE)
     return Verdict(label, why, sure and not doubt, confidence, doubt)
 
 

@@ -1,4 +1,4 @@
-"""The dates that a Markdown file gives its notes."""
+"""The dates, and the status, that a Markdown file gives its notes."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any
 
-from memtend.sources.field_names import USUAL, plain
+from memtend.sources.field_names import STATUSES, USUAL, plain
 from memtend.sources.files.markdown.blocks import Block
 from memtend.text.dates import DATE, date_in, parse_time
 
@@ -18,6 +18,7 @@ _STAMP = re.compile(
     r"(?:[T ,]{1,2}\d\d?:\d\d[\w:+ .-]{0,16})?[*_.) ]{0,4}",
     re.IGNORECASE,
 )
+_ANNOTATION = re.compile(r"(?i)\b(observed|status): *(\w(?:[\w:-]*\w)?)")
 _STAMPS_LENGTH = 200
 
 Stamps = list[re.Match[str]]
@@ -26,6 +27,17 @@ Stamps = list[re.Match[str]]
 def leading_date(text: str) -> str | None:
     match = _LEADING_DATE.match(text)
     return match["date"] if match else None
+
+
+def annotated(comment: str) -> dict[str, Any]:
+    """The Memory fields in a comment such as `<!-- observed: 2026-05-10 | status: superseded -->`."""
+    if not comment.lstrip().startswith("<!--"):
+        return {}
+    fields = {name.lower(): value for name, value in _ANNOTATION.findall(comment)}
+    observed = parse_time(fields.get("observed"))
+    return STATUSES.get(fields.get("status", "").lower(), {}) | (
+        {"observed_at": observed} if observed else {}
+    )
 
 
 def stamps_in(block: Block, lines: Sequence[str]) -> Stamps:

@@ -1,10 +1,14 @@
 """What a note leans on, below its headings. Equal words that lean on different things are two facts."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 from memtend.model.digest import digest
 from memtend.sources.files.markdown.blocks import Block
+from memtend.text.normalise import outline
+from memtend.text.sentence_kinds import names_its_subject
 
 _BOLD = re.compile(r"(\*\*|__)((?:(?!\1).)+)\1[:：]?")
 LEAD_IN = re.compile(r"[:：][*_]{0,2}\Z")
@@ -12,14 +16,26 @@ _LABEL_WORDS, _LABEL_LENGTH = 6, 60
 _TITLE = re.compile(r"[^\s:：]{0,29}\w(?: [^\s:：]{0,29}\w){0,2}")  # a few words with no full stop
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,9}[.)])\s+")
 _RULE = re.compile(r"\s*[-*_][-*_ ]{2,}$")
-_TAG = re.compile(r"\s*<(?:[a-zA-Z]|!--[^\d>]{1,40}>\s*$)")  # a comment with a number is an agent's data
+# Any other comment with a number is an agent's bookkeeping.
+_TAG = re.compile(r"\s*<(?:/?[a-zA-Z]|!--[^\d>]{1,40}>\s*$|!--[^>]*\b(?:status|project|scope):)")
+_NAMED_SUBJECT = re.compile(
+    r"[*`]{0,2}(?!(?:User|It|This|That|There|He|She)\b)(?:The [\w-]+ )?[\w-]+(?: [A-Z][\w-]*)?[*`]{0,2}"
+    r" (?:is|are) "
+)
+_NO_SUBJECT = re.compile(
+    r"(?:Prefers|Likes|Loves|Hates|Dislikes|Uses|Works|Lives|Wants|Needs|Runs|Has|Is|Speaks|Owns|Allergic)\b"
+    r"|The \w+ (?:is|has|\w+s) "
+)
 _CODE_OR_TABLE = re.compile(r" {0,3}(?:```|~~~|\|)| {4}")
-_FIELD = re.compile(r"\W{0,4}([^:：\n]{1,30})[:：][*_ ]*\S+(?: \S+){0,5}")
+_FIELD = re.compile(r"\W{0,4}([^:：\n]{1,30})[:：][*_]{0,2}\s+\S.*", re.DOTALL)
 _REFERS_BACK = re.compile(
     r"(?i)\W{0,4}(?:(?:it|its|he|his|she|her|they|their|then|ditto)\b(?!-)"
+    r"|(?:why|how|reason|because|cause|fix|solution|workaround|result|example|except)\b[\w ]{0,12}[*_]{0,2}:"
     r"|(?:this|that|these|those|both) (?:is|are|was|were|one|has|have)\b|same (?:as|here|for)\b)"
 )
-_PROCEDURE = re.compile(r"(?i)(?<!next )\b(?:steps|procedure|runbook|checklist|recipe)\b")
+_PROCEDURE = re.compile(
+    r"(?i)(?<!next )\b(?:steps|procedure|runbook|checklist|recipe|how to|process|sequence|in order)\b"
+)
 
 
 def label_in(text: str) -> str:
@@ -43,6 +59,24 @@ def supports(blocks: Sequence[Block], lines: Sequence[str]) -> list[str]:
         if index + 1 < len(blocks) and _introduces(block, text, blocks[index + 1], texts[index + 1]):
             leaned_on += (texts[index + 1],)
         marks.append(digest(leaned_on) if any(leaned_on) else "")
+    return marks
+
+
+def dependencies(blocks: Sequence[Block], lines: Sequence[str]) -> list[str]:
+    """For each block, a mark that it shares only with the equal blocks right beside it.
+
+    A repeated note has none if it is known to need no neighbour, and the next note not to need it.
+    """
+    texts = [_BULLET.sub("", "\n".join(lines[b.first : b.last + 1]), count=1) for b in blocks]
+    outlines = [outline(text) or text for text in texts]
+    counts = Counter(outlines)
+    opening = {outlines[i] for i in range(len(blocks)) if not i or blocks[i - 1].kind == "heading"}
+    marks = [f"run {n}" for n in accumulate(int(a != b) for a, b in pairwise(["", *outlines]))]
+    for index, text in enumerate(texts):
+        if counts[outlines[index]] > 1 and names_its_subject(text, opens_section=outlines[index] in opening):
+            is_last = index + 1 == len(blocks) or blocks[index + 1].kind == "heading"
+            if is_last or names_its_subject(texts[index + 1]):
+                marks[index] = ""
     return marks
 
 
@@ -83,6 +117,7 @@ class _Passage:
         self._record = ("", "")  # the label and text of the field that began a record
         self._fields: dict[str, str] = {}
         self._before = self._last = ""
+        self._subject = ""  # the last note that said what someone or something is
 
     def read(self, block: Block, text: str) -> tuple[str, ...]:
         if block.kind == "other":
@@ -113,7 +148,10 @@ class _Passage:
             self._introduction,
             self._record_of(text),
             self._before if follows else "",
+            self._subject if (lacks_subject := _NO_SUBJECT.match(text)) else "",
         )
+        if not lacks_subject and _NAMED_SUBJECT.match(text):
+            self._subject = text
         if self._divided:
             self._entry, self._divided = text, False
         return leaned_on

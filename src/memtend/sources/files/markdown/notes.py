@@ -19,9 +19,9 @@ from memtend.sources.files.disk import File
 from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, Entry
 from memtend.sources.files.markdown.blocks import Block, blocks_of, reaches_past, unwrapped
 from memtend.sources.files.markdown.cutting import cut_out
-from memtend.sources.files.markdown.dating import file_times, leading_date, stamps_in
+from memtend.sources.files.markdown.dating import annotated, file_times, leading_date, stamps_in
 from memtend.sources.files.markdown.frontmatter import read_frontmatter, scalar
-from memtend.sources.files.markdown.leaning import LEAD_IN, label_in, supports
+from memtend.sources.files.markdown.leaning import LEAD_IN, dependencies, label_in, supports
 from memtend.sources.files.markdown.links import Link, bare_name_at, links_in
 from memtend.sources.files.markdown.purpose import Purpose
 from memtend.sources.files.runs import LINE_END, Splice, lines_of
@@ -49,6 +49,8 @@ class Notes(Document):
         self.extent: dict[str, Block] = {}  # by ref
         self._dates: dict[tuple[str, ...], datetime | None] = {}
         self._common = self._what_all_notes_share()
+        dates = [self._common[name] for name in ("created_at", "updated_at", "expires_at")]
+        self._file_version = digest(self.lines[: self.frontmatter.end], dates)
         self._read_description()
         self._read_blocks()
         self._keep_the_rest()
@@ -98,10 +100,14 @@ class Notes(Document):
         standing = leading = ""  # a label that acts as a heading, and one for the next block or list
         part = 0
         leaning = supports(self.blocks, self.lines)
+        depending = dependencies(self.blocks, self.lines)
         for index, block in enumerate(self.blocks):
             following = self.blocks[index + 1] if index + 1 < len(self.blocks) else None
             path = tuple(filter(None, (*(heading.title for heading in headings), standing, leading)))
             section = f"{self.file.name}#{part}{leaning[index] and f'.{leaning[index]}'}"
+            place: dict[str, Any] = {"heading": path, "section": section, "depends_on": depending[index]}
+            if index and (above := self.blocks[index - 1]).kind == "other":
+                place |= annotated("\n".join(self.lines[above.first : above.last + 1]))
             if leading and not (following and following.kind == block.kind == "item"):
                 leading, part = "", part + 1
             if block.kind == "heading":
@@ -111,7 +117,7 @@ class Notes(Document):
                 start, end = self._text_span(*self._span(block))
                 text = LINE_END.sub("\n", self.text[start:end])
                 if block.kind == "item":
-                    self._statement(block, text, path, section)
+                    self._statement(block, text, **place)
                 elif stamps := stamps_in(block, self.lines):
                     if not stamps[0]["verb"]:
                         standing, part = text, part + 1
@@ -121,12 +127,12 @@ class Notes(Document):
                     leading, part = label or text[-200:], part + 1
                     if not label:  # it is the same only as one that leads into the same
                         introduces = digest(self.lines[following.first : following.last + 1])
-                        self._statement(block, text, path, section, scope=f"before {introduces}")
+                        self._statement(block, text, scope=f"before {introduces}", **place)
                 elif not label:
-                    self._statement(block, text, path, section)
+                    self._statement(block, text, **place)
 
     def _statement(
-        self, block: Block, text: str, heading: tuple[str, ...], section: str, scope: str = ""
+        self, block: Block, text: str, heading: tuple[str, ...], section: str, **known: Any
     ) -> None:
         start, end = self._span(block)
         if self._is_garbled(start, end) or len(text) > MEMORY_CHARACTERS:
@@ -138,7 +144,7 @@ class Notes(Document):
         is_label = block.kind == "item" and LEAD_IN.search(text) and label_in(text)
         if is_label or not any(map(str.isalnum, text)):
             return
-        known: dict[str, Any] = {"role": self.purpose.role}
+        known["role"] = self.purpose.role
         if date := parse_time(leading_date(text)) or self._date_of(heading):
             known |= {"created_at": date, "updated_at": None}
             if self.purpose.is_journal or (self.purpose.is_ordinary and any(map(leading_date, heading))):
@@ -153,10 +159,10 @@ class Notes(Document):
                 if len({link.target for link in links}) == 1 and not links[0].is_wiki:
                     known["about"] = os.path.normpath(self.file.path.parent / links[0].target)
         if comment := self.text[text_end:end].strip():
-            known["metadata"] = {"comment": comment}
+            known |= {"metadata": {"comment": comment}, **annotated(comment)}
         if text.startswith("~~") and _STRUCK.fullmatch(text):
             known["status"] = "resolved"
-        self._note(block, text, heading=heading, section=section, scope=scope, **known)
+        self._note(block, text, heading=heading, section=section, **known)
 
     def _date_of(self, heading: tuple[str, ...]) -> datetime | None:
         if heading not in self._dates:
@@ -169,6 +175,9 @@ class Notes(Document):
         address = self._address(
             line, known.get("heading"), known.get("scope"), self.lines[block.first : block.last + 1]
         )
+        # The ref outlives a new date or description. The version, which a fix must still match, does not.
+        said_of_it = [known.get(name) for name in ("created_at", "observed_at", "status")]
+        address["version"] = digest(address["version"], self._file_version, said_of_it)
         memory = Memory(id=f"{self.file.name}:{line}", text=text, **address, **(self._common | known))
         self.entries.append(Entry(memory, start, end))
         self.extent[memory.ref] = block
@@ -201,6 +210,7 @@ class Notes(Document):
                 text=body.rstrip(),
                 role="file",
                 section=str(PurePosixPath(self.file.name).parent),
+                depends_on=self.frontmatter.text("name"),
                 metadata={k: v for k, v in self.frontmatter.fields.items() if plain(k) not in _BOOKKEEPING},
                 **address,
                 **self._common,

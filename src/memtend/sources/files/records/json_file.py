@@ -5,8 +5,6 @@ import re
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from msgspec.structs import replace
-
 from memtend.model.archive import Excerpt
 from memtend.model.errors import ChangedError, LimitError, SourceError
 from memtend.model.fix import Add
@@ -17,7 +15,7 @@ from memtend.sources.files.document import Entry
 from memtend.sources.files.records import spans
 from memtend.sources.files.records.json_lines import JsonLines
 from memtend.sources.files.runs import start_of
-from memtend.sources.keys import section_of
+from memtend.sources.keys import keyed
 
 _DEEPEST_RUN = 4
 _STRING_VALUE = re.compile(r'[:\[]\s*"')
@@ -93,9 +91,8 @@ class JsonFile(JsonLines):
             if self._is_sound({member.key: member.value}, member.start, member.end, line):
                 id = member.key or _inside(within, str(index))
                 self._element(member.value, member.start, member.end, line, id, within)
-                if member.key and self.entries and (said := section_of(member.key)):
-                    entry = self.entries[-1]
-                    entry.memory = replace(entry.memory, section=entry.memory.section + said)
+                if member.key and self.entries:
+                    self.entries[-1].memory = keyed(self.entries[-1].memory, member.key)
         while key in self.runs:
             key = (*key, "again")
         self.runs[key] = spans.run_of(self.text, start, items)

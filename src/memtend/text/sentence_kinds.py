@@ -1,0 +1,114 @@
+"""What kind of statement a text is: one that lasts, an event, or one that needs its neighbours.
+
+The tests that allow a safe fix accept only what they know, so an unknown wording or language fails them.
+"""
+
+import re
+from functools import lru_cache
+
+from memtend.text.word_lists import word_lists
+from memtend.text.words import FUNCTION_WORDS, words
+
+_LISTS = word_lists(__file__)
+_PRESENT = _LISTS["lasting_verbs"] | _LISTS["lasting_of_things"] | _LISTS["other_verbs"] | {"is", "has"}
+_RELATIVE_TIME = re.compile(
+    r"""(?ix) \b(?: today|tonight|tomorrow|yesterday|ago
+    | (?:this|next|last)\ (?:morning|afternoon|evening|night|week|weekend|month|year|\w{3,6}day)
+    | in\ \w{1,8}\ (?:hours|days|weeks|months) )\b | 今天 | 明天 | 昨天"""
+)
+_YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
+_IDENTIFIER = re.compile(r"`[^`\n]+` |\w*(?:[a-z][A-Z]|[_/.]\w)\S* ")
+_SUBJECT_WORDS = 6  # the main verb is looked for among so many first words
+_SHORT = 8  # words; a longer sentence in the past tense, about someone else, is rather history than a log
+_LONGEST_EVENT = 20
+
+
+def has_relative_time(text: str) -> bool:
+    return _RELATIVE_TIME.search(text) is not None
+
+
+@lru_cache(maxsize=1 << 12)
+def is_lasting(text: str) -> bool:
+    """Whether it is known to state a preference, trait or rule: one fact, however often it is said."""
+    said = _lowered(text)
+    if not _LISTS["passing_words"].isdisjoint(said) or has_relative_time(text) or _reports_a_moment(said):
+        return False
+    verbs = _LISTS["lasting_verbs"] | (
+        frozenset() if _is_about_a_person(said) else _LISTS["lasting_of_things"]
+    )
+    verb = next((word for word in said[:_SUBJECT_WORDS] if word in _PRESENT), None)
+    # At the start, "Run 5 km" and "Need a ride" have no subject that is a thing.
+    lasts = verb in verbs and (verb != said[0] or verb in _LISTS["lasting_verbs"])
+    return lasts or not _LISTS["lasting_words"].isdisjoint(said[:_SUBJECT_WORDS])
+
+
+@lru_cache(maxsize=1 << 12)
+def is_event(text: str) -> bool:
+    """Whether it tells of something that can happen again, so that two dates make it two facts."""
+    said = _lowered(text)
+    if len(said) > _LONGEST_EVENT or _YEAR.search(text) or not _LISTS["happens_once"].isdisjoint(said):
+        return False
+    return _reports_a_moment(said) and (len(said) <= _SHORT or _is_about_a_person(said) or _is_past(said[0]))
+
+
+def are_like_events(a: str, b: str) -> bool:
+    """Whether both are events with the same doer. A passive retelling of one is rather a copy."""
+    first, second = _lowered(a), _lowered(b)
+    doers = {"" if _is_about_a_person(said) or _is_past(said[0]) else said[0] for said in (first, second)}
+    return len(doers) == 1 and is_event(a) and is_event(b)
+
+
+def is_statement(text: str) -> bool:
+    """Whether it is an English sentence or a long note, unlike "Evening dose" or "Tomó la dosis"."""
+    said = _lowered(text)
+    if len(said) > _LONGEST_EVENT or _YEAR.search(text) or is_lasting(text):
+        return True
+    has_verb = not (_PRESENT | _LISTS["happens_once"]).isdisjoint(said)
+    is_english = not (FUNCTION_WORDS - {"a", "as", "an", "in", "me", "i"} | {"user"}).isdisjoint(said)
+    return has_verb or (is_english and (len(said) > 3 or said[0] == "user"))
+
+
+def is_personal(text: str) -> bool:
+    """Whether it may be about whoever was talking: it speaks of "me" or "the user", or has no subject."""
+    said = _lowered(text)
+    if not _LISTS["personal_subjects"].isdisjoint(said):
+        return True
+    return len(said) <= _LONGEST_EVENT and said[0] != "the" and not _IDENTIFIER.search(f"{text} ")
+
+
+def names_its_subject(text: str, *, opens_section: bool = False) -> bool:
+    """Whether it is known to mean the same after any other note. "The service" and "Likes tea" do not."""
+    said = _lowered(text)
+    if not _LISTS["pointing_words"].isdisjoint(said) or re.match(r"[^:：\n]{1,40}[:：]", text):
+        return False
+    verb = next((index for index, word in enumerate(said[:_SUBJECT_WORDS]) if word in _PRESENT), 0)
+    if not verb:
+        return False
+    if said[:verb] in (["user"], ["the", "user"]) or _IDENTIFIER.match(text):
+        return True
+    # "The staging database" could still be that of a project named before it, unless nothing comes before.
+    is_specific = verb > 1 + (said[0] == "the") or said[verb] in ("are", "have") or said[verb][-1] != "s"
+    return opens_section and is_specific and (said[0] == "the" or said[verb - 1][-1] == "s")
+
+
+def _lowered(text: str) -> list[str]:
+    return [word.lower() for word in words(text[:2000])] or [""]
+
+
+def _is_about_a_person(said: list[str]) -> bool:
+    return not _LISTS["personal_subjects"].isdisjoint(said[:2])
+
+
+def _is_past(word: str) -> bool:
+    regular = word.endswith("ed") and not word.endswith("eed") and len(word) > 3 and word.isalpha()
+    return (regular or word in _LISTS["irregular_past"]) and word not in _LISTS["lasting_words"]
+
+
+def _reports_a_moment(said: list[str]) -> bool:
+    """Whether the first verb is past, perfect or one that reports."""
+    for word, following in zip(said[:_SUBJECT_WORDS], [*said[1:], ""], strict=False):
+        if _is_past(word) or word in _LISTS["reporting_verbs"]:
+            return following not in _PRESENT  # in "Failed jobs are retried", it is no verb
+        if word in _PRESENT:
+            return word in ("has", "have") and (_is_past(following) or following in ("taken", "eaten"))
+    return False
