@@ -38,7 +38,7 @@ _CLAUSE_END = re.compile(r"[.,;!]?(?:[ \t]*(?:$|\r?\n)|[\"'`)]|\\n)|[.;,] | [(|]
 # "X is the root password", "use X as the API key", "X (admin password)".
 _FROM_VALUE = re.compile(
     r"(?:(?: works| serves)? (?P<verb>is|was|as|for)(?: now| still| also)? "
-    r"(?:the|my|our|your|their|his|her|its|[\w-]{1,30}'s) | \()"
+    r"(?:the|my|our|your|their|his|her|its|[\w-]{1,30}'s) | \(| = (?:the )?)"
     r"(?:(?!(?:of|for|with|to|in|on|that|and|or|no)\b)[\w'.-]{1,30} ){0,4}\Z"
 )
 _LAST_VALUE = re.compile(
@@ -49,7 +49,7 @@ _OPTION = re.compile(r"(?<![^\s`\"'])--?(?!ask-|no-)(?:\w{1,20}-){0,3}\w{0,12}\Z
 _NEAR_ACCOUNT = re.compile(
     rf"(?<![a-z])(?:{either(WORDS['accounts'])}[*`\"']{{0,2}} ?[:=]"
     rf"|{either(WORDS['user_fields'])} \S{{1,40}} (?:/ )?pass)"
-    r"|\w@\w|\d\.\d+\.\d+\.\d",
+    r"|(?:\w@[\w.-]{1,60}|\d\.\d+\.\d+\.\d+)\W{1,3}pass",
     re.IGNORECASE,
 )
 _NO_PASSWORD = re.compile(r"\.|[a-z]{3}[A-Z][a-z]")  # a version, or a name in code
@@ -86,6 +86,9 @@ class _Label(NamedTuple):
                 shapes.looks_like_password(value)
                 and not shapes.is_hex(value)
                 and not _NO_PASSWORD.search(value)
+            )
+            looks_so = looks_so or (
+                assigned and value.isalpha() and bool(shapes.judge_password(value, set_apart=True))
             )
             certainty = "guess" if self.says == "vaguely" and (looks_so or shapes.is_default(value)) else None
         return "guess" if certainty and self.says == "otherwise" else certainty
@@ -207,7 +210,13 @@ def _after(name: re.Match[str], label: _Label) -> Iterator[SecretSpan]:
     else:
         set_apart = assigned or ((quoted or ends_clause) and not (is_pass and lead["verb"]))
         is_argument = not quoted and text[end : end + 1] == ")"  # connect(password=value)
-        certainty = label.judge(value, set_apart=set_apart, assigned=assigned and not is_argument)
+        # "--pass=inline", "in each pass: `retries` goes up"
+        is_stage = (
+            is_pass and label.says != "plainly" and (lead["sign"] != "=" or text[name.start() - 1] == "-")
+        )
+        certainty = label.judge(
+            value, set_apart=set_apart, assigned=assigned and not (is_argument or is_stage)
+        )
     is_meant = (
         (assigned and not value.isdigit()) or shapes.is_default(value) or shapes.looks_like_password(value)
     )
@@ -223,6 +232,8 @@ def _judge_after_space(
     """With only a space between them, a value is mostly the next word of a sentence."""
     before = name.string[max(name.start() - _REACH, 0) : name.start()].rpartition("\n")[2]
     is_strong = shapes.is_strong_password(value)
+    if value.startswith("-") and not quoted:
+        return None
     if option := _OPTION.search(before):
         is_command = " -" in before[: option.start()] or name.string.startswith(
             " -", name.end() + 1 + len(value)
@@ -251,7 +262,7 @@ def _before(name: re.Match[str], label: _Label) -> Iterator[SecretSpan]:
     link = _FROM_VALUE.search(text, max(name.start() - _REACH, 0), name.start())
     if link and (found := _LAST_VALUE.search(text, max(link.start() - 210, 0), link.start())):
         value, is_stated = found["value"], link["verb"] in ("is", "was")
-        if link["verb"] is None and text[name.end() : name.end() + 1] != ")":
+        if link[0].startswith(" (") and text[name.end() : name.end() + 1] != ")":
             return
         # A plain word that is not the subject of its sentence is part of a longer one.
         opens = text[max(found.start() - 2, 0) : found.start()].strip() in ("", ".", "-", ":", "*")
@@ -280,7 +291,8 @@ def _below(name: re.Match[str], label: _Label) -> Iterator[SecretSpan]:
     for found in _BLOCK_LINE.finditer(block[part]):
         value, start = found[1], block.start(part) + found.start(1)
         is_alone = bool(is_label) and value == block[part].strip()
-        certainty = label.judge(value, set_apart=is_alone)
+        assigned = is_alone and label.kind != "password" and shapes.looks_like_password(value)
+        certainty = label.judge(value, set_apart=is_alone, assigned=assigned)
         if "=" in value.rstrip("=") and not shapes.is_strong_password(value.partition("=")[0]):
             continue
         is_like_one = shapes.looks_like_password(value) if is_label else shapes.is_strong_password(value)

@@ -76,9 +76,9 @@ def _after_known_user(value: str, match: re.Match[str]) -> Certainty | None:
 
 
 def _after_any_user(value: str, _: re.Match[str]) -> Certainty | None:
-    return (
-        "guess" if shapes.is_strong_password(value) and not value.isupper() and not value.islower() else None
-    )
+    """Models and versions have short names that look random too."""
+    is_mixed = not value.isupper() and not value.islower() and (len(value) >= 12 or not value.isalnum())
+    return "guess" if is_mixed and shapes.is_strong_password(value) else None
 
 
 def _chosen(value: str, _: re.Match[str]) -> Certainty | None:
@@ -118,6 +118,8 @@ PATTERNS = (
         rf" (?:-[uU]|--user(?:name)?)[ =](?P<user>{_USER})(?: -[a-zA-Z] \S{{1,99}}){{0,2}}CUE" + _ARGUMENT,
         _after_any_user_option,
     ),
+    _Pattern("password", ("sqlplus ",), r"CUE(?:-\w )?\w{1,60}/(?P<value>[^\s@\"'`]{1,200})", _in_command),
+    _Pattern("login", (" p:",), rf"\bu(?:ser)?: ?{_USER}[ ,/]{{0,2}}CUE ?" + _AFTER_USER, _chosen),
     _Pattern("password", ("identified by ",), r"(?i:CUE)(?=['\"])" + _ARGUMENT, _in_command),
     _Pattern(
         "password", ("chpasswd",), rf"echo [\"']?{_USER}:{_ARGUMENT}[\"']? ?\| ?(?:sudo )?CUE", _in_command
