@@ -101,3 +101,12 @@ def test_a_label_above_a_code_block(tmp_path, matter, layout, secret):
 def test_a_redaction_that_was_stored_without_the_field_takes_no_guesses():
     stored = b'{"change": "redact", "target": {"id": "1", "ref": "1", "version": "1"}}'
     assert msgspec.json.decode(stored, type=Change) == Redact(Target("1", "1", "1"), guesses=False)
+
+
+def test_including_the_check_redacts_no_guess(tmp_path):
+    path = one(tmp_path, "notes.md", NOTES)
+    for _ in range(2):
+        command("fix", path, "--include", "secret", "--only", "secret", "--yes")
+    left = path.read_text()
+    assert left.count("REDACTED") == 3
+    assert all(kept in left for kept in (ADDRESS, "password is marigold", "handle is Henrietta1991"))
