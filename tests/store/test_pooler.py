@@ -134,7 +134,7 @@ def test_a_recall_gives_its_connection_back(application, embedder):
     app = application(1)
     with open_store(app.url, embedder=embedder) as mem, psycopg.connect(app.url, autocommit=True) as other:
         mem.remember(FACT)
-        for _ in range(100):
+        for _ in range(400):  # it is a race
             assert mem.recall("redis")
             assert other.execute("UPDATE orders SET total = 0", prepare=False).rowcount == 1
 
