@@ -12,6 +12,7 @@ from memtend.model.errors import AccessError, SourceError
 from memtend.service.maintenance import Maintenance
 from memtend.service.store import open_store
 from memtend.service.tasks import Tasks
+from memtend.store.backends.protocol import driver_of
 from memtend.store.database import BusyError, Database
 from memtend.store.prepared import Prepared
 from memtend.store.recall import nominating
@@ -129,14 +130,19 @@ def test_users_share_one_connection_and_keep_their_own_rows(application, embedde
     app.runs("check", app.url, "--only", "duplicate")
 
 
-def test_a_recall_gives_its_connection_back(application, embedder):
-    """A message that trails a transaction would make the pooler hold a connection for more."""
-    app = application(1)
-    with open_store(app.url, embedder=embedder) as mem, psycopg.connect(app.url, autocommit=True) as other:
+def test_a_recall_sends_the_pooler_no_flush(new_pooled_url, embedder, tmp_path):
+    """One that arrives after its transaction makes PgBouncer hold a connection for an idle client."""
+    with open_store(new_pooled_url(1), embedder=embedder) as mem, (tmp_path / "trace").open("w+") as trace:
         mem.remember(FACT)
-        for _ in range(400):  # it is a race
+        with mem.database.reading() as connection:
+            protocol = driver_of(connection).pgconn
+        protocol.trace(trace.fileno())
+        for _ in range(20):
             assert mem.recall("redis")
-            assert other.execute("UPDATE orders SET total = 0", prepare=False).rowcount == 1
+        protocol.untrace()
+        trace.seek(0)
+        messages = {line.split()[4] for line in trace.buffer if b"\tF\t" in line}
+    assert messages & {b"Sync", b"Flush"} == {b"Sync"}
 
 
 def test_a_stores_fixes_tasks_and_upkeep_need_two_connections(application, embedder, monkeypatch):
