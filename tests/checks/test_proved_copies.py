@@ -113,6 +113,13 @@ def test_what_may_be_two_facts_stays_even_with_likely(tmp_path, name):
     assert not changes(tmp_path, KEPT[name], likely=True)
 
 
+def test_a_file_that_a_symlink_leads_to_stays(tmp_path):
+    write(tmp_path, SAFE["a copied file"])
+    assert memtend.check(tmp_path, only="duplicate").findings[0].fix.tier == "safe"
+    (tmp_path / "mail.md").symlink_to("backups copy.md")
+    assert not memtend.fix(tmp_path, only="duplicate", likely=True).plan.findings
+
+
 def test_a_note_marked_superseded_contradicts_nothing(tmp_path):
     marked = "<!-- observed: 2026-0{}-01 | status: {} -->\n\n- The API listens on port {}.\n\n"
     write(tmp_path, {"USER.md": marked.format(1, "superseded", 80) + marked.format(2, "active", 81)})

@@ -1,7 +1,8 @@
 """Which files belong to a folder of Markdown memory."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from memtend.model.errors import SourceError
@@ -22,6 +23,16 @@ def markdown_files(folder: Path) -> list[Path]:
     # Of a file and the symlinks to it, one is read.
     by_target = {os.path.realpath(path): path for path in sorted(paths, key=Path.is_symlink, reverse=True)}
     return sorted(path for path in by_target.values() if not is_brief(path))
+
+
+def symlinked_files(files: Iterable[Path], *above: Path | None) -> list[str]:
+    """Those of the files that a symlink leads to, from one of their folders or from those `above`."""
+    targets = set(map(os.path.realpath, files))
+    found: set[str] = set()
+    for folder in {*map(os.path.dirname, targets), *filter(None, above)}:
+        with suppress(OSError), os.scandir(folder) as entries:
+            found.update(os.path.realpath(entry) for entry in entries if entry.is_symlink())
+    return sorted(found & targets)
 
 
 def stands_alone(folder: Path) -> bool:

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property, partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from memtend.model.archive import Excerpt
 from memtend.model.errors import ChangedError
@@ -17,12 +18,14 @@ from memtend.sources.files.markdown.relink import is_only_a_listing, relinked
 from memtend.sources.files.markdown.room import Room
 from memtend.sources.files.markdown.survey import Survey, linkable, relative
 from memtend.sources.files.runs import newline_of
-from memtend.sources.files.source import FileSource
 from memtend.sources.files.staging import Ripples, Staged, Staging
+
+if TYPE_CHECKING:
+    from memtend.sources.files.markdown.source import MarkdownSource
 
 
 class Linking(Ripples):
-    def __init__(self, source: FileSource, room: Room) -> None:
+    def __init__(self, source: "MarkdownSource", room: Room) -> None:
         self._source, self._room = source, room
 
     @cached_property
@@ -41,8 +44,14 @@ class Linking(Ripples):
             lines += page.excerpts([e for at, e in linking.items() if is_only_a_listing(page, e, first[at])])
         return lines
 
+    @cached_property
+    def _symlinked(self) -> set[Path]:
+        return set(map(Path, self._source.symlinked(self._source.names())))
+
     def review(self, own: Staged, staging: Staging) -> None:
         for name in own.deleted:
+            if self._source.file(name).path in self._symlinked:
+                raise ChangedError(f"a symlink leads to {name}")
             linking = self._survey.inbound.get(name, set())
             if any(self._survey.pages[other].purpose.role == "instruction" for other in linking):
                 raise ChangedError(f"an instruction file links to {name}")

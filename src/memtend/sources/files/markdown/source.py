@@ -10,6 +10,8 @@ from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from memtend.model.digest import digest
 from memtend.model.errors import ChangedError, LimitError, SourceError
 from memtend.model.finding import Unchecked
@@ -20,7 +22,7 @@ from memtend.model.source import DEFAULT_NAMESPACE, Capabilities, Namespace, Sou
 from memtend.sources.files.disk import File, encode, read_image
 from memtend.sources.files.markdown import agents, hermes
 from memtend.sources.files.markdown.agents import CORE_FILES, INDEX
-from memtend.sources.files.markdown.folders import markdown_files
+from memtend.sources.files.markdown.folders import markdown_files, symlinked_files
 from memtend.sources.files.project import absolute, is_slug_folder, is_stranded, repository_of
 from memtend.sources.files.source import FileSource
 
@@ -87,11 +89,16 @@ class MarkdownSource(FileSource):
         unreadable: list[Unchecked] = []
         documents = list(self.documents(unreadable))
         repository = self._repository()
+        # A symlink's name may be a second subject of its target, which is then no copy of any other file.
+        linked = set(self.symlinked([document.file.name for document in documents]))
+        memories = [entry.memory for document in documents for entry in document.entries]
         yield Snapshot(
             source=self.address.key,
             namespace=DEFAULT_NAMESPACE,
             capabilities=self.capabilities,
-            memories=[entry.memory for document in documents for entry in document.entries],
+            memories=[
+                replace(m, section=m.id) if m.role == "file" and m.file in linked else m for m in memories
+            ],
             unreadable=unreadable + [fault for document in documents for _, fault in document.unreadable],
             layout=self._layout(documents, complete=not unreadable),
             repository=Repository(str(repository)) if repository else None,
@@ -100,13 +107,18 @@ class MarkdownSource(FileSource):
 
     def stamp(self) -> str | None:
         try:
-            contents = [self._state_of(self.file(name)) for name in self.names()]
+            names = self.names()
+            contents = [*(self._state_of(self.file(name)) for name in names), self.symlinked(names)]
             repository = self._repository()
             instructions = agents.instructions_of(self.agent, self.folder, repository)
         except (SourceError, LimitError):
             return None  # reading will say why
         setting = (self.root.resolve(), self._is_separated, repository, self._is_stranded(), instructions)
         return digest(ascii((contents, setting)))
+
+    def symlinked(self, names: Sequence[str]) -> list[str]:
+        paths = [self.folder / name for name in names]
+        return symlinked_files(paths, self.folder, self.folder.parent, self._repository())
 
     def _state_of(self, file: File) -> object:
         budget = agents.budget_of(self.agent, self.folder, file.name)
