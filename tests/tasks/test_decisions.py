@@ -147,3 +147,15 @@ def test_a_finding_from_before_versions_is_likely_at_best_until_it_is_scanned_ag
     tasks.run("scan")
     assert reviews.ids(safety="safe") == [copy.id]
     assert reviews.accept(copy.id).done == [copy.id]
+
+
+def test_fix_does_not_make_a_named_finding_that_changed_since_check_showed_it(tmp_path):
+    rivals = Rivals(tmp_path)
+    (shown,) = memtend("check", rivals.folder, "--only", "conflict", "--format", "json").json["findings"]
+    rivals.turn_round()
+    memtend("fix", rivals.folder, "--yes")  # it scans, but does not show the conflict
+    result = memtend("fix", rivals.folder, "--include", shown["id"][:6], "--yes")
+    assert (result.code, rivals.sizes) == (2, [10, 25])
+    assert "has changed since it was shown" in result.err
+    memtend("check", rivals.folder)
+    assert (memtend("fix", rivals.folder, "--include", shown["id"], "--yes").code, rivals.sizes) == (0, [10])

@@ -5,7 +5,7 @@ import pytest
 from memtend.store import rows
 from memtend.store.writer import writing
 from memtend.text.quotes import Quotes
-from tests.tasks.scene import AGENT, UNRELATED, active, fill, services
+from tests.tasks.scene import AGENT, UNRELATED, active, eventually, fill, services
 from tests.tasks.scripted import call
 
 BOOKING = "The large meeting room is booked until Friday."
@@ -44,6 +44,7 @@ def test_an_expiry_purge_clears_only_what_names_or_quotes_and_a_backup_brings_pr
     reviews, before = services(mem)[1], unrelated()
     queued = reviews.ids()
     mem.edit(booking, ttl=0.001)
+    eventually(lambda: mem.preview_purge("expired").count)
     backup = mem.purge("expired").backup
     assert [found.memories[0].id for found in reviews.page().items] == [first]
     assert unrelated() == before and None not in before

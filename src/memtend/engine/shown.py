@@ -21,13 +21,11 @@ class ShownVersions:
         if changed := versions.items() - self.of(versions).items():
             self._cache.put(self._shelf, {id: version.encode() for id, version in changed})
 
-    def changed(self, findings: Sequence[Finding]) -> list[Finding]:
-        shown = self.of(finding.id for finding in findings)
-        return [finding for finding in findings if shown.get(finding.id) not in (None, finding.version)]
-
     def require_unchanged(self, findings: Sequence[Finding]) -> None:
-        for finding in self.changed(findings):
-            raise ChangedError(
-                f"Finding {finding.id} has changed since it was shown, so nothing was fixed."
-                " `memtend check` shows it as it is now."
-            )
+        shown = self.of(finding.id for finding in findings)
+        for finding in findings:
+            if shown.get(finding.id) not in (None, finding.version):
+                raise ChangedError(
+                    f"Finding {finding.id} has changed since it was shown, so nothing was fixed."
+                    " `memtend check` shows it as it is now."
+                )

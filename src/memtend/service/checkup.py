@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from memtend.engine.dismiss import remember_shown
 from memtend.engine.plan import plan as plan_fixes
 from memtend.engine.scan import Scope, scan
+from memtend.engine.shown import ShownVersions
 from memtend.engine.workspace import Workspace
 from memtend.model.errors import MemtendError, UsageError
 from memtend.model.finding import Finding, Unchecked
@@ -87,6 +88,7 @@ class Checkup:
                     settings, source_options(options), opened, everywhere=everywhere
                 )
             self._opened = opened.pop_all()
+        self._shown, self._is_check = ShownVersions(self.workspace.cache, "check"), everywhere
 
     def recover(self) -> None:
         if any(self.workspace.journals(source) for source in self.sources):
@@ -97,10 +99,17 @@ class Checkup:
     def scan(self, progress: Progress = silent) -> Report:
         report = scan(self.workspace, self.sources, self.scope, progress)
         remember_shown(self.workspace, report, self.scope)
+        if self._is_check:  # `fix` scans too, but shows only what it plans
+            self._shown.note(finding for finding in (*report.findings, *report.quiet) if finding.fix)
         return replace(report, unchecked=[*self._unopened, *report.unchecked])
 
     def plan(self, report: Report, include: str | Sequence[str] = (), *, likely: bool = False) -> Plan:
-        return plan_fixes(report, _listed(include), likely=likely)
+        """A finding that is named by its id must be as the last `check` or plan showed it."""
+        plan = plan_fixes(report, names := _listed(include), likely=likely)
+        if names:  # no check's name is the start of an id
+            self._shown.require_unchanged([f for f in plan.findings if f.id.startswith(tuple(names))])
+            self._shown.note(plan.findings)
+        return plan
 
     def dismiss(self, findings: Sequence[Finding]) -> None:
         for source in self.sources:
