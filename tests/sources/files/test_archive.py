@@ -38,6 +38,8 @@ FILES = {
     "bare.md": "- One thing\n- Another thing",
     "USER.md": "Likes tea.\n§\nHas a cat,\nand a dog.\n§\nPlays chess.",
     "notes.jsonl": jsonl(*RECORDS),
+    "windows.jsonl": jsonl(*RECORDS).replace("\n", "\r\n"),
+    "textless.json": json.dumps({"results": [{"id": 9, "text": None}, *RECORDS]}, indent=2),
     "lines.json": jsonl(*RECORDS),
     "array.json": json.dumps(RECORDS, indent=2),
     "wrapped.json": json.dumps({"version": 2, "results": RECORDS}, indent=4) + "\n",

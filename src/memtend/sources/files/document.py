@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from memtend.model.archive import Excerpt
 from memtend.model.digest import digest
@@ -16,7 +17,7 @@ from memtend.model.memory import Memory
 from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.sources.fields import Place
 from memtend.sources.files.disk import STRAY_BYTE, File, legible
-from memtend.sources.files.runs import Run, Splice, spliced
+from memtend.sources.files.runs import Run, Splice, newline_of, spliced
 
 if TYPE_CHECKING:
     from memtend.text.secrets import Redactor
@@ -113,12 +114,13 @@ class Document(Outline, ABC):
         known = {"file": self.file.name, "format": self.kind, "map": dict(self._map)}
         runs = self.runs.items()
         places = {start: (key, at) for key, run in runs for at, (start, _) in enumerate(run.items)}
-        excerpts = []
+        excerpts, is_crlf = [], newline_of(self.exact) == "\r\n"
         for entry in entries:
             self.require_removable(entry)
             key, at = places[entry.start]
             where = {"under": self._under(key), "line": entry.memory.line, "position": at}
-            excerpts.append(Excerpt.of(self.exact[entry.start : entry.end], **where, **known))
+            excerpt = Excerpt.of(self.exact[entry.start : entry.end], **where, **known)
+            excerpts.append(excerpt if "\n" in excerpt.text else replace(excerpt, crlf=is_crlf))
         return excerpts
 
     def _under(self, key: Any) -> tuple[str, ...]:
@@ -128,6 +130,8 @@ class Document(Outline, ABC):
     def restored(self, excerpts: Sequence[Excerpt]) -> str:
         """The text with the excerpts of one batch put back, in the order in which they stood."""
         runs = {self._under(key): run for key, run in self.runs.items()}
+        if excerpts[0].crlf and "\n" not in self.exact:  # no line was left to show how lines end
+            runs = {k: Run(r.items, r.empty_at, r.separator.replace("\n", "\r\n")) for k, r in runs.items()}
         by_run: dict[tuple[str, ...], list[tuple[int, str]]] = {}
         for excerpt in excerpts:
             if excerpt.under not in runs:

@@ -111,6 +111,8 @@ class JsonFile(JsonLines):
             raise ChangedError(f"{self.file.location} is a single record, which is left as it is")
 
     def restored(self, excerpts: Sequence[Excerpt]) -> str:
+        for keys in {excerpt.under for excerpt in excerpts} - set(map(self._under, self.runs)):
+            self._take_textless_run(keys)
         text = super().restored(excerpts)
         try:
             # Of two records under one key, a reader would keep only the last.
@@ -119,6 +121,16 @@ class JsonFile(JsonLines):
         except ValueError as error:
             raise ChangedError(f"{self.file.location} no longer holds its records in the same way") from error
         return text
+
+    def _take_textless_run(self, keys: tuple[str, ...]) -> None:
+        """A list in which archiving left only records with no text is not seen as a list of records."""
+        value, start, _ = self._whole()
+        for key in keys:
+            if not (found := isinstance(value, dict) and spans.member(self.text, start, key)):
+                return
+            value, start = found.value, found.value_start
+        if isinstance(value, list):
+            self._take_run(start, keys, "")
 
     def sibling(self, entry: Entry, change: Add) -> str:
         if entry.start in self._keyed and not change.supersedes:

@@ -188,7 +188,12 @@ class RecordSource(FileSource):
     def _require_memory(self, document: RecordDocument) -> None:
         if any(entry.memory.role != "markup" for entry in document.entries):
             document.fields.require_overrides(self.name)
-        elif document.textless:
+            return
+        from memtend.sources.files.archive import archive_of
+
+        if archive_of(document.file.path).exists():  # its memories may all be there, and undo must open it
+            return
+        if document.textless:
             fields = ", ".join(name[:30] for name in document.textless[:20])
             mapped = self.address.options.map.get("text")
             lack = (
@@ -199,7 +204,7 @@ class RecordSource(FileSource):
             raise SourceError(
                 f"{self.name} {lack}. It has: {fields}. Name the right one with --map text=FIELD."
             )
-        elif document.entries and not document.unreadable and not document.runs:
+        if document.entries and not document.unreadable and not document.runs:
             raise SourceError(
                 f"{self.name} holds no records with a text. Name its field with --map text=FIELD."
             )
