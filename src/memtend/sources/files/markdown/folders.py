@@ -29,7 +29,7 @@ def symlinked_files(files: Iterable[Path], *above: Path | None) -> list[str]:
     """Those of the files that a symlink leads to, from one of their folders or from those `above`."""
     targets = set(map(os.path.realpath, files))
     found: set[str] = set()
-    for folder in {*map(os.path.dirname, targets), *filter(None, above)}:
+    for folder in {*map(os.path.dirname, targets), *map(str, filter(None, above))}:
         with suppress(OSError), os.scandir(folder) as entries:
             found.update(os.path.realpath(entry) for entry in entries if entry.is_symlink())
     return sorted(found & targets)
