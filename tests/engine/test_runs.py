@@ -50,14 +50,17 @@ def test_a_dry_run_plans_the_same_and_writes_nothing():
     assert memtend.fix(shelf, **ONLY).plan == dry.plan
 
 
-def test_an_undone_finding_stays_quiet_until_it_is_named_or_its_text_changes():
+def test_an_undone_finding_is_shown_again_and_only_a_person_makes_its_fix():
     shelf = Shelf(FACTS[0], FACTS[0])
     [finding] = memtend.fix(shelf, **ONLY).plan.findings
+    assert not finding.fix.needs_person
     memtend.undo(sources=[shelf])
-    for _ in range(5):
-        assert not memtend.fix(shelf, **ONLY).plan.findings
-    assert memtend.fix(shelf, include=finding.id[:6], dry_run=True, **ONLY).plan.findings
-    assert memtend.fix(Shelf(FACTS[1], FACTS[1]), **ONLY).outcome.done
+    assert [f.id for f in memtend.check(shelf, **ONLY).findings] == [finding.id]
+    memtend.dismiss(finding.id)
+    assert not memtend.check(shelf, **ONLY).findings
+    memtend.dismiss(finding.id, undo=True)
+    assert memtend.check(shelf, **ONLY).findings[0].fix.needs_person
+    assert memtend.fix(shelf, **ONLY).outcome.done == [finding.id]
 
 
 def test_a_dismissal_can_be_taken_back():
@@ -115,7 +118,6 @@ def test_after_a_kill_each_fix_is_whole_or_absent(killed, writes):
 def test_a_redaction_reaches_the_journal_and_an_earlier_undo_restores_masked_text(home):
     shelf = Shelf(*[f"The deploy token is {TOKEN}"] * 2)
     first = memtend.fix(shelf, **ONLY).outcome.run
-    assert TOKEN.encode() in stored_bytes(home)
     assert TOKEN not in repr(list(changes(first)))
     redaction = memtend.fix(shelf, include="secret", only="secret").outcome.run
     assert TOKEN.encode() not in stored_bytes(home)

@@ -1,16 +1,18 @@
 """`memtend undo`, `history` and `dismiss`."""
 
+from collections import deque
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec import to_builtins
 
 from memtend.cli.progress import progress
 from memtend.cli.terminal import Format, Yes, confirm, print_json, say
 from memtend.model.errors import UsageError
-from memtend.text.display import counted, local_time
+from memtend.text.display import counted, local_time, one_line
 
 if TYPE_CHECKING:
-    from memtend.model.run import Run
+    from memtend.model.run import MadeFix, Run
 
 commands = typer.Typer()
 
@@ -22,7 +24,14 @@ def undo(
     run: RunId = None,
     source: Annotated[
         list[str] | None,
-        typer.Option(metavar="URL", help="A source's URL with its password, which is never kept."),
+        typer.Option(
+            metavar="PATH|URL",
+            help="Where a source has moved to, or its URL with the password, which is never kept.",
+        ),
+    ] = None,
+    fix: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FINDING", help="Take back only this fix. `memtend history RUN` lists them."),
     ] = None,
     yes: Yes = False,
 ) -> None:
@@ -32,18 +41,20 @@ def undo(
 
     found = runs.find_run(run)
     say(_describe(found))
-    confirm("Undo this run?", yes=yes)
+    confirm(f"Undo {counted(len(fix), 'fix')} of this run?" if fix else "Undo this run?", yes=yes)
     with progress() as show:
-        outcome = runs.undo(found.id, sources=source or (), progress=show)
-    quiet = " Their findings stay quiet until the text changes." if outcome.done else ""
-    say(f"Took back {counted(len(outcome.done), 'fix')}.{quiet}", "green" if outcome.done else None)
+        outcome = runs.undo(found.id, fixes=fix or (), sources=source or (), progress=show)
+    shown = " Their findings are shown again, and no task will make them." if outcome.done else ""
+    say(f"Took back {counted(len(outcome.done), 'fix')}.{shown}", "green" if outcome.done else None)
+    for id in outcome.masked:
+        say(f"Restored {id} with REDACTED for a credential that the source no longer holds.", "yellow")
     if found.redactions:
         say(f"{counted(found.redactions, 'redaction')} cannot be undone.")
     print_problems(outcome)
     if outcome.skipped:
         say(f"To see what is still in the journal: memtend history {found.id}")
     if outcome.failures:
-        say("The run stays in the journal: try again once its source is back, or name an earlier run.")
+        say("The run stays in the journal. If its source has moved, name the new place with --source.")
     raise typer.Exit(outcome.exit_code)
 
 
@@ -74,11 +85,13 @@ def history(
         return
     listed = [runs.find_run(run)] if run else runs.history(limit)
     if format == "json":
-        print_json(listed)
+        fixes: list[MadeFix] = []
+        deque(runs.changes(listed[0].id, fixes.extend) if run else (), maxlen=0)
+        print_json([{**to_builtins(listed[0]), "findings": fixes}] if run else listed)
         return
     say("\n".join(map(_describe, listed)) or "No run has changed anything yet.")
     if run:
-        print_diff(runs.changes(listed[0].id))
+        print_diff(runs.changes(listed[0].id, _print_fixes))
 
 
 @commands.command()
@@ -86,7 +99,7 @@ def dismiss(
     findings: Annotated[
         list[str], typer.Argument(metavar="FINDING...", help="A finding's id, or its start.")
     ],
-    undo: Annotated[bool, typer.Option("--undo", help="Show a dismissed or undone finding again.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Show a dismissed finding again.")] = False,
 ) -> None:
     """Keep a finding quiet until its text changes."""
     from memtend.service import runs
@@ -94,6 +107,12 @@ def dismiss(
     for finding in findings:
         whole = runs.dismiss(finding, undo=undo)
         say(f"{whole} will be shown again." if undo else f"{whole} stays quiet until its text changes.")
+
+
+def _print_fixes(fixes: "list[MadeFix]") -> None:
+    for made in fixes:
+        parts = (made.id, made.check, made.location, made.summary, one_line(made.text, 80))
+        say("  ".join(filter(None, parts)))
 
 
 def _describe(run: "Run") -> str:

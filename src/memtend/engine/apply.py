@@ -1,23 +1,32 @@
 """Carrying out a plan: journal first, then the source."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
+
+from memtend.engine.credentials import Credentials
+from memtend.engine.placeholders import Concealer
+from memtend.engine.recording import concealed, described
 from memtend.engine.recover import writing
 from memtend.engine.remnants import clear_remnants, mask_copies
-from memtend.engine.take_back import write
 from memtend.engine.workspace import Workspace
 from memtend.model.chunking import chunks
 from memtend.model.errors import ChangedError, MemtendError
-from memtend.model.fix import Fix
+from memtend.model.fix import Add, Fix, Rewrite
 from memtend.model.progress import Progress, silent
-from memtend.model.run import Outcome, Plan, Run, new_run_id
-from memtend.model.source import Skipped
+from memtend.model.run import MadeFix, Outcome, Plan, Run, new_run_id
+from memtend.model.source import Capture, Skipped
 from memtend.sources.protocol import Source
 from memtend.store.journal import Entry, fixes_of, image_hash
 from memtend.store.upkeep.remnants import mask_sessions
+from memtend.text.secrets import known_secrets
 
 _ATTEMPTS = 3  # against a writer that takes no lock
+_LAST_COPY = (
+    "it would remove the last copy of a credential, which no undo could bring back."
+    " Redact it first: --include secret"
+)
 
 
 def apply(
@@ -31,19 +40,11 @@ def apply(
     run = run or Run(id=new_run_id(), started_at=datetime.now(UTC))
     outcome = Outcome()
     by_key = {source.address.key: source for source in sources}
-    for key, fixes in plan.fixes_by_source().items():
-        writer = _Writer(workspace, by_key[key], run, outcome)
-        capabilities = by_key[key].capabilities
-        refusal = capabilities.read_only_because or "this source cannot make that change"
-        outcome.skipped += [Skipped(fix.id, refusal) for fix in fixes if not capabilities.allow(fix)]
-        try:
-            for batch in _batches(list(filter(capabilities.allow, fixes)), capabilities.batch_size):
-                progress("Fixing", len(outcome.done) + len(outcome.skipped), len(plan.findings))
-                writer.write(batch)
-        except (MemtendError, OSError) as error:
-            outcome.failures.append(f"{by_key[key].name}: {error}")
-        finally:
-            writer.note_emptied_namespaces()
+    for key in plan.fixes_by_source():
+        fixes = [MadeFix.of(f, position) for position, f in enumerate(plan.findings) if f.source == key]
+        Fixer(workspace, by_key[key], run, outcome).make(
+            fixes, lambda: progress("Fixing", len(outcome.done) + len(outcome.skipped), len(plan.findings))
+        )
     outcome.run = run.id if outcome.done else None
     return outcome
 
@@ -54,13 +55,38 @@ def _batches(fixes: Sequence[Fix], size: int | None) -> Iterator[Sequence[Fix]]:
         yield from chunks((fix for fix in fixes if fix.destroys == destroys), size or len(fixes))
 
 
-class _Writer:
+class Fixer:
+    """Makes one source's fixes, and tells `outcome` what came of them."""
+
     def __init__(self, workspace: Workspace, source: Source, run: Run, outcome: Outcome) -> None:
         self._workspace, self._source, self._run, self._outcome = workspace, source, run, outcome
         self._key = source.address.key
         self._shrunk: set[str] = set()
+        self._made: dict[str, MadeFix] = {}
+        self._credentials = Credentials(workspace, source)
 
-    def write(self, fixes: Sequence[Fix]) -> None:
+    def make(self, made: Sequence[MadeFix], report: Callable[[], object] = tuple) -> None:
+        capabilities, outcome = self._source.capabilities, self._outcome
+        self._made = {each.fix.id: each for each in made if each.fix}
+        fixes = [each.fix for each in made if each.fix]
+        refusal = capabilities.read_only_because or "this source cannot make that change"
+        outcome.skipped += [Skipped(fix.id, refusal) for fix in fixes if not capabilities.allow(fix)]
+        fixes = list(filter(capabilities.allow, fixes))
+        try:
+            if fixes and not self._source.journal():  # a store's journal is no more exposed than the store
+                self._credentials.learn({(fix.namespace, fix.owner) for fix in fixes})
+                written = [c for fix in fixes for c in fix.changes if isinstance(c, Add | Rewrite)]
+                texts = [text for change in written for text in (change.text, change.context)]
+                self._credentials.secrets.update(known_secrets(texts, self._workspace.cache) if texts else ())
+            for batch in _batches(fixes, capabilities.batch_size):
+                report()
+                self._write(batch)
+        except (MemtendError, OSError) as error:
+            outcome.failures.append(f"{self._source.name}: {error}")
+        finally:
+            self._note_emptied_namespaces()
+
+    def _write(self, fixes: Sequence[Fix]) -> None:
         for _ in range(_ATTEMPTS):
             try:
                 return self._write_once(fixes)
@@ -72,11 +98,35 @@ class _Writer:
         self._outcome.skipped += [Skipped(fix.id, reason) for fix in fixes]
         return None
 
-    def note_emptied_namespaces(self) -> None:
+    def _note_emptied_namespaces(self) -> None:
         """Undo takes a vanished namespace for an erased user, unless it was this run that emptied it."""
         if self._shrunk and not self._outcome.failures:
             emptied = self._shrunk - {namespace.name for namespace in self._source.namespaces()}
             self._workspace.journal_of(self._source).mark_emptied(self._run.id, self._key, emptied)
+
+    def _capture(self, fixes: Sequence[Fix]) -> tuple[Capture, list[Entry]]:
+        """The edits to write, and the entries to journal."""
+        capture, credentials = self._source.capture(fixes), self._credentials
+        if fixes[0].destroys:
+            entries = [
+                Entry(replace(edit, before=None), self._run.id, before_hash=image_hash(edit.before))
+                for edit in capture.edits
+            ]
+            secrets = () if self._source.journal() else credentials.secrets
+            return capture, list(map(Concealer(secrets).entry, entries)) if secrets else entries
+        entries = [Entry(edit, self._run.id) for edit in capture.edits]
+        made = {fix.id: self._made[fix.id] for fix in fixes}
+        entries = described(entries, made, in_files=credentials.in_files)
+        credentials.learn_unscanned(capture.edits)
+        if not credentials.secrets:
+            return capture, entries
+        entries, losing = concealed(self._source, entries, credentials)
+        if not losing:
+            return capture, entries
+        rest = [fix for fix in fixes if fix.id not in losing]
+        capture, entries = self._capture(rest) if rest else (Capture([]), [])
+        refused = [Skipped(fix.id, _LAST_COPY) for fix in fixes if fix.id in losing]
+        return replace(capture, skipped=[*capture.skipped, *refused]), entries
 
     def _write_once(self, fixes: Sequence[Fix]) -> None:
         source, run, destroys = self._source, self._run, fixes[0].destroys
@@ -84,11 +134,7 @@ class _Writer:
         with writing(self._workspace, source, self._outcome.done) as journal:
             elsewhere = journal.database.location != listing.database.location
             with source.lock():
-                capture = source.capture(fixes)
-                entries = [
-                    Entry(edit, run.id, before_hash=image_hash(edit.before) if destroys else None)
-                    for edit in capture.edits
-                ]
+                capture, entries = self._capture(fixes)
                 if entries:
                     if elsewhere:
                         listing.begin(run, source.address)
@@ -97,7 +143,7 @@ class _Writer:
                     with journal.database.transaction():
                         journal.begin(run, source.address)
                         entries = journal.record(self._key, entries)
-                    write(source, entries)
+                    source.apply(capture.edits)
                     if destroys and source.journal():
                         mask_sessions(journal.database, capture.secrets, journal.owner)
                 # In the source's own transaction, a batch is never seen pending.

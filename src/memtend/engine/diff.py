@@ -1,13 +1,21 @@
 """Showing a fix, or a journalled edit, as lines taken out and put in."""
 
 import json
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from memtend.engine.workspace import Workspace
+from memtend.model.errors import MemtendError
 from memtend.model.finding import Finding
 from memtend.model.fix import Add, Archive, Redact, RepairIndex, Retire, Rewrite, Target
-from memtend.model.source import Edit, Image
-from memtend.text.secrets import mask, redact, secrets_in
+from memtend.model.run import MadeFix
+from memtend.model.source import Address, Edit, Image
+from memtend.sources.protocol import Source
+from memtend.text.secrets import Redactor, mask
+
+if TYPE_CHECKING:
+    from memtend.store.journal import Entry
 
 _LONGEST_VALUE = 16  # a longer list of numbers is a vector
 
@@ -51,19 +59,49 @@ def fix_diff(finding: Finding) -> Iterator[DiffLine]:
                 yield from [DiffLine("+", change.index, change.new)] if change.new else []
 
 
-def edit_diff(edit: Edit) -> Iterator[DiffLine]:
+def run_diff(
+    workspace: Workspace, address: Address, entries: "Sequence[Entry]", source: Source | None
+) -> tuple[list[MadeFix], Iterator[DiffLine]]:
+    """A run's fixes to one source, and what they changed. What `check` would mask is masked.
+
+    The `source` may know of more credentials than the entries show.
+    """
+    from memtend.engine.credentials import Credentials, secrets_in_edits
+    from memtend.engine.placeholders import Revealed
+
+    edits = [Revealed([entry], {}).entries[0].edit for entry in entries if entry.changes]
+    secrets = secrets_in_edits(address, edits, workspace.cache)
+    if source and edits:
+        credentials = Credentials(workspace, source)
+        with suppress(MemtendError, OSError):
+            credentials.learn({(edit.namespace, edit.owner) for edit in edits})
+        secrets |= credentials.secrets
+    redactor = Redactor(secrets)
+    fixes = {id: MadeFix(id=id, location=edit.unit) for edit in edits for id in edit.fixes}
+    for made in (made for entry in entries for made in entry.detail.made):
+        summary, text, location = redactor([made.summary, made.text, made.location])
+        fixes[made.id] = MadeFix(
+            id=made.id, check=made.check, summary=mask(summary), location=location, text=mask(text)
+        )
+    return list(fixes.values()), (line for edit in edits for line in _edit_diff(edit, redactor))
+
+
+def _edit_diff(edit: Edit, redactor: Redactor) -> Iterator[DiffLine]:
     from rapidfuzz.distance import Indel
 
-    images = [_without_mode(edit.before), _without_mode(edit.after)]
-    before, after = (list(_lines(image)) for image in redact(images, secrets_in(images)))
+    before, after = (list(_lines(redactor(_without_mode(image)))) for image in (edit.before, edit.after))
+    unit = redactor.text(edit.unit)
     for step in Indel.editops(before, after):
         sign: Literal["-", "+"] = "-" if step.tag == "delete" else "+"
-        yield DiffLine(sign, edit.unit, mask(before[step.src_pos] if sign == "-" else after[step.dest_pos]))
+        yield DiffLine(sign, unit, mask(before[step.src_pos] if sign == "-" else after[step.dest_pos]))
 
 
 def _without_mode(image: Image) -> Image:
     """A file's image holds its permissions too, which no fix changes."""
-    return image["text"] if isinstance(image, dict) and image.keys() == {"text", "mode"} else image
+    from memtend.engine.credentials import is_file_image
+    from memtend.sources.files.disk import text_of
+
+    return text_of(image) if is_file_image(image) else image
 
 
 def _lines(image: Image, name: str = "") -> Iterator[str]:

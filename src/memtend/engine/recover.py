@@ -7,6 +7,7 @@ from dataclasses import replace as replace_entry
 
 from msgspec.structs import replace
 
+from memtend.engine.placeholders import Revealed
 from memtend.engine.remnants import clear_remnants
 from memtend.engine.take_back import groups, reversal, write
 from memtend.engine.workspace import Workspace
@@ -72,12 +73,15 @@ def _recover(workspace: Workspace, source: Source, journal: Journal, *, refused:
 
 def _finish(source: Source, group: Sequence[Entry], current: Mapping[str, Image], refused: bool) -> bool:
     """Say whether the group stands. Rolling back is the rule, as a survivor may have changed since."""
+    revealed = Revealed(group, current)
+    group = [entry for entry in revealed.entries if entry.changes]
     unwritten = [entry for entry in group if current.get(entry.edit.unit) != entry.edit.after]
     if not unwritten:
         return True
     if group[0].before_hash:
         # A redaction has no before-image. Where the unit has changed since, `check` finds the secret again.
         ready = [e for e in unwritten if image_hash(current.get(e.edit.unit)) == e.before_hash]
+        ready = ready if revealed.is_whole else []  # or it would mask credentials that nobody chose
         write(
             source, [replace_entry(e, edit=replace(e.edit, before=current.get(e.edit.unit))) for e in ready]
         )

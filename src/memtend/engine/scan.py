@@ -2,6 +2,7 @@
 
 import dataclasses
 import gc
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,12 +18,13 @@ from memtend.checks.registry import CHECKS, SELF_CONTAINED
 from memtend.engine.findings_cache import find_secrets, run_cached_checks, run_checks
 from memtend.engine.guard import guarded
 from memtend.engine.scan_cache import ScanCache
-from memtend.engine.workspace import Workspace
+from memtend.engine.workspace import Clean, Workspace
 from memtend.model.digest import digest
 from memtend.model.errors import NotFoundError, SourceError
 from memtend.model.finding import SEVERITIES, Finding, Unchecked
 from memtend.model.progress import Progress, silent
 from memtend.model.report import Inventory, Report
+from memtend.model.run import left_to_person, was_undone
 from memtend.model.snapshot import Instructions, Repository, Snapshot
 from memtend.model.source import Namespace, is_within
 from memtend.model.spelling import unknown
@@ -65,11 +67,14 @@ def scan(
     failures = []
     context = partial(Context, scope.now, workspace.settings.check, workspace.cache, progress)
     view = (names, scope.namespace, scope.namespaces, scope.sample, scope.repository, scope.instructions)
+    whole = scope.namespace is None and scope.namespaces is None and scope.sample is None
     for source in sources:
+        began, leaky = time.time(), dict[tuple[str, str], bool]()
         cache = ScanCache(source, view, context())
         if not scope.observe and (known := cache.recall()):
             inventories.append(known[0])
             results += known[1]
+            workspace.clean[source.address.key] = Clean(began, set(), whole)  # or it would not be cached
             continue
         inventories.append(inventory := Inventory(source=source.name, address=source.address))
         found: list[Finding | Unchecked] = []
@@ -78,8 +83,10 @@ def scan(
                 for snapshots in read(source, scope, progress):
                     for snapshot in snapshots:
                         cache.saw(snapshot.memories)
-                    found += _check(names, snapshots, context(), scope, inventory, cache)
+                    found += _check(names, snapshots, context(), scope, inventory, cache, leaky)
             cache.keep(inventory, found, answers)
+            clean = {place for place in leaky if not leaky[place]}
+            workspace.clean[source.address.key] = Clean(began, clean, whole and len(clean) == len(leaky))
         except SourceError as error:
             failures.append(error)
             found.append(Unchecked(source.name, str(error)))
@@ -162,8 +169,12 @@ def _check(
     scope: Scope,
     inventory: Inventory,
     cache: ScanCache,
+    leaky: dict[tuple[str, str], bool],
 ) -> Iterator[Finding | Unchecked]:
+    """`leaky` is told, for each namespace and its owner, whether it holds a credential."""
     shield, secrets = shield_for(snapshots, context)
+    leaky.update(((snapshot.namespace, snapshot.owner), False) for snapshot in snapshots)
+    leaky.update(((found.namespace, found.owner), True) for found in secrets if isinstance(found, Finding))
     if secrets:
         cache.forgo()
     if any(isinstance(result, Unchecked) for result in secrets):  # so masking may miss some
@@ -201,9 +212,10 @@ def _report(
     findings = [result for result in results if isinstance(result, Finding)]
     findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), CHECKS.index(finding.check)))
     troubled = {finding.source for finding in findings}
-    quiet = {
-        finding for source in sources if source.address.key in troubled for finding in workspace.quiet(source)
-    }
+    asked = [source for source in sources if source.address.key in troubled]
+    quiet = {finding for source in asked for finding in workspace.quiet(source)}
+    undone = {source.address.key: workspace.quiet(source, "undone") for source in asked}
+    findings = [left_to_person(f) if was_undone(f, undone.get(f.source, set())) else f for f in findings]
     unchecked = dict.fromkeys(result for result in results if isinstance(result, Unchecked))
     return Report(
         sources=inventories,

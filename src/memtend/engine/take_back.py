@@ -33,14 +33,15 @@ def reversal(source: Source, group: Sequence[Entry], current: Mapping[str, Image
     reversing = []
     for entry in reversed(group):
         edit, now = entry.edit, current.get(entry.edit.unit)
-        restored = edit.before if now in (edit.after, edit.before) else source.revert(edit, now)
+        if not entry.changes:
+            restored = now
+        else:
+            restored = edit.before if now in (edit.after, edit.before) else source.revert(edit, now)
         reversing.append(Entry(replace(edit, before=now, after=restored), entry.run, undoes=entry.id))
     return reversing
 
 
 def write(source: Source, entries: Sequence[Entry]) -> None:
     """Apply the entries that change anything."""
-    if edits := [
-        entry.edit for entry in entries if entry.before_hash or entry.edit.before != entry.edit.after
-    ]:
+    if edits := [entry.edit for entry in entries if entry.changes]:
         source.apply(edits)

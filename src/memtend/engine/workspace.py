@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from memtend.model.settings import JOURNAL_FILE, Settings
 from memtend.sources.protocol import Source
@@ -11,6 +11,14 @@ from memtend.text.cache import Cache
 
 if TYPE_CHECKING:
     from memtend.store.journal import Journal
+
+
+class Clean(NamedTuple):
+    """Where a scan found no credential, so that a fix need not search again."""
+
+    at: float
+    namespaces: set[tuple[str, str]]  # each with its owner
+    whole: bool  # in all of the source
 
 
 class Workspace:
@@ -25,6 +33,7 @@ class Workspace:
         with suppress(OSError):
             self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.cache = Cache(self._home / "cache.db")
+        self.clean: dict[str, Clean] = {}  # by source
 
     @property
     def journal(self) -> "Journal":
@@ -43,12 +52,12 @@ class Workspace:
             found.setdefault(journal.database.location, journal)
         return list(found.values())
 
-    def quiet(self, source: Source) -> set[str]:
-        """The ids of the source's dismissed and undone findings."""
+    def quiet(self, source: Source, reason: str = "dismissed") -> set[str]:
+        """`Journal.quiet`, of all the source's journals."""
         key = source.address.key
-        if (found := glance.quiet(self._home / JOURNAL_FILE, key)) is None:
-            found = self._local_journal().quiet(key)
-        return found.union(*(journal.quiet(key) for journal in (source.journal(), self._shared) if journal))
+        if (found := glance.quiet(self._home / JOURNAL_FILE, key, reason)) is None:
+            found = self._local_journal().quiet(key, reason)
+        return found.union(*(each.quiet(key, reason) for each in (source.journal(), self._shared) if each))
 
     def close(self) -> None:
         self.cache.close()

@@ -1,15 +1,18 @@
 """Plans, and what came of carrying them out."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from datetime import datetime
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from memtend.model.digest import digest
 from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.finding import Finding
 from memtend.model.fix import Fix
+from memtend.model.memory import Memory
 from memtend.model.source import Address, Skipped
 
 AnyRun = TypeVar("AnyRun")
@@ -56,6 +59,77 @@ class Run(Struct, frozen=True, kw_only=True):
             raise UsageError(f"Run {self.id} only redacted secrets, which cannot be undone.")
 
 
+class MadeFix(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """What the journal says of one fix of a run."""
+
+    id: str  # its finding's
+    check: str = ""
+    summary: str = ""
+    location: str = ""  # of the first memory that it alters
+    text: str = ""  # of that memory, masked
+    subjects: tuple[str, ...] = ()  # see `subjects_of`
+    position: int = 0  # in its plan
+    fix: Fix | None = None  # for making it again, when another fix to its file is undone
+
+    @classmethod
+    def of(cls, finding: Finding, position: int) -> Self:
+        altered = altered_by(finding)
+        return cls(
+            id=finding.fix.id if finding.fix else finding.id,
+            check=finding.check,
+            summary=finding.fix.summary if finding.fix else "",
+            location=altered[0].location if altered else finding.location,
+            text=altered[0].text if altered else "",
+            subjects=subjects_of(finding, altered),
+            position=position,
+            fix=finding.fix,
+        )
+
+
+def altered_by(finding: Finding) -> list[Memory]:
+    refs = {target.ref for target in finding.fix.alters} if finding.fix else ()
+    return [memory for memory in finding.memories if memory.ref in refs]
+
+
+def subjects_of(finding: Finding, altered: Sequence[Memory]) -> tuple[str, ...]:
+    """Hashes of the altered texts, by which an undone fix is known when it comes under another id."""
+    return tuple({digest(finding.owner, finding.namespace, memory.text) for memory in altered})
+
+
+def was_undone(finding: Finding, undone: Set[str]) -> bool:
+    """`undone` holds the ids and the subjects of the fixes that were taken back."""
+    return bool(undone) and not undone.isdisjoint((finding.id, *subjects_of(finding, altered_by(finding))))
+
+
+def left_to_person(finding: Finding) -> Finding:
+    return replace(finding, fix=finding.fix and replace(finding.fix, needs_person=True))
+
+
+class Checkout(Struct, frozen=True):
+    """Which version of a file a fix was made to. Outside git, only the time is known."""
+
+    branch: str
+    commit: str
+    modified: float
+
+
+class Placeholder(Struct, frozen=True):
+    """What the journal keeps of a credential."""
+
+    length: int
+    check: str  # the start of a salted hash; may be empty
+    mask: str  # what is restored if the source no longer holds it
+
+
+class Detail(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What is journalled beside an edit."""
+
+    made: Sequence[MadeFix] = ()  # the fixes whose first edit it is
+    checkout: Checkout | None = None
+    placeholders: Mapping[str, Placeholder] = {}
+    remade: frozenset[str] = frozenset()  # in an undo, the fixes that are to be made again
+
+
 class Outcome(Struct, kw_only=True):
     """What applying a plan, or undoing a run, did."""
 
@@ -64,6 +138,7 @@ class Outcome(Struct, kw_only=True):
     skipped: list[Skipped] = []
     failures: list[str] = []  # sources that could not be written, with the cause
     unreachable: list[str] = []  # copies of redacted secrets that memtend cannot clear
+    masked: list[str] = []  # undone fixes whose text came back with a mask for a credential
 
     @property
     def exit_code(self) -> int:

@@ -132,26 +132,30 @@ class Git:
         return output
 
     def _run(self, *arguments: str, given: bytes = b"") -> bytes:
-        program = shutil.which("git")
-        if program is None:
-            raise GitError("git is not installed")
-        # Inside a git hook, GIT_DIR and its kin would point every call at the hook's repository.
-        inherited = {k: v for k, v in os.environ.items() if k.startswith("GIT_CONFIG") or k[:4] != "GIT_"}
-        try:
-            done = subprocess.run(
-                [program, "-C", self.root, *_GIT, *arguments],
-                input=given,
-                capture_output=True,
-                env=inherited | _ENVIRONMENT,
-                timeout=_TIMEOUT_SECONDS,
-                check=False,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise GitError(f"git did not finish ({type(error).__name__})") from error
-        if done.returncode:
-            complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-            raise GitError(f"git cannot read this repository: {complaint}")
-        return done.stdout
+        return run_git(self.root, *arguments, given=given)
+
+
+def run_git(root: Path, *arguments: str, given: bytes = b"") -> bytes:
+    program = shutil.which("git")
+    if program is None:
+        raise GitError("git is not installed")
+    # Inside a git hook, GIT_DIR and its kin would point every call at the hook's repository.
+    inherited = {k: v for k, v in os.environ.items() if k.startswith("GIT_CONFIG") or k[:4] != "GIT_"}
+    try:
+        done = subprocess.run(
+            [program, "-C", root, *_GIT, *arguments],
+            input=given,
+            capture_output=True,
+            env=inherited | _ENVIRONMENT,
+            timeout=_TIMEOUT_SECONDS,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise GitError(f"git did not finish ({type(error).__name__})") from error
+    if done.returncode:
+        complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise GitError(f"git cannot read this repository: {complaint}")
+    return done.stdout
 
 
 def history_stamp(root: str, cache: Cache) -> str:

@@ -111,9 +111,8 @@ class Maintenance:
                 store.refuse("undo", "Only an admin or the owner may undo another's run.")
             run.require_undoable()
             known = (address for address in run.sources if address.key in self.sources)
-            return undo(
-                workspace, run, [self.open(address, store.actor, opened) for address in known], progress
-            )
+            sources = [self.open(address, store.actor, opened) for address in known]
+            return undo(workspace, run, sources, progress, queues=[self.store.database])
 
     def _do_chores(self, progress: Progress) -> None:
         self.store.finish_killed_purge()

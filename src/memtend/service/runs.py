@@ -1,15 +1,15 @@
 """History, undo and dismissal, with the rights of the user who runs the process."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from memtend.engine.diff import DiffLine, edit_diff
+from memtend.engine.diff import DiffLine, run_diff
 from memtend.engine.dismiss import set_dismissed
 from memtend.engine.workspace import Workspace
-from memtend.model.errors import NotFoundError, UsageError
+from memtend.model.errors import MemtendError, NotFoundError, UsageError
 from memtend.model.progress import Progress, silent
-from memtend.model.run import Outcome, Run, only_run
+from memtend.model.run import MadeFix, Outcome, Run, only_run
 from memtend.model.source import Address
 from memtend.service.settings import load_settings
 from memtend.service.sources import Where, open_named
@@ -33,16 +33,30 @@ def find_run(run: str | None = None) -> Run:
         return journals.find(run)
 
 
-def undo(run: str | None = None, *, sources: Sequence[Where] = (), progress: Progress = silent) -> Outcome:
-    """Take back a run, by default the latest. Pass the `sources` that memtend cannot reopen alone."""
+def undo(
+    run: str | None = None,
+    *,
+    fixes: str | Sequence[str] = (),
+    sources: Sequence[Where] = (),
+    progress: Progress = silent,
+) -> Outcome:
+    """Take back a run, by default the latest, or only the `fixes` of it that are named by finding.
+
+    Pass the `sources` that memtend cannot reopen alone, or that have moved.
+    """
+    from memtend.engine.moves import following
     from memtend.engine.undo import undo as undo_run
+    from memtend.store import task_text
 
     with _Journals() as journals, ExitStack() as opened:
         found = journals.find(run)
         found.require_undoable()
         given = _open_for(found, sources, opened)
-        with journals.workspace_of(found) as workspace:
-            return undo_run(workspace, found, given, progress)
+        workspace = opened.enter_context(journals.workspace_of(found))
+        stores = opened.enter_context(task_text.keeping_history(workspace.settings.db))
+        with following(workspace, found, given) as moved:
+            named = [fixes] if isinstance(fixes, str) else fixes
+            return undo_run(workspace, moved, given, progress, named, stores)
 
 
 def _open_for(run: Run, named: Sequence[Where], opened: ExitStack) -> list[Source]:
@@ -60,13 +74,23 @@ def _open_for(run: Run, named: Sequence[Where], opened: ExitStack) -> list[Sourc
     return list(given.values())
 
 
-def changes(run: str) -> Iterator[DiffLine]:
-    """What a run changed, as far as its journal still holds it, with secrets masked."""
+def changes(run: str, listing: Callable[[list[MadeFix]], object] = len) -> Iterator[DiffLine]:
+    """What a run changed, as far as its journal still holds it, with secrets masked.
+
+    `listing` is given each source's fixes before their lines.
+    """
     with _Journals() as journals:
         found = journals.find(run)
-        for source, journal in journals.holding(found):
-            for entry in journal.standing(found.id, source.key):
-                yield from edit_diff(entry.edit)
+        for address, journal in journals.holding(found):
+            with ExitStack() as opened:
+                source = None
+                if address.kind == "memtend" or "://" not in address.location:  # no other server is contacted
+                    with suppress(MemtendError, OSError):
+                        source = opened.enter_context(closing(reopen(address)))
+                entries = list(journal.standing(found.id, address.key))
+                made, diff = run_diff(journals.workspace, address, entries, source)
+                listing(made)
+                yield from diff
 
 
 def purge_history(run: str | None = None, *, namespace: str | None = None) -> int:

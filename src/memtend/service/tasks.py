@@ -2,16 +2,16 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from memtend.engine.diff import DiffLine, edit_diff
+from memtend.engine.diff import DiffLine, run_diff
 from memtend.model import limits
-from memtend.model.errors import LimitError, UsageError
+from memtend.model.errors import LimitError, MemtendError, UsageError
 from memtend.model.locations import bare_url
 from memtend.model.progress import Progress, silent
 from memtend.model.records import Page
@@ -149,9 +149,16 @@ class Tasks(Scheduling):
             listed, workspace = found
             for address in listed.sources:
                 journal = self._maintenance.journal_of(address, self._actor, workspace, opened)
-                for entry in journal.standing(listed.id, address.key):
-                    if not has_users(address) or entry.edit.owner in self._actor.reads:
-                        yield from edit_diff(entry.edit)
+                entries = [
+                    entry
+                    for entry in journal.standing(listed.id, address.key)
+                    if not has_users(address) or entry.edit.owner in self._actor.reads
+                ]
+                source = None
+                if address.key in self._maintenance.sources or "://" not in address.location:
+                    with suppress(MemtendError, OSError):
+                        source = self._maintenance.open(address, self._actor, opened)
+                yield from run_diff(workspace, address, entries, source)[1]
 
     def undo(self, run: str) -> Outcome:
         found = self.get(run)

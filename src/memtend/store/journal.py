@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
@@ -12,10 +12,14 @@ import msgspec
 from sqlalchemy import ColumnElement, Row, Select, bindparam, delete, func, insert, or_, select, update
 
 from memtend.model.digest import digest
-from memtend.model.run import Run, new_run_id
+from memtend.model.run import Detail, MadeFix, Run, new_run_id
 from memtend.model.source import Address, Edit, Image
 from memtend.store.database import Database
+from memtend.store.glance import UNDONE, key_of
 from memtend.store.schema.journal import edits, quiet, run_sources, runs
+
+_NO_DETAIL = Detail()
+_decode_detail = msgspec.json.Decoder(Detail).decode
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,12 @@ class Entry:
     before_hash: str | None = None
     emptied: bool = False
     undoes: str | None = None
+    detail: Detail = _NO_DETAIL
+
+    @property
+    def changes(self) -> bool:
+        """One that does not may be there to say where a credential stands."""
+        return bool(self.before_hash) or self.edit.before != self.edit.after
 
 
 def image_hash(image: Image) -> str:
@@ -83,10 +93,7 @@ class Journal:
     def record(self, source: str, entries: Sequence[Entry]) -> list[Entry]:
         """Journal one pending batch, and give its entries with their ids."""
         batch = f"{datetime.now(UTC):%Y%m%d%H%M%S%f}-{new_run_id()}"
-        numbered = [
-            Entry(entry.edit, entry.run, f"{batch}-{number:07}", entry.before_hash, undoes=entry.undoes)
-            for number, entry in enumerate(entries)
-        ]
+        numbered = [replace(entry, id=f"{batch}-{number:07}") for number, entry in enumerate(entries)]
         with self.database.transaction() as connection:
             connection.execute(insert(edits), [_row(entry, source, batch) for entry in numbered])
         return numbered
@@ -109,7 +116,13 @@ class Journal:
             if lasting or redacting:
                 redactions = len(fixes_of(redacting))
                 self.tally(whole[0].run, source, len(fixes_of(lasting)) + redactions, redactions)
-            owners = {fix: entry.edit.owner for entry in undoing for fix in entry.edit.fixes}
+            owners = {
+                f"{UNDONE}{key} {source}": entry.edit.owner
+                for entry in undoing
+                for keys in (entry.edit.fixes, *(made.subjects for made in entry.detail.made))
+                for key in keys
+                if key not in entry.detail.remade
+            }
             self.silence(source, owners, "undone")
 
     def pending(self, source: str) -> list[Entry]:
@@ -149,10 +162,25 @@ class Journal:
             batches = select(edits.c.batch).where(edits.c.source.in_(sources)).distinct()
             for batch in connection.scalars(batches).all():
                 for entry in self._entries(edits.c.batch == batch, edits.c.before.is_not(None), *self._own):
-                    before, after = rewrite(entry.edit.before), rewrite(entry.edit.after)
-                    if (before, after) != (entry.edit.before, entry.edit.after):
-                        images = {"before": json.dumps(before), "after": json.dumps(after)}
-                        connection.execute(update(edits).where(edits.c.id == entry.id).values(images))
+                    old = [entry.edit.before, entry.edit.after, msgspec.to_builtins(entry.detail.made)]
+                    if (new := list(map(rewrite, old))) != old:
+                        made = msgspec.convert(new[2], list[MadeFix])
+                        fixes = _fixes_column(entry.edit, msgspec.structs.replace(entry.detail, made=made))
+                        values = {"before": json.dumps(new[0]), "after": json.dumps(new[1]), "fixes": fixes}
+                        connection.execute(update(edits).where(edits.c.id == entry.id).values(values))
+
+    def move(self, run: str, old: Address, new: Address, moved: Callable[[Entry], Entry]) -> None:
+        """Point a run at a source's new place. `moved` gives an entry with its new paths."""
+        with self.database.transaction() as connection:
+            for entry in map(moved, list(self.standing(run, old.key))):
+                values = {
+                    "source": new.key,
+                    "unit": entry.edit.unit,
+                    "fixes": _fixes_column(entry.edit, entry.detail),
+                }
+                connection.execute(update(edits).where(edits.c.id == entry.id).values(values))
+            listed = update(run_sources).filter_by(run=run, source=old.key)
+            connection.execute(listed.values(source=new.key, address=msgspec.json.encode(new).decode()))
 
     def purge(self, source: Address, *, run: str | None = None, namespace: str | None = None) -> int:
         """Destroy images. For a namespace, those of files that may hold it among others go too."""
@@ -169,19 +197,24 @@ class Journal:
             return connection.execute(query).rowcount
 
     def silence(self, source: str, owners: dict[str, str], reason: str) -> None:
-        """Keep findings quiet. `owners` maps each finding's id to its owner."""
+        """Note findings as dismissed or undone. `owners` maps each finding's id to its owner."""
         shared = {"source": source, "reason": reason, "since": datetime.now(UTC)}
         if rows := [{"finding": finding, "owner": owner, **shared} for finding, owner in owners.items()]:
             with self.database.transaction() as connection:
-                connection.execute(self.database.insert(quiet).on_conflict_do_nothing(), rows)
+                adding = self.database.insert(quiet)
+                connection.execute(
+                    adding.on_conflict_do_update(index_elements=["finding"], set_={"reason": reason}), rows
+                )
 
     def unsilence(self, finding: str) -> None:
         with self.database.transaction() as connection:
-            connection.execute(delete(quiet).where(quiet.c.finding == finding))
+            connection.execute(delete(quiet).filter_by(finding=finding, reason="dismissed"))
 
-    def quiet(self, source: str) -> set[str]:
+    def quiet(self, source: str, reason: str = "dismissed") -> set[str]:
+        """The ids of dismissed findings, or the ids and subjects of undone ones."""
         with self.database.reading() as connection:
-            return set(connection.scalars(select(quiet.c.finding).where(quiet.c.source == source)))
+            found = connection.scalars(select(quiet.c.finding).filter_by(source=source, reason=reason))
+            return {key_of(row) for row in found}
 
     def _addresses(self, query: Select[Any]) -> list[Address]:
         with self.database.reading() as connection:
@@ -209,7 +242,7 @@ def _row(entry: Entry, source: str, batch: str) -> dict[str, Any]:
         "owner": edit.owner,
         "namespace": edit.namespace,
         "unit": edit.unit,
-        "fixes": " ".join(edit.fixes),
+        "fixes": _fixes_column(edit, entry.detail),
         "state": "pending",
         "before": None if entry.before_hash else json.dumps(edit.before),
         "before_hash": entry.before_hash,
@@ -221,8 +254,14 @@ def _row(entry: Entry, source: str, batch: str) -> dict[str, Any]:
 
 def _entry(row: Row[Any]) -> Entry:
     before, after = json.loads(row.before or "null"), json.loads(row.after)
-    edit = Edit(row.unit, before, after, tuple(row.fixes.split()), row.namespace, row.owner)
-    return Entry(edit, row.run, row.id, row.before_hash, row.emptied, row.undoes)
+    fixes, _, detail = row.fixes.partition("\n")
+    edit = Edit(row.unit, before, after, tuple(fixes.split()), row.namespace, row.owner)
+    known = _decode_detail(detail) if detail else _NO_DETAIL
+    return Entry(edit, row.run, row.id, row.before_hash, row.emptied, row.undoes, known)
+
+
+def _fixes_column(edit: Edit, detail: Detail) -> str:
+    return f"{' '.join(edit.fixes)}\n{msgspec.json.encode(detail).decode()}"
 
 
 def _run(rows: Sequence[Row[Any]]) -> Run:

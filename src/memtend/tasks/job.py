@@ -12,7 +12,7 @@ from memtend.engine.workspace import Workspace
 from memtend.model.errors import MemtendError
 from memtend.model.finding import Finding
 from memtend.model.progress import Progress
-from memtend.model.run import Plan, Run
+from memtend.model.run import Plan, Run, left_to_person, was_undone
 from memtend.model.snapshot import Repository
 from memtend.model.tasks import LISTED_MEMORIES, Action, Decision, Result, Share, TaskRun
 from memtend.sources.protocol import Source
@@ -103,13 +103,14 @@ class Job:
         if (warning := mask(warning)) not in self.result.warnings:
             self.result.warnings.append(warning)
 
-    def quiet(self, source: str) -> set[str]:
-        """The findings that a person dismissed or undid, at the terminal or on the dashboard."""
+    def quiet(self, source: str, reason: str = "dismissed") -> set[str]:
+        """`Journal.quiet`, for what a person decided at the terminal or on the dashboard."""
         journals = (*self.workspace.journals(self.sources[source]), Journal(self.site.database))
-        return {finding for journal in journals for finding in journal.quiet(source)}
+        return {finding for journal in journals for finding in journal.quiet(source, reason)}
 
     def carry_out(self, plan: Plan) -> set[str]:
         """Make a plan's fixes, or in a dry run list them. Give the ids of those that were made."""
+        plan = self._without_undone(plan)
         self._poll_at = 0.0
         self.progress("Fixing")
         if self.order.dry_run or not plan.findings:
@@ -147,6 +148,17 @@ class Job:
                         owned=has_users(self.sources[source].address),
                         can_archive="archive" in self.sources[source].capabilities.changes,
                     )
+
+    def _without_undone(self, plan: Plan) -> Plan:
+        """A fix that a person has undone waits for review, whoever proposes it now."""
+        held: set[str] = set()
+        for source in dict.fromkeys(finding.source for finding in plan.findings):
+            undone = self.quiet(source, "undone")
+            again = [f for f in plan.findings if f.source == source and was_undone(f, undone)]
+            self.store(source, list(map(left_to_person, again)), proposals=self.task.prompt is not None)
+            self.record(self.decision("queued", finding, "It was undone before.") for finding in again)
+            held.update(finding.id for finding in again)
+        return Plan([finding for finding in plan.findings if finding.id not in held])
 
     def _settle(self, done: set[str], skipped: Mapping[str, str]) -> None:
         with self.history.database.transaction() as connection:

@@ -9,6 +9,8 @@ from memtend.sources.files.align import align
 from memtend.sources.files.document import Item, Outline
 from memtend.sources.files.runs import spliced
 
+_FEW_ITEMS = 3
+
 
 def reverted(before: Outline, after: Outline, current: Outline) -> str:
     """The current text without the change from `before` to `after`."""
@@ -19,6 +21,8 @@ def reverted(before: Outline, after: Outline, current: Outline) -> str:
     ]
     if changed and not after.runs.keys() & current.runs.keys():
         raise ChangedError(f"{current.file.location} no longer holds what the fix changed")
+    if changed and _is_unrelated(after, current):
+        raise ChangedError(f"{current.file.location} has nothing in common with the file that was fixed")
     erased = _erased(before.places, after.places, current.places)
     splices = []
     for key in changed:
@@ -32,6 +36,14 @@ def reverted(before: Outline, after: Outline, current: Outline) -> str:
             texts = [item.text + (item.gap if item.gap in gaps else run.separator) for item in merged[:-1]]
             splices.append((*run.span, "".join(texts + [item.text for item in merged[-1:]])))
     return spliced(current.exact, splices)
+
+
+def _is_unrelated(after: Outline, current: Outline) -> bool:
+    """Of a few items, each may simply have been edited."""
+    old, new = (
+        {item.key for key in each.runs for item in each.items(key) if item.key} for each in (after, current)
+    )
+    return len(old) > _FEW_ITEMS and old.isdisjoint(new)
 
 
 def _erased(before: set[Place], after: set[Place], current: set[Place]) -> set[Place]:

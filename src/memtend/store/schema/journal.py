@@ -35,7 +35,7 @@ edits = Table(
     Column("owner", Text, nullable=False),
     Column("namespace", Text),
     Column("unit", Text, nullable=False, index=True),  # in memtend's own store, a memory's id
-    Column("fixes", Text, nullable=False),
+    Column("fixes", Text, nullable=False),  # their ids, and perhaps a second line: a Detail as JSON
     Column("state", Text, nullable=False),  # pending or done
     Column("before", Text),  # JSON; NULL for a redaction
     Column("before_hash", Text),  # set for a redaction only
@@ -48,7 +48,7 @@ edits = Table(
 quiet = Table(
     "quiet",
     metadata,
-    Column("finding", Text, primary_key=True),
+    Column("finding", Text, primary_key=True),  # see glance.UNDONE
     Column("source", Text, nullable=False, index=True),
     Column("owner", Text, nullable=False),
     Column("reason", Text, nullable=False),  # dismissed or undone

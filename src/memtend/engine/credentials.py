@@ -1,0 +1,147 @@
+"""The credentials that `check` knows in a source, for keeping them out of the journal and its diffs."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from memtend.checks.context import Context
+from memtend.engine.findings_cache import find_secrets
+from memtend.engine.scan import Scope, read
+from memtend.engine.workspace import Workspace
+from memtend.model.digest import digest
+from memtend.model.errors import MemtendError
+from memtend.model.finding import Finding
+from memtend.model.memory import Memory, strings_in
+from memtend.model.progress import silent
+from memtend.model.snapshot import Snapshot
+from memtend.model.source import Address, Edit, Image, Namespace
+from memtend.sources.files import disk
+from memtend.sources.files.source import FileSource
+from memtend.sources.files.walk import MARKDOWN_SUFFIXES, RECORD_SUFFIXES
+from memtend.sources.protocol import Source
+from memtend.text.cache import Cache
+from memtend.text.secrets import Redactor, known_secrets
+from memtend.text.secrets.names import Name
+
+_CLOCK_SLACK = 0.05  # seconds by which a file's time may trail the clock
+
+
+class Credentials:
+    """Empty until `learn` is called. A namespace that a scan has just found clean is not read again."""
+
+    def __init__(self, workspace: Workspace, source: Source) -> None:
+        self._workspace, self._source = workspace, source
+        self.in_files = isinstance(source, FileSource)
+        self.secrets: set[str] = set()
+        self._holders: defaultdict[object, dict[str, list[Memory]]] = defaultdict(dict)
+        self._learnt: set[tuple[str, str]] = set()
+        self._is_complete = False
+        if (clean := workspace.clean.get(source.address.key)) and not self._written_since(clean.at):
+            self._learnt, self._is_complete = set(clean.namespaces), clean.whole
+
+    def learn(self, namespaces: Collection[tuple[str | None, str]]) -> None:
+        """Search these (name, owner) pairs. A file may hold any namespace, so of files all are searched."""
+        if self._is_complete:
+            return
+        if self.in_files or any(name is None for name, _ in namespaces):
+            listed, self._is_complete = self._source.namespaces(), True
+        else:
+            listed = [Namespace(name or "", owner) for name, owner in namespaces]
+        wanted = [each for each in listed if (each.name, each.owner) not in self._learnt]
+        self._learnt.update((each.name, each.owner) for each in wanted)
+        for snapshots in read(self._source, Scope(namespaces=wanted)):
+            self._search(snapshots)
+
+    def learn_unscanned(self, edits: Sequence[Edit]) -> None:
+        """A fix may add to a file that no check reads, such as an archive."""
+        if isinstance(source := self._source, FileSource) and len(edits) > 1:
+            scanned = {str(source.file(name).path) for name in source.names()}
+            others = [edit for edit in edits if edit.before and edit.unit not in scanned]
+            self.secrets |= secrets_in_edits(source.address, others, self._workspace.cache)
+
+    def near(self, edit: Edit) -> Mapping[str, list[Memory]]:
+        """The secrets of an edit's namespace, each with the memories that hold it."""
+        return self._holders.get(None if self.in_files else (edit.namespace, edit.owner), {})
+
+    def holders(self, edit: Edit, spelling: str) -> list[Memory]:
+        """The memories of an edit's namespace that hold a secret, which may be given escaped."""
+        near = self.near(edit)
+        spelled = (held for secret, held in near.items() if Redactor([secret]).text(spelling) != spelling)
+        return near.get(spelling) or [memory for held in spelled for memory in held]
+
+    def unit_of(self, memory: Memory) -> str:
+        return memory.file if self.in_files and memory.file else memory.ref
+
+    def aliases(self) -> dict[str, str]:
+        """A version is a hash of the text, against which a password could be guessed. These replace them."""
+        redact = Redactor(self.secrets)
+        holders = (memory for near in self._holders.values() for held in near.values() for memory in held)
+        return {m.version: digest(redact.text(m.id), redact.text(m.text)) for m in holders}
+
+    def _search(self, snapshots: Sequence[Snapshot]) -> None:
+        cache = self._workspace.cache
+        context = Context(datetime.now(UTC), self._workspace.settings.check, cache, silent)
+        found = [result for result in find_secrets(snapshots, context) if isinstance(result, Finding)]
+        if not found:
+            return
+        files = {memory.file for finding in found for memory in finding.memories}
+        # A topic file's whole body repeats its notes, and no finding lists it.
+        bodies = {m.file: m for s in snapshots for m in s.memories if m.role == "file" and m.file in files}
+        names = [Name(name) for finding in found for name in (finding.owner, finding.namespace)]
+        known_secrets([memory for finding in found for memory in finding.memories], cache)  # one scanner call
+        self.secrets.update(known_secrets(set(names), cache))
+        for finding in found:
+            place = None if self.in_files else (finding.namespace, finding.owner)
+            holders = [*finding.memories, *(bodies[m.file] for m in finding.memories if m.file in bodies)]
+            for secret in known_secrets(finding.memories, cache):
+                # A database may keep a text in lower case too, for its keyword search.
+                for spelling in {secret, secret if self.in_files else secret.lower()}:
+                    self.secrets.add(spelling)
+                    self._holders[place].setdefault(spelling, []).extend(holders)
+
+    def _written_since(self, moment: float) -> bool:
+        """A fix to a record is skipped if the record has changed, but the rest of a file may be new."""
+        if not isinstance(source := self._source, FileSource):
+            return False
+        signatures = (disk.signature(source.folder / name) for name in source.names())
+        return any(not seen or max(seen[-2:]) / 1e9 > moment - _CLOCK_SLACK for seen in signatures)
+
+
+def secrets_in_edits(address: Address, edits: Sequence[Edit], cache: Cache) -> set[str]:
+    """What `check` would find in these images. A column's name, say, shows only once a file is parsed."""
+    images = ((edit.unit, image) for edit in edits for image in (edit.before, edit.after) if image)
+    return set(
+        known_secrets([value for unit, image in images for value in _parsed(address, unit, image)], cache)
+    )
+
+
+def _parsed(address: Address, unit: str, image: Image) -> Iterator[object]:
+    if not is_file_image(image):
+        yield (fields := image.get("fields", image) if isinstance(image, dict) else image)
+        for text in strings_in(fields):
+            with suppress(ValueError, RecursionError):
+                yield json.loads(text) if text[:1] in ("{", "[") else None
+        return
+    from memtend.sources.files.markdown.notes import Notes
+    from memtend.sources.files.markdown.purpose import purpose_of
+    from memtend.sources.files.records.document import Reading
+    from memtend.sources.files.records.formats import KINDS, format_of
+
+    path, text = Path(unit), disk.exact_text_of(image)
+    file, suffix = disk.File(path, path.name, path.name), path.suffix.lower()
+    try:
+        if suffix in RECORD_SUFFIXES or (suffix not in MARKDOWN_SUFFIXES and address.kind in KINDS.values()):
+            entries = format_of(path.name, text)(file, text, Reading(address.options)).entries
+        else:
+            entries = Notes(file, text, purpose_of("markdown", path.name, path)).entries
+    except MemtendError:
+        yield disk.legible(text)
+    else:
+        yield from (entry.memory for entry in entries)
+
+
+def is_file_image(image: Image) -> bool:
+    return isinstance(image, dict) and image.keys() == {"text", "mode"}
