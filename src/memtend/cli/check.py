@@ -22,9 +22,7 @@ def check(
         Literal["error", "warning", "never"], typer.Option(help="The severity that makes the exit code 1.")
     ] = "error",
     show_all: Annotated[bool, typer.Option("--all", "-a", help="List every finding in full.")] = False,
-    dismissed: Annotated[
-        bool, typer.Option("--dismissed", help="List the dismissed and undone findings.")
-    ] = False,
+    dismissed: Annotated[bool, typer.Option("--dismissed", help="List the dismissed findings.")] = False,
     no_text: Annotated[bool, typer.Option("--no-text", help="Print nothing that a memory says.")] = False,
     repo: option.Repo = None,
     instructions: option.InstructionFiles = None,

@@ -71,7 +71,7 @@ def setbacks(outcome: Outcome) -> list[str]:
 
 def undone(outcome: Outcome) -> Notice:
     details = setbacks(outcome)
-    said = f"Took back {counted(len(outcome.done), 'fix')}. What was undone is not proposed again."
+    said = f"Took back {counted(len(outcome.done), 'fix')}. No task will make them again."
     return Notice(said, details, is_problem=bool(details))
 
 
