@@ -3,11 +3,12 @@
 import json
 import sqlite3
 from contextlib import closing
-from datetime import UTC, datetime
 
 import pytest
 
 import memtend
+from memtend.checks.fixes import retiring
+from memtend.model.run import Plan
 from memtend.service.checkup import Checkup
 from memtend.service.runs import changes
 from memtend.service.store import open_store
@@ -15,7 +16,7 @@ from memtend.sources.files import disk
 from tests import command
 from tests.engine.shelf import Killed, Shelf
 from tests.engine.test_runs import TOKEN, stored_bytes
-from tests.sources.files.tools import append, jsonl, one, text, tree, write
+from tests.sources.files.tools import append, jsonl, one, snapshots, text, tree, write
 from tests.upkeep.stores import twin_of
 
 PASSWORD, OTHER = "Kd7w" + "Rb2xHs5n", "Pw7h" + "hd2LqY6c"
@@ -125,12 +126,27 @@ def test_a_deleted_file_or_record_gets_its_secret_from_the_survivor(tmp_path, ho
 
 
 def test_no_fix_removes_the_last_copy_of_a_secret(tmp_path):
-    past = datetime(2020, 1, 1, tzinfo=UTC).isoformat()
-    records = [{"text": each, "expires_at": past} for each in (WIFI, NOTE)]
-    path = one(tmp_path, "m.jsonl", jsonl(*records))
-    outcome = memtend.fix(path, only="expired", include="expired").outcome
-    assert (len(outcome.done), text(path)) == (1, jsonl(records[0]))
+    path = one(tmp_path, "m.jsonl", jsonl({"text": WIFI}, {"text": NOTE}))
+    [snapshot] = snapshots(path)
+    findings = [
+        snapshot.finding("noise", "info", "", [m], retiring(snapshot, [m], "")) for m in snapshot.memories
+    ]
+    with Checkup([path], {}) as checkup:
+        outcome = checkup.apply(Plan(findings))
+    assert (len(outcome.done), text(path)) == (1, jsonl({"text": WIFI}))
     assert "last copy" in outcome.skipped[0].reason
+
+
+def test_one_of_two_records_comes_back_from_the_archive_beside_a_secret(tmp_path, home):
+    expired = [{"text": said, "expires_at": "2020-01-01"} for said in (NOTE, "The logo is teal.")]
+    path = one(tmp_path / "memory", "m.jsonl", jsonl({"text": WIFI}, *expired))
+    original = tree(path.parent)
+    findings = memtend.fix(path, only="expired", include="expired").plan.findings
+    assert memtend.undo(fixes=[f.id for f in findings if f.memories[0].text == NOTE]).exit_code == 0
+    assert (text(path), len(memtend.archived(path))) == (jsonl({"text": WIFI}, expired[0]), 1)
+    assert PASSWORD.encode() not in stored_bytes(home)
+    assert memtend.undo().exit_code == 0
+    assert tree(path.parent) == original
 
 
 @pytest.mark.parametrize("writes", range(2))

@@ -159,6 +159,7 @@ def test_an_erased_user_is_not_brought_back_and_can_be_purged(home):
 
 def test_a_namespace_that_the_run_itself_emptied_comes_back():
     shelf = Shelf({"text": FACTS[0]})
+    shelf.capabilities = replace(shelf.capabilities, retires_softly=True)
     read = shelf.read
     past = datetime(2020, 1, 1, tzinfo=UTC)
 

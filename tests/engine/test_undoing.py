@@ -218,3 +218,19 @@ def test_a_journal_of_the_first_version_is_undone_and_its_undone_findings_are_sh
         journal.execute("DELETE FROM quiet WHERE finding NOT LIKE ?", [f"%{id}%"])
         journal.execute("UPDATE quiet SET finding = ?", [id])
     assert [(f.id, f.fix.needs_person) for f in memtend.check(path, **ONLY).findings] == [(id, True)]
+
+
+def test_one_repair_of_an_index_is_undone(tmp_path):
+    pages = {
+        f"{n}.md": f"---\nname: {n}\ndescription: {fact}\n---\n{fact}\n"
+        for n, fact in zip("abc", (A, B, C), strict=True)
+    }
+    folder = write(tmp_path / "memory", {"MEMORY.md": f"- [a](a.md) — {A}\n", **pages})
+    original = tree(folder)
+    repair = memtend.fix(folder, only="structure", include="structure")
+    [b] = [finding.id for finding in repair.plan.findings if "b.md" in finding.location]
+    folder = folder.rename(tmp_path / "moved")
+    assert memtend.undo(fixes=b, sources=[folder]).exit_code == 0
+    assert [f"{n}.md" in text(folder / "MEMORY.md") for n in "abc"] == [True, False, True]
+    assert memtend.undo().exit_code == 0
+    assert tree(folder) == original

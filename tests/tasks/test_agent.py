@@ -326,3 +326,13 @@ def test_the_key_comes_from_the_environment(model, store, monkeypatch):
     model.will("Nothing to do.")
     services(store)[0].run(AGENT)
     assert model.headers[0]["Authorization"] == f"Bearer {key}"
+
+
+def test_the_agent_leaves_a_fix_that_a_person_undid_for_review(model, store):
+    notes = notes_file([*UNRELATED[:1], *UNRELATED])
+    assert memtend("fix", notes, "--yes").code == memtend("undo", "--yes").code == 0
+    model.will(call("ci_resolve", id="m1", status="superseded", reason="duplicate of [m0]"), "Done.")
+    tasks, reviews = services(store, notes)
+    run = tasks.run(AGENT, write=True)
+    assert texts_in(notes) == [*UNRELATED[:1], *UNRELATED]
+    assert [finding.fix.needs_person for finding in reviews.page(run=run.id).items] == [True]

@@ -117,7 +117,6 @@ class Fixer:
         entries = [Entry(edit, self._run.id) for edit in capture.edits]
         made = {fix.id: self._made[fix.id] for fix in fixes}
         entries = described(entries, made, in_files=credentials.in_files)
-        credentials.learn_unscanned(capture.edits)
         if not credentials.secrets:
             return capture, entries
         entries, losing = concealed(self._source, entries, credentials)

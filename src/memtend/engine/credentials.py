@@ -55,13 +55,6 @@ class Credentials:
         for snapshots in read(self._source, Scope(namespaces=wanted)):
             self._search(snapshots)
 
-    def learn_unscanned(self, edits: Sequence[Edit]) -> None:
-        """A fix may add to a file that no check reads, such as an archive."""
-        if isinstance(source := self._source, FileSource) and len(edits) > 1:
-            scanned = {str(source.file(name).path) for name in source.names()}
-            others = [edit for edit in edits if edit.before and edit.unit not in scanned]
-            self.secrets |= secrets_in_edits(source.address, others, self._workspace.cache)
-
     def near(self, edit: Edit) -> Mapping[str, list[Memory]]:
         """The secrets of an edit's namespace, each with the memories that hold it."""
         return self._holders.get(None if self.in_files else (edit.namespace, edit.owner), {})
@@ -121,26 +114,34 @@ def secrets_in_edits(address: Address, edits: Sequence[Edit], cache: Cache) -> s
 def _parsed(address: Address, unit: str, image: Image) -> Iterator[object]:
     if not is_file_image(image):
         yield (fields := image.get("fields", image) if isinstance(image, dict) else image)
-        for text in strings_in(fields):
-            with suppress(ValueError, RecursionError):
-                yield json.loads(text) if text[:1] in ("{", "[") else None
-        return
+        yield from map(_decoded, strings_in(fields))
+    elif disk.is_archive(Path(unit)):
+        yield disk.text_of(image)
+    else:
+        yield from _memories(address, Path(unit), disk.exact_text_of(image))
+
+
+def _decoded(text: str) -> object:
+    with suppress(ValueError, RecursionError):
+        return json.loads(text) if text.lstrip()[:1] in ("{", "[") else None
+    return None
+
+
+def _memories(address: Address, path: Path, text: str) -> Sequence[object]:
     from memtend.sources.files.markdown.notes import Notes
     from memtend.sources.files.markdown.purpose import purpose_of
     from memtend.sources.files.records.document import Reading
     from memtend.sources.files.records.formats import KINDS, format_of
 
-    path, text = Path(unit), disk.exact_text_of(image)
     file, suffix = disk.File(path, path.name, path.name), path.suffix.lower()
     try:
-        if suffix in RECORD_SUFFIXES or (suffix not in MARKDOWN_SUFFIXES and address.kind in KINDS.values()):
+        if suffix in RECORD_SUFFIXES or (suffix not in MARKDOWN_SUFFIXES and address.kind in KINDS):
             entries = format_of(path.name, text)(file, text, Reading(address.options)).entries
         else:
             entries = Notes(file, text, purpose_of("markdown", path.name, path)).entries
     except MemtendError:
-        yield disk.legible(text)
-    else:
-        yield from (entry.memory for entry in entries)
+        return [disk.legible(text)]
+    return [entry.memory for entry in entries]
 
 
 def is_file_image(image: Image) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace as replace_entry
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 import msgspec
 from msgspec.structs import replace
@@ -12,7 +12,7 @@ from memtend.engine.checkouts import checkouts
 from memtend.engine.credentials import Credentials
 from memtend.engine.placeholders import Concealer
 from memtend.engine.take_back import groups
-from memtend.model.fix import Add, Rewrite
+from memtend.model.fix import Add, Change, Rewrite
 from memtend.model.run import Detail, MadeFix
 from memtend.model.source import Edit
 from memtend.sources.protocol import Source
@@ -20,6 +20,7 @@ from memtend.store.journal import Entry
 from memtend.text.secrets import Redactor
 
 _Value = TypeVar("_Value")
+_CHANGES = frozenset(get_args(Change))
 _HASH = re.compile(rb"[0-9a-f]{32}")
 
 
@@ -34,12 +35,18 @@ def described(entries: Sequence[Entry], fixes: Mapping[str, MadeFix], *, in_file
     waiting, detailed = dict(fixes), []
     for entry, checkout in zip(entries, found, strict=True):
         made = [waiting.pop(fix) for fix in entry.edit.fixes if fix in waiting]
+        made = [each if _is_plain(each) else replace(each, fix=None) for each in made]
         if not in_files:
             made = [
                 replace(m, text="", fix=m.fix if m.id in shared and _is_textless(m) else None) for m in made
             ]
         detailed.append(replace_entry(entry, detail=Detail(made=made, checkout=checkout)))
     return detailed
+
+
+def _is_plain(made: MadeFix) -> bool:
+    """A source's own kind of change, such as restoring from an archive, would not be read back as itself."""
+    return made.fix is not None and all(type(change) in _CHANGES for change in made.fix.changes)
 
 
 def _is_textless(made: MadeFix) -> bool:

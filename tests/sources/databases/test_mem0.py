@@ -174,7 +174,7 @@ def test_an_erased_user_is_not_brought_back_and_their_entities_are_drift(local):
 
     outcome = memtend.undo(run)
     assert (len(outcome.done), len(outcome.skipped)) == (1, 1)
-    assert [finding.check for finding in local.fix().plan.findings] == ["drift"]
+    assert [finding.check for finding in local.fix(only="drift").plan.findings] == ["drift"]
     with local.open() as memory:
         assert (search(memory, "cello", "bob"), links(memory, "bob")) == ([], {})
         assert len(search(memory, "Lisbon")) == 2
@@ -225,3 +225,18 @@ def test_a_new_text_gets_a_new_keyword_vector(tmp_path, named):
             for word in (SECRET, "uploaders")
         }
     assert hits == {SECRET: 0, "uploaders": 1}
+
+
+def test_the_journal_holds_no_secret_and_one_fix_to_an_entity_is_undone_alone(store, home):
+    with store.open() as memory:
+        link(memory, "AWS", [add(memory, text) for text in [NOTE, "Uses AWS at work."] * 2])
+        before = search(memory, "AWS")
+    repair = store.fix(only="duplicate", include="duplicate")
+    [plain] = [finding.id for finding in repair.plan.findings if "work" in finding.memories[0].text]
+    assert len(repair.outcome.done) == 2
+    for fixes in ([plain], []):
+        assert not [1 for data in files_of(home).values() if SECRET.lower().encode() in data.lower()]
+        outcome = memtend.undo(fixes=fixes, sources=[store.where])
+        assert (len(outcome.done), outcome.exit_code, outcome.masked) == (1, 0, [])
+    with store.open() as memory:
+        assert search(memory, "AWS") == before
