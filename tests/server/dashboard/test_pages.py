@@ -80,19 +80,19 @@ def test_review_by_key_and_in_bulk(server, browse):
     decide("u", "taken back", 4)
     decide("a", "Accepted 1", 3)
     assert store.counts().active == 7
-    decide("u", "Took back 1 fix", 3)
+    decide("u", "Took back 1 fix", 4)
     assert store.counts().active == 8
     page.keyboard.press("j")
     other = findings.nth(1).locator(".side:not(.stays) a").get_attribute("href").rpartition("/")[2]
-    decide("o", "Kept your choice", 2)
+    decide("o", "Kept your choice", 3)
     assert not store.get(other).retired
     page.keyboard.press("e")
     page.locator("dialog[open] textarea").fill("My own words.")
-    decide("Control+Enter", "Wrote your wording", 1)
+    decide("Control+Enter", "Wrote your wording", 2)
     assert "My own words." in [memory.text for memory in store.memories().items]
     page.get_by_label("Select all on this page").check()
     decide("r", "Archived", 0)
-    assert store.counts().hidden["archived"] == 1
+    assert store.counts().hidden["archived"] == 2
 
 
 def test_a_member_accepts_the_safe_fixes_in_the_background(server, browse, monkeypatch):

@@ -98,7 +98,7 @@ def test_a_number_beyond_64_bits_is_read_and_put_back(location):
         fill(location, "UPDATE store SET value = ?", [(json.dumps({"text": FACT, "wei": 10**30}),)])
     assert memtend.fix(location).outcome.done
     assert memtend.undo().exit_code == 0
-    assert len(memtend.check(location).quiet) == 1
+    assert [finding.check for finding in memtend.check(location).findings] == ["duplicate"]
 
 
 def test_purging_a_users_history_reaches_the_namespaces_below_theirs(tmp_path, home):
