@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import memtend
+from memtend.service.checkup import Checkup
 from memtend.text.normalise import is_same_text
 from tests.checks.pair_checks import check, retired
 from tests.command import memtend as run
@@ -128,8 +129,6 @@ def test_a_note_marked_superseded_contradicts_nothing(tmp_path):
 
 @pytest.mark.parametrize("above", ["---\nupdated: 2026-12-01\n---\n", "---\ndescription: for the EU\n---\n"])
 def test_a_fix_is_skipped_once_its_file_has_a_new_date_or_description(tmp_path, above):
-    from memtend.service.checkup import Checkup
-
     path = write(tmp_path, SAFE["neighbours"]) / "notes.md"
     with Checkup([path], {}) as checkup:
         plan = checkup.plan(checkup.scan())
@@ -191,3 +190,26 @@ def test_a_safe_fix_leaves_a_memory_with_the_same_words_and_fields(base, edits):
     gone = retired(check(*entries))
     left = [fact(*entry) for number, entry in enumerate(entries) if number not in gone]
     assert all(fact(*entries[number]) in left for number in gone)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "old", "new"),
+    [
+        ("m.csv", f"text,team\n{RULE},ops\n", "team", "client"),
+        (
+            "m.jsonl",
+            json.dumps({"type": "entity", "name": "I", "entityType": "job", "observations": [RULE]}),
+            "job",
+            "pet",
+        ),
+        ("m.jsonl", f'{{"id": "a", "text": "{RULE}"}}\n{{"text": "No.", "supersedes": "b"}}\n', '"b"', '"a"'),
+    ],
+)
+def test_a_version_covers_what_is_said_of_a_record_elsewhere_in_its_file(tmp_path, name, text, old, new):
+    def version(content):
+        with Checkup([write(tmp_path, {name: content}) / name], {}) as checkup:
+            [source] = checkup.sources
+            [snapshot] = source.read(source.namespaces())
+        return next(memory.version for memory in snapshot.memories if memory.text == RULE)
+
+    assert version(text) != version(text.replace(old, new))

@@ -10,6 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from memtend.model.digest import digest
 from memtend.model.fix import Add
 from memtend.model.layout import Oddity
 from memtend.model.limits import MEMORY_CHARACTERS, TOO_LONG
@@ -53,7 +54,7 @@ class RecordDocument(Document):
         if self._outline:
             memory, place = None, self.fields.place(record)
         else:
-            address = self._address(line, within, self.text[start:end])
+            address = self._address(line, within, self.text[start:end], list(record))
             memory, place = self.fields.read(record, id=f"{self._id_prefix}{id}", **address)
         if within:
             place = (within if place[0] == DEFAULT_NAMESPACE else f"{within}/{place[0]}", place[1])
@@ -99,7 +100,9 @@ class RecordDocument(Document):
                 self._odd(entry.place, f"Record {memory.id} supersedes itself.", memory)
             for id in superseded - {memory.id}:
                 if len(named := holders.get((entry.place, id), [])) == 1:
-                    named[0].memory = replace(named[0].memory, status="superseded", successor=memory.id)
+                    old = named[0].memory
+                    version = digest(old.version, memory.id)
+                    named[0].memory = replace(old, status="superseded", successor=memory.id, version=version)
 
     def _odd(self, place: Place, message: str, memory: Memory) -> None:
         self.oddities.append((place, Oddity(memory.location, message, (memory.ref,))))

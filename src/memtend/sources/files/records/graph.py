@@ -66,7 +66,7 @@ class Graph(JsonFile):
                     scope=name,
                     section=f"{name}#{self._entities[name]}",
                     type=str(entity.get("entityType") or "") or None,
-                    **self._address(line, name, item.value),
+                    **self._address(line, name, entity.get("entityType"), item.value),
                 )
                 self.entries.append(Entry(memory, item.start, item.end))
         if '"' in self.text[array.end : end]:
