@@ -6,7 +6,7 @@ from time import perf_counter
 import memtend
 from bench import clients, corpus, peers, served, table, timing
 from bench.table import Peer
-from memtend.checks.pairing import budget
+from memtend.checks.shared.pairing import budget
 from memtend.text import neighbours
 from memtend.text.judge import Judge
 

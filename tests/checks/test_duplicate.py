@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from memtend.checks.context import Context
-from memtend.checks.pairing import budget, search
+from memtend.checks.shared.pairing import budget, search
 from memtend.engine.plan import plan
 from memtend.model.finding import Unchecked
 from memtend.model.report import Report

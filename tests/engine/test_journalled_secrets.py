@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 import memtend
-from memtend.checks.fixes import retiring
+from memtend.checks.shared.fixes import retiring
 from memtend.model.run import Plan
 from memtend.service.checkup import Checkup
 from memtend.service.runs import changes

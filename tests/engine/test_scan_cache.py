@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 import memtend
-from memtend.engine.scan import Scope, scan
+from memtend.engine.scan import ScanScope, scan
 from memtend.engine.workspace import Workspace
 from memtend.model.source import SourceOptions
 from memtend.service.settings import load_settings
@@ -51,7 +51,7 @@ def check(folder, now=WRITTEN, *, cached=True, **settings):
     usual = load_settings()
     [source] = detect(str(folder), SourceOptions())
     with Workspace(replace(usual, check=replace(usual.check, **settings))) as workspace, closing(source):
-        return scan(workspace, [source], Scope(now=now, observe=None if cached else len))
+        return scan(workspace, [source], ScanScope(now=now, observe=None if cached else len))
 
 
 def reword(folder):

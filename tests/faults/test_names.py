@@ -13,7 +13,7 @@ import memtend as api
 from memtend.checks.context import Context
 from memtend.checks.evidence import git_at
 from memtend.engine.workspace import Workspace
-from memtend.server.dashboard.visit import render
+from memtend.server.dashboard.page_request import render
 from memtend.service.settings import load_settings
 from memtend.service.store import open_store
 from memtend.service.store.prompting import masked

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from memtend.model import limits
-from memtend.server import access
+from memtend.server import authentication
 from memtend.service.store import Store
 
 
@@ -81,13 +81,14 @@ def test_host_and_origin_are_checked(serve):
 def test_failed_sign_ins_are_limited_and_lock_nobody_out(server):
     stranger, wrong = server.client(), {"Authorization": "Bearer wrong"}
     statuses = [
-        stranger.get("/api/me", headers=wrong).status_code for _ in range(access.WRONG_TOKENS_A_MINUTE)
+        stranger.get("/api/me", headers=wrong).status_code
+        for _ in range(authentication.WRONG_TOKENS_A_MINUTE)
     ]
     assert set(statuses) == {401}
     limited = stranger.get("/api/me", headers=wrong)
     assert (limited.status_code, limited.headers["retry-after"]) == (429, "60")
     assert stranger.post("/sign-in", data={"token": "wrong"}).status_code == 429
-    assert server.store.refusals() == access.WRONG_TOKENS_A_MINUTE
+    assert server.store.refusals() == authentication.WRONG_TOKENS_A_MINUTE
     assert server.client("member").get("/api/me").status_code == 200
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from memtend.server import access
+from memtend.server import authentication
 from memtend.server.api import ENDPOINTS
 from tests.server.serving import ROLES
 
@@ -39,7 +39,7 @@ def test_every_route_admits_just_its_roles_and_counts_each_refusal(serve, role):
     server = serve(work=False)
     routes, client = routes_of(server), server.client(role)
     assert len(routes) > len(ENDPOINTS) > 60
-    assert len(routes) < access.MISSING_TOKENS_A_MINUTE
+    assert len(routes) < authentication.MISSING_TOKENS_A_MINUTE
     for route in routes:
         method, path = route.split()
         before = server.store.refusals()

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from memtend.text import neighbours, sentences, sieve
+from memtend.text import neighbours, prefilter, sentences
 from memtend.text.normalise import canonical
 
 
@@ -91,10 +91,10 @@ def test_look_alikes_made_of_common_words_are_found_among_many():
 
 
 def test_the_sieve_finds_cues_across_the_stretches_that_it_searches(monkeypatch):
-    monkeypatch.setattr(sieve, "_STRETCH", 7)
+    monkeypatch.setattr(prefilter, "_STRETCH", 7)
     texts = ["Still PENDING", "", "nothing", "to", "do", "待办 todo", "spending"]
-    assert sieve.Sieve(texts).containing(["pending", "end", "to do", "待"]) == {0, 5, 6}
-    assert sieve.Sieve(texts).containing([]) == sieve.Sieve([]).containing(["a"]) == set()
+    assert prefilter.Prefilter(texts).containing(["pending", "end", "to do", "待"]) == {0, 5, 6}
+    assert prefilter.Prefilter(texts).containing([]) == prefilter.Prefilter([]).containing(["a"]) == set()
 
 
 def test_close_vectors_are_paired_among_many():

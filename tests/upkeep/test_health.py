@@ -7,7 +7,7 @@ from sqlalchemy import make_url
 
 from memtend.model.access import Actor
 from memtend.model.errors import AccessError
-from memtend.model.upkeep import Health, IndexHealth, Recall
+from memtend.model.upkeep import Health, IndexHealth, RecallMeasurement
 from memtend.service.store import open_store
 from memtend.store.upkeep import hints
 from tests.command import memtend as command
@@ -136,7 +136,9 @@ def test_hints_for_wasted_reads_and_falling_recall():
     index = IndexHealth(
         name="i", table="t", method="btree", bytes=1, unique=False, tuples_read=9000, tuples_fetched=30
     )
-    recall = Recall(index="v", recall=0.92, previous=0.99, queries=20, settings="", measured_at=None)
+    recall = RecallMeasurement(
+        index="v", recall=0.92, previous=0.99, queries=20, settings="", measured_at=None
+    )
     health = Health(
         location="", engine="", bytes=1, dead_share=0, tables=[], indexes=[index], recall=[recall]
     )

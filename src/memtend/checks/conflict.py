@@ -12,9 +12,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from memtend.checks.context import Context
-from memtend.checks.pairing import Pool, pools
-from memtend.checks.pairing.places import same_subject
-from memtend.checks.pairing.pool import Link
+from memtend.checks.shared.pairing import Pool, pools
+from memtend.checks.shared.pairing.headings import same_subject
+from memtend.checks.shared.pairing.pool import JudgedPair
 from memtend.model.finding import Finding
 from memtend.model.fix import Fix, Retire, Target
 from memtend.model.memory import Memory
@@ -34,9 +34,9 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding]:
             yield _finding(pool, links)
 
 
-def _clusters(pool: Pool) -> Iterator[list[Link]]:
+def _clusters(pool: Pool) -> Iterator[list[JudgedPair]]:
     """Links from each older memory to the newest that contradicts it, grouped by where they lead."""
-    newest: dict[str, Link] = {}
+    newest: dict[str, JudgedPair] = {}
     links = list(pool.links("conflict"))
     # Memories that fill in one form again and again are records of events, which do not contradict.
     forms = Counter(map(_form, {memory.text for link in links for memory in link[:2]}))
@@ -47,7 +47,7 @@ def _clusters(pool: Pool) -> Iterator[list[Link]]:
         known = newest.get(older.ref)
         later = known is None or pool.age(newer) > pool.age(known.second)
         if later and same_subject(older, newer) and not are_two_days(older, newer):
-            newest[older.ref] = Link(older, newer, verdict)
+            newest[older.ref] = JudgedPair(older, newer, verdict)
     ends: dict[str, str] = {}
     clusters = defaultdict(list)
     for link in sorted(newest.values(), key=lambda link: pool.age(link.first), reverse=True):
@@ -61,7 +61,7 @@ def _form(text: str) -> tuple[str, ...]:
     return fields if len(fields) > 2 else ()
 
 
-def _finding(pool: Pool, links: list[Link]) -> Finding:
+def _finding(pool: Pool, links: list[JudgedPair]) -> Finding:
     """`links` runs from the newest to the oldest."""
     older, current, _ = links[0]
     memories = [*(link.first for link in reversed(links)), current]

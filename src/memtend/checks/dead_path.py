@@ -29,9 +29,9 @@ from typing import NamedTuple
 
 from memtend.checks.context import Context
 from memtend.checks.evidence import absence, git_at, is_present
-from memtend.checks.fixes import retiring, rewriting
 from memtend.checks.mentions import Mention, is_said_to_be_absent, mentions_in
-from memtend.checks.work import is_finished_task
+from memtend.checks.outdated.claims import is_finished_task
+from memtend.checks.shared.fixes import retiring, rewriting
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix
 from memtend.model.memory import Memory

@@ -18,11 +18,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from memtend.checks.context import Context
-from memtend.checks.pairing import Pool, budget, pools
-from memtend.checks.pairing.files import copied_files, tier_of_copy
-from memtend.checks.pairing.places import comparable, same_subject, together
-from memtend.checks.pairing.pool import Link, in_order
-from memtend.checks.pairing.stars import stars
+from memtend.checks.shared.pairing import Pool, budget, pools
+from memtend.checks.shared.pairing.clustering import clusters
+from memtend.checks.shared.pairing.files import copied_files, tier_of_copy
+from memtend.checks.shared.pairing.headings import comparable, same_subject, together
+from memtend.checks.shared.pairing.pool import JudgedPair, in_order
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix, Retire, Target, Tier
 from memtend.model.memory import Memory
@@ -98,10 +98,10 @@ def _cluster(pool: Pool, kept: Memory, copies: list[Memory], tier: Tier) -> Iter
 
 def _for_review(pool: Pool) -> Iterator[Finding]:
     links = [*_equal_wordings(pool), *pool.links("same", "covers", "covered")]
-    oriented = (Link(*pool.oriented(link), link.verdict) for link in links)
+    oriented = (JudgedPair(*pool.oriented(link), link.verdict) for link in links)
     # Where a note repeats an instruction file, the `echo` check speaks.
     wanted = (link for link in oriented if link[0].role == link[1].role and not are_two_events(*link[:2]))
-    for kept, members in stars(wanted, pool.rank):
+    for kept, members in clusters(wanted, pool.rank):
         copy, verdict = members[0]
         doubt = pool.replacement.needs_review(kept, copy) or verdict.doubt or "the judge is not sure"
         # Across sections, a shorter line is often a summary or a plan that is meant to be there.
@@ -112,7 +112,7 @@ def _for_review(pool: Pool) -> Iterator[Finding]:
         yield _finding(pool.snapshot, kept, copies, "review", _why(kept, copy, verdict), doubt, sure=sure)
 
 
-def _equal_wordings(pool: Pool) -> Iterator[Link]:
+def _equal_wordings(pool: Pool) -> Iterator[JudgedPair]:
     for alike in pool.wordings:
         standing = [memory for memory in alike if memory.ref not in pool.successors]
         heads: dict[object, Memory] = {}
@@ -120,7 +120,7 @@ def _equal_wordings(pool: Pool) -> Iterator[Link]:
             head = heads.setdefault((memory.file, memory.heading, memory.heading and memory.section), memory)
             head = standing[0] if comparable(standing[0], memory) else head
             if head is not memory:
-                yield Link(head, memory, _TWIN)
+                yield JudgedPair(head, memory, _TWIN)
 
 
 def _why(kept: Memory, copy: Memory, verdict: Verdict) -> str:

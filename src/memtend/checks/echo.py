@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memtend.checks.context import Context
-from memtend.checks.fixes import retiring
+from memtend.checks.shared.fixes import retiring
 from memtend.model.finding import Finding
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Instructions, Snapshot

@@ -15,8 +15,8 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 
 from memtend.checks.context import Context
-from memtend.checks.corpus import asserted, corpus_of, is_quoted
-from memtend.checks.fixes import can_archive, retiring, shelving
+from memtend.checks.shared.corpus import asserted, corpus_of, is_quoted
+from memtend.checks.shared.fixes import can_archive, retiring, shelving
 from memtend.model.finding import Finding
 from memtend.model.fix import Fix, Safety
 from memtend.model.memory import Memory
@@ -24,7 +24,7 @@ from memtend.model.snapshot import Snapshot
 from memtend.text import sentences
 from memtend.text.dates import DATE, MONTH, month_end, parse_time
 from memtend.text.display import one_line
-from memtend.text.sieve import cues
+from memtend.text.prefilter import cues
 
 _CUES = cues("until,till,through,thru,expir,valid to , ends,up to and,before ,from 20,lapses,deadline")
 _END = re.compile(

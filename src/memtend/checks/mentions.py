@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memtend.checks.corpus import asserted
+from memtend.checks.shared.corpus import asserted
 
 _TOKEN = re.compile(
     r"(?:[A-Za-z]:(?=[\\/]\w))?(?:[^\W\u2e80-\uffef]|[./\\@~+*${}<>%-]|://|(?<=/)[\[(][\w.]+[\])])++"

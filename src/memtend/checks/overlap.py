@@ -8,11 +8,11 @@ model and rewrites no sentence. It is always a review fix.
 from collections.abc import Iterator, Sequence
 
 from memtend.checks.context import Context
-from memtend.checks.pairing import Pool, pools
-from memtend.checks.pairing.budget import worth_merging
-from memtend.checks.pairing.places import same_subject
-from memtend.checks.pairing.pool import Link
-from memtend.checks.pairing.stars import stars
+from memtend.checks.shared.pairing import Pool, pools
+from memtend.checks.shared.pairing.budget import worth_merging
+from memtend.checks.shared.pairing.clustering import clusters
+from memtend.checks.shared.pairing.headings import same_subject
+from memtend.checks.shared.pairing.pool import JudgedPair
 from memtend.model.finding import Finding
 from memtend.model.fix import Fix
 from memtend.model.memory import Memory
@@ -29,7 +29,7 @@ _MOST_MERGED = 8
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding]:
     judge = Judge(context.cache)
     for pool in pools(snapshots, context):
-        for fullest, members in stars(_links(pool), _fullness):
+        for fullest, members in clusters(_links(pool), _fullness):
             others = [memory for memory, _ in members[:_MOST_MERGED]]
             text = merge(fullest.text, [memory.text for memory in others], judge)
             why = reason("overlap", fullest.text, others[0].text, names=("one", "another"))
@@ -43,11 +43,11 @@ def _fullness(memory: Memory) -> tuple[int, object]:
     return len(content(memory.text)), rank(memory)
 
 
-def _links(pool: Pool) -> Iterator[Link]:
+def _links(pool: Pool) -> Iterator[JudgedPair]:
     # A merge would bury a contradiction, so that is settled first.
     disputed = {memory.ref for link in pool.links("conflict") for memory in link[:2]}
     for one, other, verdict in pool.links("overlap"):
         free = one.role == other.role and disputed.isdisjoint((one.ref, other.ref))
         if free and same_subject(one, other) and worth_merging(one.text, other.text):
             fuller, lesser = sorted((one, other), key=_fullness, reverse=True)
-            yield Link(fuller, lesser, verdict)
+            yield JudgedPair(fuller, lesser, verdict)

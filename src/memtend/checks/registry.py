@@ -7,7 +7,7 @@ from typing import Protocol, cast
 from memtend.checks.context import Context
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.snapshot import Snapshot
-from memtend.model.spelling import unknown
+from memtend.model.suggestions import unknown
 
 # When two fixes need one memory, the check that stands first here wins.
 CHECKS = (

@@ -16,13 +16,13 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from memtend.checks.context import Context
-from memtend.checks.corpus import asserted, corpus_of, is_quoted
-from memtend.checks.fixes import rewriting
+from memtend.checks.shared.corpus import asserted, corpus_of, is_quoted
+from memtend.checks.shared.fixes import rewriting
 from memtend.model.finding import Finding
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.text.dates import DATE, month_end
-from memtend.text.sieve import cues
+from memtend.text.prefilter import cues
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")

@@ -16,7 +16,7 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from memtend.checks.context import Context
-from memtend.checks.fixes import can_archive, shelving
+from memtend.checks.shared.fixes import can_archive, shelving
 from memtend.model.chunking import chunks
 from memtend.model.finding import Finding
 from memtend.model.memory import STATEMENT_ROLES, Memory

@@ -20,7 +20,7 @@ from pathlib import Path
 from memtend.checks.context import Context
 from memtend.model.finding import Finding, Severity
 from memtend.model.fix import Fix, RepairIndex
-from memtend.model.layout import WHOLE_INDEX, Layout, Link
+from memtend.model.layout import WHOLE_INDEX, DanglingLink, Layout
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 
@@ -83,7 +83,7 @@ def _dangling(snapshot: Snapshot, layout: Layout) -> Iterator[Finding]:
     if not layout.dangling:
         return
     at = {(memory.file, memory.line): memory for memory in snapshot.memories if memory.role != "file"}
-    alike: defaultdict[tuple[str, str], list[Link]] = defaultdict(list)
+    alike: defaultdict[tuple[str, str], list[DanglingLink]] = defaultdict(list)
     for link in layout.dangling:
         alike[link.file, link.target].append(link)
     for (file, target), links in alike.items():

@@ -15,7 +15,7 @@ from memtend.model.errors import NotFoundError, UsageError
 from memtend.text.display import counted, local_time, one_line, size
 
 if TYPE_CHECKING:
-    from memtend.model.upkeep import Maintenance, PurgePreview
+    from memtend.model.upkeep import PurgePreview, UpkeepRecord
     from memtend.service.databases import OtherDatabase
     from memtend.service.store import Store
 
@@ -188,7 +188,7 @@ def _any(location: str | None) -> "Iterator[Store | OtherDatabase]":
         yield store
 
 
-def _report(done: "Maintenance", verb: str, format: str) -> None:
+def _report(done: "UpkeepRecord", verb: str, format: str) -> None:
     if format == "json":
         print_json(done)
     else:

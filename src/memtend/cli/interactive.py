@@ -6,7 +6,7 @@ from memtend.cli.changes import print_fix
 from memtend.cli.report import print_heading
 from memtend.cli.terminal import say
 from memtend.engine.decide import RIVALRIES, keep_only
-from memtend.engine.plan import Claims, plan_of
+from memtend.engine.plan import ReservedMemories, plan_of
 from memtend.model.finding import Finding
 from memtend.model.report import Report
 from memtend.model.run import Plan
@@ -16,7 +16,7 @@ _MOST_RIVALS = 9
 
 def step_through(report: Report, planned: Plan, writable: set[str]) -> tuple[Plan, list[Finding]]:
     """Give the plan with the accepted fixes added, and the findings to dismiss."""
-    claims = Claims()
+    claims = ReservedMemories()
     for finding in planned.findings:
         claims.add(finding)
     chosen = list(planned.findings)

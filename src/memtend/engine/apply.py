@@ -18,7 +18,7 @@ from memtend.model.progress import Progress, silent
 from memtend.model.run import MadeFix, Outcome, Plan, Run, new_run_id
 from memtend.model.source import Capture, Skipped
 from memtend.sources.protocol import Source
-from memtend.store.journal import Entry, fixes_of, image_hash
+from memtend.store.journal import JournalEntry, fixes_of, image_hash
 from memtend.store.upkeep.remnants import mask_sessions
 from memtend.text.secrets import known_secrets
 
@@ -104,17 +104,17 @@ class Fixer:
             emptied = self._shrunk - {namespace.name for namespace in self._source.namespaces()}
             self._workspace.journal_of(self._source).mark_emptied(self._run.id, self._key, emptied)
 
-    def _capture(self, fixes: Sequence[Fix]) -> tuple[Capture, list[Entry]]:
+    def _capture(self, fixes: Sequence[Fix]) -> tuple[Capture, list[JournalEntry]]:
         """The edits to write, and the entries to journal."""
         capture, credentials = self._source.capture(fixes), self._credentials
         if fixes[0].destroys:
             entries = [
-                Entry(replace(edit, before=None), self._run.id, before_hash=image_hash(edit.before))
+                JournalEntry(replace(edit, before=None), self._run.id, before_hash=image_hash(edit.before))
                 for edit in capture.edits
             ]
             secrets = () if self._source.journal() else credentials.secrets
             return capture, list(map(Concealer(secrets).entry, entries)) if secrets else entries
-        entries = [Entry(edit, self._run.id) for edit in capture.edits]
+        entries = [JournalEntry(edit, self._run.id) for edit in capture.edits]
         made = {fix.id: self._made[fix.id] for fix in fixes}
         entries = described(entries, made, in_files=credentials.in_files)
         if not credentials.secrets:

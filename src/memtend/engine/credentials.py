@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memtend.checks.context import Context
 from memtend.engine.findings_cache import find_secrets
-from memtend.engine.scan import Scope, read
+from memtend.engine.scan import ScanScope, read
 from memtend.engine.workspace import Workspace
 from memtend.model.digest import digest
 from memtend.model.errors import MemtendError
@@ -52,7 +52,7 @@ class Credentials:
             listed = [Namespace(name or "", owner) for name, owner in namespaces]
         wanted = [each for each in listed if (each.name, each.owner) not in self._learnt]
         self._learnt.update((each.name, each.owner) for each in wanted)
-        for snapshots in read(self._source, Scope(namespaces=wanted)):
+        for snapshots in read(self._source, ScanScope(namespaces=wanted)):
             self._search(snapshots)
 
     def near(self, edit: Edit) -> Mapping[str, list[Memory]]:
@@ -130,13 +130,13 @@ def _decoded(text: str) -> object:
 def _memories(address: Address, path: Path, text: str) -> Sequence[object]:
     from memtend.sources.files.markdown.notes import Notes
     from memtend.sources.files.markdown.purpose import purpose_of
-    from memtend.sources.files.records.document import Reading
+    from memtend.sources.files.records.document import ReadOptions
     from memtend.sources.files.records.formats import KINDS, format_of
 
     file, suffix = disk.File(path, path.name, path.name), path.suffix.lower()
     try:
         if suffix in RECORD_SUFFIXES or (suffix not in MARKDOWN_SUFFIXES and address.kind in KINDS):
-            entries = format_of(path.name, text)(file, text, Reading(address.options)).entries
+            entries = format_of(path.name, text)(file, text, ReadOptions(address.options)).entries
         else:
             entries = Notes(file, text, purpose_of("markdown", path.name, path)).entries
     except MemtendError:

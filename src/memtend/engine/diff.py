@@ -15,7 +15,7 @@ from memtend.sources.protocol import Source
 from memtend.text.secrets import Redactor, mask
 
 if TYPE_CHECKING:
-    from memtend.store.journal import Entry
+    from memtend.store.journal import JournalEntry
 
 _LONGEST_VALUE = 16  # a longer list of numbers is a vector
 
@@ -60,7 +60,7 @@ def fix_diff(finding: Finding) -> Iterator[DiffLine]:
 
 
 def run_diff(
-    workspace: Workspace, address: Address, entries: "Sequence[Entry]", source: Source | None
+    workspace: Workspace, address: Address, entries: "Sequence[JournalEntry]", source: Source | None
 ) -> tuple[list[MadeFix], Iterator[DiffLine]]:
     """A run's fixes to one source, and what they changed. What `check` would mask is masked.
 

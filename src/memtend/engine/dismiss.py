@@ -5,7 +5,7 @@ from contextlib import closing, nullcontext
 import msgspec
 
 from memtend.engine.plan import match_id
-from memtend.engine.scan import Scope
+from memtend.engine.scan import ScanScope
 from memtend.engine.workspace import Workspace
 from memtend.model.digest import digest
 from memtend.model.report import Report
@@ -17,7 +17,7 @@ _SHELF = "shown"
 _Shown = tuple[Address, dict[str, str]]  # each finding's owner, by its id
 
 
-def remember_shown(workspace: Workspace, report: Report, scope: Scope) -> None:
+def remember_shown(workspace: Workspace, report: Report, scope: ScanScope) -> None:
     """Note which source each finding is in, so that dismissing one needs no second scan."""
     owners: dict[str, dict[str, str]] = {inventory.address.key: {} for inventory in report.sources}
     for finding in (*report.findings, *report.quiet):

@@ -15,7 +15,7 @@ from memtend.model.snapshot import Snapshot
 from memtend.text.cache import code_stamp
 
 if TYPE_CHECKING:
-    from memtend.engine.shield import Shield
+    from memtend.engine.masking import Masker
 
 _SHELF = "findings"
 _Stored = list[tuple[Finding, list[str]]]  # the memories are replaced by their refs
@@ -56,7 +56,7 @@ def find_secrets(snapshots: Sequence[Snapshot], context: Context) -> list[Findin
 
 
 def run_cached_checks(
-    names: Sequence[str], snapshots: Sequence[Snapshot], context: Context, shield: "Shield"
+    names: Sequence[str], snapshots: Sequence[Snapshot], context: Context, shield: "Masker"
 ) -> list[Finding | Unchecked]:
     """For checks that read nothing but memories and instructions. Findings are masked, then kept."""
     if not names:
@@ -90,7 +90,7 @@ def _entries(names: Sequence[str], snapshots: Sequence[Snapshot], context: Conte
         yield _Entry(snapshot, key, state, value[len(state) :] if value.startswith(state) else None)
 
 
-def _decode(entry: _Entry, shield: "Shield") -> list[Finding] | None:
+def _decode(entry: _Entry, shield: "Masker") -> list[Finding] | None:
     if entry.stored is None:
         return None
     try:

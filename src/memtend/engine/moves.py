@@ -15,7 +15,7 @@ from memtend.model.run import Detail, Run
 from memtend.model.source import Address
 from memtend.sources.files.source import FileSource
 from memtend.sources.protocol import Source
-from memtend.store.journal import Entry, Journal
+from memtend.store.journal import Journal, JournalEntry
 
 _Renames = dict[Path, Path]  # the first that a path lies within applies
 
@@ -84,7 +84,7 @@ def _destination(old: Address, source: FileSource, files: Sequence[Path]) -> tup
 
 
 def _move(journals: Sequence[Journal], run: str, old: Address, new: Address, renames: _Renames) -> None:
-    def moved(entry: Entry) -> Entry:
+    def moved(entry: JournalEntry) -> JournalEntry:
         unit, detail = Path(entry.edit.unit), msgspec.json.encode(entry.detail).decode()
         for before, after in renames.items():
             if unit.is_relative_to(before):

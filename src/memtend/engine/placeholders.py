@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from memtend.model.run import Placeholder
 from memtend.model.source import Image
-from memtend.store.journal import Entry
+from memtend.store.journal import JournalEntry
 from memtend.text.secrets import MARK, Redactor
 from memtend.text.secrets.shapes import is_random
 
@@ -54,7 +54,7 @@ class Concealer(Redactor):
         self._hidden[f'"{name}"' if kind else name] = value, mask
         return name
 
-    def entry(self, entry: Entry) -> Entry:
+    def entry(self, entry: JournalEntry) -> JournalEntry:
         """The entry as the journal may hold it."""
         edit = replace(entry.edit, before=self(entry.edit.before), after=self(entry.edit.after))
         before, after = (Counter(self.names_in(image)) for image in (edit.before, edit.after))
@@ -84,7 +84,7 @@ class Revealed:
 
     def __init__(
         self,
-        group: Sequence[Entry],
+        group: Sequence[JournalEntry],
         current: Mapping[str, Image],
         elsewhere: Callable[[], Iterable[str]] = tuple,
     ) -> None:
@@ -136,7 +136,7 @@ class Revealed:
             if len(passed := [v for v in fitting if _check(name, v, size) == placeholder.check]) == 1:
                 self._values.setdefault(name, passed[0])
 
-    def _filled(self, entry: Entry) -> Entry:
+    def _filled(self, entry: JournalEntry) -> JournalEntry:
         if not (own := entry.detail.placeholders):
             return entry
 

@@ -10,7 +10,7 @@ from memtend.model.fix import Tier
 from memtend.model.report import Report
 from memtend.model.run import Plan
 from memtend.model.source import Skipped
-from memtend.model.spelling import unknown
+from memtend.model.suggestions import unknown
 
 _SHORTEST_PREFIX = 4
 
@@ -38,7 +38,7 @@ def tier_order(finding: Finding) -> int:
 
 def plan_of(findings: Iterable[Finding]) -> Plan:
     """Plan these findings' fixes. Where two need one memory, a redaction wins, then the earlier."""
-    claims = Claims()
+    claims = ReservedMemories()
     planned, deferred = [], []
     for finding in sorted(_not_subsumed(list(findings)), key=lambda f: not (f.fix and f.fix.destroys)):
         if rival := claims.rival(finding):
@@ -65,7 +65,7 @@ def is_safe(finding: Finding) -> bool:
     return finding.fix is not None and finding.fix.safety == "safe"
 
 
-class Claims:
+class ReservedMemories:
     """The memories that the fixes chosen so far alter or rely on."""
 
     def __init__(self) -> None:

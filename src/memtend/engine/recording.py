@@ -11,12 +11,12 @@ from msgspec.structs import replace
 from memtend.engine.checkouts import checkouts
 from memtend.engine.credentials import Credentials
 from memtend.engine.placeholders import Concealer
-from memtend.engine.take_back import groups
+from memtend.engine.reverse import groups
 from memtend.model.fix import Add, Change, Rewrite
 from memtend.model.run import Detail, MadeFix
 from memtend.model.source import Edit
 from memtend.sources.protocol import Source
-from memtend.store.journal import Entry
+from memtend.store.journal import JournalEntry
 from memtend.text.secrets import Redactor
 
 _Value = TypeVar("_Value")
@@ -24,7 +24,9 @@ _CHANGES = frozenset(get_args(Change))
 _HASH = re.compile(rb"[0-9a-f]{32}")
 
 
-def described(entries: Sequence[Entry], fixes: Mapping[str, MadeFix], *, in_files: bool) -> list[Entry]:
+def described(
+    entries: Sequence[JournalEntry], fixes: Mapping[str, MadeFix], *, in_files: bool
+) -> list[JournalEntry]:
     """Add what each fix is to its first entry.
 
     A record's entry may be purged without the others, so it is given no text, and no changes unless
@@ -54,8 +56,8 @@ def _is_textless(made: MadeFix) -> bool:
 
 
 def concealed(
-    source: Source, entries: Sequence[Entry], credentials: Credentials
-) -> tuple[list[Entry], set[str]]:
+    source: Source, entries: Sequence[JournalEntry], credentials: Credentials
+) -> tuple[list[JournalEntry], set[str]]:
     """The entries without credentials, and the fixes that would remove the last copy of one.
 
     Where a credential lives on in a unit that is not edited, an entry that changes nothing points to it.
@@ -74,7 +76,7 @@ def concealed(
             for unit in dict.fromkeys(map(credentials.unit_of, holders)):
                 image = written[unit] if unit in written else source.images([unit]).get(unit)
                 edit = Edit(unit, image, image, entry.edit.fixes[:1], entry.edit.namespace, entry.edit.owner)
-                pointer = concealer.entry(Entry(edit, entry.run))
+                pointer = concealer.entry(JournalEntry(edit, entry.run))
                 if name in pointer.detail.placeholders and redactor.text(unit) == unit:
                     pointers.append(pointer)
                     left.update(pointer.detail.placeholders)
@@ -84,12 +86,12 @@ def concealed(
     return hidden + pointers, losing
 
 
-def _altering(entries: Sequence[Entry], among: Collection[str], refs: Collection[str]) -> set[str]:
+def _altering(entries: Sequence[JournalEntry], among: Collection[str], refs: Collection[str]) -> set[str]:
     made = (made for entry in entries for made in entry.detail.made if made.id in among)
     return {m.id for m in made if m.fix and any(target.ref in refs for target in m.fix.alters)} or set(among)
 
 
-def _without_secrets(entry: Entry, redactor: Redactor, aliases: Mapping[str, str]) -> Entry:
+def _without_secrets(entry: JournalEntry, redactor: Redactor, aliases: Mapping[str, str]) -> JournalEntry:
     """A fix that writes a credential is kept without its changes."""
     made = []
     for each in entry.detail.made:

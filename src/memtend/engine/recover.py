@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from memtend.engine.placeholders import Revealed
 from memtend.engine.remnants import clear_remnants
-from memtend.engine.take_back import groups, reversal, write
+from memtend.engine.reverse import groups, reversal, write
 from memtend.engine.workspace import Workspace
 from memtend.model.errors import ChangedError, MemtendError
 from memtend.model.source import Image
 from memtend.sources.detect import reopen
 from memtend.sources.protocol import Source
-from memtend.store.journal import Entry, Journal, fixes_of, image_hash
+from memtend.store.journal import Journal, JournalEntry, fixes_of, image_hash
 from memtend.text.display import visible
 
 
@@ -58,8 +58,8 @@ def _recover(workspace: Workspace, source: Source, journal: Journal, *, refused:
     pending = journal.pending(source.address.key)
     if not pending:
         return []
-    whole: list[Entry] = []
-    absent: list[Entry] = []
+    whole: list[JournalEntry] = []
+    absent: list[JournalEntry] = []
     with source.lock():
         current = source.images([entry.edit.unit for entry in pending])
         for group in groups(pending):
@@ -71,7 +71,9 @@ def _recover(workspace: Workspace, source: Source, journal: Journal, *, refused:
     return fixes_of(whole)
 
 
-def _finish(source: Source, group: Sequence[Entry], current: Mapping[str, Image], refused: bool) -> bool:
+def _finish(
+    source: Source, group: Sequence[JournalEntry], current: Mapping[str, Image], refused: bool
+) -> bool:
     """Say whether the group stands. Rolling back is the rule, as a survivor may have changed since."""
     revealed = Revealed(group, current)
     group = [entry for entry in revealed.entries if entry.changes]

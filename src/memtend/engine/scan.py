@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from memtend.checks.context import Context
 from memtend.checks.registry import CHECKS, SELF_CONTAINED
 from memtend.engine.findings_cache import find_secrets, run_cached_checks, run_checks
-from memtend.engine.guard import guarded
+from memtend.engine.fix_policy import guarded
 from memtend.engine.scan_cache import ScanCache
 from memtend.engine.workspace import Clean, Workspace
 from memtend.model.digest import digest
@@ -27,21 +27,21 @@ from memtend.model.report import Inventory, Report
 from memtend.model.run import left_to_person, was_undone
 from memtend.model.snapshot import Instructions, Repository, Snapshot
 from memtend.model.source import Namespace, is_within
-from memtend.model.spelling import unknown
+from memtend.model.suggestions import unknown
 from memtend.sources.damage import explaining_damage
 from memtend.sources.protocol import Source
 from memtend.text import probes
 from memtend.text.cache import Cache
 
 if TYPE_CHECKING:
-    from memtend.engine.shield import Shield
+    from memtend.engine.masking import Masker
 
 # Small namespaces are checked together, up to this many records. It bounds memory, too.
 _BATCH_RECORDS = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scope:
+class ScanScope:
     """What to check."""
 
     only: Sequence[str] = ()  # checks; by default, all that the settings leave on
@@ -55,7 +55,7 @@ class Scope:
 
 
 def scan(
-    workspace: Workspace, sources: Sequence[Source], scope: Scope, progress: Progress = silent
+    workspace: Workspace, sources: Sequence[Source], scope: ScanScope, progress: Progress = silent
 ) -> Report:
     for name in scope.only:
         if name not in CHECKS:
@@ -99,7 +99,7 @@ def scan(
     return _report(workspace, sources, inventories, results)
 
 
-def read(source: Source, scope: Scope, progress: Progress = silent) -> Iterator[list[Snapshot]]:
+def read(source: Source, scope: ScanScope, progress: Progress = silent) -> Iterator[list[Snapshot]]:
     """Stream a source in batches of snapshots. Their secrets are not masked."""
     with explaining_damage(source.name), _without_collector():
         namespaces = select_namespaces(source, scope)
@@ -131,7 +131,7 @@ def _without_collector() -> Iterator[None]:
             gc.enable()
 
 
-def select_namespaces(source: Source, scope: Scope) -> Sequence[Namespace]:
+def select_namespaces(source: Source, scope: ScanScope) -> Sequence[Namespace]:
     namespaces = source.namespaces() if scope.namespaces is None else scope.namespaces
     if scope.namespace is not None:
         namespaces = [n for n in namespaces if is_within(n.name, scope.namespace)]
@@ -154,19 +154,19 @@ def batched(namespaces: Sequence[Namespace], records: int = _BATCH_RECORDS) -> I
         yield batch
 
 
-def shield_for(snapshots: Sequence[Snapshot], context: Context) -> "tuple[Shield, list[Finding | Unchecked]]":
+def shield_for(snapshots: Sequence[Snapshot], context: Context) -> "tuple[Masker, list[Finding | Unchecked]]":
     """Run the `secret` check, which masking needs even where its findings are not wanted."""
-    from memtend.engine.shield import Shield
+    from memtend.engine.masking import Masker
 
     results = find_secrets(snapshots, context)
-    return Shield([result for result in results if isinstance(result, Finding)], context.cache), results
+    return Masker([result for result in results if isinstance(result, Finding)], context.cache), results
 
 
 def _check(
     names: Sequence[str],
     snapshots: Sequence[Snapshot],
     context: Context,
-    scope: Scope,
+    scope: ScanScope,
     inventory: Inventory,
     cache: ScanCache,
     leaky: dict[tuple[str, str], bool],

@@ -15,8 +15,8 @@ from memtend.engine.placeholders import Concealer, Revealed
 from memtend.engine.plan import match_id
 from memtend.engine.recording import with_versions
 from memtend.engine.recover import recover_all, writing
-from memtend.engine.scan import Scope, scan
-from memtend.engine.take_back import groups, reversal, write
+from memtend.engine.reverse import groups, reversal, write
+from memtend.engine.scan import ScanScope, scan
 from memtend.engine.workspace import Workspace
 from memtend.model.errors import ChangedError, MemtendError, NotFoundError
 from memtend.model.progress import Progress, silent
@@ -26,7 +26,7 @@ from memtend.sources.detect import reopen
 from memtend.sources.protocol import Source
 from memtend.store import reviews, scans
 from memtend.store.database import Database
-from memtend.store.journal import Entry, fixes_of
+from memtend.store.journal import JournalEntry, fixes_of
 from memtend.text.secrets import MARK
 
 
@@ -111,7 +111,7 @@ class _Undoer:
             is_reviewed = self._run.kind != "fix" or scans.address(connection, self._key)
         if is_reviewed and (checks := sorted(self._checks.intersection(CHECKS))):
             namespaces = None if None in self._namespaces else list(filter(None, self._namespaces))
-            report = scan(self._workspace, [self._source], Scope(only=checks, namespaces=namespaces))
+            report = scan(self._workspace, [self._source], ScanScope(only=checks, namespaces=namespaces))
             done = set(self._outcome.done)
             found = [finding for finding in report.findings if finding.id in done]
             reviews.put(queue, found, owned=self._source.journal() is not None)
@@ -153,7 +153,7 @@ class _Undoer:
         made = (made for entry in entries for made in entry.detail.made if made.id in again)
         return sorted(made, key=lambda each: each.position)
 
-    def _reverse(self, entries: Sequence[Entry]) -> list[Entry]:
+    def _reverse(self, entries: Sequence[JournalEntry]) -> list[JournalEntry]:
         units = [entry.edit.unit for entry in entries]
         current = self._source.images(units)
         here = dict(zip(units, checkouts(units), strict=True)) if self._credentials.in_files else {}
@@ -167,8 +167,8 @@ class _Undoer:
         return reversing
 
     def _reverse_group(
-        self, group: Sequence[Entry], current: Mapping[str, Image], here: Mapping[str, Checkout]
-    ) -> list[Entry]:
+        self, group: Sequence[JournalEntry], current: Mapping[str, Image], here: Mapping[str, Checkout]
+    ) -> list[JournalEntry]:
         def secrets_now() -> Iterable[str]:
             edit = group[0].edit
             with suppress(MemtendError):  # a file that is no longer valid can still be restored
@@ -224,5 +224,5 @@ class _Undoer:
         ]
 
 
-def _adds_mask(entry: Entry) -> bool:
+def _adds_mask(entry: JournalEntry) -> bool:
     return repr(entry.edit.after).count(MARK) > repr(entry.edit.before).count(MARK)

@@ -7,7 +7,7 @@ from msgspec import Struct
 WHOLE_INDEX = "*"  # as RepairIndex.entry: make the index fit its load limit, losing nothing
 
 
-class Page(Struct, frozen=True, kw_only=True):
+class MarkdownFile(Struct, frozen=True, kw_only=True):
     """One Markdown file."""
 
     path: str
@@ -18,7 +18,7 @@ class Page(Struct, frozen=True, kw_only=True):
     missing_entry: str = ""  # the line that would list it, if it needs one and no index names it
 
 
-class Link(Struct, frozen=True, kw_only=True):
+class DanglingLink(Struct, frozen=True, kw_only=True):
     """A link to a memory file that is not there."""
 
     file: str
@@ -39,7 +39,7 @@ class Overflow(Struct, frozen=True, kw_only=True):
     compactable: bool = False
 
 
-class Oddity(Struct, frozen=True):
+class StructuralFault(Struct, frozen=True):
     """A fault in how records refer to each other, which only their format's reader can see."""
 
     location: str
@@ -52,8 +52,8 @@ class Layout(Struct, frozen=True, kw_only=True):
 
     root: str
     index: str | None = None
-    pages: Sequence[Page] = ()
-    dangling: Sequence[Link] = ()
+    pages: Sequence[MarkdownFile] = ()
+    dangling: Sequence[DanglingLink] = ()
     overflows: Sequence[Overflow] = ()
-    oddities: Sequence[Oddity] = ()
+    oddities: Sequence[StructuralFault] = ()
     stranded: bool = False  # the project that the folder is named after is not there

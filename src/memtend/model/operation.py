@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from memtend.model.upkeep import Backup, Health, Maintenance, Purged, Reembedded, Restored
+from memtend.model.upkeep import Backup, Health, Purged, Reembedded, Restored, UpkeepRecord
 
 
 class Operation(Struct, frozen=True, kw_only=True):
@@ -22,7 +22,7 @@ class Operation(Struct, frozen=True, kw_only=True):
     total: int = 0  # 0 if unknown
     error: str | None = None
     # A completed operation has the one of these that goes with its action.
-    maintenance: Maintenance | None = None
+    maintenance: UpkeepRecord | None = None
     health: Health | None = None
     backup: Backup | None = None
     restored: Restored | None = None

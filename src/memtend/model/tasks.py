@@ -41,7 +41,7 @@ class Task(Struct, frozen=True, kw_only=True):
     max_turns: int = 50
 
 
-class Order(Struct, frozen=True, kw_only=True):
+class RunRequest(Struct, frozen=True, kw_only=True):
     """All that a worker needs to run a task."""
 
     task: Task
@@ -54,14 +54,14 @@ class Order(Struct, frozen=True, kw_only=True):
     dry_run: bool = False
 
 
-class Share(Struct, frozen=True):
+class Shard(Struct, frozen=True):
     """The part of a run that one worker does at a time."""
 
     number: int
     namespaces: Mapping[str, tuple[Namespace, ...]]  # by source
 
 
-class Result(Struct, kw_only=True):
+class ShardResult(Struct, kw_only=True):
     """What came of a share. It holds no memory text."""
 
     before: dict[str, Figures] = {}  # by source
@@ -78,7 +78,7 @@ class TaskRun(Struct, frozen=True, kw_only=True):
     id: str
     task: str
     status: TaskStatus
-    order: Order
+    order: RunRequest
     started_by: str
     scheduled: bool
     started_at: datetime
@@ -132,14 +132,14 @@ class Schedule(Struct, frozen=True, kw_only=True):
     cron: str
     timezone: str
     enabled: bool = False
-    order: Order | None = None  # as it was when the schedule was last enabled
+    order: RunRequest | None = None  # as it was when the schedule was last enabled
     enabled_by: str = ""
     next_at: datetime | None = None
     last_run: str | None = None
     outdated: bool = False  # the task's file has changed since
 
 
-class Scan(Struct, frozen=True, kw_only=True):
+class ScanSummary(Struct, frozen=True, kw_only=True):
     """A source as the last run left it."""
 
     source: str

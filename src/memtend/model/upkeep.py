@@ -14,7 +14,7 @@ JobState = Literal["pending", "running", "completed", "failed"]
 DEAD_SHARE_LIMIT = 0.2
 
 
-class Maintenance(Struct, frozen=True):
+class UpkeepRecord(Struct, frozen=True):
     """One finished piece of upkeep."""
 
     action: str
@@ -160,7 +160,7 @@ class IndexHealth(Struct, frozen=True, kw_only=True):
     tuples_fetched: int | None = None
 
 
-class Recall(Struct, frozen=True, kw_only=True):
+class RecallMeasurement(Struct, frozen=True, kw_only=True):
     """The share of the exact ten nearest vectors that the quick search finds."""
 
     index: str
@@ -184,12 +184,12 @@ class Health(Struct, frozen=True, kw_only=True):
     dead_share: float  # PostgreSQL: of the tuples; SQLite: of the file's pages, the free ones
     tables: Sequence[TableHealth]  # the largest first
     indexes: Sequence[IndexHealth]
-    recall: Sequence[Recall] = ()
+    recall: Sequence[RecallMeasurement] = ()
     hints: Sequence[Hint] = ()
     unchecked: Sequence[str] = ()
     # Only memtend's own store has these.
     active: int | None = None
     refusals: int | None = None  # in 24 hours
-    last: Mapping[str, Maintenance] = {}  # by action
+    last: Mapping[str, UpkeepRecord] = {}  # by action
     last_maintenance: datetime | None = None
     last_backup: datetime | None = None

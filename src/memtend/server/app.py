@@ -4,13 +4,13 @@ from fastapi import FastAPI, HTTPException, Request
 from starlette.routing import Route
 
 from memtend.server import api, dashboard, sign_in
-from memtend.server.access import Door, door_of
+from memtend.server.authentication import Authenticator, door_of
 from memtend.server.errors import handle_errors
 from memtend.server.mcp.http import McpEndpoint
 from memtend.service.survey import is_reachable
 
 
-def create_app(door: Door) -> FastAPI:
+def create_app(door: Authenticator) -> FastAPI:
     mcp = McpEndpoint(door)
     app = FastAPI(
         lifespan=mcp.lifespan,

@@ -18,9 +18,9 @@ from memtend.tasks.worker import Worker
 try:
     import uvicorn
 
-    from memtend.server.access import Door
     from memtend.server.app import create_app
-    from memtend.server.guard import Guard
+    from memtend.server.authentication import Authenticator
+    from memtend.server.request_checks import Guard
 except ModuleNotFoundError as error:
     raise MissingExtraError("server") from error
 
@@ -29,7 +29,7 @@ _POLL_SECONDS = 0.01
 
 
 class Server:
-    def __init__(self, door: Door, listener: socket.socket, *, proxied: bool) -> None:
+    def __init__(self, door: Authenticator, listener: socket.socket, *, proxied: bool) -> None:
         self.url, self.link = door.url, door.link
         self.is_local = ip_address(listener.getsockname()[0]).is_loopback and not proxied
         self.app, self.port = create_app(door), listener.getsockname()[1]
@@ -83,7 +83,7 @@ def serving(
         shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
         services = Services(maintenance, url or f"http://{shown}:{listener.getsockname()[1]}")
         running.callback(services.background.close)
-        server = Server(Door(services), listener, proxied=bool(url and url.startswith("https:")))
+        server = Server(Authenticator(services), listener, proxied=bool(url and url.startswith("https:")))
         server.start()
         if work:
             _run_beside(running, maintenance.worker(beat=_BEAT_SECONDS))

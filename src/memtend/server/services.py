@@ -24,7 +24,7 @@ class Services:
 
 
 @dataclass(frozen=True)
-class Handles:
+class CallerServices:
     """The services, acting as one caller. Each authorises its own calls."""
 
     store: Store

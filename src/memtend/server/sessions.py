@@ -14,27 +14,27 @@ _MINUTE = 60
 
 
 @dataclass(frozen=True)
-class Session:
+class CookieSession:
     token: str | None = field(repr=False)  # None if the owner's link began it
     id: str = field(default_factory=secrets.token_urlsafe, repr=False)
     csrf: str = field(default_factory=secrets.token_urlsafe, repr=False)
     began: float = field(default_factory=time.time)
 
 
-class Sessions:
+class CookieSessions:
     def __init__(self) -> None:
-        self._open: dict[str, Session] = {}
+        self._open: dict[str, CookieSession] = {}
         self._lock = Lock()
 
-    def begin(self, token: str | None) -> Session:
-        session = Session(token)
+    def begin(self, token: str | None) -> CookieSession:
+        session = CookieSession(token)
         with self._lock:
             self._open[session.id] = session
             if len(self._open) > _MOST_SESSIONS:
                 del self._open[next(iter(self._open))]
         return session
 
-    def find(self, id: str) -> Session | None:
+    def find(self, id: str) -> CookieSession | None:
         session = self._open.get(id)
         return session if session and time.time() - session.began < SESSION_SECONDS else None
 
@@ -43,7 +43,7 @@ class Sessions:
             self._open.pop(id, None)
 
 
-class Failures:
+class FailedSignIns:
     """Allows each client so many failures a minute."""
 
     def __init__(self, allowed: int) -> None:

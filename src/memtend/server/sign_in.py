@@ -8,7 +8,7 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
 from memtend.model.errors import AccessError
-from memtend.server.access import Caller, door_of
+from memtend.server.authentication import Caller, door_of
 from memtend.server.errors import NotSignedInError
 
 router = APIRouter(include_in_schema=False)

@@ -15,8 +15,8 @@ from memtend.model.finding import Finding
 from memtend.model.run import Outcome, Plan
 from memtend.service.settings import load_settings, project_root
 from memtend.sources.files import archive
+from memtend.sources.files.default_locations import usual_places
 from memtend.sources.files.source import FileSource
-from memtend.sources.files.usual import usual_places
 from memtend.text.secrets import mask
 
 PathLike = str | os.PathLike[str]

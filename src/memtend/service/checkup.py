@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from memtend.engine.dismiss import remember_shown
 from memtend.engine.plan import plan as plan_fixes
-from memtend.engine.scan import Scope, scan
+from memtend.engine.scan import ScanScope, scan
 from memtend.engine.shown import ShownVersions
 from memtend.engine.workspace import Workspace
 from memtend.model.errors import MemtendError, UsageError
@@ -153,13 +153,13 @@ def source_options(options: Options) -> SourceOptions:
     )
 
 
-def scope_of(options: Options) -> Scope:
+def scope_of(options: Options) -> ScanScope:
     for name in options.keys() - Options.__optional_keys__:
         raise TypeError(f"unexpected keyword argument '{name}'")
     repo, files, sample = options.get("repo"), options.get("instructions"), options.get("sample")
     if sample is not None and sample < 1:
         raise UsageError(f"The sample must be at least 1 namespace, not {sample}.")
-    return Scope(
+    return ScanScope(
         only=_listed(options.get("only") or ()),
         namespace=options.get("namespace"),
         sample=sample,

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from memtend.model.progress import Progress, silent
 from memtend.model.source import SourceOptions
-from memtend.model.upkeep import Health, Maintenance
+from memtend.model.upkeep import Health, UpkeepRecord
 from memtend.sources.store import detect
 from memtend.store.database import Database
 from memtend.store.upkeep import health, tidying
@@ -32,13 +32,13 @@ class OtherDatabase:
     def health(self) -> Health:
         return health.of_any(self.database)
 
-    def vacuum(self, progress: Progress = silent) -> Maintenance:
+    def vacuum(self, progress: Progress = silent) -> UpkeepRecord:
         started, done = datetime.now(UTC), tidying.vacuum(self.database, "", progress)
-        return Maintenance("vacuum", started, datetime.now(UTC), done)
+        return UpkeepRecord("vacuum", started, datetime.now(UTC), done)
 
-    def reindex(self, progress: Progress = silent) -> Maintenance:
+    def reindex(self, progress: Progress = silent) -> UpkeepRecord:
         started, done = datetime.now(UTC), tidying.reindex(self.database, "", progress)
-        return Maintenance("reindex", started, datetime.now(UTC), done)
+        return UpkeepRecord("reindex", started, datetime.now(UTC), done)
 
     def close(self) -> None:
         self.database.close()

@@ -19,7 +19,7 @@ from memtend.sources.detect import reopen
 from memtend.sources.protocol import Source
 from memtend.sources.store.source import KIND, StoreSource
 from memtend.store.journal import Journal
-from memtend.tasks.site import Site, has_users
+from memtend.tasks.run_context import RunContext, has_users
 
 if TYPE_CHECKING:
     from memtend.tasks.worker import Worker
@@ -55,7 +55,7 @@ class Maintenance:
                     self._given.setdefault(source.address.key, where)
                     self.attached.setdefault(source.address.key, source.address)
         shared = store.database.dialect == "postgresql" if share_journal is None else share_journal
-        self.site = Site(store.settings, store.database, self.open, shared)
+        self.site = RunContext(store.settings, store.database, self.open, shared)
 
     @property
     def sources(self) -> dict[str, Address]:

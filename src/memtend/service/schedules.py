@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from memtend.model.errors import UsageError
 from memtend.model.tasks import Schedule, Task
-from memtend.service.orders import Ordering
+from memtend.service.run_requests import Ordering
 from memtend.service.store import inputs
 from memtend.store import schedules
 from memtend.tasks.cron import local_zone, next_tick, zone_name

@@ -11,7 +11,7 @@ from memtend.checks.registry import CHECKS
 from memtend.model.errors import UsageError
 from memtend.model.locations import refuse_unclear_password
 from memtend.model.settings import Settings, TaskSettings
-from memtend.model.spelling import unknown
+from memtend.model.suggestions import unknown
 
 FILE_NAME = "memtend.toml"
 _ALWAYS_ON = ("secret", "injection")

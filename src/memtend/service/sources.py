@@ -40,7 +40,7 @@ def open_usual(
     settings: Settings, options: SourceOptions, opened: ExitStack, *, everywhere: bool
 ) -> tuple[list[Source], list[Unchecked]]:
     """Nobody named these places, so one that cannot be opened does not stop the rest."""
-    from memtend.sources.files.usual import usual_places
+    from memtend.sources.files.default_locations import usual_places
 
     places = [str(place) for place in usual_places(project_root(), everywhere=everywhere)]
     oak = project_root().resolve() / ".oak" / "ci" / "activities.db"

@@ -7,10 +7,10 @@ from typing import Literal
 from msgspec import Struct
 from sqlalchemy import select
 
-from memtend.engine.scan import Scope, select_namespaces
+from memtend.engine.scan import ScanScope, select_namespaces
 from memtend.model.errors import MemtendError, NotFoundError
 from memtend.model.records import Counts
-from memtend.model.tasks import FindingCount, Scan
+from memtend.model.tasks import FindingCount, ScanSummary
 from memtend.service.maintenance import Maintenance
 from memtend.service.reviews import Reviews
 from memtend.service.store import Store, inputs
@@ -26,7 +26,7 @@ _RECENT_SCANS = 200
 class SourceSummary(Struct, frozen=True):
     key: str
     kind: str
-    scan: Scan | None  # the last one that finished
+    scan: ScanSummary | None  # the last one that finished
     problems: list[str]  # why the latest scan failed, or what it could not check
 
 
@@ -97,7 +97,7 @@ class Survey:
         with ExitStack() as opened:
             return any(
                 select_namespaces(
-                    self._maintenance.open(address, self._store.actor, opened), Scope(namespace=namespace)
+                    self._maintenance.open(address, self._store.actor, opened), ScanScope(namespace=namespace)
                 )
                 for address in self._maintenance.attached.values()
             )

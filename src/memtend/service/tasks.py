@@ -17,16 +17,16 @@ from memtend.model.progress import Progress, silent
 from memtend.model.records import Page
 from memtend.model.run import Outcome, only_run
 from memtend.model.settings import LlmSettings
-from memtend.model.tasks import Decision, FindingsOnDay, Scan, Task, TaskRun
+from memtend.model.tasks import Decision, FindingsOnDay, ScanSummary, Task, TaskRun
 from memtend.service.maintenance import Maintenance
 from memtend.service.schedules import Scheduling
 from memtend.service.store import Store, inputs
 from memtend.store import scans
 from memtend.store.database import Database
 from memtend.store.journal import Journal
-from memtend.store.task_history import History
+from memtend.store.task_history import TaskHistory
+from memtend.tasks.run_context import has_users
 from memtend.tasks.runner import Runner
-from memtend.tasks.site import has_users
 
 _FOLLOW_SECONDS = 0.25
 _LONGEST_TREND = 3_660
@@ -40,7 +40,7 @@ class Tasks(Scheduling):
 
     def __init__(self, maintenance: Maintenance, store: Store | None = None) -> None:
         super().__init__(maintenance, store)
-        self._history = History(self._database)
+        self._history = TaskHistory(self._database)
 
     def provider(self) -> LlmSettings:
         """Without any password in its URL."""
@@ -80,7 +80,7 @@ class Tasks(Scheduling):
             history, seen, due = self._history, 0, 0.0
             if dry_run:
                 scratch = Path(held.enter_context(TemporaryDirectory(prefix="memtend-")), "history.db")
-                history = History(held.enter_context(Database(str(scratch))))
+                history = TaskHistory(held.enter_context(Database(str(scratch))))
             slot = held.enter_context(history.slot())
             id = history.create(order, self._actor.user, slot=slot)
 
@@ -166,7 +166,7 @@ class Tasks(Scheduling):
             raise UsageError(f"Run {found.id} is still {found.status}. Cancel it first.")
         return self._maintenance.undo(self._store, found.id)
 
-    def scans(self) -> list[Scan]:
+    def scans(self) -> list[ScanSummary]:
         """Each source as the last run left it. One that no run has read is left out."""
         with self._database.reading() as connection:
             return [scan for key in self._maintenance.sources if (scan := scans.latest(connection, key))]
@@ -183,7 +183,7 @@ class Tasks(Scheduling):
     def _shown(self, decision: Decision) -> Decision:
         return decision if decision.owner in ("", *self._actor.reads) else replace(decision, text=None)
 
-    def _with_output(self, run: TaskRun, history: History) -> TaskRun:
+    def _with_output(self, run: TaskRun, history: TaskHistory) -> TaskRun:
         said = map(self._shown, history.decisions(run.id, action="output", limit=limits.PAGE_ITEMS))
         return replace(run, output="\n\n".join(filter(None, (*(words.text for words in said), run.output))))
 

@@ -11,7 +11,7 @@ from memtend.model.errors import ChangedError, UsageError
 from memtend.model.finding import Unchecked
 from memtend.model.memory import Memory
 from memtend.model.source import DEFAULT_NAMESPACE
-from memtend.model.spelling import unknown
+from memtend.model.suggestions import unknown
 from memtend.sources import field_names as names
 from memtend.sources.field_names import plain
 from memtend.sources.keys import keyed

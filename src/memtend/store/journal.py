@@ -23,7 +23,7 @@ _decode_detail = msgspec.json.Decoder(Detail).decode
 
 
 @dataclass(frozen=True)
-class Entry:
+class JournalEntry:
     """A journalled edit. A redaction's entry has the hash of its before-image, and not the image."""
 
     edit: Edit
@@ -90,7 +90,7 @@ class Journal:
             rows = connection.execute(query.order_by(newest.c.started_at.desc(), newest.c.id)).all()
         return [_run(list(group)) for _, group in groupby(rows, key=lambda row: row.id)]
 
-    def record(self, source: str, entries: Sequence[Entry]) -> list[Entry]:
+    def record(self, source: str, entries: Sequence[JournalEntry]) -> list[JournalEntry]:
         """Journal one pending batch, and give its entries with their ids."""
         batch = f"{datetime.now(UTC):%Y%m%d%H%M%S%f}-{new_run_id()}"
         numbered = [replace(entry, id=f"{batch}-{number:07}") for number, entry in enumerate(entries)]
@@ -98,7 +98,7 @@ class Journal:
             connection.execute(insert(edits), [_row(entry, source, batch) for entry in numbered])
         return numbered
 
-    def settle(self, source: str, whole: Sequence[Entry], absent: Sequence[Entry] = ()) -> None:
+    def settle(self, source: str, whole: Sequence[JournalEntry], absent: Sequence[JournalEntry] = ()) -> None:
         """End a pending batch. Only what can still be undone keeps its images."""
         undoing = [entry for entry in whole if entry.undoes]
         redacting = [entry for entry in whole if entry.before_hash]
@@ -125,7 +125,7 @@ class Journal:
             }
             self.silence(source, owners, "undone")
 
-    def pending(self, source: str) -> list[Entry]:
+    def pending(self, source: str) -> list[JournalEntry]:
         return self._entries(edits.c.source == source, edits.c.state == "pending")
 
     def pending_sources(self) -> list[Address]:
@@ -139,10 +139,10 @@ class Journal:
         with self.database.reading() as connection:
             return sorted(connection.scalars(query), reverse=True)
 
-    def batch(self, batch: str) -> list[Entry]:
+    def batch(self, batch: str) -> list[JournalEntry]:
         return self._entries(edits.c.batch == batch, edits.c.state == "done")
 
-    def standing(self, run: str, source: str) -> Iterator[Entry]:
+    def standing(self, run: str, source: str) -> Iterator[JournalEntry]:
         """A run's edits that are still to be undone, oldest first."""
         for batch in reversed(self.batches(run, source)):
             yield from self.batch(batch)
@@ -169,7 +169,9 @@ class Journal:
                         values = {"before": json.dumps(new[0]), "after": json.dumps(new[1]), "fixes": fixes}
                         connection.execute(update(edits).where(edits.c.id == entry.id).values(values))
 
-    def move(self, run: str, old: Address, new: Address, moved: Callable[[Entry], Entry]) -> None:
+    def move(
+        self, run: str, old: Address, new: Address, moved: Callable[[JournalEntry], JournalEntry]
+    ) -> None:
         """Point a run at a source's new place. `moved` gives an entry with its new paths."""
         with self.database.transaction() as connection:
             for entry in map(moved, list(self.standing(run, old.key))):
@@ -220,7 +222,7 @@ class Journal:
         with self.database.reading() as connection:
             return [msgspec.json.decode(each, type=Address) for each in connection.scalars(query.distinct())]
 
-    def _entries(self, *conditions: ColumnElement[bool]) -> list[Entry]:
+    def _entries(self, *conditions: ColumnElement[bool]) -> list[JournalEntry]:
         with self.database.reading() as connection:
             return [
                 _entry(row)
@@ -228,11 +230,11 @@ class Journal:
             ]
 
 
-def fixes_of(entries: Iterable[Entry]) -> list[str]:
+def fixes_of(entries: Iterable[JournalEntry]) -> list[str]:
     return list(dict.fromkeys(fix for entry in entries for fix in entry.edit.fixes))
 
 
-def _row(entry: Entry, source: str, batch: str) -> dict[str, Any]:
+def _row(entry: JournalEntry, source: str, batch: str) -> dict[str, Any]:
     edit = entry.edit
     return {
         "id": entry.id,
@@ -252,12 +254,12 @@ def _row(entry: Entry, source: str, batch: str) -> dict[str, Any]:
     }
 
 
-def _entry(row: Row[Any]) -> Entry:
+def _entry(row: Row[Any]) -> JournalEntry:
     before, after = json.loads(row.before or "null"), json.loads(row.after)
     fixes, _, detail = row.fixes.partition("\n")
     edit = Edit(row.unit, before, after, tuple(fixes.split()), row.namespace, row.owner)
     known = _decode_detail(detail) if detail else _NO_DETAIL
-    return Entry(edit, row.run, row.id, row.before_hash, row.emptied, row.undoes, known)
+    return JournalEntry(edit, row.run, row.id, row.before_hash, row.emptied, row.undoes, known)
 
 
 def _fixes_column(edit: Edit, detail: Detail) -> str:

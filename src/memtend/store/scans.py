@@ -8,12 +8,12 @@ from sqlalchemy import Connection, select
 
 from memtend.model.finding import SEVERITIES
 from memtend.model.source import Address
-from memtend.model.tasks import FindingsOnDay, Scan
+from memtend.model.tasks import FindingsOnDay, ScanSummary
 from memtend.store.database import Database
 from memtend.store.schema.tasks import scans, task_sources
 
 
-def save(database: Database, scan: Scan) -> None:
+def save(database: Database, scan: ScanSummary) -> None:
     counted = {"at": scan.at, "memories": scan.memories, "figures": scan.figures}
     insert = database.insert(scans).values(source=scan.source, day=scan.at.date().isoformat(), **counted)
     with database.transaction() as connection:
@@ -31,11 +31,15 @@ def address(connection: Connection, source: str) -> Address | None:
     return None if stored is None else msgspec.convert(stored, Address)
 
 
-def latest(connection: Connection, source: str) -> Scan | None:
+def latest(connection: Connection, source: str) -> ScanSummary | None:
     row = connection.execute(
         select(scans).filter_by(source=source).order_by(scans.c.day.desc()).limit(1)
     ).first()
-    return None if row is None else Scan(source=source, at=row.at, memories=row.memories, figures=row.figures)
+    return (
+        None
+        if row is None
+        else ScanSummary(source=source, at=row.at, memories=row.memories, figures=row.figures)
+    )
 
 
 def findings_by_day(connection: Connection, since: date) -> list[FindingsOnDay]:

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, 
 
 from memtend.model.records import Item, Page
 from memtend.model.run import new_run_id
-from memtend.model.tasks import UNFINISHED, Decision, Order, Result, Share, TaskRun
+from memtend.model.tasks import UNFINISHED, Decision, RunRequest, Shard, ShardResult, TaskRun
 from memtend.store.database import BusyError, Database
 from memtend.store.paging import check_limit, page_of
 from memtend.store.schema.tasks import task_decisions, task_runs, task_shares
@@ -21,11 +21,13 @@ _RUNS_KEPT = 100  # of each task
 _run, _share, _step = task_runs.c, task_shares.c, task_decisions.c
 
 
-class History:
+class TaskHistory:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def create(self, order: Order, user: str, *, scheduled: bool = False, slot: int | None = None) -> str:
+    def create(
+        self, order: RunRequest, user: str, *, scheduled: bool = False, slot: int | None = None
+    ) -> str:
         """Add a waiting run. Without a slot, it is left to the workers."""
         row = {"id": new_run_id(), "task": order.task.name, "status": "waiting", "order": order, "slot": slot}
         row |= {"started_by": user, "scheduled": scheduled, "started_at": datetime.now(UTC)}
@@ -81,7 +83,7 @@ class History:
         return next((other for other in running if _overlap(run.order, other.order)), None)
 
     @contextmanager
-    def beginning(self, run: TaskRun, shares: Sequence[Share], slot: int | None) -> Iterator[bool]:
+    def beginning(self, run: TaskRun, shares: Sequence[Shard], slot: int | None) -> Iterator[bool]:
         """Set a waiting run going, unless it is blocked. Yields whether it was, inside the transaction."""
         with self.database.lock("task-start"), self.database.transaction() as connection:
             begin = update(task_runs).where(_run.id == run.id, _run.status == "waiting")
@@ -128,16 +130,16 @@ class History:
                 update(task_runs).where(_run.id == run).values(sums).returning(_run.purged)
             )
 
-    def attempt(self, run: str, number: int) -> tuple[Share, Result, int] | None:
+    def attempt(self, run: str, number: int) -> tuple[Shard, ShardResult, int] | None:
         """Take up a share that is not done: itself, what earlier attempts noted, and the attempt's number."""
         take = update(task_shares).filter_by(run=run, number=number, done=False)
         with self.database.transaction() as connection:
             row = connection.execute(take.values(attempts=_share.attempts + 1).returning(task_shares)).first()
         if row is None:
             return None
-        return value_of(row._mapping, Share), msgspec.convert(row.result, Result), row.attempts
+        return value_of(row._mapping, Shard), msgspec.convert(row.result, ShardResult), row.attempts
 
-    def note(self, run: str, number: int, result: Result, *, done: bool) -> None:
+    def note(self, run: str, number: int, result: ShardResult, *, done: bool) -> None:
         with self.database.transaction() as connection:
             connection.execute(
                 update(task_shares).filter_by(run=run, number=number).values(result=result, done=done)
@@ -147,10 +149,10 @@ class History:
         with self.database.reading() as connection:
             return sorted(connection.scalars(select(_share.number).filter_by(run=run, done=False)))
 
-    def results(self, run: str) -> list[Result]:
+    def results(self, run: str) -> list[ShardResult]:
         query = select(_share.result).filter_by(run=run).order_by(_share.number)
         with self.database.reading() as connection:
-            return [msgspec.convert(result, Result) for result in connection.scalars(query)]
+            return [msgspec.convert(result, ShardResult) for result in connection.scalars(query)]
 
     def record(self, run: str, share: int, decisions: Sequence[Decision], *, pending: bool = False) -> None:
         """Pending decisions are shown to nobody. They tell the next attempt what a killed one was doing."""
@@ -209,7 +211,7 @@ def _outdated(connection: Connection, task: str) -> list[str]:
     rows = connection.execute(ended.order_by(_run.started_at.desc())).all()
     if len(rows) <= _RUNS_KEPT:
         return []
-    orders = ((id, msgspec.convert(order, Order)) for id, order in reversed(rows))
+    orders = ((id, msgspec.convert(order, RunRequest)) for id, order in reversed(rows))
     last = {address.key: id for id, order in orders if order.namespace is None for address in order.sources}
     return [id for id, _ in rows[_RUNS_KEPT:] if id not in last.values()]
 
@@ -222,7 +224,7 @@ def _decision(row: Mapping[Any, Any]) -> Decision:
     return value_of(row, Decision)
 
 
-def _overlap(one: Order, other: Order) -> bool:
+def _overlap(one: RunRequest, other: RunRequest) -> bool:
     """A folder and a path inside it reach the same memories."""
     ours, theirs = ([PurePath(address.key) for address in order.sources] for order in (one, other))
     return any(a.is_relative_to(b) or b.is_relative_to(a) for a in ours for b in theirs)

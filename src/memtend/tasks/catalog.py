@@ -4,7 +4,7 @@ from pathlib import Path
 
 from memtend.checks.registry import CHECKS
 from memtend.model.errors import NotFoundError, UsageError
-from memtend.model.spelling import unknown
+from memtend.model.suggestions import unknown
 from memtend.model.tasks import Task
 from memtend.tasks.files import ForeignTaskError, load_task
 

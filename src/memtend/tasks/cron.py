@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo, available_timezones
 
 from memtend.model.errors import UsageError
-from memtend.model.spelling import unknown
+from memtend.model.suggestions import unknown
 
 _FIELDS = 5
 

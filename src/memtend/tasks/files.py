@@ -9,7 +9,7 @@ import yaml
 from memtend.checks.registry import CHECKS
 from memtend.model import limits
 from memtend.model.errors import UsageError
-from memtend.model.spelling import unknown
+from memtend.model.suggestions import unknown
 from memtend.model.tasks import Task
 from memtend.tasks.cron import next_tick
 

@@ -14,12 +14,12 @@ from memtend.model.finding import Finding
 from memtend.model.progress import Progress
 from memtend.model.run import Plan, Run, left_to_person, was_undone
 from memtend.model.snapshot import Repository
-from memtend.model.tasks import LISTED_MEMORIES, Action, Decision, Result, Share, TaskRun
+from memtend.model.tasks import LISTED_MEMORIES, Action, Decision, Shard, ShardResult, TaskRun
 from memtend.sources.protocol import Source
 from memtend.store import auditing, reviews
 from memtend.store.journal import Journal, fixes_of
-from memtend.store.task_history import History
-from memtend.tasks.site import Site, has_users
+from memtend.store.task_history import TaskHistory
+from memtend.tasks.run_context import RunContext, has_users
 from memtend.text.secrets import mask
 
 if TYPE_CHECKING:
@@ -39,11 +39,11 @@ class LeavingError(Exception):
 class Job:
     def __init__(
         self,
-        site: Site,
-        history: History,
+        site: RunContext,
+        history: TaskHistory,
         run: TaskRun,
-        share: Share,
-        result: Result,
+        share: Shard,
+        result: ShardResult,
         sources: Mapping[str, Source],
         workspace: Workspace,
         show: Progress,

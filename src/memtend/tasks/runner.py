@@ -7,23 +7,23 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 
 from memtend.engine.recover import recover_all
-from memtend.engine.scan import Scope, batched, select_namespaces
+from memtend.engine.scan import ScanScope, batched, select_namespaces
 from memtend.model.access import SHARED
 from memtend.model.errors import MemtendError, NotFoundError, UsageError
 from memtend.model.progress import Progress, silent
 from memtend.model.source import Address, Namespace
-from memtend.model.tasks import Figures, Result, Scan, Share, TaskRun, TaskStatus
+from memtend.model.tasks import Figures, ScanSummary, Shard, ShardResult, TaskRun, TaskStatus
 from memtend.sources.protocol import Source
 from memtend.store import auditing, reviews, scans
 from memtend.store.database import BusyError
-from memtend.store.task_history import History
+from memtend.store.task_history import TaskHistory
 from memtend.tasks.catalog import SCAN
-from memtend.tasks.fences import require_inside
+from memtend.tasks.check_task import checks_of, tend
 from memtend.tasks.figures import added_up, memories_in
 from memtend.tasks.job import Job, LeavingError, StoppedError
-from memtend.tasks.site import Site, has_users
+from memtend.tasks.path_guard import require_inside
+from memtend.tasks.run_context import RunContext, has_users
 from memtend.tasks.summary import summary
-from memtend.tasks.tending import checks_of, tend
 from memtend.text.secrets import mask
 
 _WAIT_SECONDS = 0.25
@@ -39,10 +39,10 @@ def share_lock(run: str, number: int) -> str:
 
 
 class Runner:
-    def __init__(self, site: Site, history: History | None = None) -> None:
+    def __init__(self, site: RunContext, history: TaskHistory | None = None) -> None:
         """A dry run may keep its history elsewhere, since the store may be among its sources."""
         self.site = site
-        self.history = history or History(site.database)
+        self.history = history or TaskHistory(site.database)
 
     def run_here(self, run: str, slot: int, show: Progress = silent) -> None:
         """Do a waiting run from start to end, once no other run has its sources."""
@@ -129,7 +129,7 @@ class Runner:
                     connection, run.actor, "task", namespace=run.order.namespace, run=id, status=status
                 )
 
-    def _divide(self, run: TaskRun, *, among_workers: bool) -> list[Share]:
+    def _divide(self, run: TaskRun, *, among_workers: bool) -> list[Shard]:
         order, parts = run.order, list[dict[str, tuple[Namespace, ...]]]()
         checks_of(order.task, self.site.settings)
         by_reader: defaultdict[str, defaultdict[str, list[Namespace]]] = defaultdict(
@@ -138,7 +138,7 @@ class Runner:
         for address in order.sources:
             with ExitStack() as opened:
                 source = self._open(address, run, opened)
-                namespaces = select_namespaces(source, Scope(namespace=order.namespace))
+                namespaces = select_namespaces(source, ScanScope(namespace=order.namespace))
                 whole_at_once = source.capabilities.batch_size is None and source.journal() is None
             if not order.dry_run:
                 scans.remember_address(self.site.database, address)
@@ -158,13 +158,13 @@ class Runner:
             raise NotFoundError(f"There is no namespace '{order.namespace}' in these sources.")
         if order.task.prompt and not parts:
             raise NotFoundError("These sources hold no memories for the agent to work on.")
-        return [Share(number, namespaces) for number, namespaces in enumerate(parts)]
+        return [Shard(number, namespaces) for number, namespaces in enumerate(parts)]
 
     def _open(self, address: Address, run: TaskRun, opened: ExitStack) -> Source:
         require_inside(address, run.order)
         return self.site.open(address, run.actor, opened)
 
-    def _work(self, run: TaskRun, share: Share, result: Result, show: Progress, *, again: bool) -> None:
+    def _work(self, run: TaskRun, share: Shard, result: ShardResult, show: Progress, *, again: bool) -> None:
         with ExitStack() as opened:
             wanted = (address for address in run.order.sources if address.key in share.namespaces)
             sources = {address.key: self._open(address, run, opened) for address in wanted}
@@ -220,11 +220,12 @@ class Runner:
                     kept["findings"] = dict(severities)
                     now = datetime.now(UTC)
                     scans.save(
-                        database, Scan(source=source, at=now, memories=memories_in(after), figures=kept)
+                        database,
+                        ScanSummary(source=source, at=now, memories=memories_in(after), figures=kept),
                     )
 
 
-def _figures(run: TaskRun, results: list[Result]) -> dict[str, tuple[Figures, Figures]]:
+def _figures(run: TaskRun, results: list[ShardResult]) -> dict[str, tuple[Figures, Figures]]:
     """Only where every share ran to its end do the figures describe the whole of a source."""
     return {
         key: (
@@ -236,7 +237,7 @@ def _figures(run: TaskRun, results: list[Result]) -> dict[str, tuple[Figures, Fi
     }
 
 
-def _ending(run: TaskRun, results: list[Result]) -> tuple[TaskStatus, str | None]:
+def _ending(run: TaskRun, results: list[ShardResult]) -> tuple[TaskStatus, str | None]:
     whole = all(result.whole for result in results)
     errors = " ".join(_few([error for result in results for error in result.errors]))
     if run.stopping and not whole:

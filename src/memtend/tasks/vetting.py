@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from memtend.checks import injection
 from memtend.checks.context import Context
-from memtend.checks.pairing.replacement import Replacement
+from memtend.checks.shared.pairing.replacement import Replacement
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Capabilities

@@ -2,7 +2,7 @@ from datetime import date
 
 from memtend.model.tasks import FindingsOnDay
 from memtend.server.dashboard.charts import findings_chart
-from memtend.server.dashboard.marking import marked
+from memtend.server.dashboard.word_diff import marked
 
 
 def test_only_the_differing_words_are_marked():

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import memtend
-from memtend.checks.fixes import shelving
+from memtend.checks.shared.fixes import shelving
 from memtend.engine.apply import apply
 from memtend.engine.workspace import Workspace
 from memtend.model.errors import UsageError

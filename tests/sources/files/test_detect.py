@@ -7,9 +7,9 @@ import pytest
 
 from memtend.model.errors import SourceError
 from memtend.model.source import SourceOptions
+from memtend.sources.files.default_locations import usual_places
 from memtend.sources.files.detect import detect
 from memtend.sources.files.project import slug_of
-from memtend.sources.files.usual import usual_places
 from tests.sources.files.tools import jsonl, one, snapshots, texts, unreadable, write
 
 NOTE, RECORD = "- A note.\n", jsonl({"text": "A record."})

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memtend.model.errors import ChangedError, UsageError
-from memtend.sources import stacking
+from memtend.sources import vector_matrix
 from memtend.sources.fields import Fields
 from memtend.text.dates import parse_time
 
@@ -107,5 +107,5 @@ def test_a_field_that_looks_like_an_owner_raises_a_doubt(field, doubted):
 
 def test_vectors_of_another_width_or_kind_become_zeros():
     stored = [[1, 2], None, [1, 2, 3], "[3, 4]", ["a", "b"], [1e99, 0]]
-    stacked = stacking.stacked([Fields().vector({"embedding": vector}) for vector in stored])
+    stacked = vector_matrix.stacked([Fields().vector({"embedding": vector}) for vector in stored])
     assert stacked.tolist() == [[1, 2], [0, 0], [0, 0], [3, 4], [0, 0], [0, 0]]

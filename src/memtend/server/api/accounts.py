@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from memtend.model.access import Actor, Role, Token, User
 from memtend.model.records import AuditEntry, Page
 from memtend.server.api.endpoint import Input, Paging, Routes
-from memtend.server.services import Handles
+from memtend.server.services import CallerServices
 
 routes = Routes("Accounts", "admin")
 
@@ -34,36 +34,36 @@ class Issued(Struct, frozen=True):
 
 
 @routes("GET", "/me", needs="token")
-def me(caller: Handles) -> Actor:
+def me(caller: CallerServices) -> Actor:
     """Say whose token this is."""
     return caller.actor
 
 
 @routes("GET", "/audit")
-def audit(caller: Handles, query: AuditFilters) -> Page[AuditEntry]:
+def audit(caller: CallerServices, query: AuditFilters) -> Page[AuditEntry]:
     """List the audit log, the newest first."""
     return caller.store.audit(**query.given())
 
 
 @routes("GET", "/users")
-def users(caller: Handles, query: Paging) -> Page[User]:
+def users(caller: CallerServices, query: Paging) -> Page[User]:
     """List the users and their agents."""
     return query.cut(caller.store.users())
 
 
 @routes("GET", "/tokens")
-def tokens(caller: Handles, query: Paging) -> Page[Token]:
+def tokens(caller: CallerServices, query: Paging) -> Page[Token]:
     """List the tokens, without their secrets."""
     return query.cut(caller.store.tokens())
 
 
 @routes("POST", "/tokens", status=201)
-def create_token(caller: Handles, body: NewToken) -> Issued:
+def create_token(caller: CallerServices, body: NewToken) -> Issued:
     """Make a token. A new name becomes a user."""
     return Issued(*caller.store.create_token(**body.given()))
 
 
 @routes("DELETE", "/tokens/{id}")
-def revoke_token(caller: Handles, id: str) -> list[Token]:
+def revoke_token(caller: CallerServices, id: str) -> list[Token]:
     """Revoke one token by its id, or by a user's name all of theirs and of their agents'."""
     return caller.store.revoke_token(id)

@@ -10,9 +10,9 @@ from starlette.datastructures import QueryParams
 from memtend.model import limits
 from memtend.model.errors import LimitError, UsageError
 from memtend.model.records import Item, Page
-from memtend.model.spelling import unknown
-from memtend.server.access import door_of
-from memtend.server.services import Handles
+from memtend.model.suggestions import unknown
+from memtend.server.authentication import door_of
+from memtend.server.services import CallerServices
 from memtend.server.threads import in_thread
 from memtend.service.store.prompting import masked_within
 
@@ -88,7 +88,7 @@ class Endpoint:
         return inputs
 
 
-def _admitted(request: Request) -> Handles:
+def _admitted(request: Request) -> CallerServices:
     return door_of(request).by_token_or_session(request, request.headers.get("x-csrf-token", ""))
 
 

@@ -10,7 +10,7 @@ from memtend.model.records import Page
 from memtend.model.run import Outcome
 from memtend.model.tasks import FindingCount
 from memtend.server.api.endpoint import Ids, Input, Paging, Routes
-from memtend.server.services import Handles
+from memtend.server.services import CallerServices
 
 routes = Routes("Review", "person")
 
@@ -49,62 +49,62 @@ class Wording(Input, frozen=True):
 
 
 @routes("GET", "/findings")
-def list_findings(caller: Handles, query: Selection) -> Page[QueuedFinding]:
+def list_findings(caller: CallerServices, query: Selection) -> Page[QueuedFinding]:
     """List the findings that wait for review, the worst first. An admin gets other users' without text."""
     caller.survey.require_place(query.namespace, query.source)
     return caller.reviews.page(**query.given())
 
 
 @routes("GET", "/findings/counts")
-def count_findings(caller: Handles) -> list[FindingCount]:
+def count_findings(caller: CallerServices) -> list[FindingCount]:
     """Count the findings by check and severity."""
     return caller.reviews.counts()
 
 
 @routes("POST", "/findings/accept")
-def accept(caller: Handles, body: Acceptance) -> Outcome:
+def accept(caller: CallerServices, body: Acceptance) -> Outcome:
     """Make the proposed fixes, as one run. A `one_by_one` fix is skipped unless it is the only one named."""
     return caller.reviews.accept(**body.given(), by_name=True)
 
 
 @routes("POST", "/findings/archive")
-def archive_findings(caller: Handles, body: Shelving) -> Outcome:
+def archive_findings(caller: CallerServices, body: Shelving) -> Outcome:
     """Archive the memories that the findings are about, as one run, where the source can archive."""
     return caller.reviews.archive(**body.given())
 
 
 @routes("POST", "/findings/dismiss")
-def dismiss(caller: Handles, body: Chosen) -> list[str]:
+def dismiss(caller: CallerServices, body: Chosen) -> list[str]:
     """Keep findings quiet until their text changes."""
     return caller.reviews.dismiss(body.ids)
 
 
 @routes("POST", "/findings/restore")
-def restore_findings(caller: Handles, body: Chosen) -> list[QueuedFinding]:
+def restore_findings(caller: CallerServices, body: Chosen) -> list[QueuedFinding]:
     """Take a dismissal back."""
     caller.reviews.restore(body.ids)
     return caller.reviews.get_many(body.ids)
 
 
 @routes("GET", "/findings/{id}")
-def get_finding(caller: Handles, id: str) -> QueuedFinding:
+def get_finding(caller: CallerServices, id: str) -> QueuedFinding:
     """Get a finding."""
     return caller.reviews.get(id)
 
 
 @routes("POST", "/findings/{id}/keep")
-def keep(caller: Handles, id: str, body: Survivor) -> Outcome:
+def keep(caller: CallerServices, id: str, body: Survivor) -> Outcome:
     """Keep one of a finding's rival memories, and supersede the others. `id` may be ID@VERSION."""
     return caller.reviews.keep(id, body.memory)
 
 
 @routes("POST", "/findings/{id}/edit")
-def edit_fix(caller: Handles, id: str, body: Wording) -> Outcome:
+def edit_fix(caller: CallerServices, id: str, body: Wording) -> Outcome:
     """Make the merge or the rewrite in your own words. `id` may be ID@VERSION."""
     return caller.reviews.edit(id, body.text)
 
 
 @routes("POST", "/reviews/{run}/undo")
-def undo_review(caller: Handles, run: str) -> Outcome:
+def undo_review(caller: CallerServices, run: str) -> Outcome:
     """Take back a decision, by the `run` that it gave."""
     return caller.reviews.undo(run)

@@ -13,7 +13,7 @@ from memtend.model.tasks import FindingsOnDay
 from memtend.model.upkeep import EmbeddingStatus, ReembedPlan
 from memtend.server.api.endpoint import Ids, Input, Limit, Routes
 from memtend.server.api.findings import Place
-from memtend.server.services import Handles
+from memtend.server.services import CallerServices
 from memtend.service.survey import Overview, SourceSummary
 
 routes = Routes("Health", "admin")
@@ -48,49 +48,49 @@ class Reembedding(Embedding, frozen=True):
 
 
 @routes("GET", "/memory")
-def overview(caller: Handles, query: Scope) -> Overview:
+def overview(caller: CallerServices, query: Scope) -> Overview:
     """Get the verdict, the counts, the refused accesses and the time of the last maintenance."""
     return caller.survey.overview(query.namespace)
 
 
 @routes("GET", "/memory/stale")
-def stale(caller: Handles, query: Place) -> Page[QueuedFinding]:
+def stale(caller: CallerServices, query: Place) -> Page[QueuedFinding]:
     """List the stale, outdated and expired notes, and those with dead paths or relative dates."""
     return _found(caller, query, "stale", "outdated", "expired", "dead-path", "relative-date")
 
 
 @routes("GET", "/memory/policy")
-def policy(caller: Handles, query: Place) -> Page[QueuedFinding]:
+def policy(caller: CallerServices, query: Place) -> Page[QueuedFinding]:
     """List the secrets and the injected instructions."""
     return _found(caller, query, "secret", "injection")
 
 
 @routes("GET", "/memory/dedup")
-def dedup(caller: Handles, query: Place) -> Page[QueuedFinding]:
+def dedup(caller: CallerServices, query: Place) -> Page[QueuedFinding]:
     """List the duplicates, and the notes that overlap."""
     return _found(caller, query, "duplicate", "overlap")
 
 
 @routes("GET", "/memory/conflicts")
-def conflicts(caller: Handles, query: Place) -> Page[QueuedFinding]:
+def conflicts(caller: CallerServices, query: Place) -> Page[QueuedFinding]:
     """List the memories that contradict each other."""
     return _found(caller, query, "conflict")
 
 
 @routes("GET", "/memory/trend")
-def trend(caller: Handles, query: Days) -> list[FindingsOnDay]:
+def trend(caller: CallerServices, query: Days) -> list[FindingsOnDay]:
     """Count the findings on each recent day."""
     return caller.tasks.findings_over_time(query.days)
 
 
 @routes("GET", "/sources")
-def sources(caller: Handles) -> list[SourceSummary]:
+def sources(caller: CallerServices) -> list[SourceSummary]:
     """List the store and the attached sources, each as its last scan left it."""
     return caller.survey.sources()
 
 
 @routes("POST", "/memory/archive")
-def archive_many(caller: Handles, body: Archiving) -> Archived:
+def archive_many(caller: CallerServices, body: Archiving) -> Archived:
     """Archive memories, by their ids or by the findings about them. If one is unknown, none is archived."""
     if not body.ids and not body.findings:
         raise UsageError("Name the memories in `ids`, or the findings about them in `findings`.")
@@ -100,24 +100,24 @@ def archive_many(caller: Handles, body: Archiving) -> Archived:
 
 
 @routes("GET", "/memory/reembed")
-def embedding_status(caller: Handles) -> EmbeddingStatus:
+def embedding_status(caller: CallerServices) -> EmbeddingStatus:
     """Get the models in use, and how far the embedding jobs are."""
     return caller.store.embedding_status()
 
 
 @routes("POST", "/memory/reembed/preview")
-def preview_reembed(caller: Handles, body: Embedding) -> ReembedPlan:
+def preview_reembed(caller: CallerServices, body: Embedding) -> ReembedPlan:
     """Say what re-embedding would do."""
     caller.operations.require_known_model(body.model)
     return caller.store.preview_reembed(**body.given())
 
 
 @routes("POST", "/memory/reembed", status=202)
-def reembed(caller: Handles, body: Reembedding) -> Operation:
+def reembed(caller: CallerServices, body: Reembedding) -> Operation:
     """Move to a model, or else make the missing vectors and replace those of a swapped model."""
     return caller.operations.reembed(**body.given())
 
 
-def _found(caller: Handles, place: Place, *checks: str) -> Page[QueuedFinding]:
+def _found(caller: CallerServices, place: Place, *checks: str) -> Page[QueuedFinding]:
     caller.survey.require_place(place.namespace, place.source)
     return caller.reviews.page(check=checks, **place.given())

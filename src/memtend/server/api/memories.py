@@ -19,7 +19,7 @@ from memtend.model.records import (
     Remembered,
 )
 from memtend.server.api.endpoint import Input, Limit, Offset, Paging, Routes
-from memtend.server.services import Handles
+from memtend.server.services import CallerServices
 
 routes = Routes("Memories", "token")
 
@@ -125,112 +125,112 @@ class NewSession(Input, frozen=True):
 
 
 @routes("POST", "/memories", status=201)
-def remember(caller: Handles, body: NewMemory) -> Remembered:
+def remember(caller: CallerServices, body: NewMemory) -> Remembered:
     """Store a memory. If the namespace has this text in use already, that memory is given."""
     return caller.store.remember(**body.given())
 
 
 @routes("POST", "/memories/batch", status=201)
-def remember_many(caller: Handles, body: NewMemories) -> list[Remembered]:
+def remember_many(caller: CallerServices, body: NewMemories) -> list[Remembered]:
     """Store all or none of many memories."""
     return caller.store.remember_many(memory.given() for memory in body.memories)
 
 
 @routes("GET", "/memories")
-def list_memories(caller: Handles, query: Listing) -> Page[Record]:
+def list_memories(caller: CallerServices, query: Listing) -> Page[Record]:
     """List memories, the newest first."""
     caller.store.require_namespace(query.namespace)
     return caller.store.memories(**query.given())
 
 
 @routes("POST", "/search")
-def search(caller: Handles, body: Search) -> Found:
+def search(caller: CallerServices, body: Search) -> Found:
     """Search by meaning and by keyword. Unlike a recall, it marks nothing as used."""
     hits = caller.store.search(**body.given(), must_exist=True)
     return Found(hits, hits.degraded)
 
 
 @routes("GET", "/memories/{id}")
-def get_memory(caller: Handles, id: str) -> Record:
+def get_memory(caller: CallerServices, id: str) -> Record:
     """Get a memory, whatever its state."""
     return caller.store.get(id)
 
 
 @routes("PATCH", "/memories/{id}")
-def edit(caller: Handles, id: str, body: Edit) -> Record:
+def edit(caller: CallerServices, id: str, body: Edit) -> Record:
     """Change a memory."""
     return caller.store.edit(id, **body.given())
 
 
 @routes("POST", "/memories/{id}/confirm", needs="person")
-def confirm(caller: Handles, id: str, body: Confirmation) -> Record:
+def confirm(caller: CallerServices, id: str, body: Confirmation) -> Record:
     """Vouch for a memory, or take that back."""
     return caller.store.confirm(id, **body.given())
 
 
 @routes("POST", "/memories/{id}/resolve")
-def resolve(caller: Handles, id: str, body: Resolution) -> Record:
+def resolve(caller: CallerServices, id: str, body: Resolution) -> Record:
     """Take a memory out of use because the matter is settled."""
     return caller.store.resolve(id, body.reason)
 
 
 @routes("POST", "/memories/{id}/archive")
-def archive(caller: Handles, id: str) -> Record:
+def archive(caller: CallerServices, id: str) -> Record:
     """Drop a memory from the indexes and from recall, and keep its record."""
     return caller.store.archive(id)
 
 
 @routes("POST", "/memories/{id}/forget")
-def forget(caller: Handles, id: str) -> list[Record]:
+def forget(caller: CallerServices, id: str) -> list[Record]:
     """Hide a memory and all that was derived from it."""
     return caller.store.forget(id)
 
 
 @routes("POST", "/memories/{id}/restore")
-def restore(caller: Handles, id: str) -> list[Record]:
+def restore(caller: CallerServices, id: str) -> list[Record]:
     """Bring back a memory that was forgotten, archived, resolved or superseded."""
     return caller.store.restore(id)
 
 
 @routes("GET", "/memories/{id}/lineage")
-def lineage(caller: Handles, id: str) -> Lineage:
+def lineage(caller: CallerServices, id: str) -> Lineage:
     """Get what a memory replaced or rests on, and what replaced it or rests on it."""
     return caller.store.lineage(id)
 
 
 @routes("GET", "/memories/{id}/history")
-def history(caller: Handles, id: str, query: Paging) -> Page[AuditEntry]:
+def history(caller: CallerServices, id: str, query: Paging) -> Page[AuditEntry]:
     """List what was done to a memory, the newest first."""
     return caller.store.history(id, **query.given())
 
 
 @routes("GET", "/namespaces")
-def namespaces(caller: Handles, query: Paging) -> Page[NamespaceCount]:
+def namespaces(caller: CallerServices, query: Paging) -> Page[NamespaceCount]:
     """List the namespaces. Here and in the counts, an admin sees every user's."""
     return query.cut(caller.store.namespaces())
 
 
 @routes("GET", "/counts")
-def counts(caller: Handles, query: Within) -> Counts:
+def counts(caller: CallerServices, query: Within) -> Counts:
     """Count memories by state, type, repository, tool and client."""
     caller.store.require_namespace(query.namespace)
     return caller.store.counts(query.namespace)
 
 
 @routes("GET", "/growth")
-def growth(caller: Handles, query: Period) -> list[Growth]:
+def growth(caller: CallerServices, query: Period) -> list[Growth]:
     """Count the memories on each recent day."""
     caller.store.require_namespace(query.namespace)
     return caller.store.growth(**query.given())
 
 
 @routes("POST", "/sessions")
-def record_session(caller: Handles, body: NewSession) -> Session:
+def record_session(caller: CallerServices, body: NewSession) -> Session:
     """Start an agent's working session, or give one its title or summary."""
     return caller.store.record_session(**body.given())
 
 
 @routes("GET", "/sessions")
-def sessions(caller: Handles, query: Paging) -> Page[Session]:
+def sessions(caller: CallerServices, query: Paging) -> Page[Session]:
     """List agents' working sessions, the newest first."""
     return caller.store.sessions(**query.given())

@@ -10,7 +10,7 @@ from memtend.model.run import Outcome
 from memtend.model.settings import LlmSettings
 from memtend.model.tasks import Decision, Schedule, Task, TaskRun
 from memtend.server.api.endpoint import Input, Limit, Paging, Routes
-from memtend.server.services import Handles
+from memtend.server.services import CallerServices
 
 routes = Routes("Tasks", "admin")
 
@@ -51,80 +51,80 @@ class Enabling(Reach, frozen=True, kw_only=True):
 
 
 @routes("GET", "/tasks")
-def list_tasks(caller: Handles) -> TaskList:
+def list_tasks(caller: CallerServices) -> TaskList:
     """List the built-in tasks, and those of the project that the server was started in."""
     catalog = caller.tasks.catalog()
     return TaskList(list(catalog.tasks.values()), catalog.problems)
 
 
 @routes("GET", "/provider")
-def provider(caller: Handles) -> LlmSettings:
+def provider(caller: CallerServices) -> LlmSettings:
     """Get the language model's settings. They are changed where the server starts."""
     return caller.tasks.provider()
 
 
 @routes("POST", "/runs", status=202)
-def start_run(caller: Handles, body: NewRun) -> TaskRun:
+def start_run(caller: CallerServices, body: NewRun) -> TaskRun:
     """Start a task. `scan` refreshes the findings, and `hygiene` also brings the indexes in step."""
     caller.survey.require_place(body.namespace)
     return caller.tasks.start(**body.given())
 
 
 @routes("GET", "/runs")
-def list_runs(caller: Handles, query: RunListing) -> Page[TaskRun]:
+def list_runs(caller: CallerServices, query: RunListing) -> Page[TaskRun]:
     """List the runs, the newest first."""
     return caller.tasks.runs(**query.given())
 
 
 @routes("GET", "/runs/{id}")
-def get_run(caller: Handles, id: str) -> TaskRun:
+def get_run(caller: CallerServices, id: str) -> TaskRun:
     """Follow a run, until it has a `finished_at`."""
     return caller.tasks.get(id)
 
 
 @routes("GET", "/runs/{id}/decisions")
-def decisions(caller: Handles, id: str, query: Following) -> list[Decision]:
+def decisions(caller: CallerServices, id: str, query: Following) -> list[Decision]:
     """List a run's decisions so far, in order."""
     return caller.tasks.decisions(id, **query.given())
 
 
 @routes("GET", "/runs/{id}/changes")
-def changes(caller: Handles, id: str, query: Paging) -> Page[DiffLine]:
+def changes(caller: CallerServices, id: str, query: Paging) -> Page[DiffLine]:
     """List what a run took out and put in, each line as sign, location and text."""
     return query.cut(list(caller.tasks.changes(id)))
 
 
 @routes("POST", "/runs/{id}/cancel")
-def cancel_run(caller: Handles, id: str) -> TaskRun:
+def cancel_run(caller: CallerServices, id: str) -> TaskRun:
     """Ask a run to stop. What it has changed stays, until it is undone."""
     return caller.tasks.cancel(id)
 
 
 @routes("POST", "/runs/{id}/undo")
-def undo_run(caller: Handles, id: str) -> Outcome:
+def undo_run(caller: CallerServices, id: str) -> Outcome:
     """Take back what a run changed."""
     return caller.tasks.undo(id)
 
 
 @routes("GET", "/schedules")
-def schedules(caller: Handles) -> list[Schedule]:
+def schedules(caller: CallerServices) -> list[Schedule]:
     """List the schedules, each with its next run."""
     return caller.tasks.schedules()
 
 
 @routes("PATCH", "/schedules/{task}")
-def edit_schedule(caller: Handles, task: str, body: Timing) -> Schedule:
+def edit_schedule(caller: CallerServices, task: str, body: Timing) -> Schedule:
     """Change when a schedule ticks."""
     return caller.tasks.edit(task, **body.given())
 
 
 @routes("POST", "/schedules/{task}/enable")
-def enable_schedule(caller: Handles, task: str, body: Enabling) -> Schedule:
+def enable_schedule(caller: CallerServices, task: str, body: Enabling) -> Schedule:
     """Run a task on its schedule, as the task is now."""
     return caller.tasks.enable(task, **body.given())
 
 
 @routes("POST", "/schedules/{task}/disable")
-def disable_schedule(caller: Handles, task: str) -> Schedule:
+def disable_schedule(caller: CallerServices, task: str) -> Schedule:
     """Stop running a task on its schedule."""
     return caller.tasks.disable(task)

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from memtend.server.dashboard.visit import Visitor
+from memtend.server.dashboard.page_request import Visitor
 from memtend.service.store.prompting import masked, masked_within
 
 router = APIRouter(prefix="/answers")

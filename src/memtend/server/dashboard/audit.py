@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from memtend.server.dashboard.visit import Field, Notice, Visit, Visitor
+from memtend.server.dashboard.page_request import Field, Notice, PageRequest, Visitor
 from memtend.text.display import counted
 
 router = APIRouter(prefix="/audit")
@@ -43,5 +43,5 @@ def revoke(visit: Visitor, id: str) -> Response:
     return visit.go("/audit/users", Notice(f"Revoked {counted(len(visit.store.revoke_token(id)), 'token')}."))
 
 
-def _users(visit: Visit, created: tuple[str, str] | None = None) -> Response:
+def _users(visit: PageRequest, created: tuple[str, str] | None = None) -> Response:
     return visit.page("users.html", users=visit.store.users(), tokens=visit.store.tokens(), created=created)

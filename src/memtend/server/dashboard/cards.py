@@ -10,7 +10,7 @@ from memtend.model.finding import QueuedFinding
 from memtend.model.fix import Add, Archive, RepairIndex, Rewrite, kind_of, targets_of
 from memtend.model.memory import Memory
 from memtend.model.tasks import FindingCount
-from memtend.server.dashboard.marking import marked
+from memtend.server.dashboard.word_diff import marked
 from memtend.server.dashboard.wording import clipped
 from memtend.service.reviews import needs_reading
 from memtend.text.display import one_line

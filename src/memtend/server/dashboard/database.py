@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Response
 
 from memtend.model.tasks import Task
 from memtend.model.upkeep import DEAD_SHARE_LIMIT
-from memtend.server.dashboard.visit import Field, Visitor
+from memtend.server.dashboard.page_request import Field, Visitor
 
 router = APIRouter(prefix="/database")
 

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from memtend.server.dashboard.visit import Notice, Visit, render
+from memtend.server.dashboard.page_request import Notice, PageRequest, render
 from memtend.server.errors import Problem
 
 router = APIRouter()
@@ -41,7 +41,7 @@ def error_page(request: Request, problem: Problem) -> Response:
     return render(
         "error.html",
         problem.status,
-        visit=caller and Visit(request, caller),
+        visit=caller and PageRequest(request, caller),
         heading=_HEADINGS.get(problem.status, "That did not work"),
         message=problem.message,
     )

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Response
 
 from memtend.model.records import Page, Record
-from memtend.server.dashboard.visit import Field, Notice, Visitor, typed
+from memtend.server.dashboard.page_request import Field, Notice, Visitor, typed
 from memtend.service.store.prompting import masked, masked_within
 from memtend.text.display import counted
 

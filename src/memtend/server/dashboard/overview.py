@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from fastapi import APIRouter, Response
 
 from memtend.model.records import Counts
-from memtend.model.tasks import Scan
+from memtend.model.tasks import ScanSummary
 from memtend.server.dashboard.cards import GROUPS, group_sizes
 from memtend.server.dashboard.charts import findings_chart, growth_chart
-from memtend.server.dashboard.visit import Visitor
+from memtend.server.dashboard.page_request import Visitor
 
 router = APIRouter()
 
@@ -49,7 +49,7 @@ def overview(visit: Visitor) -> Response:
     )
 
 
-def _breakdowns(counts: Counts, attached: Sequence[Scan]) -> dict[str, list[tuple[str, int]]]:
+def _breakdowns(counts: Counts, attached: Sequence[ScanSummary]) -> dict[str, list[tuple[str, int]]]:
     def together(own: Mapping[str, int], group: str) -> list[tuple[str, int]]:
         return sum((Counter(scan.figures.get(group, {})) for scan in attached), Counter(own)).most_common()
 

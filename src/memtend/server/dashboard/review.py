@@ -8,9 +8,9 @@ from fastapi import APIRouter, Form, Response
 from memtend.model.digest import digest
 from memtend.model.errors import ChangedError, NotFoundError, UsageError
 from memtend.model.run import Outcome
-from memtend.model.spelling import unknown
+from memtend.model.suggestions import unknown
 from memtend.server.dashboard.cards import GROUPS, card_of, group_sizes
-from memtend.server.dashboard.visit import Field, Notice, Visit, Visitor, setbacks, typed, undone
+from memtend.server.dashboard.page_request import Field, Notice, PageRequest, Visitor, setbacks, typed, undone
 from memtend.service.reviews import Filters
 from memtend.text.display import counted
 from memtend.text.secrets import mask
@@ -139,19 +139,19 @@ def _checks(group: str) -> tuple[str, ...]:
     return GROUPS[group].checks if group else ()
 
 
-def _in_bulk(visit: Visit, tier: str, group: str, source: str, run: str) -> list[str]:
+def _in_bulk(visit: PageRequest, tier: str, group: str, source: str, run: str) -> list[str]:
     chosen: Filters = {"check": _checks(group), "source": source or None, "run": run or None}
     return visit.caller.reviews.versioned_ids(**chosen | _IN_BULK[tier])
 
 
-def _report(visit: Visit, did: str, decide: Callable[[], Outcome], *if_refused: str) -> Response:
+def _report(visit: PageRequest, did: str, decide: Callable[[], Outcome], *if_refused: str) -> Response:
     try:
         return visit.back(_notice(did, decide()))
     except (ChangedError, NotFoundError) as error:
         return _refuse(visit, mask(str(error)), *if_refused)
 
 
-def _refuse(visit: Visit, *details: str) -> Response:
+def _refuse(visit: PageRequest, *details: str) -> Response:
     """An error would leave the outdated cards on the page."""
     return visit.back(Notice("Nothing changed.", details, is_problem=True))
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
-from memtend.server.dashboard.visit import Field, Notice, Visitor, undone
+from memtend.server.dashboard.page_request import Field, Notice, Visitor, undone
 
 router = APIRouter(prefix="/tasks")
 

@@ -7,14 +7,14 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
 
 from memtend.model import limits
-from memtend.server.access import Door
+from memtend.server.authentication import Authenticator
 from memtend.server.mcp.server import Context, create_server
 from memtend.server.threads import in_thread
 from memtend.service.store import Store
 
 
 class McpEndpoint:
-    def __init__(self, door: Door) -> None:
+    def __init__(self, door: Authenticator) -> None:
         self._door = door
         self._manager = StreamableHTTPSessionManager(
             create_server(_store_of, door.url),

@@ -9,7 +9,7 @@ import msgspec
 
 from memtend.model.errors import MemtendError, MissingExtraError, UsageError
 from memtend.model.records import ASK_BEFORE_ACTING
-from memtend.model.spelling import unknown
+from memtend.model.suggestions import unknown
 from memtend.server.mcp.tools import TOOLS, Forget, Health, Recall, Reply, Resolve, Tool
 from memtend.server.threads import in_thread
 from memtend.text.display import one_line

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from memtend.model.access import SHARED, Role, Token, User
 from memtend.model.errors import AccessError, NotFoundError, UsageError
 from memtend.service.store import inputs
-from memtend.service.store.gate import Gate
+from memtend.service.store.authorise import Gate
 from memtend.store import accounts, auditing
 
 

@@ -12,7 +12,7 @@ from memtend.model import limits
 from memtend.model.digest import digest
 from memtend.model.errors import LimitError, UsageError
 from memtend.model.records import Filter, Hidden, MemoryClass
-from memtend.model.spelling import unknown
+from memtend.model.suggestions import unknown
 from memtend.text.dates import parse_time
 
 _PREFIXES = 100

@@ -13,7 +13,7 @@ from memtend.service.store.upkeep import PURGE_LOCK
 from memtend.store import task_text
 from memtend.store.rows import Row, record_of, twin_key
 from memtend.store.upkeep import log, purging
-from memtend.store.upkeep.purging import Choice, Chosen
+from memtend.store.upkeep.purging import PurgeRequest, PurgeSelection
 from memtend.store.writer import writing
 
 Names = str | Iterable[str] | None
@@ -85,10 +85,10 @@ class Purging(Moving):
 
     def _choice(
         self, kind: str, ids: Names, user: str | None, namespace: Names, as_of: datetime | str | None
-    ) -> Choice:
+    ) -> PurgeRequest:
         self.require_admin("purge")
         now = datetime.now(UTC)
-        choice = Choice(
+        choice = PurgeRequest(
             kind=cast("PurgeKind", inputs.one_of(get_args(PurgeKind))(kind, "kind of purge")),
             as_of=min(inputs.moment(as_of, "as_of"), now) if as_of else now,
             ids=inputs.names(ids or (), "ids"),
@@ -104,7 +104,7 @@ class Purging(Moving):
         self.require_namespace(choice.namespaces)
         return choice
 
-    def _choose(self, choice: Choice) -> Chosen:
+    def _choose(self, choice: PurgeRequest) -> PurgeSelection:
         with self.database.reading() as connection:
             chosen = purging.choose(connection, choice)
             is_stranger = choice.user and not purging.has_rows_of(connection, choice.user)
@@ -115,7 +115,7 @@ class Purging(Moving):
             raise NotFoundError(f"There is {what}. Nothing was purged.")
         return chosen
 
-    def _purge_task_history(self, choice: Choice, chosen: Chosen) -> None:
+    def _purge_task_history(self, choice: PurgeRequest, chosen: PurgeSelection) -> None:
         """Tasks keep their history in the configured store, whichever source they ran on."""
         with task_text.keeping_history(self.settings.db) as stores:
             for other in stores:
@@ -125,7 +125,7 @@ class Purging(Moving):
                 ):
                     other.scrub()
 
-    def _copies(self, choice: Choice, rows: list[Row]) -> list[str]:
+    def _copies(self, choice: PurgeRequest, rows: list[Row]) -> list[str]:
         if choice.kind == "duplicates":  # their text lives on by design
             return []
         ids, texts = {row["id"] for row in rows}, {twin_key(row) for row in rows}

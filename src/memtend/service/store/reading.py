@@ -21,7 +21,7 @@ from memtend.model.records import (
     Record,
 )
 from memtend.service.store import inputs, prompting
-from memtend.service.store.gate import Gate
+from memtend.service.store.authorise import Gate
 from memtend.store import answering, auditing, browsing
 from memtend.store.paging import check_limit, page_of
 from memtend.store.recall.searching import Search

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from memtend.model.errors import MemtendError
 from memtend.model.progress import Progress, silent
-from memtend.model.upkeep import Health, Maintenance
-from memtend.service.store.gate import Gate
+from memtend.model.upkeep import Health, UpkeepRecord
+from memtend.service.store.authorise import Gate
 from memtend.store import auditing, vector_index
 from memtend.store.database import BusyError
 from memtend.store.embedding import Models
@@ -39,7 +39,7 @@ class Upkeep(Gate):
         self.require_admin("health")
         return health.of_store(self.database, self._models_at_hand(), measure=measure)
 
-    def vacuum(self, progress: Progress = silent) -> Maintenance:
+    def vacuum(self, progress: Progress = silent) -> UpkeepRecord:
         """Reclaim the room of deleted rows, and of audit entries past the setting `audit_days`."""
         self.require_admin("vacuum")
         started = datetime.now(UTC)
@@ -48,7 +48,7 @@ class Upkeep(Gate):
         done = tidying.vacuum(self.database, health.SCHEMA, progress)
         return log.record(self.database, self.actor, "vacuum", started, **done)
 
-    def reindex(self, progress: Progress = silent) -> Maintenance:
+    def reindex(self, progress: Progress = silent) -> UpkeepRecord:
         """Build every index again. Searches go on meanwhile."""
         self.require_admin("reindex")
         started = datetime.now(UTC)

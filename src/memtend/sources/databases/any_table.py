@@ -11,7 +11,7 @@ from memtend.model.fix import Retire
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Address, Capabilities, Edit, Image
-from memtend.sources.databases.collection import Json, Record
+from memtend.sources.databases.collection import Json, StoredRecord
 from memtend.sources.databases.columns import Column
 from memtend.sources.databases.source import CollectionSource
 from memtend.sources.databases.table import ROWID, Table
@@ -62,7 +62,7 @@ class TableSource(CollectionSource):
         metadata = {name: value for name, value in memory.metadata.items() if name != key.name}
         return replace(memory, metadata=metadata)
 
-    def _snapshot(self, place: Place, records: Mapping[str, Record], width: int | None) -> Snapshot:
+    def _snapshot(self, place: Place, records: Mapping[str, StoredRecord], width: int | None) -> Snapshot:
         self.fields.unread_times.clear()
         snapshot = super()._snapshot(place, records, width)
         dates = [self.fields.unread_date()] if self.fields.unread_times else []

@@ -9,7 +9,7 @@ import numpy as np
 
 from memtend.model.chunking import chunks
 from memtend.model.errors import MissingExtraError, SourceError
-from memtend.sources.databases.collection import Collection, Host, Json, Record, Write, packed
+from memtend.sources.databases.collection import Collection, Host, Json, StoredRecord, Write, packed
 
 DOCUMENT, URI = "chroma:document", "chroma:uri"  # as Chroma itself keys them beside the metadata
 _PAGE = 2000
@@ -84,10 +84,10 @@ class ChromaCollection(Collection):
         for page in chunks(ids, _PAGE):
             yield from ((id, record.fields) for id, record in self._get(ids=page, vectors=False).items())
 
-    def get(self, ids: Many[str]) -> dict[str, Record]:
+    def get(self, ids: Many[str]) -> dict[str, StoredRecord]:
         return {id: record for page in chunks(ids, _PAGE) for id, record in self._get(ids=page).items()}
 
-    def sample(self, count: int) -> list[Record]:
+    def sample(self, count: int) -> list[StoredRecord]:
         return list(self._get(limit=count).values())
 
     def storable(self, vector: Any) -> Any:
@@ -118,7 +118,7 @@ class ChromaCollection(Collection):
                 name, configuration=self._index, metadata=labels or None, embedding_function=None
             )
 
-    def _get(self, *, vectors: bool = True, **which: Any) -> dict[str, Record]:
+    def _get(self, *, vectors: bool = True, **which: Any) -> dict[str, StoredRecord]:
         include = ["metadatas", "documents", "uris", *(["embeddings"] if vectors else [])]
         with explained(self.host.location):
             got = self._collection.get(include=include, **which)
@@ -126,7 +126,9 @@ class ChromaCollection(Collection):
         for row, id in enumerate(got["ids"]):
             fields = {DOCUMENT: got["documents"][row], URI: got["uris"][row], **(got["metadatas"][row] or {})}
             stored = {"": self.storable(np.asarray(got["embeddings"][row], "<f4"))} if vectors else {}
-            found[id] = Record({key: value for key, value in fields.items() if value is not None}, stored)
+            found[id] = StoredRecord(
+                {key: value for key, value in fields.items() if value is not None}, stored
+            )
         return found
 
 

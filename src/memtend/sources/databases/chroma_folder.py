@@ -18,7 +18,7 @@ from memtend.sources.databases.chroma_api import (
     steadied,
 )
 from memtend.sources.databases.chroma_vectors import StoredVectors, clear_spare_room
-from memtend.sources.databases.collection import Collection, Host, Json, Record, Write
+from memtend.sources.databases.collection import Collection, Host, Json, StoredRecord, Write
 from memtend.sources.databases.sql import Sql
 
 _PAGE = 2000
@@ -131,14 +131,15 @@ class LocalChroma(Collection):
         for page in chunks(self._ids(), _PAGE):
             yield from self._fields(page).items()
 
-    def get(self, ids: Many[str]) -> dict[str, Record]:
+    def get(self, ids: Many[str]) -> dict[str, StoredRecord]:
         fields = {id: found for page in chunks(ids, _PAGE) for id, found in self._fields(page).items()}
         vectors = self._vectors.get(fields)
         return {
-            id: Record(fields[id], {"": self.storable(vectors[id])} if id in vectors else {}) for id in fields
+            id: StoredRecord(fields[id], {"": self.storable(vectors[id])} if id in vectors else {})
+            for id in fields
         }
 
-    def sample(self, count: int) -> list[Record]:
+    def sample(self, count: int) -> list[StoredRecord]:
         return list(self.get(self._ids(count)).values())
 
     def storable(self, vector: Any) -> Any:

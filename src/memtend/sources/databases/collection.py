@@ -15,7 +15,7 @@ from memtend.model.source import Image
 Json: TypeAlias = dict[str, Any]
 
 
-class Record(Struct, frozen=True, gc=False):
+class StoredRecord(Struct, frozen=True, gc=False):
     """A row or point. A dense vector is an array; any other kind is a JSON value."""
 
     fields: Json
@@ -26,8 +26,8 @@ class Write(Struct, frozen=True, gc=False):
     """A record as it is and as it should be. None stands for no record."""
 
     id: str
-    old: Record | None
-    new: Record | None
+    old: StoredRecord | None
+    new: StoredRecord | None
 
 
 class Host(Protocol):
@@ -62,13 +62,13 @@ class Collection(Protocol):
     def scan(self) -> Iterator[tuple[str, Json]]:
         """Every record's id and fields, without keeping the owner from writing meanwhile."""
 
-    def get(self, ids: Many[str]) -> dict[str, Record]:
+    def get(self, ids: Many[str]) -> dict[str, StoredRecord]:
         """Those of the records that exist."""
 
     def put(self, writes: Sequence[Write]) -> None:
         """Write inside the host's lock."""
 
-    def sample(self, count: int) -> list[Record]:
+    def sample(self, count: int) -> list[StoredRecord]:
         """A few records, cheaply."""
 
     def storable(self, vector: Any) -> Any:
@@ -100,16 +100,16 @@ class Collection(Protocol):
         raise UsageError("Only Chroma, Qdrant and pgvector collections can be copied under another model.")
 
 
-def image_of(record: Record | None) -> Image:
+def image_of(record: StoredRecord | None) -> Image:
     if record is None:
         return None
     return {"fields": record.fields, "vectors": {name: packed(v) for name, v in record.vectors.items()}}
 
 
-def record_of(image: Image) -> Record | None:
+def record_of(image: Image) -> StoredRecord | None:
     if image is None:
         return None
-    return Record(image["fields"], {name: _unpacked(v) for name, v in image["vectors"].items()})
+    return StoredRecord(image["fields"], {name: _unpacked(v) for name, v in image["vectors"].items()})
 
 
 def packed(vector: Any) -> Any:

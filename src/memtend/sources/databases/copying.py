@@ -7,7 +7,7 @@ import numpy as np
 
 from memtend.model.chunking import chunks
 from memtend.model.errors import SourceError
-from memtend.sources.databases.collection import Collection, Json, Record, Write
+from memtend.sources.databases.collection import Collection, Json, StoredRecord, Write
 from memtend.sources.databases.vectors import by_one_model
 from memtend.text.embedders import Embedder
 
@@ -70,9 +70,9 @@ class Copier:
             if not record or not copy or record.fields != copy.fields or (has_text and width != self._width):
                 yield id
 
-    def _with_vector(self, record: Record, vector: Any) -> Record:
+    def _with_vector(self, record: StoredRecord, vector: Any) -> StoredRecord:
         name = self._new.vector or ""
         vectors = {other: held for other, held in record.vectors.items() if other != name}
         if vector is not None or self._new.needs_vector:
             vectors[name] = np.zeros(self._width, np.float32) if vector is None else vector
-        return Record(record.fields, vectors)
+        return StoredRecord(record.fields, vectors)

@@ -5,7 +5,7 @@ from pathlib import Path
 from memtend.model.errors import SourceError
 from memtend.model.source import SourceOptions
 from memtend.sources.damage import explaining_damage
-from memtend.sources.databases.sniff import Sighting, database_at, databases_below
+from memtend.sources.databases.sniff import DetectedDatabase, database_at, databases_below
 from memtend.sources.protocol import Source
 
 
@@ -41,13 +41,15 @@ def below(folder: Path, options: SourceOptions, *, any_collection: bool) -> list
     return found if options.table or (any_collection and not known) else known
 
 
-def _has(sighting: Sighting, table: str | None) -> bool:
+def _has(sighting: DetectedDatabase, table: str | None) -> bool:
     from memtend.sources.databases.opening import host_of
 
     return table is None or table.lower() in map(str.lower, host_of(sighting).collections())
 
 
-def _open(sighting: Sighting, options: SourceOptions, histories: list[Path] | None = None) -> list[Source]:
+def _open(
+    sighting: DetectedDatabase, options: SourceOptions, histories: list[Path] | None = None
+) -> list[Source]:
     from memtend.sources.databases.opening import open_sighting
 
     with explaining_damage(sighting.path):

@@ -15,7 +15,7 @@ from memtend.model.index import Index, IndexEntry
 from memtend.model.memory import Memory
 from memtend.model.source import DEFAULT_NAMESPACE, Address
 from memtend.sources.databases import vectors
-from memtend.sources.databases.collection import Json, Record
+from memtend.sources.databases.collection import Json, StoredRecord
 from memtend.sources.databases.reading import LEFT_BEHIND
 from memtend.sources.databases.source import CollectionSource, UnembeddableError
 from memtend.sources.databases.sql import Sql
@@ -93,19 +93,19 @@ class LangGraphSource(CollectionSource):
             ).append(id)
         return {place: [] for place in self._strays} | members
 
-    def _load(self, ids: Sequence[str]) -> dict[str, Record]:
+    def _load(self, ids: Sequence[str]) -> dict[str, StoredRecord]:
         """Each item with the vectors of its fields."""
         held: defaultdict[str, Json] = defaultdict(dict)
         for id, row in self._vector_rows(ids).items():
             if "embedding" in row.vectors:
                 held[_item_of(id)][row.fields["field_name"]] = row.vectors["embedding"]
-        return {id: Record(item.fields, held.get(id, {})) for id, item in super()._load(ids).items()}
+        return {id: StoredRecord(item.fields, held.get(id, {})) for id, item in super()._load(ids).items()}
 
-    def _vector(self, record: Record) -> Any:
+    def _vector(self, record: StoredRecord) -> Any:
         return next(iter(record.vectors.values()), None)
 
     def _indexes(
-        self, place: Place, memories: Sequence[Memory], records: Mapping[str, Record], width: int | None
+        self, place: Place, memories: Sequence[Memory], records: Mapping[str, StoredRecord], width: int | None
     ) -> list[Index]:
         if self._index is None:
             return []
@@ -130,7 +130,7 @@ class LangGraphSource(CollectionSource):
             )
         ]
 
-    def _vector_rows(self, ids: Sequence[str]) -> dict[str, Record]:
+    def _vector_rows(self, ids: Sequence[str]) -> dict[str, StoredRecord]:
         return self._index.under([json.loads(id) for id in ids]) if self._index else {}
 
     def _companions(self, ids: Sequence[str]) -> Iterable[str]:

@@ -14,7 +14,7 @@ from memtend.model.fix import Fix, RepairIndex
 from memtend.model.index import Index, IndexEntry
 from memtend.model.memory import Memory
 from memtend.model.source import Address, Capture, Edit, Image
-from memtend.sources.databases.collection import Collection, Json, Record
+from memtend.sources.databases.collection import Collection, Json, StoredRecord
 from memtend.sources.databases.reading import LEFT_BEHIND
 from memtend.sources.databases.source import CollectionSource
 from memtend.sources.databases.sql import Sql
@@ -83,7 +83,7 @@ class Mem0Source(CollectionSource):
         return places
 
     def _indexes(
-        self, place: Place, memories: Sequence[Memory], records: Mapping[str, Record], width: int | None
+        self, place: Place, memories: Sequence[Memory], records: Mapping[str, StoredRecord], width: int | None
     ) -> list[Index]:
         indexes = super()._indexes(place, memories, records, width)
         if dangling := self._dangling.get(place):

@@ -16,7 +16,7 @@ from memtend.model.snapshot import Repository, Snapshot
 from memtend.model.source import DEFAULT_NAMESPACE, Address, Capabilities, Edit, Image
 from memtend.sources.databases import oak_index
 from memtend.sources.databases.chroma_api import DOCUMENT
-from memtend.sources.databases.collection import Json, Record
+from memtend.sources.databases.collection import Json, StoredRecord
 from memtend.sources.databases.oak_index import INDEX, status_of
 from memtend.sources.databases.source import CollectionSource
 from memtend.sources.databases.sql import Sql
@@ -68,7 +68,7 @@ class OakSource(CollectionSource):
         members = super()._survey()
         return {(DEFAULT_NAMESPACE, ""): [], **members} if self._index else members
 
-    def _snapshot(self, place: Place, records: Mapping[str, Record], width: int | None) -> Snapshot:
+    def _snapshot(self, place: Place, records: Mapping[str, StoredRecord], width: int | None) -> Snapshot:
         snapshot = super()._snapshot(place, records, width)
         in_project = self._path.parts[-3:-1] == (".oak", "ci")
         snapshot = replace(

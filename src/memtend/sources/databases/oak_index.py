@@ -15,10 +15,10 @@ from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.sources.databases import vectors
 from memtend.sources.databases.chroma_api import DOCUMENT
 from memtend.sources.databases.chroma_folder import ChromaFolder
-from memtend.sources.databases.collection import Collection, Json, Record
+from memtend.sources.databases.collection import Collection, Json, StoredRecord
 from memtend.sources.databases.reading import version_of
 from memtend.sources.databases.units import unit
-from memtend.sources.stacking import stacked
+from memtend.sources.vector_matrix import stacked
 from memtend.text.secrets import mask
 
 INDEX = "oak_memory"
@@ -28,7 +28,7 @@ _CHARACTERS_PER_TOKEN = 4
 
 
 def with_index(
-    snapshot: Snapshot, records: Mapping[str, Record], index: Collection, known: set[str]
+    snapshot: Snapshot, records: Mapping[str, StoredRecord], index: Collection, known: set[str]
 ) -> Snapshot:
     """Add the index's vectors, and what it should hold. `known` has every observation's id."""
     ids = [

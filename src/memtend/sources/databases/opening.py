@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from memtend.model.errors import NotFoundError, SourceError, UsageError
 from memtend.model.source import Address, SourceOptions
-from memtend.model.spelling import unknown
+from memtend.model.suggestions import unknown
 from memtend.sources.databases.any_table import TableSource
 from memtend.sources.databases.chroma_api import DOCUMENT
 from memtend.sources.databases.chroma_folder import ChromaFolder
@@ -20,7 +20,7 @@ from memtend.sources.databases.langgraph import LangGraphSource
 from memtend.sources.databases.mem0 import ENTITIES, Mem0Source, is_mem0
 from memtend.sources.databases.oak import OakSource
 from memtend.sources.databases.qdrant_folder import QdrantFolder
-from memtend.sources.databases.sniff import Sighting, database_at
+from memtend.sources.databases.sniff import DetectedDatabase, database_at
 from memtend.sources.databases.source import CollectionSource
 from memtend.sources.databases.sql import Sql
 from memtend.sources.databases.table import PayloadTable, Table
@@ -48,13 +48,13 @@ def open_url(url: str, options: SourceOptions) -> list[CollectionSource]:
     return sources
 
 
-def host_of(sighting: Sighting) -> Host:
+def host_of(sighting: DetectedDatabase) -> Host:
     kind, path = sighting
     return QdrantFolder(path) if kind == "qdrant" else ChromaFolder(path) if kind == "chroma" else Sql(path)
 
 
 def open_sighting(
-    sighting: Sighting, options: SourceOptions, histories: Sequence[Path] = ()
+    sighting: DetectedDatabase, options: SourceOptions, histories: Sequence[Path] = ()
 ) -> list[CollectionSource]:
     kind, path = sighting
     if kind == "oak" and options.table is None:

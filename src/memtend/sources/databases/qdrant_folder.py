@@ -9,7 +9,7 @@ from pathlib import Path
 from memtend.model.chunking import chunks
 from memtend.model.errors import SourceError
 from memtend.sources.databases import qdrant_points as points
-from memtend.sources.databases.collection import Collection, Host, Json, Record, Write
+from memtend.sources.databases.collection import Collection, Host, Json, StoredRecord, Write
 from memtend.sources.databases.sql import Sql
 from memtend.sources.files import disk
 from memtend.sources.locks import take_lock
@@ -78,12 +78,12 @@ class LocalPoints(Collection):
             found = self.get(page)
             yield from ((id, found[id].fields) for id in page if id in found)
 
-    def get(self, ids: Many[str]) -> dict[str, Record]:
+    def get(self, ids: Many[str]) -> dict[str, StoredRecord]:
         # Of several copies of a point, the client takes the last.
         statement = (
             "SELECT id, point FROM points WHERE id IN (SELECT value FROM json_each(:keys)) ORDER BY rowid"
         )
-        found: dict[str, Record] = {}
+        found: dict[str, StoredRecord] = {}
         for page in chunks(ids, _PAGE):
             by_key = {key: id for id in page for key in points.keys_of(id)}
             for key, blob in self._storage.rows(statement, {"keys": json.dumps(list(by_key))}):
@@ -93,7 +93,7 @@ class LocalPoints(Collection):
                     self._unreadable[by_key[key]] = str(error)
         return found
 
-    def sample(self, count: int) -> list[Record]:
+    def sample(self, count: int) -> list[StoredRecord]:
         found = []
         for (blob,) in self._storage.rows("SELECT point FROM points LIMIT :count", {"count": count}):
             try:

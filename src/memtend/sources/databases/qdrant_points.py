@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from memtend.sources.databases.collection import Json, Record
+from memtend.sources.databases.collection import Json, StoredRecord
 from memtend.sources.databases.pickles import Inert, load_pickle, refuse_expansion
 
 _MODELS = "qdrant_client.http.models.models"
@@ -42,15 +42,15 @@ def point_id(id: str) -> int | str:
     return int(id) if id.isdecimal() and len(id) <= _LONGEST_NUMBER else id
 
 
-def record_from(payload: Json | None, vector: Any) -> Record:
+def record_from(payload: Json | None, vector: Any) -> StoredRecord:
     """`vector` is as in Qdrant's JSON: a list, or lists and sparse vectors by name."""
     named = vector if isinstance(vector, dict) else {} if vector is None else {"": vector}
-    return Record(
+    return StoredRecord(
         payload or {}, {name: np.array(v, float) if _is_dense(v) else v for name, v in named.items()}
     )
 
 
-def vector_json(record: Record) -> Any:
+def vector_json(record: StoredRecord) -> Any:
     named = {name: v.tolist() if isinstance(v, np.ndarray) else v for name, v in record.vectors.items()}
     return named[""] if list(named) == [""] else named
 
@@ -75,7 +75,7 @@ def id_of(key: str) -> str:
     return str(load_pickle(b64decode(key), {}))
 
 
-def unpickled(blob: bytes) -> Record:
+def unpickled(blob: bytes) -> StoredRecord:
     """Raises ValueError if it is not a point."""
     try:
         point = _fields(load_pickle(blob, _ALLOWED))
@@ -89,7 +89,7 @@ def unpickled(blob: bytes) -> Record:
         raise ValueError("it is not a point") from None
 
 
-def pickled(id: str, record: Record) -> bytes:
+def pickled(id: str, record: StoredRecord) -> bytes:
     """What the client would write, made without it so that the base install can."""
     vector = vector_json(record)
     if isinstance(vector, dict):

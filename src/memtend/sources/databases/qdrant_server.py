@@ -11,7 +11,7 @@ from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 from memtend.model.chunking import chunks
 from memtend.model.errors import SourceError
 from memtend.sources.databases import qdrant_points as points
-from memtend.sources.databases.collection import Collection, Host, Json, Record, Write
+from memtend.sources.databases.collection import Collection, Host, Json, StoredRecord, Write
 
 _PAGE = 1000
 _WRITE_PAGE = 200  # within the server's limit on a request's size
@@ -66,7 +66,7 @@ class ServedPoints(Collection):
             if offset is None:
                 return
 
-    def get(self, ids: Many[str]) -> dict[str, Record]:
+    def get(self, ids: Many[str]) -> dict[str, StoredRecord]:
         with self.host.client() as client:
             return {
                 str(point.id): _record(point)
@@ -76,7 +76,7 @@ class ServedPoints(Collection):
                 )
             }
 
-    def sample(self, count: int) -> list[Record]:
+    def sample(self, count: int) -> list[StoredRecord]:
         with self.host.client() as client:
             return [_record(point) for point in client.scroll(self.name, limit=count, with_vectors=True)[0]]
 
@@ -110,7 +110,7 @@ class ServedPoints(Collection):
                 client.create_payload_index(name, field, index.params or index.data_type)
 
 
-def _record(point: Any) -> Record:
+def _record(point: Any) -> StoredRecord:
     vector = point.vector
     if isinstance(vector, dict):
         vector = {name: v if isinstance(v, list) else v.model_dump() for name, v in vector.items()}

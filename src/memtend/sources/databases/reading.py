@@ -19,13 +19,13 @@ from memtend.sources.databases import vectors
 from memtend.sources.databases.collection import (
     Collection,
     Json,
-    Record,
+    StoredRecord,
 )
 from memtend.sources.databases.units import MEMORY, id_in, unit
 from memtend.sources.fields import Fields, Place
 from memtend.sources.keys import keyed
 from memtend.sources.protocol import Source
-from memtend.sources.stacking import stacked, usual_width
+from memtend.sources.vector_matrix import stacked, usual_width
 
 # Ends the name of a namespace with remnants and no memories, which undo must not take for a live user.
 LEFT_BEHIND = "/(left behind)"
@@ -63,7 +63,7 @@ class CollectionReader(Source):
             members[DEFAULT_NAMESPACE + LEFT_BEHIND, ""] = []
         return dict(members)
 
-    def _load(self, ids: Sequence[str]) -> dict[str, Record]:
+    def _load(self, ids: Sequence[str]) -> dict[str, StoredRecord]:
         return self.memories.get(ids)
 
     def _view(self, fields: Json) -> Json:
@@ -98,7 +98,7 @@ class CollectionReader(Source):
     def _location(self, id: str) -> str:
         return f"{self.memories.name}:{id}"
 
-    def _vector(self, record: Record) -> Any:
+    def _vector(self, record: StoredRecord) -> Any:
         return record.vectors.get(self.memories.vector or "")
 
     def _textless(self, id: str, fields: Json) -> Memory:
@@ -114,7 +114,7 @@ class CollectionReader(Source):
         )
         return _packable(memory)
 
-    def _snapshot(self, place: Place, records: Mapping[str, Record], width: int | None) -> Snapshot:
+    def _snapshot(self, place: Place, records: Mapping[str, StoredRecord], width: int | None) -> Snapshot:
         memories, stored, unreadable = [], [], []
         for id, record in records.items():
             memory, now_in = self._read(id, record.fields)
@@ -152,7 +152,7 @@ class CollectionReader(Source):
         )
 
     def _indexes(
-        self, place: Place, memories: Sequence[Memory], records: Mapping[str, Record], width: int | None
+        self, place: Place, memories: Sequence[Memory], records: Mapping[str, StoredRecord], width: int | None
     ) -> list[Index]:
         if self.memories.vector is None:
             return []

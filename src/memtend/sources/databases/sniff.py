@@ -22,12 +22,12 @@ _TELLING_TABLES: dict[Kind, set[str]] = {
 }
 
 
-class Sighting(NamedTuple):
+class DetectedDatabase(NamedTuple):
     kind: Kind
     path: Path
 
 
-def database_at(path: Path) -> Sighting | None:
+def database_at(path: Path) -> DetectedDatabase | None:
     """The database that this very path is, or is a file of."""
     if path.is_dir():
         return _folder_store(path)
@@ -40,10 +40,10 @@ def database_at(path: Path) -> Sighting | None:
         kind = _kind_of(path)
     except (sqlite3.Error, OSError) as error:
         raise SourceError(f"Cannot read {path}: {error}.") from None
-    return Sighting(kind, path.parent if kind == "chroma" else path)
+    return DetectedDatabase(kind, path.parent if kind == "chroma" else path)
 
 
-def databases_below(folder: Path) -> Iterator[Sighting]:
+def databases_below(folder: Path) -> Iterator[DetectedDatabase]:
     """The stores of known tools, a few levels down. Links are not followed."""
     for top, folders, files in os.walk(folder):
         here = Path(top)
@@ -63,14 +63,14 @@ def databases_below(folder: Path) -> Iterator[Sighting]:
                     and is_sqlite(file)
                     and (kind := _kind_of(file)) not in ("sqlite", "chroma")
                 ):
-                    yield Sighting(kind, file)
+                    yield DetectedDatabase(kind, file)
 
 
-def _folder_store(folder: Path) -> Sighting | None:
+def _folder_store(folder: Path) -> DetectedDatabase | None:
     if (folder / "chroma.sqlite3").is_file():
-        return Sighting("chroma", folder)
+        return DetectedDatabase("chroma", folder)
     if (folder / "meta.json").is_file() and ((folder / "collection").is_dir() or (folder / ".lock").exists()):
-        return Sighting("qdrant", folder)
+        return DetectedDatabase("qdrant", folder)
     return None
 
 

@@ -18,7 +18,7 @@ from memtend.sources.databases.collection import (
     Collection,
     Host,
     Json,
-    Record,
+    StoredRecord,
     Write,
     image_of,
     packed,
@@ -244,7 +244,7 @@ class CollectionSource(CollectionReader):
     def _hosts(self) -> list[Host]:
         return list({id(part.host): part.host for part in self.parts.values()}.values())
 
-    def _records(self, units: Iterable[str]) -> dict[str, Record]:
+    def _records(self, units: Iterable[str]) -> dict[str, StoredRecord]:
         wanted = defaultdict(list)
         for name in units:
             wanted[part_of(name)].append(id_in(name))

@@ -11,7 +11,7 @@ from sqlalchemy import literal_column, select, text
 
 from memtend.model.chunking import chunks
 from memtend.model.errors import SourceError, UsageError
-from memtend.sources.databases.collection import Collection, Json, Record, Write, packed
+from memtend.sources.databases.collection import Collection, Json, StoredRecord, Write, packed
 from memtend.sources.databases.columns import Column, columns_of
 from memtend.sources.databases.sql import Sql
 from memtend.sources.field_names import NESTS, USUAL, plain
@@ -76,14 +76,14 @@ class Table(Collection):
             )
         return ids
 
-    def get(self, ids: Many[str]) -> dict[str, Record]:
+    def get(self, ids: Many[str]) -> dict[str, StoredRecord]:
         return self._matching(ids, [*self._plain, *self._vectors])
 
-    def under(self, keys: Many[Sequence[Any]]) -> dict[str, Record]:
+    def under(self, keys: Many[Sequence[Any]]) -> dict[str, StoredRecord]:
         """The records whose key starts with one of these."""
         return self._where(keys, [*self._plain, *self._vectors])
 
-    def sample(self, count: int) -> list[Record]:
+    def sample(self, count: int) -> list[StoredRecord]:
         columns = [*self._plain, *self._vectors]
         selected: list[Any] = [literal_column(c.selected.replace(r"\:", ":")) for c in (*self.keys, *columns)]
         with self.host.connection() as connection:
@@ -159,7 +159,7 @@ class Table(Collection):
             f"{self.name} has no primary key. Name a column that is unique with --map id=COLUMN."
         )
 
-    def _changed(self, old: Record | None, new: Record) -> Json:
+    def _changed(self, old: StoredRecord | None, new: StoredRecord) -> Json:
         values = {
             column.name: column.written(new.fields[column.name])
             for column in self._plain
@@ -175,13 +175,13 @@ class Table(Collection):
     def _select(self, columns: Sequence[Column]) -> str:
         return f"SELECT {', '.join(column.selected for column in (*self.keys, *columns))} FROM {self.quoted}"
 
-    def _matching(self, ids: Many[str], columns: Sequence[Column]) -> dict[str, Record]:
+    def _matching(self, ids: Many[str], columns: Sequence[Column]) -> dict[str, StoredRecord]:
         return self._where([self.key_of(id) for id in ids], columns)
 
-    def _where(self, keys: Many[Sequence[Any]], columns: Sequence[Column]) -> dict[str, Record]:
+    def _where(self, keys: Many[Sequence[Any]], columns: Sequence[Column]) -> dict[str, StoredRecord]:
         is_postgres = self.host.dialect == "postgresql"
         locking = " FOR UPDATE" if self.host.locked and not self.host.path else ""
-        found: dict[str, Record] = {}
+        found: dict[str, StoredRecord] = {}
         for some in chunks(keys, _PAGE if is_postgres else _KEYS_PER_STATEMENT):
             condition, parameters = self._any_of(some) if is_postgres else self._one_of(some)
             rows = self.host.rows(f"{self._select(columns)} WHERE {condition}{locking}", parameters)
@@ -205,7 +205,7 @@ class Table(Collection):
         matches = (" AND ".join(f"{c.selected} = :k{row}_{n}" for n, c in used) for row in range(len(keys)))
         return " OR ".join(f"({match})" for match in matches), parameters
 
-    def _record(self, row: Sequence[Any], columns: Sequence[Column]) -> tuple[str, Record]:
+    def _record(self, row: Sequence[Any], columns: Sequence[Column]) -> tuple[str, StoredRecord]:
         values = iter(row)
         id = self.id_of(*[column.read(next(values)) for column in self.keys])
         fields, vectors = {}, {}
@@ -214,7 +214,7 @@ class Table(Collection):
                 fields[column.name] = column.read(value)
             elif value is not None:
                 vectors[column.name] = column.read(value)
-        return id, Record(fields, vectors)
+        return id, StoredRecord(fields, vectors)
 
 
 class PayloadTable(Table):

@@ -14,7 +14,7 @@ from memtend.model.limits import FILE_BYTES
 from memtend.model.snapshot import FINDING_ID_LENGTH
 from memtend.model.source import Edit, Image
 from memtend.sources.files import archive, disk
-from memtend.sources.files.document import Document, Entry
+from memtend.sources.files.document import Document, MemorySpan
 from memtend.text.secrets import Redactor, secrets_by_value
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Archiving:
 
     def _entries(self, fix: Fix) -> Iterator[tuple[Path, ArchiveEntry]]:
         changes = [change for change in fix.changes if isinstance(change, Archive)]
-        by_file: defaultdict[Document, list[Entry]] = defaultdict(list)
+        by_file: defaultdict[Document, list[MemorySpan]] = defaultdict(list)
         for document, entry in (self._staging.find(change.target) for change in changes):
             by_file[document].append(entry)
         for document, entries in by_file.items():

@@ -81,20 +81,20 @@ def _file(path: Path, options: SourceOptions) -> Source:
 
 
 def _folder(folder: Path, options: SourceOptions, depth: int) -> Iterator[Source]:
-    from memtend.sources.files import usual
+    from memtend.sources.files import default_locations
     from memtend.sources.files.markdown.agents import agent_of
 
     full = absolute(folder)
     agent = agent_of(full)
     if agent in ("codex", "hermes"):
         places = [folder]
-    elif full.name in usual.IN_AGENT_HOME:
-        places = usual.matching(folder, usual.IN_AGENT_HOME[full.name])
+    elif full.name in default_locations.IN_AGENT_HOME:
+        places = default_locations.matching(folder, default_locations.IN_AGENT_HOME[full.name])
     elif is_slug_folder(full):
-        places = usual.matching(folder, ["memory"])
+        places = default_locations.matching(folder, ["memory"])
     else:
-        places = usual.places_in_project(folder) + usual.places_in_home(folder)
-        if not (agent == "openclaw" or usual.is_project(folder) or _is_agents_root(full)):
+        places = default_locations.places_in_project(folder) + default_locations.places_in_home(folder)
+        if not (agent == "openclaw" or default_locations.is_project(folder) or _is_agents_root(full)):
             yield from _plain_folder(folder, options, depth, is_indexed=agent == "claude-code")
             places = [place for place in places if str(place.relative_to(folder)).startswith(".")]
     for place in places:

@@ -17,7 +17,7 @@ from memtend.model.memory import Memory
 from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.sources.fields import Place
 from memtend.sources.files.disk import STRAY_BYTE, File, legible
-from memtend.sources.files.runs import Run, Splice, newline_of, spliced
+from memtend.sources.files.item_sequences import ItemSequence, Splice, newline_of, spliced
 
 if TYPE_CHECKING:
     from memtend.text.secrets import Redactor
@@ -31,7 +31,7 @@ class Restore(Archive, frozen=True):
     """The reverse of archiving. Its target has an archive entry's id, and its file's name as ref."""
 
 
-class Entry(Struct, gc=False):
+class MemorySpan(Struct, gc=False):
     """A memory and the span of text that holds it."""
 
     memory: Memory
@@ -63,7 +63,7 @@ class Outline:
     def __init__(self, file: File, exact: str) -> None:
         self.file = file
         self.exact = exact
-        self.runs: dict[Hashable, Run] = {}
+        self.runs: dict[Hashable, ItemSequence] = {}
         self.place_at: dict[int, Place] = {}  # whose the record is that starts at an offset
 
     @property
@@ -91,25 +91,25 @@ class Document(Outline, ABC):
     def __init__(self, file: File, exact: str) -> None:
         super().__init__(file, exact)
         self.text = legible(exact)
-        self.entries: list[Entry] = []
+        self.entries: list[MemorySpan] = []
         self.unreadable: list[tuple[Place, Unchecked]] = []
         self._copies: dict[str, int] = {}
         self._path = str(file.path)
         self._has_stray_bytes = self.text != exact
 
     @cached_property
-    def by_ref(self) -> dict[str, Entry]:
+    def by_ref(self) -> dict[str, MemorySpan]:
         return {entry.memory.ref: entry for entry in self.entries}
 
     @abstractmethod
-    def rewritten(self, entry: Entry, text: str, context: str | None) -> str:
+    def rewritten(self, entry: MemorySpan, text: str, context: str | None) -> str:
         """What the entry's span becomes to hold this text."""
 
     @abstractmethod
-    def sibling(self, entry: Entry, change: Add) -> str:
+    def sibling(self, entry: MemorySpan, change: Add) -> str:
         """A new memory in this entry's style and namespace."""
 
-    def excerpts(self, entries: Collection[Entry]) -> list[Excerpt]:
+    def excerpts(self, entries: Collection[MemorySpan]) -> list[Excerpt]:
         """These entries as their archive keeps them. Raises ChangedError if one cannot be archived."""
         known = {"file": self.file.name, "format": self.kind, "map": dict(self._map)}
         runs = self.runs.items()
@@ -131,7 +131,10 @@ class Document(Outline, ABC):
         """The text with the excerpts of one batch put back, in the order in which they stood."""
         runs = {self._under(key): run for key, run in self.runs.items()}
         if excerpts[0].crlf and "\n" not in self.exact:  # no line was left to show how lines end
-            runs = {k: Run(r.items, r.empty_at, r.separator.replace("\n", "\r\n")) for k, r in runs.items()}
+            runs = {
+                k: ItemSequence(r.items, r.empty_at, r.separator.replace("\n", "\r\n"))
+                for k, r in runs.items()
+            }
         by_run: dict[tuple[str, ...], list[tuple[int, str]]] = {}
         for excerpt in excerpts:
             if excerpt.under not in runs:
@@ -139,7 +142,7 @@ class Document(Outline, ABC):
             by_run.setdefault(excerpt.under, []).append((excerpt.position, excerpt.exact))
         return spliced(self.exact, [self._filled(runs[under], items) for under, items in by_run.items()])
 
-    def _filled(self, run: Run, items: list[tuple[int, str]]) -> Splice:
+    def _filled(self, run: ItemSequence, items: list[tuple[int, str]]) -> Splice:
         """Put texts in at their positions, but before the empty item that a final line end leaves."""
         pieces = run.pieces(self.exact)
         ending = bool(pieces and not pieces[-1][0])
@@ -147,14 +150,14 @@ class Document(Outline, ABC):
             pieces.insert(min(position, len(pieces) - ending), (text, ""))
         return *run.span, "".join(text + (gap or run.separator) for text, gap in pieces[:-1]) + pieces[-1][0]
 
-    def separator_after(self, entry: Entry) -> str:
+    def separator_after(self, entry: MemorySpan) -> str:
         return next(run.separator for run in self.runs.values() if run.span[0] <= entry.start <= run.span[1])
 
-    def require_removable(self, entry: Entry) -> None:
+    def require_removable(self, entry: MemorySpan) -> None:
         if entry.memory.role == "markup":
             raise ChangedError(f"{entry.memory.location} is not a memory that can be removed")
 
-    def cuts(self, entries: Collection[Entry]) -> Iterable[Splice]:
+    def cuts(self, entries: Collection[MemorySpan]) -> Iterable[Splice]:
         """Take these entries out."""
         starts = {entry.start for entry in entries}
         return [cut for run in self.runs.values() for cut in run.cuts(starts)]
@@ -184,6 +187,6 @@ class Document(Outline, ABC):
         raw = self.text[start:end]
         known = {"id": f"{self.file.name}:{line}", "text": raw, **known, **self._address(line, "markup", raw)}
         memory = Memory(role="markup", **known)
-        self.entries.append(Entry(memory, start, end, place))
+        self.entries.append(MemorySpan(memory, start, end, place))
         if fault:
             self.unreadable.append((place, Unchecked(memory.location, fault)))

@@ -7,7 +7,7 @@ from memtend.model.errors import ChangedError
 from memtend.sources.fields import Place
 from memtend.sources.files.align import align
 from memtend.sources.files.document import Item, Outline
-from memtend.sources.files.runs import spliced
+from memtend.sources.files.item_sequences import spliced
 
 _FEW_ITEMS = 3
 

@@ -20,8 +20,8 @@ from memtend.sources.protocol import Source
 
 if TYPE_CHECKING:
     from memtend.sources.fields import Place
-    from memtend.sources.files.document import Document, Entry, Outline
-    from memtend.sources.files.staging import Ripples
+    from memtend.sources.files.document import Document, MemorySpan, Outline
+    from memtend.sources.files.staging import LinkUpdater
 
 _BACKUP_MARKS = (".bak", ".orig", ".old", ".backup", ".swp", "~")
 _PRIVATE = 0o600
@@ -50,14 +50,14 @@ class FileSource(Source, ABC):
         """Parse a file in order to restore an excerpt of this format to it."""
 
     @abstractmethod
-    def last_entry(self, place: Place) -> tuple[Document, Entry]:
+    def last_entry(self, place: Place) -> tuple[Document, MemorySpan]:
         """The memory after which a new one goes. Raises ChangedError if there is no such place."""
 
     @abstractmethod
     def outlines(self, file: File, texts: Sequence[str]) -> Sequence[Outline]:
         """A file before an edit, after it and now, parsed only as far as undo needs."""
 
-    def ripples(self) -> Ripples | None:
+    def ripples(self) -> LinkUpdater | None:
         """What follows from one batch of fixes beyond the memories that they name."""
         return None
 

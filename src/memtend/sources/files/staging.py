@@ -9,8 +9,8 @@ from memtend.model.archive import Excerpt
 from memtend.model.errors import ChangedError
 from memtend.model.fix import Add, Archive, Change, Fix, Redact, RepairIndex, Retire, Rewrite, Target, kind_of
 from memtend.sources.files.disk import obstacle_to_writing
-from memtend.sources.files.document import Document, Entry, file_of
-from memtend.sources.files.runs import spliced
+from memtend.sources.files.document import Document, MemorySpan, file_of
+from memtend.sources.files.item_sequences import spliced
 
 if TYPE_CHECKING:
     from memtend.sources.files.source import FileSource
@@ -28,7 +28,7 @@ class Staged:
     files: set[str] = field(default_factory=set)
 
 
-class Ripples(Protocol):
+class LinkUpdater(Protocol):
     def index_lines(self, document: Document) -> list[Excerpt]:
         """The lines that go when this whole file is archived."""
 
@@ -41,7 +41,7 @@ class Ripples(Protocol):
 
 class Staging:
     def __init__(
-        self, source: "FileSource", document: Callable[[str], Document | None], ripples: Ripples | None
+        self, source: "FileSource", document: Callable[[str], Document | None], ripples: LinkUpdater | None
     ) -> None:
         self._source = source
         self.ripples = ripples
@@ -178,7 +178,7 @@ class Staging:
         own.redacted.update(tainted)
         own.files.add(document.file.name)
 
-    def _tainted(self, document: Document, target: Entry, redactor: "Redactor") -> Iterator[str]:
+    def _tainted(self, document: Document, target: MemorySpan, redactor: "Redactor") -> Iterator[str]:
         entries = [target]
         if target.memory.role == "file":
             entries = [entry for entry in document.entries if entry is not target]
@@ -187,14 +187,14 @@ class Staging:
             if document.redacted(raw, redactor) != raw:
                 yield entry.memory.ref
 
-    def _set(self, entry: Entry, raw: str | None, own: Staged) -> None:
+    def _set(self, entry: MemorySpan, raw: str | None, own: Staged) -> None:
         ref = entry.memory.ref
         if self.all.spans.get(ref, raw) != raw:
             raise ChangedError(f"another fix changes memory {entry.memory.id}")
         own.spans[ref] = raw
         own.files.add(file_of(ref))
 
-    def find(self, target: Target) -> tuple[Document, Entry]:
+    def find(self, target: Target) -> tuple[Document, MemorySpan]:
         document = self._document(file_of(target.ref))
         entry = document.by_ref.get(target.ref) if document else None
         if document is None or entry is None or entry.memory.version != target.version:

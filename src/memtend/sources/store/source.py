@@ -23,7 +23,7 @@ from memtend.sources.store import applying, reverting
 from memtend.sources.store.images import owner_of, read_images
 from memtend.sources.store.indexing import with_entries
 from memtend.sources.store.reading import list_namespaces, read_contents
-from memtend.sources.store.staging import Staging
+from memtend.sources.store.staging import StoreStaging
 from memtend.store.database import Database
 from memtend.store.embedding import Models
 from memtend.store.journal import Journal
@@ -96,7 +96,7 @@ class StoreSource(Source):
         with self.lock() as writer:
             for owner in sorted({fix.owner for fix in fixes}):
                 writer.claim(owner)
-            staged = Staging(writer, Draft(self._images)).capture(fixes)
+            staged = StoreStaging(writer, Draft(self._images)).capture(fixes)
             whole = with_entries(staged, fixes, writer.connection, self._models, self._images)
         return Capture(whole.edits, [*foreign, *whole.skipped], whole.secrets)
 

@@ -29,7 +29,7 @@ from memtend.text.secrets import Redactor, redactors_for
 _USERS_OWN = ("text", "type", "context", "tags", "metadata", "reason")
 
 
-class Staging(Writer):
+class StoreStaging(Writer):
     """A writer whose changes go to a draft."""
 
     def __init__(self, writer: Writer, draft: Draft) -> None:

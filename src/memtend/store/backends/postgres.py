@@ -16,7 +16,7 @@ from sqlalchemy.exc import InvalidatePoolError
 
 from memtend.model.access import Actor
 from memtend.model.errors import AccessError, MissingExtraError, SourceError, UsageError
-from memtend.store.backends import walls
+from memtend.store.backends import row_security
 from memtend.store.backends.advisory_locks import AdvisoryLocks, key_of
 from memtend.store.backends.protocol import Backend, BusyError, Mode, driver_of
 from memtend.store.prepared import Prepared, Rows, Values, execute
@@ -121,11 +121,11 @@ class Postgres(Backend):
     def make_ready(self) -> None:
         with self.transaction("write", None) as connection:
             self.lock_transaction(connection, "migration")
-            walls.make_home(connection)
+            row_security.make_home(connection)
             self._find_home(driver_of(connection))
 
     def secure(self, connection: Connection) -> None:
-        walls.build(connection)
+        row_security.build(connection)
 
     @contextmanager
     def lock(self, name: str, wait: bool) -> Iterator[None]:
@@ -184,7 +184,9 @@ class Postgres(Backend):
             )
 
     def scrub(self, connection: Connection) -> list[str]:
-        connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) memtend.{', memtend.'.join(walls.text_tables())}")
+        connection.exec_driver_sql(
+            f"VACUUM (FULL, ANALYZE) memtend.{', memtend.'.join(row_security.text_tables())}"
+        )
         connection.exec_driver_sql("VACUUM memtend.vectors")
         return ["PostgreSQL's write-ahead log, replicas and base backups"]
 
@@ -218,7 +220,7 @@ class Postgres(Backend):
     def _settings(self, mode: Mode, actor: Actor | None) -> _Settings:
         settings = {"role": self._role, "search_path": self._search_path} if self._role else {}
         if actor:
-            settings["role"] = walls.application_role(self._role)
+            settings["role"] = row_security.application_role(self._role)
             settings |= {"memtend.owner": actor.user, "memtend.admin": "on" if actor.is_admin else "off"}
         if mode == "note":
             settings |= _NOTING

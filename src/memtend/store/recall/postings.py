@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memtend.store.recall.column import Column
+from memtend.store.recall.growing_array import GrowingArray
 
 _SCANS_TO_A_SORT = 8  # about what sorting costs, so a process that recalls once never pays for it
 
@@ -37,7 +37,7 @@ class Postings:
     """The earlier terms are sorted. Those added since are scanned, until that has cost as much as a sort."""
 
     def __init__(self) -> None:
-        self._terms, self._holders = Column(np.int32), Column(np.int32)
+        self._terms, self._holders = GrowingArray(np.int32), GrowingArray(np.int32)
         self._sort()
 
     def extend(self, terms: NDArray[np.int32], holders: NDArray[np.int64]) -> None:

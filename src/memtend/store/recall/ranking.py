@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from memtend.store.recall.shelf import Mask, Shelf
+from memtend.store.recall.index import Mask, RecallIndex
 from memtend.text.embedders.protocol import Vectors
 
 KEYWORD_WEIGHT = 0.5  # what matching all the query's terms is worth, in cosine
@@ -35,7 +35,7 @@ class Question:
 
 
 def rank(
-    shelf: Shelf,
+    shelf: RecallIndex,
     question: Question,
     searched: Mask,
     allowed: Mask,
@@ -70,7 +70,9 @@ def rarity(frequencies: ArrayLike, count: int) -> NDArray[np.float64]:
     return np.log1p((np.maximum(count - held, 0) + 0.5) / (held + 0.5))
 
 
-def _keyword_scores(shelf: Shelf, terms: Sequence[int], searched: Mask, known: Statistics | None) -> Scores:
+def _keyword_scores(
+    shelf: RecallIndex, terms: Sequence[int], searched: Mask, known: Statistics | None
+) -> Scores:
     """BM25 as a share of what the query could score, so that it weighs alike in stores of any size."""
     lengths = shelf.lengths.values
     count = int(np.count_nonzero(searched))

@@ -14,9 +14,9 @@ from memtend.model.records import Filter, Hit, Hits
 from memtend.store.database import Database
 from memtend.store.embedding import Models
 from memtend.store.recall import ranking
+from memtend.store.recall.index import RecallIndex, entries
+from memtend.store.recall.index_cache import CachedIndex, IndexCache, fill
 from memtend.store.recall.ranking import Question
-from memtend.store.recall.shelf import Shelf, entries
-from memtend.store.recall.shelves import KeptShelf, Shelves, fill
 from memtend.store.rows import BY, as_rows, hidden_ways, read_where, shown_as
 from memtend.store.schema.memories import memories
 from memtend.store.selecting import included, narrowing, placed
@@ -48,7 +48,7 @@ class Search:
         self._depth = limit + _SPARE_CANDIDATES if self._conditions else limit
         self._degraded: str | None = None
 
-    def run(self, shelves: Shelves) -> Hits:
+    def run(self, shelves: IndexCache) -> Hits:
         kept = shelves.of(self._actor.user, self._wanted.namespace)
         hits = self._through_indexes(kept)
         if len(hits) < self._limit:
@@ -56,7 +56,7 @@ class Search:
         hits.degraded = self._degraded
         return hits
 
-    def _on_shelf(self, kept: KeptShelf) -> Hits:
+    def _on_shelf(self, kept: CachedIndex) -> Hits:
         with kept.lock:
             kept.refresh(self._database, self._actor)
             models = list(kept.shelf.spaces)
@@ -78,7 +78,7 @@ class Search:
             ranked = ranking.rank(kept.shelf, question, shown, shown & kept.shelf.holding(ids), self._depth)
         return self._fetch(ranked)
 
-    def _through_indexes(self, kept: KeptShelf) -> Hits:
+    def _through_indexes(self, kept: CachedIndex) -> Hits:
         if self._database.dialect != "postgresql" or kept.shelf.ids or "archived" in self._include:
             return Hits()
         from memtend.store.recall import nominating
@@ -92,7 +92,7 @@ class Search:
         question = self._question([model])
         with self._database.reading(self._actor) as connection:
             ids, statistics = nominating.nominate(connection, *place, question, size, self._depth)
-            shelf = fill(Shelf(), connection, entries("postgresql").where(memories.c.id.in_(ids)))
+            shelf = fill(RecallIndex(), connection, entries("postgresql").where(memories.c.id.in_(ids)))
         shown = shelf.showing(self._include, self._now)
         return self._fetch(ranking.rank(shelf, question, shown, shown, self._depth, statistics))
 

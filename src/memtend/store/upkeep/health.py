@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, func, select
 
 from memtend.model.errors import ProviderError
-from memtend.model.upkeep import Health, Hint, Maintenance, Recall
+from memtend.model.upkeep import Health, Hint, RecallMeasurement, UpkeepRecord
 from memtend.store import auditing, vector_index
 from memtend.store.database import Database
 from memtend.store.embedding import Models
@@ -29,7 +29,7 @@ _REEMBED = "Run `memtend reembed`."
 
 
 class _Measured(msgspec.Struct):
-    recall: list[Recall] = []
+    recall: list[RecallMeasurement] = []
     swapped: list[str] = []
     unchecked: list[str] = []
 
@@ -108,8 +108,8 @@ def _measure(database: Database, embedding: Models, before: _Measured) -> _Measu
     return measured
 
 
-def _sorted_out(results: Sequence[Recall | str]) -> _Measured:
-    recall = [result for result in results if isinstance(result, Recall)]
+def _sorted_out(results: Sequence[RecallMeasurement | str]) -> _Measured:
+    recall = [result for result in results if isinstance(result, RecallMeasurement)]
     return _Measured(recall, unchecked=[result for result in results if isinstance(result, str)])
 
 
@@ -141,7 +141,7 @@ def _of_vectors(connection: Connection) -> Iterator[Hint]:
             yield Hint("unindexed", f"The vectors of {model} have no index.", hints.REINDEX)
 
 
-def _of_history(last: Mapping[str, Maintenance], active: int, now: datetime) -> Iterator[Hint]:
+def _of_history(last: Mapping[str, UpkeepRecord], active: int, now: datetime) -> Iterator[Hint]:
     if log.awaits_scrub(last):
         yield Hint(
             "unscrubbed", "A purge was interrupted, so its text may linger in free pages.", hints.VACUUM

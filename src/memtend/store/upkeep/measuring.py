@@ -9,10 +9,10 @@ import numpy as np
 from sqlalchemy import Connection, func, select, text
 
 from memtend.model.errors import SourceError
-from memtend.model.upkeep import Recall
+from memtend.model.upkeep import RecallMeasurement
 from memtend.store.backends.protocol import driver_of
 from memtend.store.database import Database
-from memtend.store.recall.shelf import Space
+from memtend.store.recall.index import Space
 from memtend.store.schema.search import models, vectors
 
 _QUERIES = 20
@@ -37,7 +37,9 @@ ORDER BY name
 _SEARCH_SETTING = {"hnsw": "hnsw.ef_search", "ivfflat": "ivfflat.probes"}
 
 
-def of_indexes(database: Database, schema: str, settings: dict[str, str]) -> Iterator[Recall | str]:
+def of_indexes(
+    database: Database, schema: str, settings: dict[str, str]
+) -> Iterator[RecallMeasurement | str]:
     """Give each pgvector index's recall under these search settings, or why it could not be measured."""
     with database.reading() as connection:
         indexes = connection.execute(_VECTOR_INDEXES, {"schema": schema}).all()
@@ -54,7 +56,7 @@ def of_indexes(database: Database, schema: str, settings: dict[str, str]) -> Ite
             yield from [_recall(index.name, shares, used)] if shares else []
 
 
-def of_scan(database: Database) -> Iterator[Recall]:
+def of_scan(database: Database) -> Iterator[RecallMeasurement]:
     """SQLite has no index of vectors. Recall scans them all, rounded to a byte for each number."""
     with database.reading() as connection:
         for model, width in connection.execute(select(models)).all():
@@ -110,9 +112,9 @@ def _share(found: Sequence[float], exact: Sequence[float]) -> float:
     return sum(distance <= exact[-1] + _TIE for distance in found[1:]) / _NEAREST
 
 
-def _recall(index: str, shares: Sequence[float], settings: str) -> Recall:
+def _recall(index: str, shares: Sequence[float], settings: str) -> RecallMeasurement:
     mean = round(sum(shares) / len(shares), 3)
-    return Recall(
+    return RecallMeasurement(
         index=index, recall=mean, queries=len(shares), settings=settings, measured_at=datetime.now(UTC)
     )
 

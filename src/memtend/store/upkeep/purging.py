@@ -23,7 +23,7 @@ _LASTING = ("audit", "tombstones", "revisions", "runs")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choice:
+class PurgeRequest:
     kind: PurgeKind
     as_of: datetime  # what was written, or expired, later is spared
     ids: Sequence[str] = ()
@@ -32,7 +32,7 @@ class Choice:
 
 
 @dataclass
-class Chosen:
+class PurgeSelection:
     rows: list[Row]
     survivors: dict[str, str] = field(default_factory=dict)  # of duplicates, by id
 
@@ -45,16 +45,16 @@ class Chosen:
         return dict(Counter(row["owner"] for row in self.rows))
 
 
-def choose(connection: Connection, choice: Choice) -> Chosen:
+def choose(connection: Connection, choice: PurgeRequest) -> PurgeSelection:
     if choice.kind == "memories":
-        return Chosen(read_by(connection, "id", choice.ids))
+        return PurgeSelection(read_by(connection, "id", choice.ids))
     if choice.kind == "user":
-        return Chosen(read_where(connection, memories.c.owner == choice.user))
+        return PurgeSelection(read_where(connection, memories.c.owner == choice.user))
     scope = [within(memories.c.namespace, choice.namespaces), memories.c.updated_at <= choice.as_of]
     if choice.user:
         scope.append(memories.c.owner == choice.user)
     if choice.kind == "expired":
-        return Chosen(read_where(connection, *scope, memories.c.expires_at <= choice.as_of))
+        return PurgeSelection(read_where(connection, *scope, memories.c.expires_at <= choice.as_of))
     key = (memories.c.content, memories.c.owner, memories.c.namespace)
     repeated = (
         select(memories.c.content).where(*scope).group_by(*key).having(func.count() > 1).correlate(None)
@@ -62,7 +62,7 @@ def choose(connection: Connection, choice: Choice) -> Chosen:
     twins = defaultdict(list)
     for row in read_where(connection, *scope, memories.c.content.in_(repeated)):
         twins[twin_key(row)].append(row)
-    chosen = Chosen([])
+    chosen = PurgeSelection([])
     for rows in twins.values():
         by_id = {row["id"]: row for row in rows}
         ranked = sorted(
@@ -87,7 +87,7 @@ def has_rows_of(connection: Connection, user: str) -> bool:
     )
 
 
-def count_derived(connection: Connection, chosen: Chosen) -> int:
+def count_derived(connection: Connection, chosen: PurgeSelection) -> int:
     ids = set(chosen.ids)
     seen, level = set(ids), set() if chosen.survivors else ids
     while level := {memory for memory, _, _ in forgetting.links(connection, "origin", level)} - seen:
@@ -95,7 +95,7 @@ def count_derived(connection: Connection, chosen: Chosen) -> int:
     return sum(not row["deleted_at"] for row in read_by(connection, "id", seen - ids))
 
 
-def destroy(writer: Writer, choice: Choice) -> tuple[Chosen, int]:
+def destroy(writer: Writer, choice: PurgeRequest) -> tuple[PurgeSelection, int]:
     """Give what was destroyed, and how many memories that hid. The caller clears free pages and caches."""
     connection, database = writer.connection, writer.database
     chosen = choose(connection, choice)
@@ -139,7 +139,7 @@ def _of_users() -> list[Table]:
     return [t for name, t in whole_schema().tables.items() if "owner" in t.c and name not in _LASTING]
 
 
-def _clear_answers(connection: Connection, chosen: Chosen) -> None:
+def _clear_answers(connection: Connection, chosen: PurgeSelection) -> None:
     """An answer lists a copy's survivor in its place."""
     ids, query = set(chosen.ids), select(answers.c.id, answers.c.used, answers.c.stored)
     if SHARED not in chosen.owners:

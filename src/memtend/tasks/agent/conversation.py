@@ -11,17 +11,17 @@ from memtend.model.access import SHARED
 from memtend.model.errors import ProviderError, UsageError
 from memtend.model.run import Plan
 from memtend.model.snapshot import Snapshot
-from memtend.model.spelling import unknown
+from memtend.model.suggestions import unknown
 from memtend.model.tasks import Action, Decision
 from memtend.tasks.agent.proposals import Proposals
 from memtend.tasks.agent.repository import Files
-from memtend.tasks.agent.tools import Desk, schema_of, tools
+from memtend.tasks.agent.tools import ToolContext, schema_of, tools
 from memtend.tasks.agent.view import SCHEMA, View, masked_snapshots
-from memtend.tasks.brake import HELD, Brake, for_review
 from memtend.tasks.figures import figures_of
 from memtend.tasks.job import Job
 from memtend.tasks.llm import Call, Chat, Llm
-from memtend.tasks.site import has_users
+from memtend.tasks.retirement_limit import HELD, RetirementLimit, for_review
+from memtend.tasks.run_context import has_users
 from memtend.text.display import one_line, without_tokens
 from memtend.text.judge import Judge
 from memtend.text.secrets import mask, redact, secrets_in
@@ -47,7 +47,7 @@ def converse(job: Job) -> None:
     job.history.note(job.run.id, job.share.number, job.result, done=False)
     with closing(View(snapshots, job.progress)) as view, job.llm() as llm:
         proposals = Proposals(view, Judge(job.workspace.cache), job.task.name)
-        _Conversation(job, Desk(view, _files(job, snapshots), proposals), snapshots).hold(llm)
+        _Conversation(job, ToolContext(view, _files(job, snapshots), proposals), snapshots).hold(llm)
         quiet = {finding for key in job.sources for finding in job.quiet(key)}
         proposed = [finding for finding in proposals.findings() if finding.id not in quiet]
     job.record(
@@ -55,7 +55,7 @@ def converse(job: Job) -> None:
         for f in proposed
         if not f.fix
     )
-    brake = Brake(now)
+    brake = RetirementLimit(now)
     # A model's word makes no fix safe, so write access is the grant of an agent's likely fixes.
     allowed = [f for f in proposed if job.order.write and f.fix and f.fix.likely and not f.fix.needs_person]
     held = brake.held(allowed, snapshots)
@@ -85,7 +85,7 @@ def _files(job: Job, snapshots: list[Snapshot]) -> Files:
 
 
 class _Conversation:
-    def __init__(self, job: Job, desk: Desk, snapshots: list[Snapshot]) -> None:
+    def __init__(self, job: Job, desk: ToolContext, snapshots: list[Snapshot]) -> None:
         self._job, self._desk = job, desk
         owners = {s.owner for s in snapshots if has_users(job.sources[s.source].address)}
         # Whoever may read all that the agent sees may read what it says.

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from memtend.engine.guard import guarded
+from memtend.engine.fix_policy import guarded
 from memtend.model.errors import UsageError
 from memtend.model.finding import Finding
 from memtend.model.fix import Add, Archive, Change, ChangeKind, Fix, Retire, Target
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
-from memtend.tasks.agent.view import Entry, View
-from memtend.tasks.brake import place_of
+from memtend.tasks.agent.view import View, VisibleMemory
+from memtend.tasks.retirement_limit import place_of
 from memtend.tasks.vetting import (
     faults_of_merge,
     inventions,
@@ -37,7 +37,7 @@ class _Note:
     id: str
     add: Add
     snapshot: Snapshot
-    replaces: list[Entry] = field(default_factory=list)
+    replaces: list[VisibleMemory] = field(default_factory=list)
     reason: str = ""
 
 
@@ -135,7 +135,7 @@ class Proposals:
         for snapshot in self._view.namespaces.values():
             yield from guarded(by_place[place_of(snapshot)], snapshot)
 
-    def _free(self, id: str, change: ChangeKind = "retire") -> Entry:
+    def _free(self, id: str, change: ChangeKind = "retire") -> VisibleMemory:
         if id in self._notes:
             raise UsageError(f"{id} was only just proposed, and cannot be changed in the same run.")
         entry = self._view.entry(id)
@@ -152,12 +152,12 @@ class Proposals:
             raise UsageError(f"Memory {id} replaces another in this run, so it has to stay.")
         return entry
 
-    def _take(self, entry: Entry, status: str, successor: str | None = None) -> None:
+    def _take(self, entry: VisibleMemory, status: str, successor: str | None = None) -> None:
         self._taken.add(entry.id)
         update = "UPDATE memory_observations SET status = ?, superseded_by = ? WHERE id = ?"
         self._view.execute(update, status, successor, entry.id)
 
-    def _home(self, namespace: str | None, originals: Sequence[Entry]) -> tuple[str, Snapshot]:
+    def _home(self, namespace: str | None, originals: Sequence[VisibleMemory]) -> tuple[str, Snapshot]:
         choices = self._view.namespaces
         if originals:
             for entry in originals:
@@ -169,11 +169,11 @@ class Proposals:
             return next(iter(choices.items()))
         raise UsageError(f"Name the namespace, one of: {one_line(', '.join(choices), 2_000)}")
 
-    def _same_namespace(self, entry: Entry, snapshot: Snapshot) -> None:
+    def _same_namespace(self, entry: VisibleMemory, snapshot: Snapshot) -> None:
         if entry.snapshot is not snapshot:
             raise UsageError("Memories in different namespaces never replace each other.")
 
-    def _meant(self, entry: Entry, reason: str) -> str | None:
+    def _meant(self, entry: VisibleMemory, reason: str) -> str | None:
         """Open Agent Kit's tool takes no successor: its tasks name one in the reason, if anywhere."""
         rivals = {id: note.add.text for id, note in self._notes.items() if note.snapshot is entry.snapshot}
         rivals |= {
@@ -201,7 +201,7 @@ class Proposals:
         return replacement_obstacle(snapshot, kept, dropped)
 
     def _propose(
-        self, entry: Entry, summary: str, change: Change, reason: str, doubt: str = "", *kept: Memory
+        self, entry: VisibleMemory, summary: str, change: Change, reason: str, doubt: str = "", *kept: Memory
     ) -> None:
         fix = Fix("review", summary, (change,), likely=not doubt)
         key = f"{type(change).__name__} {entry.memory.id}"

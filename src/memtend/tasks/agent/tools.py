@@ -32,14 +32,14 @@ _MEMORY = (
 
 
 @dataclass(frozen=True)
-class Desk:
+class ToolContext:
     view: View
     files: Files
     proposals: Proposals
 
 
 class Tool(Struct, kw_only=True):
-    def use(self, desk: Desk) -> Row:
+    def use(self, desk: ToolContext) -> Row:
         raise NotImplementedError
 
 
@@ -64,7 +64,7 @@ class Search(Tool):
     limit: Limit = 10
     offset: Offset = 0
 
-    def use(self, desk: Desk) -> Row:
+    def use(self, desk: ToolContext) -> Row:
         if self.search_type not in ("memory", "memories", "sessions", "all"):
             raise UsageError("Only memory and sessions can be searched. For code, use Grep.")
         rows = []
@@ -92,7 +92,7 @@ class Memories(Tool):
     limit: Limit = 20
     offset: Offset = 0
 
-    def use(self, desk: Desk) -> Row:
+    def use(self, desk: ToolContext) -> Row:
         rows = desk.view.execute(
             f"{_MEMORY} WHERE (?1 IS NULL OR memory_type = ?1) AND (?2 IS NULL OR namespace = ?2)"
             " AND (?3 = 'all' OR (status = ?3 AND NOT (archived AND status = 'active')))"
@@ -112,7 +112,7 @@ class Sessions(Tool):
     limit: Limit = 10
     offset: Offset = 0
 
-    def use(self, desk: Desk) -> Row:
+    def use(self, desk: ToolContext) -> Row:
         columns = "id, title, agent, started_at" + (", summary" if self.include_summary else "")
         rows = desk.view.execute(f"SELECT {columns} FROM sessions ORDER BY started_at DESC, id")
         return _page("sessions", rows, self.limit, self.offset)
@@ -121,7 +121,7 @@ class Sessions(Tool):
 class ProjectStats(Tool):
     """Count memories by status, type and namespace, sessions, and the entries of each index."""
 
-    def use(self, desk: Desk) -> Row:
+    def use(self, desk: ToolContext) -> Row:
         def by(column: str) -> Row:
             query = f"SELECT {column} k, count(*) n FROM observations GROUP BY k ORDER BY n DESC LIMIT 99"
             return {str(row["k"]): row["n"] for row in desk.view.execute(query)}
@@ -142,7 +142,7 @@ class Query(Tool):
     limit: Limit = 100
     offset: Offset = 0
 
-    def use(self, desk: Desk) -> Row:
+    def use(self, desk: ToolContext) -> Row:
         with desk.view.asking(self.sql) as (columns, rows):
             return {"columns": columns} | _page("rows", rows, self.limit, self.offset)
 
@@ -156,7 +156,7 @@ class Remember(Tool):
     namespace: str | None = None
     supersedes: Annotated[list[Id], Meta(max_length=50)] = []
 
-    def use(self, desk: Desk) -> Row:
+    def use(self, desk: ToolContext) -> Row:
         add = Add(self.observation.strip(), self.memory_type or None, self.context or None)
         return {
             "id": desk.proposals.remember(add, self.namespace, list(map(str, self.supersedes))),
@@ -172,7 +172,7 @@ class Resolve(Tool):
     reason: str = ""
     superseded_by: Id | None = None
 
-    def use(self, desk: Desk) -> Row:
+    def use(self, desk: ToolContext) -> Row:
         successor = None if self.superseded_by in (None, "") else str(self.superseded_by)
         if self.status == "resolved" and successor is None:
             desk.proposals.resolve(str(self.id), self.reason)
@@ -189,7 +189,7 @@ class Archive(Tool):
     older_than_days: Annotated[int, Meta(ge=0, le=100_000)] | None = None
     dry_run: bool = False
 
-    def use(self, desk: Desk) -> Row:
+    def use(self, desk: ToolContext) -> Row:
         ids = list(map(str, self.ids))
         if not ids:
             if self.status_filter is None or self.older_than_days is None:
@@ -213,7 +213,7 @@ class Read(Tool):
     limit: Limit = 200
     offset: Offset = 0
 
-    def use(self, desk: Desk) -> Row:
+    def use(self, desk: ToolContext) -> Row:
         return _page("lines", desk.files.read(self.file_path), self.limit, self.offset)
 
 
@@ -225,7 +225,7 @@ class Glob(Tool):
     limit: Limit = MOST_ROWS
     offset: Offset = 0
 
-    def use(self, desk: Desk) -> Row:
+    def use(self, desk: ToolContext) -> Row:
         return _page("files", desk.files.glob(self.pattern, self.path), self.limit, self.offset)
 
 
@@ -239,7 +239,7 @@ class Grep(Tool):
     limit: Limit = 100
     offset: Offset = 0
 
-    def use(self, desk: Desk) -> Row:
+    def use(self, desk: ToolContext) -> Row:
         lines = desk.files.grep(self.pattern, self.path, self.glob, ignore_case=self.ignore_case)
         return _page("matches", lines, self.limit, self.offset)
 

@@ -10,7 +10,7 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from memtend.checks.context import Context
-from memtend.engine.scan import Scope, read, shield_for
+from memtend.engine.scan import ScanScope, read, shield_for
 from memtend.model.errors import SourceError, UsageError
 from memtend.model.finding import Unchecked
 from memtend.model.memory import STATEMENT_ROLES, Memory
@@ -34,7 +34,7 @@ _PATH = re.compile(r"[\w./\\-]{1,300}\.[A-Za-z]\w{0,9}(?=$|[\s,:;])")
 Row = dict[str, Any]
 
 
-class Entry(NamedTuple):
+class VisibleMemory(NamedTuple):
     id: str  # unique in the view, unlike a source's own
     memory: Memory
     snapshot: Snapshot
@@ -50,7 +50,7 @@ class View:
             else f"{mask(s.namespace)}#{number}": s
             for number, s in enumerate(snapshots, 1)
         }
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, VisibleMemory] = {}
         self._database = sqlite3.connect(":memory:", isolation_level=None)
         self._database.row_factory = sqlite3.Row
         self._database.executescript(SCHEMA)
@@ -68,7 +68,7 @@ class View:
         self._database.setlimit(sqlite3.SQLITE_LIMIT_COLUMN, 64)
         self._database.setlimit(sqlite3.SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 1_000)
 
-    def entry(self, id: str) -> Entry:
+    def entry(self, id: str) -> VisibleMemory:
         if id not in self.entries:
             raise UsageError(f"There is no memory with the id {id}.")
         return self.entries[id]
@@ -111,7 +111,7 @@ class View:
             if memory.role not in STATEMENT_ROLES or memory.deleted:
                 continue
             id = memory.id if memory.id not in self.entries else f"{memory.id}~{len(self.entries)}"
-            self.entries[id] = Entry(id, memory, snapshot)
+            self.entries[id] = VisibleMemory(id, memory, snapshot)
             ended = memory.status in ("resolved", "superseded")
             importance, path = memory.metadata.get("importance"), _PATH.match(memory.context or "")
             yield (
@@ -139,7 +139,7 @@ def masked_snapshots(job: Job) -> list[Snapshot]:
     masked: list[Snapshot] = []
     for key, source in job.sources.items():
         for snapshots in read(
-            source, Scope(namespaces=job.share.namespaces[key], repository=job.repository), job.progress
+            source, ScanScope(namespaces=job.share.namespaces[key], repository=job.repository), job.progress
         ):
             shield, results = shield_for(snapshots, Context(cache=job.workspace.cache, progress=job.progress))
             for result in results:

@@ -12,11 +12,11 @@ from memtend.model.digest import digest
 from memtend.model.errors import MemtendError
 from memtend.model.memory import Memory
 from memtend.text.cache import Cache
+from memtend.text.prefilter import Prefilter
 from memtend.text.secrets.in_text import CUES, labelled_secrets, without_overlaps
 from memtend.text.secrets.labels import BLOCK, names_credential, secret_in_field, secrets_below
 from memtend.text.secrets.names import Name, names_in, suspects
 from memtend.text.secrets.shapes import is_hex, is_random, is_unique, judge_key, mixes_letters_and_digits
-from memtend.text.sieve import Sieve
 from memtend.text.token_forms import Certainty, SecretSpan, formatted_secrets
 
 
@@ -146,7 +146,7 @@ def _search(values: Sequence[object], found: Sequence[Secrets], cache: Cache | N
             texts.append(text)
             owners.append(owner)
 
-    sieve = Sieve(texts)
+    sieve = Prefilter(texts)
     with_token, with_label = sieve.with_run(_TOKEN_CHARACTERS, _SHORTEST_TOKEN), sieve.containing(CUES)
     doubtful: dict[int, list[SecretSpan]] = {}
     for index in sorted(with_token | with_label):

@@ -8,8 +8,8 @@ from itertools import chain
 from msgspec import Struct
 
 from memtend.model.memory import Memory
+from memtend.text.prefilter import Prefilter
 from memtend.text.secrets.in_text import CUES
-from memtend.text.sieve import Sieve
 from memtend.text.token_forms import formatted_secrets
 
 _UUID_CHARACTERS = "0123456789abcdef-"
@@ -38,7 +38,7 @@ def suspects(names: Iterable[str]) -> tuple[list[str], list[list[str]]]:
     """Those with a known form or a label, and groups by prefix and length of those that are only random."""
     listed = [name for name in names if len(name) >= _SHORTEST and name.strip(_UUID_CHARACTERS)]
     valued = [name for name in listed if "=" in name or "@" in name]
-    marked = {valued[index] for index in Sieve(valued).containing(CUES)}
+    marked = {valued[index] for index in Prefilter(valued).containing(CUES)}
     long = list(filter(_LONG.search, listed))
     if any(formatted_secrets("\n".join(long))):
         marked.update(name for name in long if any(formatted_secrets(name)))

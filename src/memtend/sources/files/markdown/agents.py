@@ -10,9 +10,9 @@ from memtend.model.snapshot import Instructions
 from memtend.sources.files import instructions
 from memtend.sources.files.disk import read_start
 from memtend.sources.files.instructions import read_instructions
+from memtend.sources.files.item_sequences import LINE_END
 from memtend.sources.files.markdown.hermes import SEPARATOR, lock_path
 from memtend.sources.files.project import agent_home, is_slug_folder
-from memtend.sources.files.runs import LINE_END
 
 Agent = Literal["claude-code", "openclaw", "hermes", "codex", "memory-bank", "markdown"]
 

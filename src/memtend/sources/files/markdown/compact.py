@@ -2,9 +2,9 @@
 
 from itertools import pairwise
 
+from memtend.sources.files.item_sequences import Splice, lines_of, spliced
 from memtend.sources.files.markdown.agents import Budget
 from memtend.sources.files.markdown.notes import Notes
-from memtend.sources.files.runs import Splice, lines_of, spliced
 
 _POINTER = "- [More memories]({}) — the rest of this index; read it too"
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
+from memtend.sources.files.item_sequences import ItemSequence, Splice
 from memtend.sources.files.markdown.blocks import Block
-from memtend.sources.files.runs import Run, Splice
 
 
-def cut_out(blocks: Iterable[Block], lines: Sequence[str], run: Run) -> list[Splice]:
+def cut_out(blocks: Iterable[Block], lines: Sequence[str], run: ItemSequence) -> list[Splice]:
     """Take out the blocks' lines, and the blank lines that would otherwise pile up."""
     final = len(lines) - (lines[-1] == "")  # the empty item after the last line end must stay
     gone: set[int] = set()

@@ -4,9 +4,9 @@ from memtend.model.errors import ChangedError
 from memtend.model.fix import Add
 from memtend.model.memory import Memory
 from memtend.sources.files.disk import File
-from memtend.sources.files.document import NOT_UTF8, Document, Entry
+from memtend.sources.files.document import NOT_UTF8, Document, MemorySpan
+from memtend.sources.files.item_sequences import LINE_END, ItemSequence, newline_of, start_of
 from memtend.sources.files.markdown.hermes import SEPARATOR
-from memtend.sources.files.runs import LINE_END, Run, newline_of, start_of
 
 
 class Entries(Document):
@@ -30,14 +30,14 @@ class Entries(Document):
                 else:
                     known = {"id": f"{file.name}:{line}", "section": file.name, **self._address(line, said)}
                     memory = Memory(text=LINE_END.sub("\n", said), used_at=written, **known)
-                    self.entries.append(Entry(memory, start, end))
+                    self.entries.append(MemorySpan(memory, start, end))
             position = resume
-        self.runs[()] = Run(items, start_of(text), f"{self._newline}§{self._newline}")
+        self.runs[()] = ItemSequence(items, start_of(text), f"{self._newline}§{self._newline}")
 
-    def rewritten(self, entry: Entry, text: str, context: str | None) -> str:
+    def rewritten(self, entry: MemorySpan, text: str, context: str | None) -> str:
         if SEPARATOR.search(text.strip()):
             raise ChangedError("the new text has a line that Hermes would take for a separator")
         return LINE_END.sub(self._newline, text.strip())
 
-    def sibling(self, entry: Entry, change: Add) -> str:
+    def sibling(self, entry: MemorySpan, change: Add) -> str:
         return self.rewritten(entry, change.text, None)

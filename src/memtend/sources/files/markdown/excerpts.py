@@ -10,11 +10,11 @@ from stat import S_IMODE
 
 from memtend.model.archive import Excerpt
 from memtend.model.errors import ChangedError
-from memtend.sources.files.document import WHOLE_FILE, Entry
+from memtend.sources.files.document import WHOLE_FILE, MemorySpan
+from memtend.sources.files.item_sequences import LINE_END, Splice, start_of
 from memtend.sources.files.markdown.blocks import Block
 from memtend.sources.files.markdown.cutting import cut_out
 from memtend.sources.files.markdown.notes import Notes
-from memtend.sources.files.runs import LINE_END, Splice, start_of
 
 _LOOSE = (2, 2)  # a blank line on each side
 _BELOW_HEADINGS = 7  # as a level
@@ -24,15 +24,15 @@ _BLANK_LINES = re.compile(r"(?:[ \t]*(?:\r\n|\n|\r))*")
 class ArchivableNotes(Notes):
     """Headings, labels and code can be archived too, so that a whole section can."""
 
-    def cuts(self, entries: Collection[Entry]) -> Iterable[Splice]:
+    def cuts(self, entries: Collection[MemorySpan]) -> Iterable[Splice]:
         return cut_out(map(self._block_of, entries), self.lines, self._run)
 
-    def excerpts(self, entries: Collection[Entry]) -> list[Excerpt]:
+    def excerpts(self, entries: Collection[MemorySpan]) -> list[Excerpt]:
         if any(entry.memory.role == "file" for entry in entries):
             mode = f"{S_IMODE(self.file.path.stat().st_mode):o}"
             return [Excerpt.of(self.exact, file=self.file.name, format=WHOLE_FILE, mode=mode)]
         # A heading takes along what follows it without a break, as one section.
-        groups: list[tuple[Entry, int]] = []
+        groups: list[tuple[MemorySpan, int]] = []
         for entry in sorted(entries, key=lambda entry: entry.start):
             if self._block_of(entry).first < self.frontmatter.end:
                 raise ChangedError(f"{entry.memory.location} is frontmatter, which stays with its file")
@@ -42,12 +42,12 @@ class ArchivableNotes(Notes):
                 groups.append((entry, entry.end))
         return [self._excerpt(entry, end) for entry, end in groups]
 
-    def _continues(self, first: Entry, end: int, entry: Entry) -> bool:
+    def _continues(self, first: MemorySpan, end: int, entry: MemorySpan) -> bool:
         top, block = self._block_of(first), self._block_of(entry)
         is_inside = top.kind == "heading" and _level_of(block) > top.level
         return is_inside and not self.text[end : entry.start].strip()
 
-    def _block_of(self, entry: Entry) -> Block:
+    def _block_of(self, entry: MemorySpan) -> Block:
         if entry.memory.ref in self.extent:
             return self.extent[entry.memory.ref]
         first = (entry.memory.line or 1) - 1
@@ -61,7 +61,7 @@ class ArchivableNotes(Notes):
     def _raw(self, block: Block) -> str:
         return "\n".join(self.lines[block.first : block.last + 1])
 
-    def _above(self, entry: Entry) -> tuple[tuple[str, ...], int]:
+    def _above(self, entry: MemorySpan) -> tuple[tuple[str, ...], int]:
         """The headings and labels that an entry stands under, and the blocks between them and it."""
         block = self._block_of(entry)
         index = bisect_left(self.blocks, block.first, key=lambda block: block.first)
@@ -84,11 +84,11 @@ class ArchivableNotes(Notes):
         return stacks
 
     @cached_property
-    def _entry_at(self) -> dict[int, Entry]:
+    def _entry_at(self) -> dict[int, MemorySpan]:
         """By the index of their first line."""
         return {(e.memory.line or 1) - 1: e for e in self.entries if e.memory.role != "file"}
 
-    def _excerpt(self, entry: Entry, end: int) -> Excerpt:
+    def _excerpt(self, entry: MemorySpan, end: int) -> Excerpt:
         under, position = self._above(entry)
         line = self._block_of(entry).first
         before = line - next((at for at in reversed(range(line)) if self.lines[at].strip()), 0)
@@ -139,7 +139,7 @@ class ArchivableNotes(Notes):
                 return page, count
         return page, len(excerpts)
 
-    def _holds(self, entry: Entry, excerpt: Excerpt) -> bool:
+    def _holds(self, entry: MemorySpan, excerpt: Excerpt) -> bool:
         """Whether the entry is the excerpt, or the heading that starts it, under its old headings."""
         raw = LINE_END.sub("\n", self.text[entry.start : entry.end])
         return LINE_END.sub("\n", excerpt.text).startswith(raw) and self._above(entry)[0] == excerpt.under

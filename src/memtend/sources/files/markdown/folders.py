@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from memtend.model.errors import SourceError
+from memtend.sources.files.default_locations import is_project
 from memtend.sources.files.disk import read_start
 from memtend.sources.files.markdown.agents import CORE_FILES, INDEX, agent_of, is_workspace
-from memtend.sources.files.usual import is_project
 from memtend.sources.files.walk import MARKDOWN_SUFFIXES, REPORT_START, files_in, folders_in, linked_notes_in
 
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from memtend.sources.files.disk import File
 from memtend.sources.files.document import Item, Outline
-from memtend.sources.files.runs import lines_of
+from memtend.sources.files.item_sequences import lines_of
 
 
 class Lines(Outline):

@@ -11,26 +11,26 @@ from memtend.model.errors import ChangedError
 from memtend.model.fix import RepairIndex
 from memtend.model.layout import WHOLE_INDEX
 from memtend.sources.files.document import Document
+from memtend.sources.files.item_sequences import newline_of
 from memtend.sources.files.markdown.agents import INDEX
+from memtend.sources.files.markdown.link_graph import LinkGraph, linkable, relative
 from memtend.sources.files.markdown.links import Link
+from memtend.sources.files.markdown.load_limit import LoadLimit
 from memtend.sources.files.markdown.notes import Notes
 from memtend.sources.files.markdown.relink import is_only_a_listing, relinked
-from memtend.sources.files.markdown.room import Room
-from memtend.sources.files.markdown.survey import Survey, linkable, relative
-from memtend.sources.files.runs import newline_of
-from memtend.sources.files.staging import Ripples, Staged, Staging
+from memtend.sources.files.staging import LinkUpdater, Staged, Staging
 
 if TYPE_CHECKING:
     from memtend.sources.files.markdown.source import MarkdownSource
 
 
-class Linking(Ripples):
-    def __init__(self, source: "MarkdownSource", room: Room) -> None:
+class Linking(LinkUpdater):
+    def __init__(self, source: "MarkdownSource", room: LoadLimit) -> None:
         self._source, self._room = source, room
 
     @cached_property
-    def _survey(self) -> Survey:
-        return Survey(self._source.documents([]))
+    def _survey(self) -> LinkGraph:
+        return LinkGraph(self._source.documents([]))
 
     def index_lines(self, document: Document) -> list[Excerpt]:
         name, survey = document.file.name, self._survey

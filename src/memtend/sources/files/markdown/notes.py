@@ -16,15 +16,15 @@ from memtend.model.limits import MEMORY_CHARACTERS, TOO_LONG
 from memtend.model.memory import Memory
 from memtend.sources.field_names import TIMES, USUAL, plain
 from memtend.sources.files.disk import File
-from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, Entry
+from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, MemorySpan
+from memtend.sources.files.item_sequences import LINE_END, Splice, lines_of
 from memtend.sources.files.markdown.blocks import Block, blocks_of, reaches_past, unwrapped
 from memtend.sources.files.markdown.cutting import cut_out
 from memtend.sources.files.markdown.dating import annotated, file_times, leading_date, stamps_in
 from memtend.sources.files.markdown.frontmatter import read_frontmatter, scalar
-from memtend.sources.files.markdown.leaning import LEAD_IN, dependencies, label_in, supports
 from memtend.sources.files.markdown.links import Link, bare_name_at, links_in
+from memtend.sources.files.markdown.note_context import LEAD_IN, dependencies, label_in, supports
 from memtend.sources.files.markdown.purpose import Purpose
-from memtend.sources.files.runs import LINE_END, Splice, lines_of
 from memtend.text.dates import date_in, parse_time
 
 _MARKER = re.compile(r" *(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)", re.MULTILINE)
@@ -57,7 +57,7 @@ class Notes(Document):
         self._read_body()
 
     @cached_property
-    def links(self) -> list[tuple[Entry, Link]]:
+    def links(self) -> list[tuple[MemorySpan, Link]]:
         found = []
         for entry in self.entries:
             if entry.memory.ref in self.extent:
@@ -179,7 +179,7 @@ class Notes(Document):
         said_of_it = [known.get(name) for name in ("created_at", "observed_at", "status")]
         address["version"] = digest(address["version"], self._file_version, said_of_it)
         memory = Memory(id=f"{self.file.name}:{line}", text=text, **address, **(self._common | known))
-        self.entries.append(Entry(memory, start, end))
+        self.entries.append(MemorySpan(memory, start, end))
         self.extent[memory.ref] = block
 
     def _keep_the_rest(self) -> None:
@@ -215,7 +215,7 @@ class Notes(Document):
                 **address,
                 **self._common,
             )
-            self.entries.append(Entry(memory, 0, len(self.text)))
+            self.entries.append(MemorySpan(memory, 0, len(self.text)))
 
     def _span(self, block: Block) -> tuple[int, int]:
         return self._run.items[block.first][0], self._run.items[block.last][1]
@@ -229,12 +229,12 @@ class Notes(Document):
         lead = len(raw) - len(raw[marker.end() if marker else 0 :].lstrip())
         return start + lead, start + len(raw)
 
-    def require_removable(self, entry: Entry) -> None:
+    def require_removable(self, entry: MemorySpan) -> None:
         super().require_removable(entry)
         if entry.memory.role == "file" or self.extent[entry.memory.ref].kind == "other":
             raise ChangedError(f"{entry.memory.location} is not a note")
 
-    def rewritten(self, entry: Entry, text: str, context: str | None) -> str:
+    def rewritten(self, entry: MemorySpan, text: str, context: str | None) -> str:
         raw = self.exact[entry.start : entry.end]
         if entry.memory.about == self._path and raw.startswith("description:"):
             return f"description: {scalar(text, raw.removeprefix('description:').strip())}"
@@ -242,14 +242,14 @@ class Notes(Document):
         start, end = self._text_span(entry.start, entry.end)
         return self.exact[entry.start : start] + self._laid_out(entry, text) + self.exact[end : entry.end]
 
-    def sibling(self, entry: Entry, change: Add) -> str:
+    def sibling(self, entry: MemorySpan, change: Add) -> str:
         start, _ = self._text_span(entry.start, entry.end)
         return self.exact[entry.start : start] + self._laid_out(entry, change.text)
 
-    def separator_after(self, entry: Entry) -> str:
+    def separator_after(self, entry: MemorySpan) -> str:
         return self._run.separator * (1 if self.extent[entry.memory.ref].kind == "item" else 2)
 
-    def _laid_out(self, entry: Entry, text: str) -> str:
+    def _laid_out(self, entry: MemorySpan, text: str) -> str:
         """Indent a bullet's new lines, so that they stay inside it, and keep its line ends."""
         start, end = self._text_span(entry.start, entry.end)
         indent = " " * (start - entry.start) if self.extent[entry.memory.ref].kind == "item" else ""
@@ -265,5 +265,5 @@ class Notes(Document):
             )
         return first
 
-    def cuts(self, entries: Collection[Entry]) -> Iterable[Splice]:
+    def cuts(self, entries: Collection[MemorySpan]) -> Iterable[Splice]:
         return cut_out((self.extent[entry.memory.ref] for entry in entries), self.lines, self._run)

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from memtend.sources.files.document import Entry
+from memtend.sources.files.document import MemorySpan
+from memtend.sources.files.item_sequences import Splice, spliced
 from memtend.sources.files.markdown.links import Link
 from memtend.sources.files.markdown.notes import Notes
-from memtend.sources.files.runs import Splice, spliced
 
 _SEPARATOR_AFTER = re.compile(r" *[,;·|•/] *")
 _SEPARATOR_BEFORE = re.compile(r" *[,;·|•/] *\Z")
@@ -30,7 +30,7 @@ def relinked(page: Notes, decide: Callable[[Link], str | None]) -> str:
     return spliced(page.exact, [*splices, *(page.cuts(emptied) if emptied else ())])
 
 
-def is_only_a_listing(page: Notes, entry: Entry, link: Link) -> bool:
+def is_only_a_listing(page: Notes, entry: MemorySpan, link: Link) -> bool:
     block = page.extent[entry.memory.ref]
     before = page.text[entry.start : link.span[0]]
     has_children = any(
@@ -45,7 +45,7 @@ def is_only_a_listing(page: Notes, entry: Entry, link: Link) -> bool:
     )
 
 
-def _edits(page: Notes, entry: Entry, decided: list[tuple[Link, str | None]]) -> Iterator[Splice]:
+def _edits(page: Notes, entry: MemorySpan, decided: list[tuple[Link, str | None]]) -> Iterator[Splice]:
     starts, ends = ({link.span[side] for link, _ in decided} for side in (0, 1))
     for link, target in decided:
         start, end = link.span

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from memtend.model.digest import digest
 from memtend.model.errors import ChangedError, LimitError, SourceError
 from memtend.model.finding import Unchecked
-from memtend.model.layout import Layout, Page
+from memtend.model.layout import Layout, MarkdownFile
 from memtend.model.limits import MARKDOWN_BYTES
 from memtend.model.snapshot import Repository, Snapshot
 from memtend.model.source import DEFAULT_NAMESPACE, Capabilities, Namespace, SourceOptions
@@ -28,9 +28,9 @@ from memtend.sources.files.source import FileSource
 
 if TYPE_CHECKING:
     from memtend.sources.fields import Place
-    from memtend.sources.files.document import Document, Entry, Outline
-    from memtend.sources.files.markdown.room import Room
-    from memtend.sources.files.staging import Ripples
+    from memtend.sources.files.document import Document, MemorySpan, Outline
+    from memtend.sources.files.markdown.load_limit import LoadLimit
+    from memtend.sources.files.staging import LinkUpdater
 
 _WRITABLE = Capabilities(changes=frozenset({"retire", "rewrite", "add", "archive", "redact", "repair-index"}))
 _CODEX = Capabilities(
@@ -137,16 +137,16 @@ class MarkdownSource(FileSource):
             return locks.pop_all()
 
     def _layout(self, documents: Sequence[Document], *, complete: bool) -> Layout:
-        from memtend.sources.files.markdown.survey import Survey
+        from memtend.sources.files.markdown.link_graph import LinkGraph
 
-        survey = Survey(documents)
+        survey = LinkGraph(documents)
         whole_folder = self.is_folder and complete  # else a file that was not read may be the missing one
         unlisted = survey.unlisted if whole_folder else {}
         return Layout(
             root=str(self.root),
             index=str(self.file(INDEX).path) if self.agent == "claude-code" else None,
             pages=[
-                Page(
+                MarkdownFile(
                     path=str(page.file.path),
                     location=page.file.location,
                     size=len(encode(page.exact)),
@@ -163,7 +163,7 @@ class MarkdownSource(FileSource):
             stranded=self._is_stranded(),
         )
 
-    def last_entry(self, place: Place) -> tuple[Document, Entry]:
+    def last_entry(self, place: Place) -> tuple[Document, MemorySpan]:
         names = self.names()
         document = self.document(names[0] if len(names) == 1 else INDEX)
         for entry in reversed(document.entries) if document else ():
@@ -171,12 +171,12 @@ class MarkdownSource(FileSource):
                 return document, entry
         raise ChangedError(f"{self.name} has no obvious place for a new note")
 
-    def ripples(self) -> Ripples:
+    def ripples(self) -> LinkUpdater:
         from memtend.sources.files.markdown.linking import Linking
 
         return Linking(self, self._room())
 
-    def _room(self) -> Room:
-        from memtend.sources.files.markdown.room import Room
+    def _room(self) -> LoadLimit:
+        from memtend.sources.files.markdown.load_limit import LoadLimit
 
-        return Room(self.agent, self.folder, may_add_files=self.is_folder)
+        return LoadLimit(self.agent, self.folder, may_add_files=self.is_folder)

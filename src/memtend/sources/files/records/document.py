@@ -12,19 +12,19 @@ from msgspec.structs import replace
 
 from memtend.model.digest import digest
 from memtend.model.fix import Add
-from memtend.model.layout import Oddity
+from memtend.model.layout import StructuralFault
 from memtend.model.limits import MEMORY_CHARACTERS, TOO_LONG
 from memtend.model.memory import Memory
 from memtend.model.source import DEFAULT_NAMESPACE, SourceOptions
 from memtend.sources.fields import FieldPath, Fields, Place, Record
 from memtend.sources.files.disk import File
-from memtend.sources.files.document import NOT_UTF8, Document, Entry
+from memtend.sources.files.document import NOT_UTF8, Document, MemorySpan
 
 _NO_TEXT = "no field holds its text; name one with --map text=FIELD"
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """How to read a file of records."""
 
     options: SourceOptions
@@ -34,10 +34,10 @@ class Reading:
 
 
 class RecordDocument(Document):
-    def __init__(self, file: File, exact: str, reading: Reading) -> None:
+    def __init__(self, file: File, exact: str, reading: ReadOptions) -> None:
         super().__init__(file, exact)
         self.fields = Fields(reading.options.map, day_first=reading.day_first)
-        self.oddities: list[tuple[Place, Oddity]] = []
+        self.oddities: list[tuple[Place, StructuralFault]] = []
         self.textless: list[str] = []  # the fields of the first record that has no text
         self._id_prefix = f"{file.name}:" if reading.in_folder else ""
         self._map = reading.options.map
@@ -72,7 +72,7 @@ class RecordDocument(Document):
             self._markup(start, end, line, fault=TOO_LONG, place=place)
         else:
             vector = self.fields.vector(record) if self.fields.has_vectors else None
-            self.entries.append(Entry(memory, start, end, place, vector))
+            self.entries.append(MemorySpan(memory, start, end, place, vector))
 
     def _new_fields(self, record: Record, change: Add) -> dict[FieldPath, Any]:
         values = {"type": change.type, "context": change.context, "tags": change.tags}
@@ -91,7 +91,7 @@ class RecordDocument(Document):
         linking = [
             entry for entry in notes if entry.memory.successor or "supersedes" in entry.memory.metadata
         ]
-        holders: defaultdict[tuple[Place, str], list[Entry]] = defaultdict(list)
+        holders: defaultdict[tuple[Place, str], list[MemorySpan]] = defaultdict(list)
         for entry in notes if linking else ():
             holders[entry.place, entry.memory.id].append(entry)
         for entry, memory in [(entry, entry.memory) for entry in linking]:
@@ -105,7 +105,7 @@ class RecordDocument(Document):
                     named[0].memory = replace(old, status="superseded", successor=memory.id, version=version)
 
     def _odd(self, place: Place, message: str, memory: Memory) -> None:
-        self.oddities.append((place, Oddity(memory.location, message, (memory.ref,))))
+        self.oddities.append((place, StructuralFault(memory.location, message, (memory.ref,))))
 
 
 def _superseded_by(memory: Memory) -> Iterator[str]:

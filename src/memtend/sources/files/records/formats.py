@@ -7,16 +7,16 @@ from memtend.model.errors import SourceError
 from memtend.model.source import SourceOptions
 from memtend.sources.fields import Fields
 from memtend.sources.files.disk import File, read_start
-from memtend.sources.files.records.document import Reading, RecordDocument
+from memtend.sources.files.item_sequences import BOM, LINE_END
+from memtend.sources.files.records.document import ReadOptions, RecordDocument
 from memtend.sources.files.records.export import Export
 from memtend.sources.files.records.graph import Graph, GraphFile
 from memtend.sources.files.records.json_file import JsonFile
 from memtend.sources.files.records.json_lines import JsonLines
 from memtend.sources.files.records.spans import value_at
-from memtend.sources.files.records.table import Table, find_header
-from memtend.sources.files.runs import BOM, LINE_END
+from memtend.sources.files.records.table import CsvFile, find_header
 
-KINDS = {format.kind for format in (JsonLines, Export, JsonFile, Table, Graph)}
+KINDS = {format.kind for format in (JsonLines, Export, JsonFile, CsvFile, Graph)}
 _START = 1 << 16
 _EXPORT = re.compile(r'\{"table": ?"memtend export"')
 _GRAPH_FILE = re.compile(r'\{\s*"(?:entities|relations)"\s*:\s*\[')
@@ -30,7 +30,7 @@ _TRANSCRIPT = re.compile(r'"(?:parentUuid|leafUuid)"\s*:|"type"\s*:\s*"session_m
 def format_of(name: str, text: str) -> type[RecordDocument]:
     suffix, start = Path(name).suffix.lower(), text[:_START].lstrip(BOM + " \t\r\n")
     if suffix in (".csv", ".tsv"):
-        return Table
+        return CsvFile
     if _EXPORT.match(start):
         return Export
     if _GRAPH_FILE.match(start) and '"observations"' in start:
@@ -70,12 +70,12 @@ def holds_memory(path: Path, options: SourceOptions) -> bool:
     fields = Fields(options.map)
     if format is Export:
         return False
-    if format is Table:
+    if format is CsvFile:
         return find_header(LINE_END.split(start), fields) is not None
     if issubclass(format, Graph):
         return True
     try:
-        document = format(File(path, path.name, path.name), start, Reading(options))
+        document = format(File(path, path.name, path.name), start, ReadOptions(options))
     except SourceError:  # only its start was read, or it is broken
         return fields.recognises(re.findall(r'"(\w{1,40})"\s*:', start)) > 1
     # A lone object with a description is a manifest.

@@ -9,7 +9,7 @@ from memtend.model.errors import ChangedError
 from memtend.model.fix import Add
 from memtend.model.limits import MEMORY_CHARACTERS, TOO_LONG
 from memtend.model.memory import Memory, strings_in
-from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, Entry
+from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, MemorySpan
 from memtend.sources.files.records import spans
 from memtend.sources.files.records.json_file import JsonFile
 
@@ -68,7 +68,7 @@ class Graph(JsonFile):
                     type=str(entity.get("entityType") or "") or None,
                     **self._address(line, name, entity.get("entityType"), item.value),
                 )
-                self.entries.append(Entry(memory, item.start, item.end))
+                self.entries.append(MemorySpan(memory, item.start, item.end))
         if '"' in self.text[array.end : end]:
             self._markup(array.end, end, line)
 
@@ -83,7 +83,7 @@ class Graph(JsonFile):
                     memory,
                 )
 
-    def require_removable(self, entry: Entry) -> None:
+    def require_removable(self, entry: MemorySpan) -> None:
         if entry.memory.role == "markup":
             raise ChangedError("of a knowledge graph, only observations are edited")
 
@@ -93,7 +93,7 @@ class Graph(JsonFile):
     def _under(self, key: Any) -> tuple[str, ...]:
         return super()._under(key if key[1] > 1 else key[:1])
 
-    def sibling(self, entry: Entry, change: Add) -> str:
+    def sibling(self, entry: MemorySpan, change: Add) -> str:
         if not change.supersedes:
             raise ChangedError("a new observation needs an entity")
         return super().sibling(entry, change)

@@ -11,10 +11,10 @@ from memtend.model.fix import Add
 from memtend.model.limits import FILE_ITEMS
 from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.sources.field_names import WRAPPERS, plain
-from memtend.sources.files.document import Entry
+from memtend.sources.files.document import MemorySpan
+from memtend.sources.files.item_sequences import start_of
 from memtend.sources.files.records import spans
 from memtend.sources.files.records.json_lines import JsonLines
-from memtend.sources.files.runs import start_of
 from memtend.sources.keys import keyed
 
 _DEEPEST_RUN = 4
@@ -105,7 +105,7 @@ class JsonFile(JsonLines):
                 self._markup(position, start, self._line_at(position))
             position = end
 
-    def require_removable(self, entry: Entry) -> None:
+    def require_removable(self, entry: MemorySpan) -> None:
         super().require_removable(entry)
         if not self.runs:
             raise ChangedError(f"{self.file.location} is a single record, which is left as it is")
@@ -132,14 +132,14 @@ class JsonFile(JsonLines):
         if isinstance(value, list):
             self._take_run(start, keys, "")
 
-    def sibling(self, entry: Entry, change: Add) -> str:
+    def sibling(self, entry: MemorySpan, change: Add) -> str:
         if entry.start in self._keyed and not change.supersedes:
             raise ChangedError(
                 f"the records of {self.file.location} stand under keys, and a new one has none"
             )
         return super().sibling(entry, change)
 
-    def _value_start(self, entry: Entry) -> int:
+    def _value_start(self, entry: MemorySpan) -> int:
         if entry.start not in self._keyed:
             return entry.start
         return spans.skip(self.text, spans.value_at(self.text, entry.start)[1])

@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from memtend.model.fix import Add
-from memtend.sources.files.document import Entry
+from memtend.sources.files.document import MemorySpan
+from memtend.sources.files.item_sequences import lines_of
 from memtend.sources.files.records import spans
 from memtend.sources.files.records.document import RecordDocument
-from memtend.sources.files.runs import lines_of
 
 if TYPE_CHECKING:
     from memtend.text.secrets import Redactor
@@ -55,14 +55,14 @@ class JsonLines(RecordDocument):
         else:
             self._markup(start, end, line, fault="it is not a JSON object")
 
-    def rewritten(self, entry: Entry, text: str, context: str | None) -> str:
+    def rewritten(self, entry: MemorySpan, text: str, context: str | None) -> str:
         self.require_removable(entry)
         lead, raw, value, trail = self._parts(entry)
         if isinstance(value, str):
             return lead + spans.dumps(text, raw) + trail
         return lead + spans.with_values(raw, self.fields.rewritten(value, text, context)) + trail
 
-    def sibling(self, entry: Entry, change: Add) -> str:
+    def sibling(self, entry: MemorySpan, change: Add) -> str:
         lead, raw, value, _ = self._parts(entry)
         record: Any = change.text
         if isinstance(value, dict):
@@ -89,11 +89,11 @@ class JsonLines(RecordDocument):
     def _key(self, item: str) -> Hashable:
         return spans.canonical(item)
 
-    def _value_start(self, entry: Entry) -> int:
+    def _value_start(self, entry: MemorySpan) -> int:
         raw = self.text[entry.start : entry.end]
         return entry.end - len(raw.lstrip(" \t\ufeff"))
 
-    def _parts(self, entry: Entry) -> tuple[str, str, Any, str]:
+    def _parts(self, entry: MemorySpan) -> tuple[str, str, Any, str]:
         """What stands before the entry's value, its text, the value, and what follows."""
         start = self._value_start(entry)
         value, end = spans.value_at(self.text, start)

@@ -8,21 +8,21 @@ from pathlib import Path, PurePosixPath
 
 from memtend.model.errors import ChangedError, SourceError
 from memtend.model.finding import Unchecked
-from memtend.model.layout import Layout, Oddity
+from memtend.model.layout import Layout, StructuralFault
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Instructions, Repository, Snapshot
 from memtend.model.source import DEFAULT_NAMESPACE, Capabilities, Namespace, SourceOptions
 from memtend.sources.fields import Place
 from memtend.sources.files.disk import File, signature
-from memtend.sources.files.document import DEFAULT_PLACE, Document, Entry, Outline
+from memtend.sources.files.document import DEFAULT_PLACE, Document, MemorySpan, Outline
 from memtend.sources.files.instructions import PROJECT_INSTRUCTIONS, read_instructions
 from memtend.sources.files.project import repository_of
-from memtend.sources.files.records.document import Reading, RecordDocument
+from memtend.sources.files.records.document import ReadOptions, RecordDocument
 from memtend.sources.files.records.formats import format_of, holds_memory, kind_of
 from memtend.sources.files.records.json_lines import JsonLines
 from memtend.sources.files.source import FileSource
 from memtend.sources.files.walk import RECORD_SUFFIXES, files_in
-from memtend.sources.stacking import stacked
+from memtend.sources.vector_matrix import stacked
 
 _WITH_VECTORS = Capabilities(
     changes=frozenset({"retire", "archive", "redact"}),
@@ -35,9 +35,9 @@ class _Part:
     """One namespace."""
 
     document: RecordDocument | None
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[MemorySpan] = field(default_factory=list)
     unreadable: list[Unchecked] = field(default_factory=list)
-    oddities: list[Oddity] = field(default_factory=list)
+    oddities: list[StructuralFault] = field(default_factory=list)
 
 
 def record_files(folder: Path, options: SourceOptions) -> list[Path]:
@@ -66,7 +66,7 @@ class RecordSource(FileSource):
         return [path.name for path in record_files(self.root, self.address.options)]
 
     def parse(self, file: File, text: str) -> RecordDocument:
-        format, reading = format_of(file.name, text), Reading(self.address.options, self.is_folder)
+        format, reading = format_of(file.name, text), ReadOptions(self.address.options, self.is_folder)
         document = format(file, text, reading)
         if document.fields.unread_times and len(orders := document.fields.orders_seen) == 1:
             document = format(file, text, replace(reading, day_first=orders.pop()))
@@ -75,13 +75,13 @@ class RecordSource(FileSource):
     def parse_as(self, format: str, file: File, text: str) -> Document:
         document = self.parse(file, text)
         if format == "jsonl" and document.kind == "json" and not document.runs:  # one line was left
-            return JsonLines(file, text, Reading(self.address.options))
+            return JsonLines(file, text, ReadOptions(self.address.options))
         if document.kind != format:
             raise ChangedError(f"{file.location} is no longer in the format {format}")
         return document
 
     def outlines(self, file: File, texts: Sequence[str]) -> Sequence[Outline]:
-        reading = Reading(self.address.options, outline=True)
+        reading = ReadOptions(self.address.options, outline=True)
         before, _, current = (format_of(file.name, text) for text in texts)
         formats = (before, before, current)  # one line that a fix has left looks like a whole JSON file
         return [format(file, text, reading) for format, text in zip(formats, texts, strict=True)]
@@ -109,7 +109,7 @@ class RecordSource(FileSource):
                 doubt=part.document.fields.doubt if part.document else "",
             )
 
-    def last_entry(self, place: Place) -> tuple[Document, Entry]:
+    def last_entry(self, place: Place) -> tuple[Document, MemorySpan]:
         self._refresh()
         part = self._parts.get(place, _Part(None))
         entry = next((entry for entry in reversed(part.entries) if entry.memory.role != "markup"), None)
@@ -183,7 +183,7 @@ class RecordSource(FileSource):
                 if elsewhere := {Path(m.file or "").name for other, m in holders if other is not part}:
                     message += f" It is also used in {', '.join(sorted(elsewhere))}."
                 refs = tuple(memory.ref for other, memory in holders if other is part)
-                part.oddities.append(Oddity(first.location, message, refs))
+                part.oddities.append(StructuralFault(first.location, message, refs))
 
     def _require_memory(self, document: RecordDocument) -> None:
         if any(entry.memory.role != "markup" for entry in document.entries):

@@ -9,7 +9,7 @@ import msgspec
 
 from memtend.model.limits import NESTING_DEPTH
 from memtend.sources.fields import FieldPath
-from memtend.sources.files.runs import Run, Span, spliced
+from memtend.sources.files.item_sequences import ItemSequence, Span, spliced
 
 _BETWEEN = re.compile(r"[\s,:]*")
 _EMPTY_LINE = re.compile(r"\r?\n[ \t]*(?=\r?\n)")
@@ -81,14 +81,16 @@ def member(text: str, start: int, key: str) -> Member | None:
     return {found.key: found for found in members(text, start)}.get(key)
 
 
-def run_of(text: str, start: int, items: list[Span]) -> Run:
+def run_of(text: str, start: int, items: list[Span]) -> ItemSequence:
     """The run of the array or object that starts here."""
     if len(items) > 1:
-        return Run(items, start + 1, text[items[0][1] : items[1][0]])
+        return ItemSequence(items, start + 1, text[items[0][1] : items[1][0]])
     indent = text[start + 1 : skip(text, start + 1)]
     if not items and (emptied := _EMPTY_LINE.match(indent)):  # where its items stood
-        return Run(items, start + 1 + emptied.end(), "," + emptied[0])
-    return Run(items, start + 1, "," + (indent or " " * ('": ' in text[max(start - 3, 0) : start + 200])))
+        return ItemSequence(items, start + 1 + emptied.end(), "," + emptied[0])
+    return ItemSequence(
+        items, start + 1, "," + (indent or " " * ('": ' in text[max(start - 3, 0) : start + 200]))
+    )
 
 
 def dumps(value: Any, like: str) -> str:

@@ -16,9 +16,9 @@ from memtend.model.fix import Add
 from memtend.model.limits import FILE_BYTES
 from memtend.model.source import SourceOptions
 from memtend.sources.fields import FieldPath, Fields
-from memtend.sources.files.document import Entry
-from memtend.sources.files.records.document import Reading, RecordDocument
-from memtend.sources.files.runs import Run, lines_of, spliced
+from memtend.sources.files.document import MemorySpan
+from memtend.sources.files.item_sequences import ItemSequence, lines_of, spliced
+from memtend.sources.files.records.document import ReadOptions, RecordDocument
 
 if TYPE_CHECKING:
     from memtend.text.secrets import Redactor
@@ -43,7 +43,7 @@ def find_header(lines: list[str], fields: Fields) -> tuple[int, str] | None:
     return found
 
 
-class Table(RecordDocument):
+class CsvFile(RecordDocument):
     kind = "csv"
 
     def _read(self) -> None:
@@ -73,7 +73,7 @@ class Table(RecordDocument):
                 self._markup(start, end, first + 1, fault=fault)
             elif cells != names and "".join(cells).strip():
                 self._record(self._as_record(cells), start, end, first + 1, first + 1)
-        self.runs[()] = Run(items, run.empty_at, run.separator)
+        self.runs[()] = ItemSequence(items, run.empty_at, run.separator)
 
     def _rows(self, first: int) -> Iterator[tuple[list[str] | None, int, int]]:
         """Each row's cells, first line and last line. A broken row costs only its first line."""
@@ -111,7 +111,7 @@ class Table(RecordDocument):
 
     def _remade(self, row: Excerpt) -> Excerpt:
         """A row from a time when the table had other columns."""
-        old = Table(self.file, "".join(row.under), Reading(SourceOptions(map=self._map)))
+        old = CsvFile(self.file, "".join(row.under), ReadOptions(SourceOptions(map=self._map)))
         cells = (
             {k: v for k, v in old._as_record(old._cells(row.exact)).items() if v} if old.runs else {"": ""}
         )
@@ -120,12 +120,12 @@ class Table(RecordDocument):
         text = self._with_values("", {(name,): cell for name, cell in cells.items()})
         return replace(row, under=self._under(()), text=text, crlf=False)
 
-    def rewritten(self, entry: Entry, text: str, context: str | None) -> str:
+    def rewritten(self, entry: MemorySpan, text: str, context: str | None) -> str:
         self.require_removable(entry)
         raw = self.exact[entry.start : entry.end]
         return self._with_values(raw, self.fields.rewritten(self._as_record(self._cells(raw)), text, context))
 
-    def sibling(self, entry: Entry, change: Add) -> str:
+    def sibling(self, entry: MemorySpan, change: Add) -> str:
         record = self._as_record(self._cells(self.exact[entry.start : entry.end]))
         return self._with_values("", self._new_fields(record, change))
 

@@ -1,0 +1,158 @@
+"""One request for a page: who asks, and the ways to answer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from threading import Lock
+from typing import Annotated, Any
+from urllib.parse import urlencode, urlsplit
+
+from fastapi import Depends, Form, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from memtend.model.access import SHARED
+from memtend.model.records import Record
+from memtend.model.run import Outcome
+from memtend.server.authentication import Caller, door_of
+from memtend.server.dashboard import assets, wording
+from memtend.server.dashboard.masking import without_secret_namespaces
+from memtend.server.services import CallerServices
+from memtend.service.demo_store import Example
+from memtend.text.display import counted, size, visible
+
+Field = Annotated[str, Form()]
+
+_MOST_NOTICES = 1_000
+_MOST_DETAILS = 5
+
+# Every plain string is escaped, and has its invisible characters spelled out. `|e` only escapes.
+_templates = Environment(
+    loader=PackageLoader("memtend.server.dashboard"),
+    autoescape=True,
+    finalize=lambda value: visible(value) if type(value) is str else value,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals["asset"] = assets.address_of
+_templates.filters.update(
+    clipped=wording.clipped,
+    counted=counted,
+    duration=wording.duration,
+    number=wording.number,
+    size=size,
+    state=wording.state,
+    when=wording.when,
+)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """What the last step did. `undo` is the address of the form that takes it back."""
+
+    text: str
+    details: Sequence[str] = ()
+    undo: str = ""
+    fields: Mapping[str, str] = field(default_factory=dict)
+    is_problem: bool = False
+
+
+def setbacks(outcome: Outcome) -> list[str]:
+    reasons = [
+        *outcome.failures,
+        *(f"Skipped: {skipped.reason}" for skipped in outcome.skipped),
+        *(f"Still holds the secret: {copy}" for copy in outcome.unreachable),
+    ]
+    distinct = list(dict.fromkeys(reasons))
+    rest = distinct[_MOST_DETAILS:]
+    return distinct[:_MOST_DETAILS] + ([f"And {len(rest):,} more."] if rest else [])
+
+
+def undone(outcome: Outcome) -> Notice:
+    details = setbacks(outcome)
+    said = f"Took back {counted(len(outcome.done), 'fix')}. No task will make them again."
+    return Notice(said, details, is_problem=bool(details))
+
+
+def render(template: str, status: int = 200, **values: Any) -> Response:
+    page = _templates.get_template(template).render(values)
+    return HTMLResponse(without_secret_namespaces(page, list(values.values())), status)
+
+
+def typed(text: str) -> str:
+    """Browsers send every line break of a form as CR LF."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+class PageRequest:
+    # By session, until its next page. In an address, anyone could put words in memtend's mouth.
+    _notices: dict[tuple[str, str], Notice] = {}
+    _lock = Lock()
+
+    def __init__(self, request: Request, caller: Caller) -> None:
+        self.request = request
+        self.caller: CallerServices = caller
+        self.store, self.actor = caller.store, caller.actor
+        self._maintenance = door_of(request).services.maintenance
+        self._session = (self.actor.name, caller.csrf)
+
+    @property
+    def is_example(self) -> bool:
+        return isinstance(self._maintenance, Example)
+
+    @property
+    def own(self) -> str:
+        """The key of memtend's own store."""
+        return self._maintenance.own.key
+
+    @property
+    def sources(self) -> list[str]:
+        return list(self._maintenance.sources) if self.actor.is_admin else [self.own]
+
+    def source_name(self, key: str) -> str:
+        if key == self.own:
+            return "memtend's store"
+        return key if "://" in key else "/".join(PurePath(key).parts[1:][-2:]) or key
+
+    def may_change(self, memory: Record) -> bool:
+        return memory.owner != SHARED or self.actor.is_admin
+
+    def here(self, **changes: object) -> str:
+        """This page's address with some of its query changed, at the first page unless that is one."""
+        query = {**self.request.query_params, "offset": 0, **changes}
+        kept = urlencode({name: value for name, value in query.items() if value})
+        return self.request.url.path + (f"?{kept}" if kept else "")
+
+    def page(
+        self, template: str, status: int = 200, *, keeps_notice: bool = False, **values: Any
+    ) -> Response:
+        """`keeps_notice` is for a page that will load itself again."""
+        is_poll = self.request.headers.get("hx-trigger", "").startswith("live-")
+        with self._lock:
+            notice = None if is_poll or keeps_notice else self._notices.pop(self._session, None)
+        response = render(template, status, visit=self, notice=notice, **values)
+        if self.request.headers.get("hx-current-url") == str(self.request.url):
+            response.headers["HX-Push-Url"] = "false"  # so that Back does not step through decisions
+        return response
+
+    def tell(self, notice: Notice) -> None:
+        """On the session's next page."""
+        with self._lock:
+            self._notices[self._session] = notice
+            if len(self._notices) > _MOST_NOTICES:
+                del self._notices[next(iter(self._notices))]
+
+    def go(self, address: str, notice: Notice | None = None) -> Response:
+        if notice:
+            self.tell(notice)
+        return RedirectResponse(address, 303)
+
+    def back(self, notice: Notice | None = None) -> Response:
+        """To the page that sent the form. Only its path is used, so this never leaves the server."""
+        page = urlsplit(self.request.headers.get("referer", ""))
+        path = "/" + page.path.lstrip("/\\")
+        return self.go(f"{path}?{page.query}" if page.query else path, notice)
+
+
+Visitor = Annotated[PageRequest, Depends(PageRequest)]

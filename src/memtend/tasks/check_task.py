@@ -1,0 +1,153 @@
+"""A task made of checks: scan, make the safe fixes, and leave the rest for review."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from memtend.checks.dead_path import REWRITTEN
+from memtend.checks.registry import CHECKS
+from memtend.checks.shared.fixes import retiring
+from memtend.engine.fix_policy import guarded
+from memtend.engine.plan import is_wanted, plan_of, tier_order
+from memtend.engine.scan import ScanScope, scan
+from memtend.model.finding import Finding
+from memtend.model.run import Plan
+from memtend.model.settings import Settings
+from memtend.model.snapshot import Snapshot
+from memtend.model.suggestions import unknown
+from memtend.model.tasks import Task
+from memtend.tasks import archiving, themes
+from memtend.tasks.catalog import CONSOLIDATION, HYGIENE, SCAN
+from memtend.tasks.figures import figures_of
+from memtend.tasks.job import Job
+from memtend.tasks.llm_rewriter import LlmRewriter
+from memtend.tasks.retirement_limit import HELD, RetirementLimit, for_review, place_of
+
+_ROUNDS = 4  # a fix can free the memory that another needs
+_PRECEDENCE = (*CHECKS, archiving.CHECK, themes.CHECK)
+_MOST_UNCHECKED = 5
+
+
+def included(task: Task, settings: Settings) -> tuple[str, ...]:
+    """The checks whose review fixes the user lets this task make."""
+    names = settings.tasks[task.name].include if _is_granted(task, settings) else ()
+    for name in names:
+        if name not in _PRECEDENCE:
+            raise unknown("check", name, _PRECEDENCE, f"tasks.{task.name}.include")
+    return names
+
+
+def _is_granted(task: Task, settings: Settings) -> bool:
+    """Any repository may bring a task of that name, so a grant to a task file names the file."""
+    if (grant := settings.tasks.get(task.name)) is None:
+        return False
+    return task.file is None or bool(grant.file and Path(grant.file).resolve() == Path(task.file).resolve())
+
+
+def checks_of(task: Task, settings: Settings) -> list[str]:
+    """All that a run of this task looks for, the tasks' own kinds of finding among them."""
+    own = {CONSOLIDATION.name: [themes.CHECK], HYGIENE.name: [archiving.CHECK]}.get(task.name, [])
+    wanted = {*task.checks, *own, *included(task, settings)} - set(settings.check.disable)
+    return [name for name in _PRECEDENCE if name in wanted]
+
+
+def tend(job: Job) -> None:
+    (source,) = job.sources
+    if (name := job.task.name) in job.site.settings.tasks and not _is_granted(job.task, job.site.settings):
+        job.warn(f"tasks.{name} was not used. If it is meant for {job.task.file}, set tasks.{name}.file.")
+    with ExitStack() as opened:
+        _Tending(job, source, LlmRewriter(job, opened)).run()
+
+
+class _Tending:
+    def __init__(self, job: Job, source: str, wordsmith: LlmRewriter) -> None:
+        self._job, self._source, self._wordsmith = job, source, wordsmith
+        self._now = datetime.now(UTC)
+        self._checks = checks_of(job.task, job.site.settings)
+        self._include = included(job.task, job.site.settings)
+        self._likely = (
+            _is_granted(job.task, job.site.settings) and job.site.settings.tasks[job.task.name].likely
+        )
+        self._consolidating = job.task.name == CONSOLIDATION.name
+        self._brake = RetirementLimit(self._now)
+        self._held: set[str] = set()
+
+    def run(self) -> None:
+        job, source = self._job, self._source
+        snapshots, findings = self._look()
+        job.result.before.setdefault(source, figures_of(snapshots, findings, self._now))
+        job.history.note(job.run.id, job.share.number, job.result, done=False)
+        tried: set[str] = set()
+        for _ in range(0 if job.task.name == SCAN.name else _ROUNDS):
+            plan = self._plan([finding for finding in findings if finding.id not in tried], snapshots)
+            tried.update(finding.id for finding in plan.findings)
+            if not job.carry_out(plan):
+                break
+            snapshots, findings = self._look()
+        job.result.after[source] = figures_of(snapshots, findings, self._now)
+        left = [for_review(finding, HELD) if finding.id in self._held else finding for finding in findings]
+        job.store(source, left)
+        with job.history.database.transaction():
+            if job.task.name == SCAN.name:
+                job.history.tally(job.run.id, queued=len(left))
+            else:
+                job.record(job.decision("queued", finding) for finding in left if finding.id not in tried)
+            job.complete()
+
+    def _look(self) -> tuple[list[Snapshot], list[Finding]]:
+        job = self._job
+        snapshots: list[Snapshot] = []
+        names = [name for name in self._checks if name in CHECKS]
+        scope = ScanScope(
+            only=names or ["secret"],
+            namespaces=job.share.namespaces[self._source],
+            repository=job.repository,
+            observe=snapshots.extend,
+        )
+        report = scan(job.workspace, [job.sources[self._source]], scope, job.progress)
+        for item in report.unchecked[:_MOST_UNCHECKED]:
+            job.warn(f"Not checked: {item.location}: {item.reason}")
+        if rest := report.unchecked[_MOST_UNCHECKED:]:
+            job.warn(f"Not checked: {len(rest):,} more in {self._source}.")
+        quiet = job.quiet(self._source)
+        findings = [finding for finding in report.findings if names and finding.id not in quiet]
+        if self._consolidating:
+            places = {place_of(snapshot): snapshot for snapshot in snapshots}
+            findings = [self._consolidated(finding, places[place_of(finding)]) for finding in findings]
+        return snapshots, findings + [found for found in self._own(snapshots, quiet) if found.id not in quiet]
+
+    def _consolidated(self, finding: Finding, snapshot: Snapshot) -> Finding:
+        if finding.check == "overlap":
+            return self._wordsmith.merge(finding, snapshot)
+        if (
+            finding.check == "dead-path"
+            and REWRITTEN in finding.message
+            and finding.memories[0].role == "note"
+        ):
+            fix = retiring(snapshot, finding.memories, f"its files were {REWRITTEN}")
+            fix = replace(fix, namespace=finding.namespace, owner=finding.owner)
+            return next(guarded([replace(finding, fix=fix)], snapshot))
+        return finding
+
+    def _own(self, snapshots: Sequence[Snapshot], quiet: set[str]) -> Iterator[Finding]:
+        for snapshot in snapshots if archiving.CHECK in self._checks else ():
+            yield from guarded(archiving.long_retired(snapshot, self._now), snapshot)
+        for theme in themes.themes(snapshots, quiet, self._now) if themes.CHECK in self._checks else ():
+            yield from guarded([self._wordsmith.theme(theme)], theme.snapshot)
+
+    def _plan(self, findings: Sequence[Finding], snapshots: Sequence[Snapshot]) -> Plan:
+        wanted = [
+            finding
+            for finding in findings
+            if finding.fix and not finding.fix.needs_person and finding.id not in self._held
+            if is_wanted(finding, self._include, likely=self._likely)
+        ]
+        wanted.sort(key=lambda finding: (tier_order(finding), _PRECEDENCE.index(finding.check)))
+        planned = plan_of(wanted).findings
+        self._held |= self._brake.held(planned, snapshots)
+        for warning in self._brake.warnings.values():
+            self._job.warn(warning)
+        return Plan([finding for finding in planned if finding.id not in self._held])

@@ -1,0 +1,27 @@
+"""Keeping a run inside the repository. A later pull may turn any of its paths into a link."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from memtend.model.errors import SourceError
+from memtend.model.source import Address
+from memtend.model.tasks import RunRequest
+
+
+def fences(addresses: Sequence[Address], folders: Sequence[Path]) -> dict[str, str]:
+    """For each source that lies in one of the folders now, the first of those."""
+    return {
+        address.key: str(folder.resolve())
+        for address in addresses
+        for folder in reversed(folders)
+        if "://" not in address.location and _lies_in(address, folder.resolve())
+    }
+
+
+def require_inside(address: Address, order: RunRequest) -> None:
+    if (folder := order.fences.get(address.key)) and not _lies_in(address, Path(folder)):
+        raise SourceError(f"{address.location} now leads out of {folder}, so it was not opened.")
+
+
+def _lies_in(address: Address, folder: Path) -> bool:
+    return Path(address.location).resolve().is_relative_to(folder)
