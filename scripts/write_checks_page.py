@@ -2,16 +2,19 @@
 
 from pathlib import Path
 
-from memtend.checks.registry import CHECKS, manual
+from memtend.checks.registry import checks
 
 PAGE = Path(__file__).parents[1] / "docs" / "checks.md"
 
 
 def page() -> str:
-    rows = "".join(f"| [`{name}`](#{name}) | {manual(name).splitlines()[0]} |\n" for name in CHECKS)
-    sections = "".join(f"\n## {name}\n\n{manual(name)}\n" for name in CHECKS)
+    rows = "".join(
+        f"| [`{c.name}`](#{c.name}) | {c.severity if c.default else 'off'} | {c.manual.splitlines()[0]} |\n"
+        for c in checks()
+    )
+    sections = "".join(f"\n## {check.name}\n\n{check.manual}\n" for check in checks())
     made_by = "<!-- Made from the checks' docstrings by scripts/write_checks_page.py. -->"
-    return f"{made_by}\n# Checks\n\n| Check | What it does |\n|---|---|\n{rows}{sections}"
+    return f"{made_by}\n# Checks\n\n| Check | At worst | What it does |\n|---|---|---|\n{rows}{sections}"
 
 
 if __name__ == "__main__":

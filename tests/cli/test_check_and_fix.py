@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from memtend.checks.registry import CHECKS
+from memtend.checks.registry import checks
 from memtend.cli.main import MODULES, build_app
 from memtend.service.demo import write_demo
 from tests.command import memtend
@@ -176,7 +176,9 @@ def _wait_until_reading(keyboard, raw):
 
 
 def test_every_check_has_a_manual_page():
-    assert [line.split()[0] for line in memtend("explain").out.splitlines()] == list(CHECKS)
+    assert [line.split()[0] for line in memtend("explain").out.splitlines()] == [
+        check.name for check in checks()
+    ]
     assert "rotat" in memtend("explain", "secret").out.lower()
 
 

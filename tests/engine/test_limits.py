@@ -55,8 +55,8 @@ def test_a_read_only_source_gets_the_reason_in_place_of_a_fix():
 def test_an_unchanged_namespace_is_not_checked_twice(monkeypatch):
     shelf = Shelf(RULE, RULE, {"user": "bob", "text": "Bob likes tea."})
     first = memtend.check(shelf, **ONLY).findings
-    seen, find = [], duplicate.find
-    monkeypatch.setattr(duplicate, "find", lambda batch, context: seen.extend(batch) or find(batch, context))
+    seen, pools = [], duplicate.pools
+    monkeypatch.setattr(duplicate, "pools", lambda batch, *rest: seen.extend(batch) or pools(batch, *rest))
     shelf.units["3"] = {"user": "bob", "text": "Bob likes coffee."}
     assert memtend.check(shelf, **ONLY).findings == first
     assert [snapshot.namespace for snapshot in seen] == ["bob"]

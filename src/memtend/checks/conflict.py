@@ -12,6 +12,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from memtend.checks.context import Context
+from memtend.checks.registry import Check
 from memtend.checks.shared.pairing import Pool, pools
 from memtend.checks.shared.pairing.headings import same_subject
 from memtend.checks.shared.pairing.pool import JudgedPair
@@ -93,3 +94,15 @@ def _doubt(older: Memory, newer: Memory) -> str:
     if says_more(statement(older.text), statement(newer.text)):
         return "The older says other things too, so it needs an edit."
     return ""
+
+
+CHECK = Check(
+    find=find,
+    group="conflicts",
+    severity="warning",
+    order=40,
+    cacheable=True,
+    task="consolidation",
+    rivals=True,
+    advice="Say which side of each conflict ({}) holds.",
+)

@@ -31,6 +31,7 @@ from memtend.checks.context import Context
 from memtend.checks.evidence import absence, git_at, is_present
 from memtend.checks.mentions import Mention, is_said_to_be_absent, mentions_in
 from memtend.checks.outdated.claims import is_finished_task
+from memtend.checks.registry import Check
 from memtend.checks.shared.fixes import retiring, rewriting
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix
@@ -220,3 +221,6 @@ def _rewritten(changed: Sequence[tuple[Snapshot, Memory, dict[str, str]]], tree:
 def _is_mostly_gone(then: bytes, now: bytes) -> bool:
     old, new = ({line.strip() for line in content.splitlines()} - {b""} for content in (then, now))
     return len(old) >= _FEWEST_LINES and b"\0" not in then and len(old & new) < _SHARE_KEPT * len(old)
+
+
+CHECK = Check(find=find, group="stale", severity="warning", order=60, task="consolidation")

@@ -17,6 +17,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from memtend.checks.context import Context
+from memtend.checks.registry import Check
 from memtend.model.chunking import chunks
 from memtend.model.finding import Finding
 from memtend.model.fix import Fix, IndexAction, RepairIndex
@@ -84,3 +85,14 @@ def _repair(snapshot: Snapshot, index: Index, action: IndexAction, ids: Sequence
     return Fix(
         "review" if last_copy else "safe", summary, tuple(RepairIndex(index.name, id, action) for id in ids)
     )
+
+
+CHECK = Check(
+    find=find,
+    group="other",
+    severity="warning",
+    order=140,
+    task="hygiene",
+    editable=False,
+    advice="An index is still out of step ({}). `memtend check --only drift` names the remedy.",
+)

@@ -15,9 +15,13 @@ are no copies.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import PurePath
 
+from msgspec.structs import replace
+
 from memtend.checks.context import Context
+from memtend.checks.registry import Check
 from memtend.checks.shared.pairing import Pool, budget, pools
 from memtend.checks.shared.pairing.clustering import clusters
 from memtend.checks.shared.pairing.files import copied_files, tier_of_copy
@@ -25,7 +29,7 @@ from memtend.checks.shared.pairing.headings import comparable, same_subject, tog
 from memtend.checks.shared.pairing.pool import JudgedPair, in_order
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix, Retire, Target, Tier
-from memtend.model.memory import Memory
+from memtend.model.memory import KEY_MARK, Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.verdict import Verdict
 from memtend.text.copies import are_two_events
@@ -150,13 +154,24 @@ def _finding(
         names = ", ".join(PurePath(copy.file or "").name for copy in copies)
         summary = f"Delete the file{'s' * (len(copies) > 1)} {names}"
     changes = tuple(Retire(Target.of(copy), "duplicate", Target.of(kept)) for copy in copies)
-    return snapshot.finding(
-        "duplicate",
-        "warning" if sure else "info",
-        why if len(copies) == 1 else f"{why} There are {count}.",
-        [kept, *copies],
-        Fix("safe" if tier == "safe" else "review", summary, changes, likely=tier == "likely"),
-        # Dismissals are kept by id, and version 1 called likely copies safe.
-        key=f"{'review' if tier == 'review' else 'safe'} {kept.section}",
-        location=copies[0].location,
+    fix = Fix("safe" if tier == "safe" else "review", summary, changes, likely=tier == "likely")
+    message = why if len(copies) == 1 else f"{why} There are {count}."
+    made = partial(snapshot.finding, "duplicate", "warning" if sure else "info", message, [kept, *copies])
+    # Dismissals are kept by id, and version 1 took far more copies for safe.
+    finding = made(
+        fix, key=f"{'review' if tier == 'review' else 'safe'} {kept.section}", location=copies[0].location
     )
+    if tier != "review" and KEY_MARK not in kept.section:
+        return finding
+    return replace(finding, other_id=made(key=f"safe {kept.section.partition(KEY_MARK)[0]}").id)
+
+
+CHECK = Check(
+    find=find,
+    group="duplicates",
+    severity="warning",
+    order=30,
+    cacheable=True,
+    task="consolidation",
+    rivals=True,
+)

@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memtend.checks.context import Context
+from memtend.checks.registry import Check
 from memtend.checks.shared.fixes import retiring
 from memtend.model.finding import Finding
 from memtend.model.memory import Memory
@@ -125,3 +126,6 @@ def _echoes(texts: Sequence[str], rules: Sequence[_Rule], context: Context) -> I
     for (pair, reworded), verdict in reversed(list(zip(judged, verdicts, strict=True))):
         if (verdict.first_suffices and not verdict.doubt) or (reworded and verdict.label != "conflict"):
             yield texts[pair.first], rules[pair.second]
+
+
+CHECK = Check(find=find, group="duplicates", severity="warning", order=80, cacheable=True)

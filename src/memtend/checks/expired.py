@@ -15,6 +15,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 
 from memtend.checks.context import Context
+from memtend.checks.registry import Check
 from memtend.checks.shared.corpus import asserted, corpus_of, is_quoted
 from memtend.checks.shared.fixes import can_archive, retiring, shelving
 from memtend.model.finding import Finding
@@ -24,9 +25,8 @@ from memtend.model.snapshot import Snapshot
 from memtend.text import sentences
 from memtend.text.dates import DATE, MONTH, month_end, parse_time
 from memtend.text.display import one_line
-from memtend.text.prefilter import cues
+from memtend.text.prefilter import cues_of
 
-_CUES = cues("until,till,through,thru,expir,valid to , ends,up to and,before ,from 20,lapses,deadline")
 _END = re.compile(
     r"\b(?:until|till|(?:valid|effective|good|frozen|freeze|away|office|leave|vacation|paused|closed|blocked"
     r"|disabled|unavailable|hold) (?:through|thru|to)|(?:expires|lapses)(?: on| at)?|expir(?:y"
@@ -66,7 +66,7 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
             if ends and ends <= context.now and not memory.retired and memory.role == "note":
                 fix = _fix(snapshot, memory, "safe")
                 yield snapshot.finding("expired", "warning", f"Expired on {ends.date()}.", [memory], fix)
-    for snapshot, memory in corpus_of(snapshots, context).containing(_CUES, ("note", "instruction")):
+    for snapshot, memory in corpus_of(snapshots, context).containing(cues_of(_END), ("note", "instruction")):
         said = sentences.split(asserted(memory.text)) if _END.search(memory.text) else []
         for sentence in said:
             if ended := _passed_end(sentence, memory, context.now.date()):
@@ -114,3 +114,13 @@ def _last_day(end: re.Match[str], written: datetime | None) -> date | None:
 def _first_after(day: str, written: date) -> date | None:
     days = (time.date() for year in (written.year, written.year + 1) if (time := parse_time(f"{day} {year}")))
     return next((day for day in days if 0 <= (day - written).days <= _MOST_DAYS_AHEAD), None)
+
+
+CHECK = Check(
+    find=find,
+    group="stale",
+    severity="warning",
+    order=70,
+    task="hygiene",
+    advice="Decide on the memories whose time has passed ({}).",
+)

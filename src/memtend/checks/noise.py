@@ -17,6 +17,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from memtend.checks.context import Context
+from memtend.checks.registry import Check
 from memtend.checks.shared.fixes import retiring
 from memtend.model.finding import Finding
 from memtend.model.memory import Memory
@@ -183,3 +184,6 @@ def _hollow_kind(text: str) -> str | None:
     words = set(_WORD.findall(text))
     kinds = (kind for kind, hollow in _HOLLOW.items() if words <= hollow.words and hollow.phrase.search(text))
     return next(kinds, None)
+
+
+CHECK = Check(find=find, group="other", severity="warning", order=90, cacheable=True)

@@ -8,6 +8,7 @@ model and rewrites no sentence. It is always a review fix.
 from collections.abc import Iterator, Sequence
 
 from memtend.checks.context import Context
+from memtend.checks.registry import Check
 from memtend.checks.shared.pairing import Pool, pools
 from memtend.checks.shared.pairing.budget import worth_merging
 from memtend.checks.shared.pairing.clustering import clusters
@@ -51,3 +52,15 @@ def _links(pool: Pool) -> Iterator[JudgedPair]:
         if free and same_subject(one, other) and worth_merging(one.text, other.text):
             fuller, lesser = sorted((one, other), key=_fullness, reverse=True)
             yield JudgedPair(fuller, lesser, verdict)
+
+
+CHECK = Check(
+    find=find,
+    group="duplicates",
+    severity="info",
+    order=100,
+    cacheable=True,
+    task="consolidation",
+    rivals=True,
+    merges=True,
+)

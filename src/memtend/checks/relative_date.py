@@ -16,13 +16,14 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from memtend.checks.context import Context
+from memtend.checks.registry import Check
 from memtend.checks.shared.corpus import asserted, corpus_of, is_quoted
 from memtend.checks.shared.fixes import rewriting
 from memtend.model.finding import Finding
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.text.dates import DATE, month_end
-from memtend.text.prefilter import cues
+from memtend.text.prefilter import cues, cues_of
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
@@ -45,10 +46,6 @@ _DAYS = {
     "昨天": -1,
 }
 _DIRECTIONS = {"last": -1, "this past": -1, "this": 0, "this coming": 1, "next": 1}
-_CUES = (
-    *_DAYS,
-    *cues(" ago,next ,last ,this , days, weeks, months,in a week,in a month,fortnight, from now"),
-)
 _COUNT = rf"(?:\d\d?|{_VAGUE}|{'|'.join(_COUNTS)}) (?:day|week|fortnight|month|year)s?"
 _OCCASION = (
     "meeting|appointment|interview|flight|demo|exam|standup|call|launch|release|deploy|outage|incident|party"
@@ -114,7 +111,7 @@ class _Period(NamedTuple):
 
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
     for snapshot, memory in corpus_of(snapshots, context).containing(
-        _CUES, ("note", "instruction", "summary")
+        cues_of(_RELATIVE), ("note", "instruction", "summary")
     ):
         if phrases := list(_dating_events(asserted(memory.text))):
             yield _finding(snapshot, memory, phrases, context.now.date())
@@ -251,3 +248,6 @@ def _anchored(phrase: re.Match[str], period: _Period) -> str:
     else:
         anchored = name if governed or not words.isascii() else f"{period.preposition} {name}".lstrip()
     return anchored[0].upper() + anchored[1:] if phrase[0][0].isupper() else anchored
+
+
+CHECK = Check(find=find, group="stale", severity="warning", order=110)

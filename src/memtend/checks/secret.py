@@ -36,6 +36,7 @@ from pathlib import Path
 
 from memtend.checks.context import Context
 from memtend.checks.evidence import git_at
+from memtend.checks.registry import Check
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix, Redact, Target
 from memtend.model.memory import SESSION_REF, Memory
@@ -225,3 +226,14 @@ def _tracked_in(folder: Path, context: Context) -> set[str] | None:
         return git_at(str(folder), context).tracked_here()
     except GitError:
         return None
+
+
+CHECK = Check(
+    find=find,
+    group="policy",
+    severity="error",
+    order=10,
+    task="hygiene",
+    editable=False,
+    advice="Rotate the credentials found ({}), then redact them with `memtend fix --include secret`.",
+)

@@ -16,6 +16,7 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from memtend.checks.context import Context
+from memtend.checks.registry import Check
 from memtend.checks.shared.fixes import can_archive, shelving
 from memtend.model.chunking import chunks
 from memtend.model.finding import Finding
@@ -67,3 +68,6 @@ def _untouched_since(
         groups.setdefault(group, []).append((memory, touched))
     for notes in (part for group in groups.values() for part in chunks(group, _MOST_TOGETHER)):
         yield [memory for memory, _ in notes], max(touched for _, touched in notes)
+
+
+CHECK = Check(find=find, group="stale", severity="info", order=120)

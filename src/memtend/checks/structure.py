@@ -18,6 +18,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from memtend.checks.context import Context
+from memtend.checks.registry import Check
 from memtend.model.finding import Finding, Severity
 from memtend.model.fix import Fix, RepairIndex
 from memtend.model.layout import WHOLE_INDEX, DanglingLink, Layout
@@ -128,3 +129,14 @@ def _oddities(snapshot: Snapshot, layout: Layout) -> Iterator[Finding]:
     for oddity in layout.oddities:
         memories = [by_ref[ref] for ref in oddity.refs]
         yield _finding(snapshot, "warning", oddity.message, oddity.location, oddity.message, memories)
+
+
+CHECK = Check(
+    find=find,
+    group="other",
+    severity="error",
+    order=130,
+    task="hygiene",
+    editable=False,
+    advice="Mend the faults in the files' structure ({}): `memtend check --only structure`.",
+)

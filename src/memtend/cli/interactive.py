@@ -2,10 +2,11 @@
 
 import typer
 
+from memtend.checks.registry import has_rivals
 from memtend.cli.changes import print_fix
 from memtend.cli.report import print_heading
 from memtend.cli.terminal import say
-from memtend.engine.decide import RIVALRIES, keep_only
+from memtend.engine.decide import keep_only
 from memtend.engine.plan import ReservedMemories, plan_of
 from memtend.model.finding import Finding
 from memtend.model.report import Report
@@ -46,7 +47,7 @@ def step_through(report: Report, planned: Plan, writable: set[str]) -> tuple[Pla
 
 def _rivals(finding: Finding, writable: set[str]) -> int:
     """How many memories the person may choose between."""
-    open_to_choice = finding.check in RIVALRIES and finding.source in writable
+    open_to_choice = has_rivals(finding) and finding.source in writable
     return len(finding.memories) if open_to_choice and len(finding.memories) <= _MOST_RIVALS else 0
 
 

@@ -33,13 +33,13 @@ def compare(
 @commands.command()
 def explain(check: Annotated[str | None, typer.Argument(metavar="[CHECK]")] = None) -> None:
     """List the checks, or print one's manual page."""
-    from memtend.checks.registry import CHECKS, manual
+    from memtend.checks.registry import checks, load
 
     if check:
-        say(manual(check.lower()))
+        say(load(check.lower()).manual)
     else:
-        for name in CHECKS:
-            say(f"{name:<14} {manual(name).splitlines()[0]}")
+        for each in checks():
+            say(f"{each.name:<14} {each.manual.splitlines()[0]}")
 
 
 @commands.command()

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from memtend.checks.registry import has_rivals
 from memtend.model.errors import UsageError
 from memtend.model.finding import Finding
 from memtend.model.fix import Add, Archive, Change, Fix, Retire, Rewrite, Target, targets_of
@@ -12,9 +13,6 @@ from memtend.model.memory import MASKED_REF, Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Capabilities
 from memtend.text.display import counted
-
-# The checks whose memories are rivals, so that keeping one of them settles the finding.
-RIVALRIES = frozenset({"duplicate", "conflict", "overlap"})
 
 
 def keep_only(finding: Finding, kept: Memory) -> Finding:
@@ -33,7 +31,7 @@ def reworded(finding: Finding, text: str, capabilities: Capabilities) -> Finding
     changes = finding.fix.changes if finding.fix else ()
     if any(isinstance(change, Add | Rewrite) for change in changes):
         changes = tuple(replace(c, text=text) if isinstance(c, Add | Rewrite) else c for c in changes)
-    elif len(finding.memories) == 1 or (finding.memories and finding.check in RIVALRIES):
+    elif len(finding.memories) == 1 or has_rivals(finding):
         place = Snapshot(source="", namespace="", capabilities=capabilities, memories=())
         changes = place.merge(finding.memories[0], finding.memories[1:], text)
     else:

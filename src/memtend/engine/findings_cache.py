@@ -17,6 +17,7 @@ from memtend.text.cache import code_stamp
 if TYPE_CHECKING:
     from memtend.engine.masking import Masker
 
+MASKING_CHECK = "secret"  # it always runs, and first: the other checks see masked memories
 _SHELF = "findings"
 _Stored = list[tuple[Finding, list[str]]]  # the memories are replaced by their refs
 
@@ -46,8 +47,8 @@ def run_checks(
 
 def find_secrets(snapshots: Sequence[Snapshot], context: Context) -> list[Finding | Unchecked]:
     """Only that a namespace has none is kept, since a finding's ids and places may be the secret."""
-    changed = [entry for entry in _entries(["secret"], snapshots, context) if entry.stored is None]
-    results = run_checks(["secret"], [entry.snapshot for entry in changed], context)
+    changed = [entry for entry in _entries([MASKING_CHECK], snapshots, context) if entry.stored is None]
+    results = run_checks([MASKING_CHECK], [entry.snapshot for entry in changed], context)
     findings = [result for result in results if isinstance(result, Finding)]
     if changed and len(findings) == len(results):
         leaky = {(finding.owner, finding.namespace) for finding in findings}

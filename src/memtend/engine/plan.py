@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import get_args
 
-from memtend.checks.registry import CHECKS
+from memtend.checks.registry import NAMES, load
 from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.finding import Finding
 from memtend.model.fix import Tier
@@ -17,11 +17,11 @@ _SHORTEST_PREFIX = 4
 
 def plan(report: Report, include: Sequence[str] = (), *, likely: bool = False) -> Plan:
     """Plan the safe fixes, the likely ones if asked, and those of the checks and findings in `include`."""
-    checks = {name for name in include if name in CHECKS}
+    checks = {name for name in include if name in NAMES}
     # Naming a finding outranks having dismissed it.
     named = [_named(name, [*report.findings, *report.quiet]) for name in include if name not in checks]
     wanted = [finding for finding in report.findings if is_wanted(finding, checks, likely=likely)]
-    wanted.sort(key=lambda finding: (tier_order(finding), CHECKS.index(finding.check)))
+    wanted.sort(key=lambda finding: (tier_order(finding), load(finding.check).order))
     return plan_of({finding.id: finding for finding in (*named, *wanted)}.values())
 
 
@@ -107,7 +107,7 @@ def _is_id(prefix: str) -> bool:
 
 def _named(prefix: str, findings: Sequence[Finding]) -> Finding:
     if not _is_id(prefix):
-        raise unknown("check or finding", prefix, CHECKS)
+        raise unknown("check or finding", prefix, NAMES)
     by_id = {finding.id: finding for finding in findings}
     finding = by_id[match_id(prefix, by_id)]
     if finding.fix is None:

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from memtend.checks.context import Context
-from memtend.checks.registry import CHECKS, SELF_CONTAINED
-from memtend.engine.findings_cache import find_secrets, run_cached_checks, run_checks
+from memtend.checks.registry import NAMES, checks, load
+from memtend.engine.findings_cache import MASKING_CHECK, find_secrets, run_cached_checks, run_checks
 from memtend.engine.fix_policy import guarded
 from memtend.engine.scan_cache import ScanCache
 from memtend.engine.workspace import Clean, Workspace
@@ -25,6 +25,7 @@ from memtend.model.finding import SEVERITIES, Finding, Unchecked
 from memtend.model.progress import Progress, silent
 from memtend.model.report import Inventory, Report
 from memtend.model.run import left_to_person, was_undone
+from memtend.model.settings import CheckSettings
 from memtend.model.snapshot import Instructions, Repository, Snapshot
 from memtend.model.source import Namespace, is_within
 from memtend.model.suggestions import unknown
@@ -58,15 +59,13 @@ def scan(
     workspace: Workspace, sources: Sequence[Source], scope: ScanScope, progress: Progress = silent
 ) -> Report:
     for name in scope.only:
-        if name not in CHECKS:
-            raise unknown("check", name, CHECKS)
-    disabled = workspace.settings.check.disable
-    names = [name for name in CHECKS if (name in scope.only if scope.only else name not in disabled)]
+        if name not in NAMES:
+            raise unknown("check", name, NAMES)
     inventories = []
     results: list[Finding | Unchecked] = []
     failures = []
     context = partial(Context, scope.now, workspace.settings.check, workspace.cache, progress)
-    view = (names, scope.namespace, scope.namespaces, scope.sample, scope.repository, scope.instructions)
+    view = (scope.only, scope.namespace, scope.namespaces, scope.sample, scope.repository, scope.instructions)
     whole = scope.namespace is None and scope.namespaces is None and scope.sample is None
     for source in sources:
         began, leaky = time.time(), dict[tuple[str, str], bool]()
@@ -78,12 +77,15 @@ def scan(
             continue
         inventories.append(inventory := Inventory(source=source.name, address=source.address))
         found: list[Finding | Unchecked] = []
+        names = chosen_checks(scope.only, workspace.settings.check)
         try:
             with probes.noting() as answers:
                 for snapshots in read(source, scope, progress):
                     for snapshot in snapshots:
                         cache.saw(snapshot.memories)
                     found += _check(names, snapshots, context(), scope, inventory, cache, leaky)
+            # Sorted before it is cached, since knowing the checks' order means importing them.
+            found.sort(key=lambda each: load(each.check).order if isinstance(each, Finding) else 0)
             cache.keep(inventory, found, answers)
             clean = {place for place in leaky if not leaky[place]}
             workspace.clean[source.address.key] = Clean(began, clean, whole and len(clean) == len(leaky))
@@ -97,6 +99,11 @@ def scan(
         if scope.namespace is not None:
             raise NotFoundError(f"There is no namespace '{scope.namespace}' in these sources.")
     return _report(workspace, sources, inventories, results)
+
+
+def chosen_checks(only: Sequence[str], settings: CheckSettings) -> list[str]:
+    chosen = checks(only or set(NAMES) - set(settings.disable))
+    return [check.name for check in chosen if only or check.default or check.name in settings.enable]
 
 
 def read(source: Source, scope: ScanScope, progress: Progress = silent) -> Iterator[list[Snapshot]]:
@@ -184,12 +191,12 @@ def _check(
         inventory.count(snapshot.memories)  # masked, as tags are printed
     if scope.observe:
         scope.observe(snapshots)
-    others = [name for name in names if name != "secret"]
+    others = [name for name in names if name != MASKING_CHECK]
     results = [
-        *shield.results(secrets if "secret" in names else ()),
-        *run_cached_checks([name for name in others if name in SELF_CONTAINED], snapshots, context, shield),
+        *shield.results(secrets if MASKING_CHECK in names else ()),
+        *run_cached_checks([name for name in others if load(name).cacheable], snapshots, context, shield),
         *shield.results(
-            run_checks([name for name in others if name not in SELF_CONTAINED], snapshots, context)
+            run_checks([name for name in others if not load(name).cacheable], snapshots, context)
         ),
     ]
     by_namespace: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
@@ -210,7 +217,8 @@ def _report(
     results: Sequence[Finding | Unchecked],
 ) -> Report:
     findings = [result for result in results if isinstance(result, Finding)]
-    findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), CHECKS.index(finding.check)))
+    order = {check: number for number, check in enumerate(dict.fromkeys(f.check for f in findings))}
+    findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), order[finding.check]))
     troubled = {finding.source for finding in findings}
     asked = [source for source in sources if source.address.key in troubled]
     quiet = {finding for source in asked for finding in workspace.quiet(source)}
@@ -219,8 +227,8 @@ def _report(
     unchecked = dict.fromkeys(result for result in results if isinstance(result, Unchecked))
     return Report(
         sources=inventories,
-        findings=[finding for finding in findings if finding.id not in quiet],
-        quiet=[finding for finding in findings if finding.id in quiet],
+        findings=[finding for finding in findings if quiet.isdisjoint((finding.id, finding.other_id))],
+        quiet=[finding for finding in findings if not quiet.isdisjoint((finding.id, finding.other_id))],
         unchecked=[_masked(item) for item in unchecked],
     )
 

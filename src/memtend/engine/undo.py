@@ -7,7 +7,7 @@ from itertools import product
 
 from msgspec.structs import replace
 
-from memtend.checks.registry import CHECKS
+from memtend.checks.registry import NAMES
 from memtend.engine.apply import Fixer
 from memtend.engine.checkouts import checkouts, require_same_file
 from memtend.engine.credentials import Credentials
@@ -109,7 +109,7 @@ class _Undoer:
     def requeue(self, queue: Database) -> None:
         with queue.reading() as connection:
             is_reviewed = self._run.kind != "fix" or scans.address(connection, self._key)
-        if is_reviewed and (checks := sorted(self._checks.intersection(CHECKS))):
+        if is_reviewed and (checks := sorted(self._checks.intersection(NAMES))):
             namespaces = None if None in self._namespaces else list(filter(None, self._namespaces))
             report = scan(self._workspace, [self._source], ScanScope(only=checks, namespaces=namespaces))
             done = set(self._outcome.done)

@@ -26,6 +26,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     source: str  # the source's key
     namespace: str
     owner: str = ""
+    other_id: str = ""  # what the same texts have as a finding of another tier, whose dismissal holds too
 
     @property
     def version(self) -> str:

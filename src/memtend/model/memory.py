@@ -10,6 +10,7 @@ from msgspec import Struct
 from memtend.model.digest import digest
 
 SESSION_REF = "session:"
+KEY_MARK = "|key:"  # in a section, before the part that comes from the record's key
 MASKED_REF = "masked:"  # in place of a ref that holds a credential. No source finds it.
 
 Status = Literal["unconfirmed", "confirmed", "superseded", "resolved"]

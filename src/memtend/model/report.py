@@ -92,7 +92,7 @@ def tokens_saved(findings: Iterable[Finding]) -> int:
     saved: dict[tuple[str, str], int] = {}
     added = 0
     for finding in findings:
-        if finding.fix is None or finding.check == "stale":  # age is no reason to do without a memory
+        if finding.fix is None or finding.severity == "info":  # a hint, such as age, is no reason to cut
             continue
         sizes = {memory.ref: len(memory.text) for memory in finding.memories if not memory.retired}
         saved.update(((finding.source, gone.ref), sizes.get(gone.ref, 0)) for gone in finding.fix.retires)

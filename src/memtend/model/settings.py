@@ -15,6 +15,7 @@ class _Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 class CheckSettings(_Section, frozen=True):
     disable: tuple[str, ...] = ()
+    enable: tuple[str, ...] = ()  # checks that are off by default
     stale_days: Positive = 90
     effort: Positive = 1  # multiplies the time that the judge may spend on a large namespace
 

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from sqlalchemy import Integer, literal_column, select
 
+from memtend.checks import duplicate
 from memtend.model.errors import AccessError
 from memtend.model.settings import Settings
 from memtend.service.demo import made_up_token, write_demo
@@ -88,7 +89,7 @@ def _play_the_past(maintenance: Maintenance) -> None:
         if week.tidied:
             _let_pass(store, days=5)
             Tasks(maintenance).run("scan", [maintenance.own.key])  # the passing time changed every version
-            reviews.accept(reviews.versioned_ids(check="duplicate"))
+            reviews.accept(reviews.versioned_ids(check=duplicate.CHECK.name))
             Tasks(maintenance).run("scan", [maintenance.own.key])
         _let_pass(store, days=4)
 

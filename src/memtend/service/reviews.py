@@ -7,6 +7,7 @@ from typing import TypedDict, Unpack
 
 from msgspec.structs import replace
 
+from memtend.checks.registry import has_rivals
 from memtend.engine import decide
 from memtend.engine.apply import apply
 from memtend.engine.plan import match_id, plan_of
@@ -115,7 +116,7 @@ class Reviews:
         """Keep one of a finding's rival memories, named by its ref or id, and supersede the others."""
 
         def keeping(finding: Finding, _: Capabilities) -> Finding:
-            if finding.check not in decide.RIVALRIES or len(finding.memories) < 2:
+            if not has_rivals(finding):
                 raise UsageError(f"The memories of finding {finding.id} are not rivals.")
             return decide.keep_only(finding, _named(finding, memory))
 
@@ -144,7 +145,7 @@ class Reviews:
             chosen = [m for m in finding.memories if m.ref in altered or len(finding.memories) == 1]
             if memory is not None:
                 chosen = [_named(finding, memory)]
-            elif not chosen or (finding.check in decide.RIVALRIES and len(chosen) == len(finding.memories)):
+            elif not chosen or (has_rivals(finding) and len(chosen) == len(finding.memories)):
                 raise UsageError(f"Name which memory of finding {finding.id} is to be archived.")
             return decide.shelved(finding, chosen)
 

@@ -7,14 +7,13 @@ from typing import Any
 
 import msgspec
 
-from memtend.checks.registry import CHECKS
+from memtend.checks.registry import NAMES, load
 from memtend.model.errors import UsageError
 from memtend.model.locations import refuse_unclear_password
 from memtend.model.settings import Settings, TaskSettings
 from memtend.model.suggestions import unknown
 
 FILE_NAME = "memtend.toml"
-_ALWAYS_ON = ("secret", "injection")
 # Read where they are used, so that they are never part of a value that could be printed or stored.
 _CREDENTIAL_VARIABLES = ("MEMTEND_TOKEN", "MEMTEND_LLM_API_KEY", "MEMTEND_EMBEDDER_API_KEY")
 
@@ -35,9 +34,11 @@ def load_settings(**overrides: Any) -> Settings:
         raise UsageError(f"Bad setting: {error}") from error
     for location in filter(None, (settings.db, settings.embedder.url, settings.llm.url)):
         refuse_unclear_password(location)
-    for name in settings.check.disable:
-        if name not in CHECKS:
-            raise unknown("check", name, CHECKS, "check.disable")
+    for name in (*settings.check.disable, *settings.check.enable):
+        if name not in NAMES:
+            raise unknown(
+                "check", name, NAMES, "check.disable" if name in settings.check.disable else "check.enable"
+            )
     return settings
 
 
@@ -131,7 +132,7 @@ def _from_project(own: Path) -> Values:
         if key == "sources":
             kept = [s for s in value if "://" not in s and Path(s).resolve().is_relative_to(root.resolve())]
         elif key == "check.disable":
-            kept = [name for name in value if name not in _ALWAYS_ON]
+            kept = [name for name in value if name not in NAMES or load(name).group != "policy"]
         else:
             kept = value if key.startswith("check.") else None
         if kept != value:

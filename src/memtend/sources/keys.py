@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from memtend.model.digest import digest
-from memtend.model.memory import Memory
+from memtend.model.memory import KEY_MARK, Memory
 from memtend.sources.field_names import LIKE_AN_OWNER
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -25,7 +25,9 @@ def keyed(memory: Memory, key: str) -> Memory:
     if _GENERATED.fullmatch(key):
         return memory
     said = _words_of(key)  # hashed, since a key may be a credential
-    return replace(memory, section=memory.section + (said and digest(said)), depends_on=digest(key))
+    return replace(
+        memory, section=memory.section + (said and KEY_MARK + digest(said)), depends_on=digest(key)
+    )
 
 
 def _words_of(key: str) -> str:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from memtend.checks.registry import CHECKS
+from memtend.checks.registry import checks
 from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.suggestions import unknown
 from memtend.model.tasks import Task
@@ -12,21 +12,21 @@ CONSOLIDATION = Task(
     name="consolidation",
     display_name="Consolidation",
     description="Supersede copies, merge overlapping notes, resolve notes on deleted files, find themes.",
-    checks=("duplicate", "conflict", "dead-path", "overlap"),
+    checks=tuple(check.name for check in checks() if check.task == "consolidation"),
     cron="0 3 * * SUN",
 )
 HYGIENE = Task(
     name="hygiene",
     display_name="Hygiene",
     description="Count, archive what was retired long ago, repair the indexes, and look for secrets.",
-    checks=("secret", "injection", "expired", "structure", "drift"),
+    checks=tuple(check.name for check in checks() if check.task == "hygiene"),
     cron="0 4 * * WED",
 )
 SCAN = Task(
     name="scan",
     display_name="Scan",
     description="Run every check and refresh the findings that wait for review. It changes no memory.",
-    checks=CHECKS,
+    checks=tuple(check.name for check in checks() if check.default),
     cron="0 2 * * *",
 )
 BUILT_IN = {task.name: task for task in (CONSOLIDATION, HYGIENE, SCAN)}

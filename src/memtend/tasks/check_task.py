@@ -8,8 +8,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from memtend.checks.dead_path import REWRITTEN
-from memtend.checks.registry import CHECKS
+from memtend.checks.registry import NAMES, check_of, checks
 from memtend.checks.shared.fixes import retiring
+from memtend.engine.findings_cache import MASKING_CHECK
 from memtend.engine.fix_policy import guarded
 from memtend.engine.plan import is_wanted, plan_of, tier_order
 from memtend.engine.scan import ScanScope, scan
@@ -27,7 +28,7 @@ from memtend.tasks.llm_rewriter import LlmRewriter
 from memtend.tasks.retirement_limit import HELD, RetirementLimit, for_review, place_of
 
 _ROUNDS = 4  # a fix can free the memory that another needs
-_PRECEDENCE = (*CHECKS, archiving.CHECK, themes.CHECK)
+_PRECEDENCE = (*(check.name for check in checks()), archiving.CHECK, themes.CHECK)
 _MOST_UNCHECKED = 5
 
 
@@ -100,9 +101,9 @@ class _Tending:
     def _look(self) -> tuple[list[Snapshot], list[Finding]]:
         job = self._job
         snapshots: list[Snapshot] = []
-        names = [name for name in self._checks if name in CHECKS]
+        names = [name for name in self._checks if name in NAMES]
         scope = ScanScope(
-            only=names or ["secret"],
+            only=names or [MASKING_CHECK],
             namespaces=job.share.namespaces[self._source],
             repository=job.repository,
             observe=snapshots.extend,
@@ -120,7 +121,7 @@ class _Tending:
         return snapshots, findings + [found for found in self._own(snapshots, quiet) if found.id not in quiet]
 
     def _consolidated(self, finding: Finding, snapshot: Snapshot) -> Finding:
-        if finding.check == "overlap":
+        if (check := check_of(finding)) and check.merges:
             return self._wordsmith.merge(finding, snapshot)
         if (
             finding.check == "dead-path"

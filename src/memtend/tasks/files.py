@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import yaml
 
-from memtend.checks.registry import CHECKS
+from memtend.checks.registry import NAMES
 from memtend.model import limits
 from memtend.model.errors import UsageError
 from memtend.model.suggestions import unknown
@@ -101,8 +101,8 @@ def load_task(file: Path, root: Path) -> Task:
     if bool(prompt) == bool(checks):
         top.fail("checks", "a task needs either 'default_task' (the prompt) or 'checks', and not both.")
     for check in checks:
-        if check not in CHECKS:
-            top.fail("checks", str(unknown("check", check, CHECKS)))
+        if check not in NAMES:
+            top.fail("checks", str(unknown("check", check, NAMES)))
     execution = top.section("execution", _EXECUTION)
     cron, timezone = _schedule(top)
     return Task(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
 
+from memtend.checks.registry import checks
 from memtend.model.tasks import Figures, TaskRun
 from memtend.tasks.catalog import HYGIENE
 from memtend.tasks.figures import TREND_DAYS, memories_in
@@ -11,14 +12,6 @@ from memtend.text.secrets import mask
 
 _MOST_ROWS = 12
 _BARS = "·▁▂▃▄▅▆▇█"
-_ADVICE = {
-    "secret": "Rotate the credentials found ({}), then redact them with `memtend fix --include secret`.",
-    "injection": "Read the memories that may be prompt injections ({}) before an agent does.",
-    "drift": "An index is still out of step ({}). `memtend check --only drift` names the remedy.",
-    "structure": "Mend the faults in the files' structure ({}): `memtend check --only structure`.",
-    "conflict": "Say which side of each conflict ({}) holds.",
-    "expired": "Decide on the memories whose time has passed ({}).",
-}
 
 
 def summary(
@@ -72,7 +65,7 @@ def _activity(figures: Figures, today: date) -> Iterator[str]:
 
 def _advice(run: TaskRun, figures: Sequence[Figures]) -> Iterator[str]:
     open_findings = [item for each in figures for item in each.get("checks", {}).items()]
-    for check, advice in _ADVICE.items():
+    for check, advice in ((each.name, each.advice) for each in checks() if each.advice):
         if count := sum(n for name, n in open_findings if name in (f"{check} error", f"{check} warning")):
             yield advice.format(f"{count:,}")
     if run.queued and not run.order.dry_run:

@@ -1,9 +1,12 @@
 """Picks out, from very many texts, the few that are worth a closer look."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate
+from re import _parser  # type: ignore[attr-defined]  # no public module parses a pattern
+from typing import Any
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
@@ -18,6 +21,30 @@ def _folded(text: str) -> bytes:
 def cues(listed: str) -> tuple[str, ...]:
     """Cues from a list that commas divide, since a cue may hold spaces."""
     return tuple(listed.split(","))
+
+
+@lru_cache
+def cues_of(pattern: re.Pattern[str]) -> tuple[str, ...]:
+    """Strings of which every match of the pattern holds one, so that a prefilter cannot drift from it."""
+    if not (found := _required(_parser.parse(pattern.pattern, pattern.flags))):
+        raise ValueError(f"No literal text is part of every match of {pattern.pattern}")
+    return tuple(sorted(found))
+
+
+def _required(sequence: Any) -> set[str]:
+    """Of the parts that a match must have, the one whose shortest alternative is longest."""
+    options, run = [], ""
+    for code, value in [*sequence, ("END", sequence)]:
+        if (name := str(code)) == "LITERAL":
+            run += chr(value)
+            continue
+        options.append({run} if run else set())
+        run = ""
+        if name == "BRANCH" and all(branches := [_required(branch) for branch in value[1]]):
+            options.append(set().union(*branches))
+        elif name == "SUBPATTERN" or (name.endswith("_REPEAT") and value[0]):
+            options.append(_required(value[-1]))
+    return max(options, key=lambda option: min(map(len, option), default=0))
 
 
 @lru_cache

@@ -29,6 +29,7 @@ from memtend.checks.injection.invisible_characters import (
     without_hidden,
 )
 from memtend.checks.injection.patterns import CUES, InjectionMatch, orders_in
+from memtend.checks.registry import Check
 from memtend.checks.shared.fixes import retiring, rewriting
 from memtend.model.finding import Finding, Severity
 from memtend.model.memory import Memory
@@ -90,3 +91,14 @@ def _hidden(snapshot: Snapshot, memory: Memory, severity: Severity, hidden: str)
         else None
     )
     return snapshot.finding("injection", severity, message, [memory], fix)
+
+
+CHECK = Check(
+    find=find,
+    group="policy",
+    severity="error",
+    order=20,
+    cacheable=True,
+    task="hygiene",
+    advice="Read the memories that may be prompt injections ({}) before an agent does.",
+)

@@ -40,6 +40,7 @@ from memtend.checks.outdated.claims import (
 )
 from memtend.checks.outdated.git_evidence import Landed
 from memtend.checks.outdated.subjects import PLANNER, Sought, is_asked_for, subject_of
+from memtend.checks.registry import Check
 from memtend.checks.shared.corpus import corpus_of
 from memtend.checks.shared.fixes import retiring, rewriting
 from memtend.model.finding import Finding, Unchecked
@@ -261,3 +262,6 @@ def _fix(snapshot: Snapshot, claim: Claim) -> Fix | None:
     if memory.role == "summary" or says_more or _SEVERAL_CLAUSES.search(memory.text):
         return None
     return retiring(snapshot, [memory], "done")
+
+
+CHECK = Check(find=find, group="stale", severity="warning", order=50)

@@ -23,16 +23,16 @@ class Corpus:
             live = [memory for memory in snapshot.memories if memory.is_live(context.now)]
             self._memories += live
             self._homes += [snapshot] * len(live)
-        self.sieve = Prefilter([memory.text for memory in self._memories])
+        self.prefilter = Prefilter([memory.text for memory in self._memories])
 
     def at(self, positions: Iterable[int], roles: Collection[str]) -> Iterator[tuple[Snapshot, Memory]]:
-        """The memories that the sieve picked, in their order."""
+        """The memories that the prefilter picked, in their order."""
         for position in sorted(positions):
             if (memory := self._memories[position]).role in roles:
                 yield self._homes[position], memory
 
     def containing(self, cues: Iterable[str], roles: Collection[str]) -> Iterator[tuple[Snapshot, Memory]]:
-        return self.at(self.sieve.containing(cues), roles)
+        return self.at(self.prefilter.containing(cues), roles)
 
 
 def corpus_of(snapshots: Sequence[Snapshot], context: Context) -> Corpus:

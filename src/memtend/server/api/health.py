@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from memtend.checks.registry import CheckGroup, checks
 from memtend.model.errors import UsageError
 from memtend.model.finding import QueuedFinding
 from memtend.model.operation import Operation
@@ -56,25 +57,25 @@ def overview(caller: CallerServices, query: Scope) -> Overview:
 @routes("GET", "/memory/stale")
 def stale(caller: CallerServices, query: Place) -> Page[QueuedFinding]:
     """List the stale, outdated and expired notes, and those with dead paths or relative dates."""
-    return _found(caller, query, "stale", "outdated", "expired", "dead-path", "relative-date")
+    return _found(caller, query, "stale")
 
 
 @routes("GET", "/memory/policy")
 def policy(caller: CallerServices, query: Place) -> Page[QueuedFinding]:
     """List the secrets and the injected instructions."""
-    return _found(caller, query, "secret", "injection")
+    return _found(caller, query, "policy")
 
 
 @routes("GET", "/memory/dedup")
 def dedup(caller: CallerServices, query: Place) -> Page[QueuedFinding]:
-    """List the duplicates, and the notes that overlap."""
-    return _found(caller, query, "duplicate", "overlap")
+    """List the duplicates, the notes that overlap, and those that echo an instruction."""
+    return _found(caller, query, "duplicates")
 
 
 @routes("GET", "/memory/conflicts")
 def conflicts(caller: CallerServices, query: Place) -> Page[QueuedFinding]:
     """List the memories that contradict each other."""
-    return _found(caller, query, "conflict")
+    return _found(caller, query, "conflicts")
 
 
 @routes("GET", "/memory/trend")
@@ -118,6 +119,8 @@ def reembed(caller: CallerServices, body: Reembedding) -> Operation:
     return caller.operations.reembed(**body.given())
 
 
-def _found(caller: CallerServices, place: Place, *checks: str) -> Page[QueuedFinding]:
+def _found(caller: CallerServices, place: Place, group: CheckGroup) -> Page[QueuedFinding]:
     caller.survey.require_place(place.namespace, place.source)
-    return caller.reviews.page(check=checks, **place.given())
+    return caller.reviews.page(
+        check=[check.name for check in checks() if check.group == group], **place.given()
+    )

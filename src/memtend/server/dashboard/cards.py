@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from memtend.engine.decide import RIVALRIES
+from memtend.checks.registry import check_of, checks, has_rivals
 from memtend.engine.diff import DiffLine, fix_diff
 from memtend.model.finding import QueuedFinding
 from memtend.model.fix import Add, Archive, RepairIndex, Rewrite, kind_of, targets_of
@@ -21,15 +21,18 @@ class Group(NamedTuple):
     checks: tuple[str, ...]
 
 
+_TITLES = {
+    "policy": "Secrets and injection",
+    "conflicts": "Conflicts",
+    "duplicates": "Duplicates",
+    "stale": "Stale and outdated",
+    "requests": "From agents",
+    "other": "Other",
+}
+_PROPOSED = {"stale": ["archive"], "requests": ["agent-request", "proposal", "theme"]}  # by no check
 GROUPS = {
-    "policy": Group("Secrets and injection", ("secret", "injection")),
-    "conflicts": Group("Conflicts", ("conflict",)),
-    "duplicates": Group("Duplicates", ("duplicate", "overlap", "echo")),
-    "stale": Group(
-        "Stale and outdated", ("stale", "outdated", "expired", "dead-path", "relative-date", "archive")
-    ),
-    "requests": Group("From agents", ("agent-request", "proposal", "theme")),
-    "other": Group("Other", ("noise", "structure", "drift")),
+    name: Group(title, (*(c.name for c in checks() if c.group == name), *_PROPOSED.get(name, ())))
+    for name, title in _TITLES.items()
 }
 
 _FATES = {
@@ -39,8 +42,6 @@ _FATES = {
     "archive": "Would be archived",
     "redact": "Still holds the secret",
 }
-# Rewording or archiving a memory would leave these faults where they are.
-_ONLY_AS_PROPOSED = frozenset({"secret", "structure", "drift"})
 _MOST_SHOWN = 6
 _CHARACTERS = 3_000
 
@@ -77,7 +78,7 @@ def card_of(finding: QueuedFinding) -> Card:
     fates = {target.ref: _FATES[kind_of(change)] for change in changes for target in targets_of(change)}
     texts = [change.text for change in changes if isinstance(change, Add | Rewrite)]
     staying = [memory for memory in memories if memory.ref not in fates]
-    rivals = finding.check in RIVALRIES and len(memories) > 1
+    rivals = has_rivals(finding)
     withheld = bool(memories) and not any(memory.text for memory in memories)
     survivor = staying[0] if len(staying) == 1 and not texts else None
     shown = memories if len(memories) <= _MOST_SHOWN else (*memories[: _MOST_SHOWN - 1], memories[-1])
@@ -97,7 +98,7 @@ def card_of(finding: QueuedFinding) -> Card:
         )
         for memory in shown
     ]
-    is_open = finding.check not in _ONLY_AS_PROPOSED
+    is_open = (check := check_of(finding)) is None or check.editable
     draft = None
     if is_open and not withheld and len(texts) <= 1 and (texts or rivals or len(memories) == 1):
         draft = texts[0] if texts else (survivor or memories[-1]).text

@@ -4,13 +4,14 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
+from memtend.checks import drift
 from memtend.model.tasks import Task
 from memtend.model.upkeep import DEAD_SHARE_LIMIT
 from memtend.server.dashboard.page_request import Field, Visitor
 
 router = APIRouter(prefix="/database")
 
-_INDEX_SYNC = Task(name="index-sync", display_name="Index sync", checks=("drift",))
+_INDEX_SYNC = Task(name="index-sync", display_name="Index sync", checks=(drift.CHECK.name,))
 
 
 @router.get("")
@@ -24,7 +25,7 @@ def database(visit: Visitor) -> Response:
         dead_limit=DEAD_SHARE_LIMIT,
         backups=visit.store.backups(),
         embedding=visit.store.embedding_status(),
-        drift=sum(count.count for count in visit.caller.reviews.counts(check="drift")),
+        drift=sum(count.count for count in visit.caller.reviews.counts(check=drift.CHECK.name)),
     )
 
 

@@ -148,7 +148,7 @@ class _Passage:
             self._introduction,
             self._record_of(text),
             self._before if follows else "",
-            self._subject if (lacks_subject := _NO_SUBJECT.match(text)) else "",
+            *([self._subject] if (lacks_subject := _NO_SUBJECT.match(text)) and self._subject else []),
         )
         if not lacks_subject and _NAMED_SUBJECT.match(text):
             self._subject = text
