@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from memtend.store import reviews
+from memtend.history import review_queue
 
 
 class Rivals:
@@ -30,4 +30,4 @@ class Rivals:
 
 def requeue(store, findings, **fix):
     """Queue findings again with some fields of their fixes changed."""
-    reviews.put(store.database, [replace(found, fix=replace(found.fix, **fix)) for found in findings])
+    review_queue.put(store.database, [replace(found, fix=replace(found.fix, **fix)) for found in findings])

@@ -3,6 +3,7 @@ import json
 import pytest
 
 import memtend as api
+from memtend.history import erasure
 from memtend.model.access import Actor
 from memtend.model.errors import AccessError, NotFoundError, UsageError
 from memtend.model.records import HeldForReviewError
@@ -10,7 +11,6 @@ from memtend.service.maintenance import Maintenance
 from memtend.service.reviews import Reviews
 from memtend.service.runs import purge_history
 from memtend.service.tasks import Tasks
-from memtend.store import task_text
 from tests.command import memtend
 from tests.credentials import credentials
 from tests.tasks.scene import OVERLAPPING, UNRELATED, active, fill, notes_file, services, texts_in
@@ -171,7 +171,7 @@ def test_purging_a_memory_clears_what_quotes_it(store, home):
 def test_a_purge_during_a_run_keeps_it_from_storing_what_it_had_read(store):
     fill(store, BRANCHES)
     tasks, reviews = services(store)
-    run = tasks.run("consolidation", progress=lambda *_: task_text.purge(store.database, None))
+    run = tasks.run("consolidation", progress=lambda *_: erasure.purge(store.database, None))
     assert (reviews.page().total, tasks.decisions(run.id)[0].text) == (0, None)
 
 
@@ -179,7 +179,7 @@ def test_a_secret_that_was_recognised_late_is_cleared(store):
     fill(store, BRANCHES)
     tasks, reviews = services(store)
     run = tasks.run("consolidation")
-    task_text.redact(store.database, lambda value: json.loads(json.dumps(value).replace("trunk", "REDACTED")))
+    erasure.redact(store.database, lambda value: json.loads(json.dumps(value).replace("trunk", "REDACTED")))
     assert "trunk" not in f"{reviews.page()}{tasks.decisions(run.id)}"
 
 

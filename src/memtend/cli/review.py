@@ -13,7 +13,7 @@ from memtend.model.errors import UsageError
 from memtend.text.display import counted
 
 if TYPE_CHECKING:
-    from memtend.engine.shown import ShownVersions
+    from memtend.history.shown import ShownVersions
     from memtend.model.finding import Finding
     from memtend.model.run import Outcome
     from memtend.service.reviews import Filters, Reviews
@@ -150,7 +150,7 @@ class _Queue(NamedTuple):
 
 @contextmanager
 def _opened() -> Iterator[_Queue]:
-    from memtend.engine.shown import ShownVersions
+    from memtend.history.shown import ShownVersions
     from memtend.service.reviews import Reviews
 
     with maintained() as maintenance, maintenance.site.workspace() as workspace:

@@ -6,11 +6,13 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from memtend.engine.credentials import Credentials
-from memtend.engine.placeholders import Concealer
 from memtend.engine.recording import concealed, described
 from memtend.engine.recover import writing
 from memtend.engine.remnants import clear_remnants, mask_copies
 from memtend.engine.workspace import Workspace
+from memtend.history.erasure import mask_sessions
+from memtend.history.journal import JournalEntry, fixes_of, image_hash
+from memtend.history.placeholders import Concealer
 from memtend.model.chunking import chunks
 from memtend.model.errors import ChangedError, MemtendError
 from memtend.model.fix import Add, Fix, Rewrite
@@ -18,8 +20,6 @@ from memtend.model.progress import Progress, silent
 from memtend.model.run import MadeFix, Outcome, Plan, Run, new_run_id
 from memtend.model.source import Capture, Skipped
 from memtend.sources.protocol import Source
-from memtend.store.journal import JournalEntry, fixes_of, image_hash
-from memtend.store.upkeep.remnants import mask_sessions
 from memtend.text.secrets import known_secrets
 
 _ATTEMPTS = 3  # against a writer that takes no lock

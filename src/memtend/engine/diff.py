@@ -15,7 +15,7 @@ from memtend.sources.protocol import Source
 from memtend.text.secrets import Redactor, mask
 
 if TYPE_CHECKING:
-    from memtend.store.journal import JournalEntry
+    from memtend.history.journal import JournalEntry
 
 _LONGEST_VALUE = 16  # a longer list of numbers is a vector
 
@@ -67,7 +67,7 @@ def run_diff(
     The `source` may know of more credentials than the entries show.
     """
     from memtend.engine.credentials import Credentials, secrets_in_edits
-    from memtend.engine.placeholders import Revealed
+    from memtend.history.placeholders import Revealed
 
     edits = [Revealed([entry], {}).entries[0].edit for entry in entries if entry.changes]
     secrets = secrets_in_edits(address, edits, workspace.cache)

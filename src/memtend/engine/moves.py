@@ -10,12 +10,12 @@ import msgspec
 from msgspec.structs import replace
 
 from memtend.engine.workspace import Workspace
+from memtend.history.journal import Journal, JournalEntry
 from memtend.model.errors import UsageError
 from memtend.model.run import Detail, Run
 from memtend.model.source import Address
 from memtend.sources.files.source import FileSource
 from memtend.sources.protocol import Source
-from memtend.store.journal import Journal, JournalEntry
 
 _Renames = dict[Path, Path]  # the first that a path lies within applies
 

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 
 from memtend.engine.checkouts import checkouts
 from memtend.engine.credentials import Credentials
-from memtend.engine.placeholders import Concealer
 from memtend.engine.reverse import groups
+from memtend.history.journal import JournalEntry
+from memtend.history.placeholders import Concealer
 from memtend.model.fix import Add, Change, Rewrite
 from memtend.model.run import Detail, MadeFix
 from memtend.model.source import Edit
 from memtend.sources.protocol import Source
-from memtend.store.journal import JournalEntry
 from memtend.text.secrets import Redactor
 
 _Value = TypeVar("_Value")

@@ -7,15 +7,15 @@ from dataclasses import replace as replace_entry
 
 from msgspec.structs import replace
 
-from memtend.engine.placeholders import Revealed
 from memtend.engine.remnants import clear_remnants
 from memtend.engine.reverse import groups, reversal, write
 from memtend.engine.workspace import Workspace
+from memtend.history.journal import Journal, JournalEntry, fixes_of, image_hash
+from memtend.history.placeholders import Revealed
 from memtend.model.errors import ChangedError, MemtendError
 from memtend.model.source import Image
 from memtend.sources.detect import reopen
 from memtend.sources.protocol import Source
-from memtend.store.journal import Journal, JournalEntry, fixes_of, image_hash
 from memtend.text.display import visible
 
 

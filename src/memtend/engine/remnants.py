@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 
 from memtend.engine.workspace import Workspace
+from memtend.history import erasure
 from memtend.sources.protocol import Source
-from memtend.store import task_text
 from memtend.store.database import Database
 from memtend.text.secrets import Redactor
 
@@ -19,7 +19,7 @@ def mask_copies(workspace: Workspace, source: Source, secrets: Collection[str]) 
         journal.rewrite_images(related, redactor)
     with _databases(workspace, source) as databases:
         for database in databases:
-            task_text.redact(database, redactor)
+            erasure.redact(database, redactor)
 
 
 def clear_remnants(workspace: Workspace, source: Source, secrets: Collection[str]) -> Sequence[str]:
@@ -28,7 +28,7 @@ def clear_remnants(workspace: Workspace, source: Source, secrets: Collection[str
     with _databases(workspace, source) as databases:
         for database in databases:
             if secrets:  # a task may have stored more meanwhile
-                task_text.redact(database, Redactor(secrets))
+                erasure.redact(database, Redactor(secrets))
             database.scrub()
     return source.scrub(secrets)
 
@@ -36,7 +36,7 @@ def clear_remnants(workspace: Workspace, source: Source, secrets: Collection[str
 @contextmanager
 def _databases(workspace: Workspace, source: Source) -> Iterator[Collection[Database]]:
     """Each once, and a source's own through the handle that holds its lock."""
-    with task_text.keeping_history(workspace.settings.db) as stores:
+    with erasure.keeping_history(workspace.settings.db) as stores:
         journalling = (journal.database for journal in workspace.journals(source))
         yield {database.location: database for database in (*stores, *journalling)}.values()
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
+from memtend.history.journal import JournalEntry
 from memtend.model.source import Image
 from memtend.sources.protocol import Source
-from memtend.store.journal import JournalEntry
 
 
 def groups(entries: Sequence[JournalEntry]) -> list[list[JournalEntry]]:

@@ -11,22 +11,22 @@ from memtend.checks.registry import NAMES
 from memtend.engine.apply import Fixer
 from memtend.engine.checkouts import checkouts, require_same_file
 from memtend.engine.credentials import Credentials
-from memtend.engine.placeholders import Concealer, Revealed
 from memtend.engine.plan import match_id
 from memtend.engine.recording import with_versions
 from memtend.engine.recover import recover_all, writing
 from memtend.engine.reverse import groups, reversal, write
 from memtend.engine.scan import ScanScope, scan
 from memtend.engine.workspace import Workspace
+from memtend.history import review_queue, scans
+from memtend.history.journal import JournalEntry, fixes_of
+from memtend.history.placeholders import Concealer, Revealed
 from memtend.model.errors import ChangedError, MemtendError, NotFoundError
 from memtend.model.progress import Progress, silent
 from memtend.model.run import Checkout, Detail, MadeFix, Outcome, Run
 from memtend.model.source import Image, Namespace, Skipped
 from memtend.sources.detect import reopen
 from memtend.sources.protocol import Source
-from memtend.store import reviews, scans
 from memtend.store.database import Database
-from memtend.store.journal import JournalEntry, fixes_of
 from memtend.text.secrets import MARK
 
 
@@ -114,7 +114,7 @@ class _Undoer:
             report = scan(self._workspace, [self._source], ScanScope(only=checks, namespaces=namespaces))
             done = set(self._outcome.done)
             found = [finding for finding in report.findings if finding.id in done]
-            reviews.put(queue, found, owned=self._source.journal() is not None)
+            review_queue.put(queue, found, owned=self._source.journal() is not None)
 
     def _entangled(self, batches: Sequence[str], wanted: Collection[str]) -> set[str]:
         """The wanted fixes, those that share a unit with them, and those made to the same files later."""

@@ -4,13 +4,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from memtend.history import dismissals
 from memtend.model.settings import JOURNAL_FILE, Settings
 from memtend.sources.protocol import Source
-from memtend.store import glance
 from memtend.text.cache import Cache
 
 if TYPE_CHECKING:
-    from memtend.store.journal import Journal
+    from memtend.history.journal import Journal
 
 
 class Clean(NamedTuple):
@@ -55,7 +55,7 @@ class Workspace:
     def quiet(self, source: Source, reason: str = "dismissed") -> set[str]:
         """`Journal.quiet`, of all the source's journals."""
         key = source.address.key
-        if (found := glance.quiet(self._home / JOURNAL_FILE, key, reason)) is None:
+        if (found := dismissals.quiet(self._home / JOURNAL_FILE, key, reason)) is None:
             found = self._local_journal().quiet(key, reason)
         return found.union(*(each.quiet(key, reason) for each in (source.journal(), self._shared) if each))
 
@@ -73,8 +73,8 @@ class Workspace:
 
     def _local_journal(self) -> "Journal":
         if self._local is None:
+            from memtend.history.journal import Journal
             from memtend.store.database import Database
-            from memtend.store.journal import Journal
 
             self._local = Journal(Database(str(self._home / JOURNAL_FILE)))
         return self._local

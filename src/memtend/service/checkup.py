@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from memtend.engine.dismiss import remember_shown
 from memtend.engine.plan import plan as plan_fixes
 from memtend.engine.scan import ScanScope, scan
-from memtend.engine.shown import ShownVersions
 from memtend.engine.workspace import Workspace
+from memtend.history.shown import ShownVersions
 from memtend.model.errors import MemtendError, UsageError
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.progress import Progress, silent
@@ -128,12 +128,12 @@ class Checkup:
 
     def _leave_review_queue(self, made: Sequence[str]) -> None:
         """A task may have queued the same findings. If its store is out of reach, a scan drops them."""
-        from memtend.store import reviews, task_text
+        from memtend.history import erasure, review_queue
 
-        with suppress(MemtendError), task_text.keeping_history(self.workspace.settings.db) as stores:
+        with suppress(MemtendError), erasure.keeping_history(self.workspace.settings.db) as stores:
             for store in stores:
                 with store.transaction() as connection:
-                    reviews.remove(connection, made)
+                    review_queue.remove(connection, made)
 
     def __enter__(self) -> Self:
         return self

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memtend.engine.workspace import Workspace
+from memtend.history.journal import Journal
 from memtend.model.access import Actor
 from memtend.model.errors import NotFoundError
 from memtend.model.progress import Progress, silent
@@ -18,7 +19,6 @@ from memtend.service.store import Store
 from memtend.sources.detect import reopen
 from memtend.sources.protocol import Source
 from memtend.sources.store.source import KIND, StoreSource
-from memtend.store.journal import Journal
 from memtend.tasks.run_context import RunContext, has_users
 
 if TYPE_CHECKING:

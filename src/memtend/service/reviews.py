@@ -12,6 +12,8 @@ from memtend.engine import decide
 from memtend.engine.apply import apply
 from memtend.engine.plan import match_id, plan_of
 from memtend.engine.recover import recover_all
+from memtend.history import review_queue, scans
+from memtend.history.journal import Journal
 from memtend.model.errors import ChangedError, NotFoundError, UsageError
 from memtend.model.finding import Finding, QueuedFinding
 from memtend.model.fix import Add, Archive, Change, RepairIndex, Retire, Rewrite
@@ -23,8 +25,7 @@ from memtend.model.source import Address, Capabilities, Skipped
 from memtend.model.tasks import FindingCount
 from memtend.service.maintenance import Maintenance
 from memtend.service.store import Store, inputs
-from memtend.store import auditing, reviews, scans
-from memtend.store.journal import Journal
+from memtend.store import auditing
 from memtend.text.secrets import MARK
 
 Ids = str | Sequence[str]
@@ -60,13 +61,13 @@ class Reviews:
         """The worst first."""
         conditions = self._conditions(filters)
         with self._database.reading(self._rights) as connection:
-            page = reviews.page(connection, *conditions, limit=limit, offset=offset)
+            page = review_queue.page(connection, *conditions, limit=limit, offset=offset)
         return Page([self._shown(*item) for item in page.items], page.total, offset, limit)
 
     def counts(self, **filters: Unpack[Filters]) -> list[FindingCount]:
         conditions = self._conditions(filters)
         with self._database.reading(self._rights) as connection:
-            return reviews.counts(connection, *conditions)
+            return review_queue.counts(connection, *conditions)
 
     def ids(self, **filters: Unpack[Filters]) -> list[str]:
         """Of all that `page` would list."""
@@ -76,7 +77,9 @@ class Reviews:
         """Of all that `page` would list, for a decision in bulk."""
         conditions = self._conditions(filters)
         with self._database.reading(self._rights) as connection:
-            return [f"{id}@{version}" for id, version in reviews.versions(connection, *conditions).items()]
+            return [
+                f"{id}@{version}" for id, version in review_queue.versions(connection, *conditions).items()
+            ]
 
     def whole_id(self, prefix: str) -> str:
         known = self.ids()
@@ -227,9 +230,9 @@ class Reviews:
         outdated = [finding.id for finding in made]
         with self._database.reading() as connection:
             for place, refs in changed.items():
-                outdated += reviews.about(connection, refs, *reviews.at(*place))
+                outdated += review_queue.about(connection, refs, *review_queue.at(*place))
         with self._database.transaction() as connection:
-            reviews.remove(connection, outdated)
+            review_queue.remove(connection, outdated)
 
     def _log(self, action: str, findings: Sequence[Finding]) -> None:
         with self._database.transaction(self._actor) as connection:
@@ -244,24 +247,24 @@ class Reviews:
                     check=finding.check,
                 )
 
-    def _conditions(self, filters: Filters) -> list[reviews.Condition]:
+    def _conditions(self, filters: Filters) -> list[review_queue.Condition]:
         for name in filters.keys() - Filters.__optional_keys__:
             raise TypeError(f"unexpected keyword argument '{name}'")
         check, likely = inputs.names(filters.pop("check", ()), "check"), filters.pop("likely", False)
         wanted = {name: inputs.text(value, name) for name, value in filters.items() if value is not None}
-        return [*reviews.matching(check=check, likely=likely, **wanted), *self._own_only()]
+        return [*review_queue.matching(check=check, likely=likely, **wanted), *self._own_only()]
 
-    def _own_only(self) -> list[reviews.Condition]:
-        own = reviews.matching(source=self._maintenance.own.key, owner=self._actor.user)
+    def _own_only(self) -> list[review_queue.Condition]:
+        own = review_queue.matching(source=self._maintenance.own.key, owner=self._actor.user)
         return [] if self._actor.is_admin else own
 
     def _load(self, action: str, ids: Ids, *, dismissed: bool = False) -> list[tuple[QueuedFinding, str]]:
         """Another user's finding is answered like one that does not exist, but counts as a refusal."""
         wanted = list(_versions(ids))
         with self._database.reading() as connection:
-            found = reviews.get(connection, wanted, *self._own_only(), dismissed=dismissed)
+            found = review_queue.get(connection, wanted, *self._own_only(), dismissed=dismissed)
             missing = [id for id in wanted if id not in found]
-            foreign = reviews.get(connection, missing, dismissed=dismissed)
+            foreign = review_queue.get(connection, missing, dismissed=dismissed)
         if foreign:
             with self._database.transaction(self._actor) as connection:
                 auditing.log(connection, self._actor, action, refused=True)

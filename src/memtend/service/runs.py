@@ -18,7 +18,7 @@ from memtend.sources.protocol import Source
 from memtend.store.presence import may_exist
 
 if TYPE_CHECKING:
-    from memtend.store.journal import Journal
+    from memtend.history.journal import Journal
 
 
 def history(limit: int | None = None) -> list[Run]:
@@ -46,14 +46,14 @@ def undo(
     """
     from memtend.engine.moves import following
     from memtend.engine.undo import undo as undo_run
-    from memtend.store import task_text
+    from memtend.history import erasure
 
     with _Journals() as journals, ExitStack() as opened:
         found = journals.find(run)
         found.require_undoable()
         given = _open_for(found, sources, opened)
         workspace = opened.enter_context(journals.workspace_of(found))
-        stores = opened.enter_context(task_text.keeping_history(workspace.settings.db))
+        stores = opened.enter_context(erasure.keeping_history(workspace.settings.db))
         with following(workspace, found, given) as moved:
             named = [fixes] if isinstance(fixes, str) else fixes
             return undo_run(workspace, moved, given, progress, named, stores)
@@ -95,7 +95,7 @@ def changes(run: str, listing: Callable[[list[MadeFix]], object] = len) -> Itera
 
 def purge_history(run: str | None = None, *, namespace: str | None = None) -> int:
     """Destroy the text that the journal holds for a run or a namespace, which then cannot be undone."""
-    from memtend.store import task_text
+    from memtend.history import erasure
 
     if run is None and namespace is None:
         raise UsageError("Name the run or the namespace whose journal entries are to be destroyed.")
@@ -105,12 +105,12 @@ def purge_history(run: str | None = None, *, namespace: str | None = None) -> in
         for found in runs:
             for source, journal in journals.holding(found):
                 purged += journal.purge(source, run=found.id, namespace=namespace)
-        with task_text.keeping_history(journals.workspace.settings.db) as stores:
+        with erasure.keeping_history(journals.workspace.settings.db) as stores:
             keys: Sequence[str | None]
             keys = [address.key for address in journals.find(run).sources] if run else [None]
             for store in stores:
                 for key in keys:
-                    task_text.purge(store, key, namespace=namespace)
+                    erasure.purge(store, key, namespace=namespace)
         journals.workspace.cache.clear()
         # Even if nothing was left to purge: an earlier try may have been killed just before this.
         journals.scrub(runs)
@@ -132,8 +132,8 @@ class _Journals(ExitStack):
         self.workspace = self.enter_context(Workspace(settings))
         self._journals = self.workspace.journals()
         if may_exist(settings.db):
+            from memtend.history.journal import Journal
             from memtend.store.database import Database
-            from memtend.store.journal import Journal
 
             self._journals.append(Journal(self.enter_context(Database(settings.db))))
 

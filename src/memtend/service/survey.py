@@ -8,6 +8,7 @@ from msgspec import Struct
 from sqlalchemy import select
 
 from memtend.engine.scan import ScanScope, select_namespaces
+from memtend.history import scans
 from memtend.model.errors import MemtendError, NotFoundError
 from memtend.model.records import Counts
 from memtend.model.tasks import FindingCount, ScanSummary
@@ -15,7 +16,6 @@ from memtend.service.maintenance import Maintenance
 from memtend.service.reviews import Reviews
 from memtend.service.store import Store, inputs
 from memtend.service.tasks import Tasks
-from memtend.store import scans
 from memtend.store.upkeep.health import last_maintenance
 
 Verdict = Literal["errors", "unchecked", "warnings", "healthy"]

@@ -10,6 +10,8 @@ from tempfile import TemporaryDirectory
 from msgspec.structs import replace
 
 from memtend.engine.diff import DiffLine, run_diff
+from memtend.history import scans
+from memtend.history.journal import Journal
 from memtend.model import limits
 from memtend.model.errors import LimitError, MemtendError, UsageError
 from memtend.model.locations import bare_url
@@ -21,9 +23,7 @@ from memtend.model.tasks import Decision, FindingsOnDay, ScanSummary, Task, Task
 from memtend.service.maintenance import Maintenance
 from memtend.service.schedules import Scheduling
 from memtend.service.store import Store, inputs
-from memtend.store import scans
 from memtend.store.database import Database
-from memtend.store.journal import Journal
 from memtend.store.task_history import TaskHistory
 from memtend.tasks.run_context import has_users
 from memtend.tasks.runner import Runner

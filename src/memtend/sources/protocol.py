@@ -10,7 +10,7 @@ from memtend.model.source import Address, Capabilities, Capture, Edit, Image, Na
 from memtend.sources.fields_merge import revert_fields
 
 if TYPE_CHECKING:
-    from memtend.store.journal import Journal
+    from memtend.history.journal import Journal
 
 
 class Source(Protocol):

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from memtend.history import agent_requests
 from memtend.model.errors import NotFoundError
-from memtend.store import agent_requests, forgetting, lifecycle
+from memtend.store import forgetting, lifecycle
 from memtend.store.rows import Row, is_live, is_repeat, read_by, record_of, repeat_key
 from memtend.store.writer import Writer
 from memtend.text.copies import rank

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from memtend.store.agent_requests import is_protected
+from memtend.history.agent_requests import is_protected
 from memtend.store.lifecycle import set_status, status_in_use
 from memtend.store.rows import Row, is_live, read_by, twin_key
 from memtend.store.writer import Writer

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from memtend.engine.apply import apply
 from memtend.engine.workspace import Workspace
+from memtend.history import review_queue
+from memtend.history.journal import Journal, fixes_of
 from memtend.model.errors import MemtendError
 from memtend.model.finding import Finding
 from memtend.model.progress import Progress
@@ -16,8 +18,7 @@ from memtend.model.run import Plan, Run, left_to_person, was_undone
 from memtend.model.snapshot import Repository
 from memtend.model.tasks import LISTED_MEMORIES, Action, Decision, Shard, ShardResult, TaskRun
 from memtend.sources.protocol import Source
-from memtend.store import auditing, reviews
-from memtend.store.journal import Journal, fixes_of
+from memtend.store import auditing
 from memtend.store.task_history import TaskHistory
 from memtend.tasks.run_context import RunContext, has_users
 from memtend.text.secrets import mask
@@ -141,7 +142,7 @@ class Job:
         if findings and not self.order.dry_run:
             with self.history.database.transaction():
                 if self.history.tally(self.run.id):
-                    reviews.put(
+                    review_queue.put(
                         self.site.database,
                         findings,
                         run=self.run.id if proposals else None,
@@ -170,7 +171,7 @@ class Job:
                 for d in pending
                 if d.finding and d.finding in skipped
             )
-            reviews.remove(connection, sorted(done))
+            review_queue.remove(connection, sorted(done))
             for source, namespace in dict.fromkeys((d.source, d.namespace) for d in made):
                 if source != self.site.database.location:  # which logs its own changes
                     auditing.log(

@@ -5,12 +5,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from memtend.engine.workspace import Workspace
+from memtend.history.journal import Journal
 from memtend.model.access import Actor
 from memtend.model.settings import Settings
 from memtend.model.source import Address
 from memtend.sources.protocol import Source
 from memtend.store.database import Database
-from memtend.store.journal import Journal
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,14 @@ from datetime import UTC, datetime
 
 from memtend.engine.recover import recover_all
 from memtend.engine.scan import ScanScope, batched, select_namespaces
+from memtend.history import review_queue, scans
 from memtend.model.access import SHARED
 from memtend.model.errors import MemtendError, NotFoundError, UsageError
 from memtend.model.progress import Progress, silent
 from memtend.model.source import Address, Namespace
 from memtend.model.tasks import Figures, ScanSummary, Shard, ShardResult, TaskRun, TaskStatus
 from memtend.sources.protocol import Source
-from memtend.store import auditing, reviews, scans
+from memtend.store import auditing
 from memtend.store.database import BusyError
 from memtend.store.task_history import TaskHistory
 from memtend.tasks.catalog import SCAN
@@ -206,11 +207,13 @@ class Runner:
         with database.transaction() as connection:
             for source, (_, after) in figures.items():
                 if checks:
-                    covered = reviews.matching(source=source, check=checks, namespace=run.order.namespace)
-                    reviews.sweep(connection, *covered, before=run.started_at)
+                    covered = review_queue.matching(
+                        source=source, check=checks, namespace=run.order.namespace
+                    )
+                    review_queue.sweep(connection, *covered, before=run.started_at)
                 if run.order.namespace is None:
                     severities: Counter[str] = Counter()
-                    for found in reviews.counts(connection, *reviews.matching(source=source)):
+                    for found in review_queue.counts(connection, *review_queue.matching(source=source)):
                         severities[found.severity] += found.count
                     kept = {
                         name: group

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from memtend.history import agent_requests
 from memtend.model.access import SHARED
 from memtend.model.errors import AccessError, NotFoundError
 from memtend.model.fix import Archive, Retire, Rewrite
 from memtend.model.records import HeldForReviewError, Record
 from memtend.service.store import inputs
 from memtend.service.store.upkeep import Upkeep
-from memtend.store import agent_requests, embedding, forgetting, lifecycle
+from memtend.store import embedding, forgetting, lifecycle
 from memtend.store.rows import Row, content_of, record_of
 from memtend.store.writer import Writer, writing
 

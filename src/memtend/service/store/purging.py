@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import cast, get_args
 
+from memtend.history import erasure, purging
+from memtend.history.purging import PurgeRequest, PurgeSelection
 from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.progress import Progress, silent
 from memtend.model.upkeep import Purged, PurgeKind, PurgePreview
 from memtend.service.store import inputs
 from memtend.service.store.moving import Moving
 from memtend.service.store.upkeep import PURGE_LOCK
-from memtend.store import task_text
 from memtend.store.rows import Row, record_of, twin_key
-from memtend.store.upkeep import log, purging
-from memtend.store.upkeep.purging import PurgeRequest, PurgeSelection
+from memtend.store.upkeep import log
 from memtend.store.writer import writing
 
 Names = str | Iterable[str] | None
@@ -117,12 +117,10 @@ class Purging(Moving):
 
     def _purge_task_history(self, choice: PurgeRequest, chosen: PurgeSelection) -> None:
         """Tasks keep their history in the configured store, whichever source they ran on."""
-        with task_text.keeping_history(self.settings.db) as stores:
+        with erasure.keeping_history(self.settings.db) as stores:
             for other in stores:
                 is_other = other.location != self.database.location
-                if is_other and task_text.after_purge(
-                    other, self.database.location, choice.kind, chosen.rows
-                ):
+                if is_other and erasure.after_purge(other, self.database.location, choice.kind, chosen.rows):
                     other.scrub()
 
     def _copies(self, choice: PurgeRequest, rows: list[Row]) -> list[str]:
@@ -135,9 +133,7 @@ class Purging(Moving):
                 return table in ("memories", "sessions") and row["owner"] == choice.user
             return table == "memories" and (row["id"] in ids or twin_key(row) in texts)
 
-        from memtend.store.upkeep import remnants
-
-        copies = remnants.files_holding(self.database, holds)
+        copies = erasure.files_holding(self.database, holds)
         if choice.kind == "memories":
             with self.database.reading() as connection:
                 copies += purging.still_holding(connection, rows, self.actor.reads)

@@ -4,6 +4,8 @@ import threading
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from memtend.history import erasure
+from memtend.history.journal import Journal
 from memtend.model.access import OWNER, Actor
 from memtend.model.fix import Fix
 from memtend.model.snapshot import Snapshot
@@ -26,8 +28,6 @@ from memtend.sources.store.reading import list_namespaces, read_contents
 from memtend.sources.store.staging import StoreStaging
 from memtend.store.database import Database
 from memtend.store.embedding import Models
-from memtend.store.journal import Journal
-from memtend.store.upkeep import remnants
 from memtend.store.writer import Writer, writing
 
 KIND = "memtend"
@@ -119,7 +119,7 @@ class StoreSource(Source):
         return reverting.revert(edit, current)
 
     def scrub(self, secrets: Collection[str]) -> Sequence[str]:
-        return remnants.after_redaction(self.database, secrets)
+        return erasure.after_redaction(self.database, secrets)
 
     def journal(self) -> Journal:
         return Journal(self.database, self._owner)

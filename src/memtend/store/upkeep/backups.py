@@ -8,12 +8,12 @@ from pathlib import Path
 
 from sqlalchemy import select
 
+from memtend.history import erasure
 from memtend.model.access import Actor
 from memtend.model.digest import digest
 from memtend.model.errors import SourceError
 from memtend.model.progress import Progress
 from memtend.model.upkeep import Backup, Restored, RestorePreview
-from memtend.store import task_text
 from memtend.store.database import Database
 from memtend.store.migrations import whole_schema
 from memtend.store.rows import read_by, twin_key
@@ -114,7 +114,7 @@ class Backups:
             writer.renew(connection.scalars(select(revisions.c.owner)).all())
             held = connection.execute(select(memories.c.id, memories.c.content))
             lost = read_by(connection, "id", [id for id, content in held if (id, content) not in restored])
-            task_text.purge_quotes(database, database.location, {row["id"]: row["text"] for row in lost})
+            erasure.purge_quotes(database, database.location, {row["id"]: row["text"] for row in lost})
             for name, table in whole_schema().tables.items():
                 if name in (*dump.CONTENT, *dump.DERIVED) and name not in ("revisions", "models"):
                     connection.execute(table.delete())

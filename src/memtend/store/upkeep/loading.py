@@ -7,8 +7,9 @@ from typing import Any
 import msgspec
 from sqlalchemy import select
 
+from memtend.history import review_queue
 from memtend.model.upkeep import Imported
-from memtend.store import forgetting, lifecycle, reviews, succession, vector_index
+from memtend.store import forgetting, lifecycle, succession, vector_index
 from memtend.store.embedding import Place, open_namespaces
 from memtend.store.rows import Row, content_of, is_repeat, new_ids, read_by, repeat_key, twin_key
 from memtend.store.schema.access import users
@@ -179,7 +180,7 @@ class Loader:
             if self._whole:
                 self._insert(name, moved)
             else:
-                reviews.put_back(self._writer.database, moved)
+                review_queue.put_back(self._writer.database, moved)
 
     def _relocated(self, value: Any) -> Any:
         """Undo and schedules must act on this store, and not on the one that it was copied from."""

@@ -2,12 +2,13 @@
 
 import msgspec
 
+from memtend.history import review_queue
 from memtend.model.access import Actor
 from memtend.model.finding import Finding
 from memtend.model.fix import Change, Fix, Retire, Rewrite, Target
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Capabilities
-from memtend.store import auditing, reviews
+from memtend.store import auditing
 from memtend.store.rows import Row, record_of
 from memtend.store.schema.journal import quiet
 from memtend.store.writer import Writer
@@ -46,7 +47,9 @@ def ask(writer: Writer, action: str, rows: list[Row], *changes: Change) -> str:
     if not writer.connection.execute(
         quiet.select().filter_by(finding=finding.id, reason="dismissed")
     ).first():
-        reviews.put(writer.database, [msgspec.convert(redact(body, secrets_in([body])), Finding)], run=CHECK)
+        review_queue.put(
+            writer.database, [msgspec.convert(redact(body, secrets_in([body])), Finding)], run=CHECK
+        )
     where = {"namespace": place["namespace"], "memory": rows[0]["id"]}
     auditing.log(writer.connection, writer.actor, action, **where, refused=True, finding=finding.id)
     return finding.id

@@ -11,11 +11,11 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Row, Select, bindparam, delete, func, insert, or_, select, update
 
+from memtend.history.dismissals import UNDONE, key_of
 from memtend.model.digest import digest
 from memtend.model.run import Detail, MadeFix, Run, new_run_id
 from memtend.model.source import Address, Edit, Image
 from memtend.store.database import Database
-from memtend.store.glance import UNDONE, key_of
 from memtend.store.schema.journal import edits, quiet, run_sources, runs
 
 _NO_DETAIL = Detail()

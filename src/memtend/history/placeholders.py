@@ -15,9 +15,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from memtend.history.journal import JournalEntry
 from memtend.model.run import Placeholder
 from memtend.model.source import Image
-from memtend.store.journal import JournalEntry
 from memtend.text.secrets import MARK, Redactor
 from memtend.text.secrets.shapes import is_random
 

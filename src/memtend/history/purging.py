@@ -7,10 +7,11 @@ from datetime import datetime
 
 from sqlalchemy import Connection, Table, func, select
 
+from memtend.history import erasure
 from memtend.model.access import SHARED
 from memtend.model.memory import Memory
 from memtend.model.upkeep import PurgeKind
-from memtend.store import forgetting, task_text
+from memtend.store import forgetting
 from memtend.store.migrations import whole_schema
 from memtend.store.rows import Row, among, read_by, read_where, record_of, twin_key
 from memtend.store.schema.memories import answers, memories, sessions
@@ -111,10 +112,8 @@ def destroy(writer: Writer, choice: PurgeRequest) -> tuple[PurgeSelection, int]:
         mark = memories.update().where(among(memories.c.id)).values(deleted_at=writer.now)
         connection.execute(mark, {"values": chosen.ids})  # at once, which spares a statement for each
         hidden = forgetting.purge(writer, [row | {"deleted_at": writer.now} for row in chosen.rows])
-    from memtend.store.upkeep import remnants  # it loads the rules for credentials
-
-    remnants.forget_edits(connection, database.location, chosen.ids)
-    task_text.after_purge(database, database.location, choice.kind, chosen.rows)
+    erasure.forget_edits(connection, database.location, chosen.ids)
+    erasure.after_purge(database, database.location, choice.kind, chosen.rows)
     if choice.kind == "user":
         for table in _of_users():
             connection.execute(table.delete().where(table.c.owner == choice.user))
