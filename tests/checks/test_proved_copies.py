@@ -47,6 +47,7 @@ LIKELY = {
     "a state on two days": records("The shop is shut on holidays.", MONDAY, FRIDAY),
     "two sessions of one user": records("I like jazz.", *({"user_id": "u", "session_id": s} for s in "xy")),
     "two sessions about code": records(RULE, {"session_id": "x"}, {"session_id": "y"}),
+    "two sessions on a rule": records("Prices are in cents.", {"session_id": "x"}, {"session_id": "y"}),
     "an unknown kind of id": records(RULE, {"id": "tk-1"}, {"id": "tk-2"}),
     "a capital inside": notes("The theme is Dark.", "The theme is dark."),
     "an order, apart": notes("Use tabs.", "Lunch starts at noon.", "Use tabs."),

@@ -73,7 +73,9 @@ def is_personal(text: str) -> bool:
     said = _lowered(text)
     if not _LISTS["personal_subjects"].isdisjoint(said):
         return True
-    return len(said) <= _LONGEST_EVENT and said[0] != "the" and not _IDENTIFIER.search(f"{text} ")
+    # "Name is Ola" has lost its "my", but "Prices are in cents" has not.
+    is_general = said[0] == "the" or not {"are", "must", "should"}.isdisjoint(said[1:_SUBJECT_WORDS])
+    return len(said) <= _LONGEST_EVENT and not is_general and not _IDENTIFIER.search(f"{text} ")
 
 
 def names_its_subject(text: str, *, opens_section: bool = False) -> bool:
