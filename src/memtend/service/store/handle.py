@@ -1,48 +1,81 @@
-"""Opening a store."""
+"""An open store's connections and caller, and authorising that caller. Every refusal is logged."""
 
-import os
-from typing import Self
+import copy
+from threading import Event
+from typing import NoReturn, Self
 
-from memtend.model.access import OWNER
+from sqlalchemy import select
+
+from memtend.model.access import SHARED, Actor
+from memtend.model.errors import AccessError, NotFoundError
 from memtend.model.settings import Settings
-from memtend.service.settings import load_settings
-from memtend.service.store.accounts import Accounts
-from memtend.service.store.changing import Changing
-from memtend.service.store.purging import Purging
-from memtend.service.store.remembering import Remembering
+from memtend.service.store import inputs
+from memtend.store import auditing
+from memtend.store.answering import OpenAnswers
 from memtend.store.database import Database
 from memtend.store.embedding import Models
-from memtend.text.embedders import Embedder, Embedders
+from memtend.store.recall.index_cache import IndexCache
+from memtend.store.rows import Row, read_by
+from memtend.store.schema.memories import memories
 
 
-class Store(Remembering, Changing, Purging, Accounts):
-    """An open store, acting as one user or agent. Threads may share it."""
+class StoreHandle:
+    """All the state of an open store. The functions in this package take it as their first argument."""
 
-    def close(self) -> None:
-        """Close the connections, which every handle made from this one shares."""
-        try:
-            self._answers.flush()
-        finally:
-            self.database.close()
+    def __init__(self, database: Database, models: Models, settings: Settings, actor: Actor) -> None:
+        self.database = database
+        self.models = models
+        self.settings = settings
+        self.actor = actor
+        self.recall_indexes = IndexCache()
+        self.answer_writer = OpenAnswers(database)
+        self.has_written = Event()  # shared by all handles
 
-    def __enter__(self) -> Self:
-        return self
+    def acting_as(self, actor: Actor) -> Self:
+        """Give a handle on the same connections for another actor. It checks nothing, and costs nothing."""
+        handle = copy.copy(self)
+        handle.actor = actor
+        return handle
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def require_owner(self, action: str) -> None:
+        if self.actor.role != "owner":
+            self.refuse(action, "Only the owner may do this.")
 
+    def require_admin(self, action: str) -> None:
+        if not self.actor.is_admin:
+            self.refuse(action, "Only an admin or the owner may do this.")
 
-def open_store(
-    location: str | os.PathLike[str] | None = None,
-    *,
-    embedder: Embedder | None = None,
-    settings: Settings | None = None,
-) -> Store:
-    """Open a file or a PostgreSQL URL as its owner, making the store if need be.
+    def require_person(self, action: str, memory: str | None = None) -> None:
+        if not self.actor.is_person:
+            self.refuse(action, "Only a person may do this, not an agent.", memory=memory)
 
-    The location defaults to the setting `db`. `embedder` stands in for the one that the settings name.
-    """
-    settings = settings or load_settings()
-    database = Database(os.fspath(location or settings.db))
-    embedders = Embedders(settings.embedder, *([embedder] if embedder else []))
-    return Store(database, Models(database, embedders), settings, OWNER)
+    def require_writable(self, action: str, owner: str, namespace: str, memory: str | None = None) -> None:
+        if owner == SHARED and not self.actor.is_admin:
+            why = f"Only an admin or the owner may change the shared namespace {namespace}."
+            self.refuse(action, why, namespace=namespace, memory=memory)
+
+    def refuse(
+        self, action: str, why: str, *, namespace: str | None = None, memory: str | None = None
+    ) -> NoReturn:
+        """Log and raise. Call it outside any transaction, or the entry is rolled back with it."""
+        self.log_refusal(self.actor, action, namespace, memory)
+        raise AccessError(why)
+
+    def log_refusal(
+        self, actor: Actor | None, action: str, namespace: str | None, memory: str | None
+    ) -> None:
+        with self.database.transaction(actor) as connection:
+            auditing.log(connection, actor, action, namespace=namespace, memory=memory, refused=True)
+
+    def find_memory(self, action: str, id: str) -> Row:
+        """Another user's memory is answered like one that does not exist, but counts as a refusal."""
+        id = inputs.name(id, "id")
+        with self.database.reading(self.actor) as connection:
+            rows = read_by(connection, "id", [id])
+        if rows and rows[0]["owner"] in self.actor.reads:
+            return rows[0]
+        with self.database.reading() as connection:
+            exists = connection.execute(select(memories.c.id).filter_by(id=id)).first()
+        if exists:
+            self.log_refusal(self.actor, action, None, id)
+        raise NotFoundError(f"There is no memory {id}.")

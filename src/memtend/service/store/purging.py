@@ -10,8 +10,10 @@ from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.progress import Progress, silent
 from memtend.model.upkeep import Purged, PurgeKind, PurgePreview
 from memtend.service.store import inputs
-from memtend.service.store.moving import Moving
-from memtend.service.store.upkeep import PURGE_LOCK
+from memtend.service.store.backup_files import backups_of
+from memtend.service.store.browsing import require_namespace
+from memtend.service.store.handle import StoreHandle
+from memtend.service.store.upkeep import PURGE_LOCK, finish_purge
 from memtend.store.rows import Row, record_of, twin_key
 from memtend.store.upkeep import log
 from memtend.store.writer import writing
@@ -22,119 +24,131 @@ _BACKED_UP = ("duplicates", "expired")
 _SAMPLE = 20
 
 
-class Purging(Moving):
-    def preview_purge(
-        self, kind: PurgeKind | str, *, ids: Names = None, user: str | None = None, namespace: Names = None
-    ) -> PurgePreview:
-        """Say what `purge` would destroy."""
-        from memtend.text.secrets import redact, secrets_in
+def preview_purge(
+    store: StoreHandle,
+    kind: PurgeKind | str,
+    *,
+    ids: Names = None,
+    user: str | None = None,
+    namespace: Names = None,
+) -> PurgePreview:
+    """Say what `purge` would destroy."""
+    from memtend.text.secrets import redact, secrets_in
 
-        choice = self._choice(kind, ids, user, namespace, None)
-        chosen = self._choose(choice)
-        with self.database.reading() as connection:
-            derived = purging.count_derived(connection, chosen)
-        readable = [row for row in chosen.rows if row["owner"] in self.actor.reads]
-        sample = [record_of(row) for row in readable[:_SAMPLE]]
-        return PurgePreview(
-            kind=choice.kind,
-            as_of=choice.as_of,
-            count=len(chosen.rows),
-            confirmed=sum(row["status"] == "confirmed" for row in chosen.rows),
-            owners=chosen.owners,
-            derived=derived,
-            backs_up=choice.kind in _BACKED_UP,
-            sample=redact(sample, secrets_in(sample)),
-        )
+    choice = _purge_request(store, kind, ids, user, namespace, None)
+    chosen = _select(store, choice)
+    with store.database.reading() as connection:
+        derived = purging.count_derived(connection, chosen)
+    readable = [row for row in chosen.rows if row["owner"] in store.actor.reads]
+    sample = [record_of(row) for row in readable[:_SAMPLE]]
+    return PurgePreview(
+        kind=choice.kind,
+        as_of=choice.as_of,
+        count=len(chosen.rows),
+        confirmed=sum(row["status"] == "confirmed" for row in chosen.rows),
+        owners=chosen.owners,
+        derived=derived,
+        backs_up=choice.kind in _BACKED_UP,
+        sample=redact(sample, secrets_in(sample)),
+    )
 
-    def purge(
-        self,
-        kind: PurgeKind | str,
-        *,
-        ids: Names = None,
-        user: str | None = None,
-        namespace: Names = None,
-        as_of: datetime | str | None = None,
-        progress: Progress = silent,
-    ) -> Purged:
-        """Destroy "duplicates", "expired" memories, the "memories" in `ids`, or all of one "user".
 
-        The first two take a backup first, may be narrowed by `user` and `namespace`, and spare what was
-        written or expired after `as_of`, the time of the preview.
-        """
-        choice = self._choice(kind, ids, user, namespace, as_of)
-        chosen = self._choose(choice)
-        if not chosen.rows and choice.kind != "user":
-            return Purged(count=0)
-        backup = (
-            self._backups().take(self.actor, "before a purge", progress)
-            if choice.kind in _BACKED_UP
-            else None
-        )
-        progress("Purging", 0, 0)
-        self._purge_task_history(choice, chosen)  # first, since after a kill the ids would be gone
-        self._answers.flush()
-        with self.database.lock(PURGE_LOCK):
-            with writing(self.database, self.actor, all_rows=True) as writer:
-                chosen, hidden = purging.destroy(writer, choice)
-                log.record(
-                    self.database, self.actor, "purge", writer.now, kind=choice.kind, count=len(chosen.rows)
-                )
-            copies = self._finish_purge()
-        copies += self._copies(choice, chosen.rows)
-        return Purged(count=len(chosen.rows), hidden=hidden, backup=backup, unreachable=copies)
+def purge(
+    store: StoreHandle,
+    kind: PurgeKind | str,
+    *,
+    ids: Names = None,
+    user: str | None = None,
+    namespace: Names = None,
+    as_of: datetime | str | None = None,
+    progress: Progress = silent,
+) -> Purged:
+    """Destroy "duplicates", "expired" memories, the "memories" in `ids`, or all of one "user".
 
-    def _choice(
-        self, kind: str, ids: Names, user: str | None, namespace: Names, as_of: datetime | str | None
-    ) -> PurgeRequest:
-        self.require_admin("purge")
-        now = datetime.now(UTC)
-        choice = PurgeRequest(
-            kind=cast("PurgeKind", inputs.one_of(get_args(PurgeKind))(kind, "kind of purge")),
-            as_of=min(inputs.moment(as_of, "as_of"), now) if as_of else now,
-            ids=inputs.names(ids or (), "ids"),
-            user=None if user is None else inputs.name(user, "user"),
-            namespaces=inputs.prefixes(namespace),
-        )
-        if (choice.kind == "memories") != bool(choice.ids):
-            raise UsageError("Give ids for a purge of named memories, and for no other kind.")
-        if choice.kind == "user" and not choice.user:
-            raise UsageError("Name the user whose memories are to be purged.")
-        if choice.kind not in _BACKED_UP and (choice.namespaces or (choice.ids and choice.user)):
-            raise UsageError("Only a purge of duplicates or of expired memories can be narrowed.")
-        self.require_namespace(choice.namespaces)
-        return choice
+    The first two take a backup first, may be narrowed by `user` and `namespace`, and spare what was
+    written or expired after `as_of`, the time of the preview.
+    """
+    choice = _purge_request(store, kind, ids, user, namespace, as_of)
+    chosen = _select(store, choice)
+    if not chosen.rows and choice.kind != "user":
+        return Purged(count=0)
+    backup = (
+        backups_of(store).take(store.actor, "before a purge", progress) if choice.kind in _BACKED_UP else None
+    )
+    progress("Purging", 0, 0)
+    _purge_task_history(store, choice, chosen)  # first, since after a kill the ids would be gone
+    store.answer_writer.flush()
+    with store.database.lock(PURGE_LOCK):
+        with writing(store.database, store.actor, all_rows=True) as writer:
+            chosen, hidden = purging.destroy(writer, choice)
+            log.record(
+                store.database, store.actor, "purge", writer.now, kind=choice.kind, count=len(chosen.rows)
+            )
+        copies = finish_purge(store)
+    copies += _remaining_copies(store, choice, chosen.rows)
+    return Purged(count=len(chosen.rows), hidden=hidden, backup=backup, unreachable=copies)
 
-    def _choose(self, choice: PurgeRequest) -> PurgeSelection:
-        with self.database.reading() as connection:
-            chosen = purging.choose(connection, choice)
-            is_stranger = choice.user and not purging.has_rows_of(connection, choice.user)
-        missing = sorted(set(choice.ids) - set(chosen.ids))
-        if missing or is_stranger:
-            self._finish_purge()  # this may be the second try, after a kill
-            what = f"no memory {missing[0]}" if missing else f"nothing of the user {choice.user}"
-            raise NotFoundError(f"There is {what}. Nothing was purged.")
-        return chosen
 
-    def _purge_task_history(self, choice: PurgeRequest, chosen: PurgeSelection) -> None:
-        """Tasks keep their history in the configured store, whichever source they ran on."""
-        with erasure.keeping_history(self.settings.db) as stores:
-            for other in stores:
-                is_other = other.location != self.database.location
-                if is_other and erasure.after_purge(other, self.database.location, choice.kind, chosen.rows):
-                    other.scrub()
+def _purge_request(
+    store: StoreHandle,
+    kind: str,
+    ids: Names,
+    user: str | None,
+    namespace: Names,
+    as_of: datetime | str | None,
+) -> PurgeRequest:
+    store.require_admin("purge")
+    now = datetime.now(UTC)
+    choice = PurgeRequest(
+        kind=cast("PurgeKind", inputs.one_of(get_args(PurgeKind))(kind, "kind of purge")),
+        as_of=min(inputs.moment(as_of, "as_of"), now) if as_of else now,
+        ids=inputs.names(ids or (), "ids"),
+        user=None if user is None else inputs.name(user, "user"),
+        namespaces=inputs.prefixes(namespace),
+    )
+    if (choice.kind == "memories") != bool(choice.ids):
+        raise UsageError("Give ids for a purge of named memories, and for no other kind.")
+    if choice.kind == "user" and not choice.user:
+        raise UsageError("Name the user whose memories are to be purged.")
+    if choice.kind not in _BACKED_UP and (choice.namespaces or (choice.ids and choice.user)):
+        raise UsageError("Only a purge of duplicates or of expired memories can be narrowed.")
+    require_namespace(store, choice.namespaces)
+    return choice
 
-    def _copies(self, choice: PurgeRequest, rows: list[Row]) -> list[str]:
-        if choice.kind == "duplicates":  # their text lives on by design
-            return []
-        ids, texts = {row["id"] for row in rows}, {twin_key(row) for row in rows}
 
-        def holds(table: str, row: Row) -> bool:
-            if choice.kind == "user":
-                return table in ("memories", "sessions") and row["owner"] == choice.user
-            return table == "memories" and (row["id"] in ids or twin_key(row) in texts)
+def _select(store: StoreHandle, choice: PurgeRequest) -> PurgeSelection:
+    with store.database.reading() as connection:
+        chosen = purging.choose(connection, choice)
+        is_stranger = choice.user and not purging.has_rows_of(connection, choice.user)
+    missing = sorted(set(choice.ids) - set(chosen.ids))
+    if missing or is_stranger:
+        finish_purge(store)  # this may be the second try, after a kill
+        what = f"no memory {missing[0]}" if missing else f"nothing of the user {choice.user}"
+        raise NotFoundError(f"There is {what}. Nothing was purged.")
+    return chosen
 
-        copies = erasure.files_holding(self.database, holds)
-        if choice.kind == "memories":
-            with self.database.reading() as connection:
-                copies += purging.still_holding(connection, rows, self.actor.reads)
-        return copies
+
+def _purge_task_history(store: StoreHandle, choice: PurgeRequest, chosen: PurgeSelection) -> None:
+    """Tasks keep their history in the configured store, whichever source they ran on."""
+    with erasure.keeping_history(store.settings.db) as stores:
+        for other in stores:
+            is_other = other.location != store.database.location
+            if is_other and erasure.after_purge(other, store.database.location, choice.kind, chosen.rows):
+                other.scrub()
+
+
+def _remaining_copies(store: StoreHandle, choice: PurgeRequest, rows: list[Row]) -> list[str]:
+    if choice.kind == "duplicates":  # their text lives on by design
+        return []
+    ids, texts = {row["id"] for row in rows}, {twin_key(row) for row in rows}
+
+    def holds(table: str, row: Row) -> bool:
+        if choice.kind == "user":
+            return table in ("memories", "sessions") and row["owner"] == choice.user
+        return table == "memories" and (row["id"] in ids or twin_key(row) in texts)
+
+    copies = erasure.files_holding(store.database, holds)
+    if choice.kind == "memories":
+        with store.database.reading() as connection:
+            copies += purging.still_holding(connection, rows, store.actor.reads)
+    return copies

@@ -1,0 +1,90 @@
+"""Importing exports, other stores and other tools' memories."""
+
+import os
+from collections.abc import Iterable
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memtend.model.errors import UsageError
+from memtend.model.progress import Progress, silent
+from memtend.model.source import SourceOptions
+from memtend.model.upkeep import Imported
+from memtend.service.store import inputs
+from memtend.service.store.handle import StoreHandle
+from memtend.service.store.reembedding import run_embedding_jobs
+from memtend.store.upkeep import dump, export_file, log
+from memtend.store.upkeep.backups import reporting
+from memtend.store.upkeep.dump import Batch
+from memtend.store.upkeep.loading import Loader, is_unused
+from memtend.store.writer import writing
+
+if TYPE_CHECKING:
+    from memtend.service.sources import Where
+
+
+def import_from(
+    store: StoreHandle,
+    *sources: "Where",
+    namespace: str | None = None,
+    user: str | None = None,
+    options: SourceOptions | None = None,
+    embed: bool = True,
+    progress: Progress = silent,
+) -> Imported:
+    """Add the memories of exports, other memtend stores, or any source; each all or not at all.
+
+    Another tool's memories become `user`'s, below `namespace`. Their vectors are taken over if
+    `options.embedder` names their model. The rest are made afterwards, or only queued without `embed`.
+    """
+    from memtend.service.sources import open_named
+    from memtend.service.store.converting import Converter, prefixes_of
+    from memtend.sources.store.source import StoreSource
+
+    store.require_owner("import")
+    prefix, user = namespace and inputs.namespace(namespace), user and inputs.name(user, "user")
+    options, total = options or SourceOptions(), Imported()
+    with ExitStack() as opened:
+        exports = [path for where in sources if (path := _export_at(where))]
+        found = open_named([where for where in sources if not _export_at(where)], options, opened)
+        stores = [source.database for source in found if isinstance(source, StoreSource)]
+        if (exports or stores) and (prefix or user):
+            raise UsageError("A memtend store or export keeps its own namespaces and users.")
+        if any(other.location == store.database.location for other in stores):
+            raise UsageError("A store cannot be imported into itself.")
+        for path in exports:
+            _load(store, export_file.read(path), export_file.header_of(path).source, total, progress)
+        for other in stores:
+            with other.reading() as connection:
+                _load(store, dump.dump(connection), other.location, total, progress)
+        others = [source for source in found if not isinstance(source, StoreSource)]
+        for source, below in zip(others, prefixes_of(others, prefix), strict=True):
+            converter = Converter(source, store.actor, user, below, options, total.unread)
+            _load(store, converter.batches(), None, total, progress)
+    store.database.analyse()
+    if embed:
+        total.unembedded = run_embedding_jobs(store, progress=progress, patient=False).errors
+    return total
+
+
+def _load(
+    store: StoreHandle, batches: Iterable[Batch], origin: str | None, total: Imported, progress: Progress
+) -> None:
+    started = datetime.now(UTC)
+    with writing(store.database, store.actor, all_rows=True) as writer:
+        loader = Loader(writer, store.models.default, origin=origin, whole=bool(origin) and is_unused(writer))
+        loaded = loader.load(reporting(batches, progress, "Importing", 0))
+        counts = {name: getattr(loaded, name) for name in ("added", "present", "deleted", "vectors")}
+        log.record(store.database, store.actor, "import", started, **counts)
+    for name, count in counts.items():
+        setattr(total, name, getattr(total, name) + count)
+
+
+def _export_at(where: "Where") -> Path | None:
+    from memtend.sources.store.detect import is_store
+
+    path = (
+        Path(where).expanduser() if isinstance(where, str | os.PathLike) and "://" not in str(where) else None
+    )
+    return path if path and not is_store(path) and export_file.is_export(path) else None

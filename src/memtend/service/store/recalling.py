@@ -1,0 +1,113 @@
+"""Searching memories, and the answers that recalls open."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from memtend.model.records import (
+    Answer,
+    Hits,
+    Page,
+    Record,
+)
+from memtend.service.store import inputs, prompting
+from memtend.service.store.browsing import require_namespace
+from memtend.service.store.handle import StoreHandle
+from memtend.store import answering, auditing
+from memtend.store.paging import check_limit
+from memtend.store.recall.searching import Search
+from memtend.store.rows import record_of
+
+Namespaces = str | Iterable[str] | None
+
+
+def get(store: StoreHandle, id: str) -> Record:
+    """Give a memory, whatever its state."""
+    return record_of(store.find_memory("get", id))
+
+
+def recall(
+    store: StoreHandle,
+    query: str,
+    namespace: Namespaces = None,
+    limit: int = 10,
+    *,
+    vector: Sequence[float] | Any = None,
+    in_session: str | None = None,
+    must_exist: bool = False,
+    **filters: Any,
+) -> Hits:
+    """Search by meaning and by keyword, and open an answer. The filters are those of `Filter`."""
+    hits = search(store, query, namespace, limit, vector=vector, must_exist=must_exist, **filters)
+    hits.answer = store.answer_writer.open(
+        store.actor, hits, in_session and inputs.name(in_session, "session")
+    )
+    return hits
+
+
+def search(
+    store: StoreHandle,
+    query: str,
+    namespace: Namespaces = None,
+    limit: int = 10,
+    *,
+    vector: Any = None,
+    must_exist: bool = False,
+    **filters: Any,
+) -> Hits:
+    """Recall for someone who is only looking: it opens no answer and marks nothing as used.
+
+    With `must_exist`, a namespace that was never written to is an error.
+    """
+    check_limit(limit)
+    wanted = inputs.filter_of({"namespace": namespace, **filters})
+    search = Search(
+        store.database, store.models, store.actor, inputs.text(query, "query"), vector, wanted, limit
+    )
+    hits = search.run(store.recall_indexes)
+    if must_exist:
+        proven = [f"{hit.namespace}." for hit in hits]
+        require_namespace(
+            store, [n for n in wanted.namespace if not any(p.startswith(f"{n}.") for p in proven)]
+        )
+    return hits
+
+
+def context(store: StoreHandle, hits: str | Sequence[Record], *arguments: Any, **options: Any) -> str:
+    """Render hits for a prompt. Given a query instead, recall first."""
+    return prompting.render(recall(store, hits, *arguments, **options) if isinstance(hits, str) else hits)
+
+
+def before_acting(
+    store: StoreHandle,
+    ids: Iterable[str],
+    *,
+    irreversible: bool = True,
+    given_by_user: Iterable[str] = (),
+    can_ask: bool = True,
+) -> prompting.Caution:
+    """Say whether an act that rests on these memories must wait for the user.
+
+    With nobody to ask, it goes ahead, and the audit log records each memory and its date.
+    """
+    given = inputs.names(given_by_user, "given_by_user")
+    relied = [get(store, id) for id in inputs.names(ids, "ids") if id not in given]
+    caution = prompting.caution(relied if irreversible else [], can_ask=can_ask)
+    if caution.decision == "act-and-record":
+        with store.database.transaction(store.actor) as connection:
+            for memory in caution.memories:
+                where = {"namespace": memory.namespace, "memory": memory.id}
+                auditing.log(connection, store.actor, "rely", **where, refused=False, dated=memory.stated_at)
+    return caution
+
+
+def answer(store: StoreHandle, id: str) -> Answer:
+    store.answer_writer.flush()
+    with store.database.reading(store.actor) as connection:
+        row = answering.find(connection, store.actor.user, inputs.name(id, "answer"))
+        return answering.answers_of(connection, [row])[0]
+
+
+def answers(store: StoreHandle, *, limit: int = 50, offset: int = 0) -> Page[Answer]:
+    store.answer_writer.flush(wait=False)
+    with store.database.reading(store.actor) as connection:
+        return answering.page(connection, store.actor.user, limit, offset)
