@@ -53,7 +53,7 @@ def watched(scene, target, step, tell):
 
 @pytest.mark.parametrize(("work", "kind"), SCENES, ids=lambda part: part.__name__)
 def test_nothing_is_lost_or_left_half_done(work, kind, tmp_path_factory, monkeypatch, request):
-    monkeypatch.setattr(jobs, "_STEP_TEXTS", 4)
+    monkeypatch.setattr(jobs, "STEP_TEXTS", 4)
     monkeypatch.setattr(copying, "_BATCH", 5)
     chance, found = random.Random(request.node.name), Counter()
     steps = 0  # the first round is not killed, and counts them
@@ -119,7 +119,7 @@ def test_import_backup_and_restore_at_each_commit(mem, location, tmp_path):
 
 
 def test_reembed_at_each_commit(mem, location, monkeypatch):
-    monkeypatch.setattr(jobs, "_STEP_TEXTS", 2)
+    monkeypatch.setattr(jobs, "STEP_TEXTS", 2)
     mem.remember_many({"text": f"Fact {n}."} for n in range(7))
     for _ in before_each_commit(mem, location, lambda store: store.reembed("other")):
         serving = rows(mem, "namespaces")[0]["model"]

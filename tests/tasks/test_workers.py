@@ -225,7 +225,7 @@ def test_three_workers_with_one_killed_give_the_result_of_one(new_postgres_url, 
         assert others[0].wait(30) == 0 or os.name == "nt"
 
 
-@pytest.mark.parametrize("step", ["runner.Runner._divide", "runner.History.beginning", "runner.summary"])
+@pytest.mark.parametrize("step", ["runner.Runner._divide", "runner.TaskHistory.beginning", "runner.summary"])
 def test_a_run_that_hits_a_bug_ends_as_failed_and_the_worker_goes_on(mem, monkeypatch, step):
     fill(mem, UNRELATED[:2])
     tasks = Tasks(maintenance := Maintenance(mem))
@@ -237,7 +237,7 @@ def test_a_run_that_hits_a_bug_ends_as_failed_and_the_worker_goes_on(mem, monkey
 
 
 def test_the_scans_of_a_busy_source_do_not_push_out_anothers_last(store, monkeypatch):
-    monkeypatch.setattr("memtend.store.task_history._RUNS_KEPT", 2)
+    monkeypatch.setattr("memtend.store.task_history.RUNS_KEPT", 2)
     fill(store, UNRELATED[:1])
     tasks, _ = services(store, notes := notes_file(UNRELATED[:1]))
     quiet = tasks.run("scan", [str(notes)])

@@ -25,7 +25,7 @@ def stop_after(texts):
 
 @pytest.fixture(autouse=True)
 def small_steps(monkeypatch):
-    monkeypatch.setattr(jobs, "_STEP_TEXTS", 3)
+    monkeypatch.setattr(jobs, "STEP_TEXTS", 3)
 
 
 def fill(mem, count=10, namespace="a"):

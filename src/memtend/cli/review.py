@@ -153,7 +153,7 @@ def _opened() -> Iterator[_Queue]:
     from memtend.history.shown import ShownVersions
     from memtend.service.reviews import Reviews
 
-    with maintained() as maintenance, maintenance.site.workspace() as workspace:
+    with maintained() as maintenance, maintenance.context.workspace() as workspace:
         yield _Queue(Reviews(maintenance), ShownVersions(workspace.cache, "review"))
 
 

@@ -113,9 +113,9 @@ def _describe(schedule: "Schedule") -> str:
     from zoneinfo import ZoneInfo
 
     line = f"{schedule.task:<16} {schedule.cron:<14} {schedule.timezone}"
-    if not (schedule.next_at and schedule.order):
+    if not (schedule.next_at and schedule.request):
         return f"{line}  disabled"
     line += f"  next {schedule.next_at.astimezone(ZoneInfo(schedule.timezone)):%a %Y-%m-%d %H:%M}"
-    line += "  may write" if schedule.order.write else ""
-    line += f"  {', '.join(address.key for address in schedule.order.sources)}"
+    line += "  may write" if schedule.request.write else ""
+    line += f"  {', '.join(address.key for address in schedule.request.sources)}"
     return line + ("  (its file has changed: enable it again to use that)" if schedule.outdated else "")

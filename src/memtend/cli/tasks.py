@@ -187,7 +187,7 @@ def _print_run(run: "TaskRun", decisions: "Sequence[Decision]", format: str) -> 
     else:
         say(f"\n{run.output}\n" if run.output else "")
         say(_describe(run), {"completed": "green", "failed": "red"}.get(run.status))
-        if run.applied and not run.order.dry_run and not run.undone_at:
+        if run.applied and not run.request.dry_run and not run.undone_at:
             say(f"To take it back: memtend undo {run.id}")
     for warning in run.warnings if format == "json" else ():
         note(f"Warning: {warning}", "yellow")
@@ -198,13 +198,13 @@ def _print_run(run: "TaskRun", decisions: "Sequence[Decision]", format: str) -> 
 def _as_json(run: "TaskRun") -> dict[str, object]:
     from msgspec.structs import asdict
 
-    fields = {name: value for name, value in asdict(run).items() if name != "order"}
-    sources = [address.key for address in run.order.sources]
-    return fields | {"seconds": round(run.seconds, 2), "sources": sources, "dry_run": run.order.dry_run}
+    fields = {name: value for name, value in asdict(run).items() if name != "request"}
+    sources = [address.key for address in run.request.sources]
+    return fields | {"seconds": round(run.seconds, 2), "sources": sources, "dry_run": run.request.dry_run}
 
 
 def _describe(run: "TaskRun") -> str:
-    fixes = f"{counted(run.applied, 'fix')} {'planned (dry run)' if run.order.dry_run else 'made'}"
+    fixes = f"{counted(run.applied, 'fix')} {'planned (dry run)' if run.request.dry_run else 'made'}"
     tokens = run.input_tokens + run.output_tokens
     parts = [
         run.id,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from memtend.model.access import Actor
 from memtend.model.source import Address, Namespace
@@ -21,8 +21,8 @@ Action = Literal["applied", "planned", "queued", "skipped", "refused", "failed",
 
 LISTED_MEMORIES = 100  # in one decision
 
-# Counts by group and name, which add up over namespaces: figures["types"]["gotcha"].
-Figures = dict[str, dict[str, int]]
+# Counts by group and name, which add up over namespaces: statistics["types"]["gotcha"].
+Statistics = dict[str, dict[str, int]]
 
 
 class Task(Struct, frozen=True, kw_only=True):
@@ -48,8 +48,9 @@ class RunRequest(Struct, frozen=True, kw_only=True):
     sources: tuple[Address, ...]
     namespace: str | None = None
     repo: str | None = None  # named by the user
-    project: str | None = None  # the repository that the order was given in
-    fences: Mapping[str, str] = {}  # by source: the folder that it lay in, and may not lead out of
+    project: str | None = None  # the repository that the request was made in
+    # By source: the folder that it lay in, which it may not lead out of.
+    roots: Mapping[str, str] = field(default={}, name="fences")
     write: bool = False
     dry_run: bool = False
 
@@ -62,14 +63,14 @@ class Shard(Struct, frozen=True):
 
 
 class ShardResult(Struct, kw_only=True):
-    """What came of a share. It holds no memory text."""
+    """A shard's outcome. It contains no memory text."""
 
-    before: dict[str, Figures] = {}  # by source
-    after: dict[str, Figures] = {}
+    before: dict[str, Statistics] = {}  # by source
+    after: dict[str, Statistics] = {}
     warnings: list[str] = []
     errors: list[str] = []
     timed_out: bool = False
-    whole: bool = False  # it ran to its end
+    complete: bool = field(default=False, name="whole")  # it ran to its end
 
 
 class TaskRun(Struct, frozen=True, kw_only=True):
@@ -78,7 +79,7 @@ class TaskRun(Struct, frozen=True, kw_only=True):
     id: str
     task: str
     status: TaskStatus
-    order: RunRequest
+    request: RunRequest = field(name="order")
     started_by: str
     scheduled: bool
     started_at: datetime
@@ -108,7 +109,7 @@ class TaskRun(Struct, frozen=True, kw_only=True):
     @property
     def exit_code(self) -> int:
         if self.finished and self.status != "completed":
-            return 3 if self.applied and not self.order.dry_run else 2
+            return 3 if self.applied and not self.request.dry_run else 2
         return 3 if self.warnings else 0
 
 
@@ -132,7 +133,7 @@ class Schedule(Struct, frozen=True, kw_only=True):
     cron: str
     timezone: str
     enabled: bool = False
-    order: RunRequest | None = None  # as it was when the schedule was last enabled
+    request: RunRequest | None = field(default=None, name="order")  # as it was when last enabled
     enabled_by: str = ""
     next_at: datetime | None = None
     last_run: str | None = None
@@ -145,7 +146,7 @@ class ScanSummary(Struct, frozen=True, kw_only=True):
     source: str
     at: datetime
     memories: int
-    figures: Figures
+    figures: Statistics
 
 
 class FindingsOnDay(Struct, frozen=True):

@@ -55,7 +55,7 @@ class Maintenance:
                     self._given.setdefault(source.address.key, where)
                     self.attached.setdefault(source.address.key, source.address)
         shared = store.database.dialect == "postgresql" if share_journal is None else share_journal
-        self.site = RunContext(store.settings, store.database, self.open, shared)
+        self.context = RunContext(store.settings, store.database, self.open, shared)
 
     @property
     def sources(self) -> dict[str, Address]:
@@ -85,7 +85,7 @@ class Maintenance:
         from memtend.tasks.runner import Runner
         from memtend.tasks.worker import Worker
 
-        return Worker(Runner(self.site), self._do_chores, beat=beat, patience=patience)
+        return Worker(Runner(self.context), self._do_chores, beat=beat, patience=patience)
 
     @contextmanager
     def journalled(self, id: str) -> Iterator[tuple[Run, Workspace] | None]:

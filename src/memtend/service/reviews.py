@@ -159,7 +159,7 @@ class Reviews:
         self._store.require_person("dismiss")
         found = [finding for finding, _ in self._load("dismiss", ids)]
         with ExitStack() as opened:
-            workspace = opened.enter_context(self._maintenance.site.workspace())
+            workspace = opened.enter_context(self._maintenance.context.workspace())
             for key, address in self._addresses(found).items():
                 owners = {finding.id: finding.owner for finding in found if finding.source == key}
                 Journal(self._database).silence(key, owners, "dismissed")
@@ -175,7 +175,7 @@ class Reviews:
         self._store.require_person("restore")
         found = [finding for finding, _ in self._load("restore", ids, dismissed=True)]
         with ExitStack() as opened:
-            workspace = opened.enter_context(self._maintenance.site.workspace())
+            workspace = opened.enter_context(self._maintenance.context.workspace())
             for key, address in self._addresses(found).items():
                 own = (
                     self._maintenance.open(address, self._actor, opened)
@@ -209,7 +209,7 @@ class Reviews:
                     if isinstance(ids, str):
                         raise
                     unfit.append(Skipped(finding.id, str(error)))
-            workspace = opened.enter_context(self._maintenance.site.workspace())
+            workspace = opened.enter_context(self._maintenance.context.workspace())
             recover_all(workspace, list(sources.values()))
             plan = plan_of(chosen)
             run = Run(id=new_run_id(), kind="review", owner=self._actor.user, started_at=datetime.now(UTC))

@@ -1,4 +1,4 @@
-"""What running a task and scheduling it share: the right to, and the order that is given."""
+"""What running a task and scheduling it share: the right to, and the request that is given."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -16,7 +16,7 @@ from memtend.service.store import Store, inputs
 from memtend.store import auditing
 from memtend.tasks.catalog import Catalog
 from memtend.tasks.check_task import checks_of
-from memtend.tasks.path_guard import fences
+from memtend.tasks.path_guard import roots
 
 
 class Ordering:
@@ -29,7 +29,7 @@ class Ordering:
         """`tasks` has them by name, and `problems` says which task files cannot be used."""
         return Catalog(self._maintenance.project)
 
-    def _order(
+    def _request(
         self, task: str | Task, keys: Sequence[str], namespace: str | None, *, write: bool, dry_run: bool
     ) -> RunRequest:
         maintenance = self._maintenance
@@ -44,7 +44,7 @@ class Ordering:
         return RunRequest(
             task=task,
             sources=addresses,
-            fences=fences(addresses, folders),
+            roots=roots(addresses, folders),
             namespace=None if namespace is None else inputs.name(namespace, "namespace"),
             repo=maintenance.repo,
             project=str(maintenance.project) if (maintenance.project / ".git").exists() else None,

@@ -22,7 +22,7 @@ class Scheduling(Ordering):
             if task.cron and name not in listed:
                 listed[name] = Schedule(task=name, cron=task.cron, timezone=task.timezone or local_zone())
         return [
-            replace(each, outdated=bool(each.order and name in known and known[name] != each.order.task))
+            replace(each, outdated=bool(each.request and name in known and known[name] != each.request.task))
             for name, each in sorted(listed.items())
         ]
 
@@ -37,10 +37,10 @@ class Scheduling(Ordering):
         write: bool = False,
     ) -> Schedule:
         """The schedule keeps the task as it is now, so a later change to its file gets no access unasked."""
-        order = self._order(task, sources, namespace, write=write, dry_run=False)
-        schedule = self._edited(order.task.name, cron, timezone, order.task)
+        request = self._request(task, sources, namespace, write=write, dry_run=False)
+        schedule = self._edited(request.task.name, cron, timezone, request.task)
         return self._save(
-            replace(schedule, enabled=True, order=order, enabled_by=self._actor.user, outdated=False)
+            replace(schedule, enabled=True, request=request, enabled_by=self._actor.user, outdated=False)
         )
 
     def edit(self, task: str, *, cron: str | None = None, timezone: str | None = None) -> Schedule:
@@ -71,6 +71,6 @@ class Scheduling(Ordering):
         tick = next_tick(schedule.cron, schedule.timezone)
         schedule = replace(schedule, next_at=tick if schedule.enabled else None)
         schedules.save(self._database, schedule)
-        write = bool(schedule.order and schedule.order.write)
+        write = bool(schedule.request and schedule.request.write)
         self._log("schedule", schedule.task, cron=schedule.cron, enabled=schedule.enabled, write=write)
         return schedule

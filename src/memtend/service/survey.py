@@ -67,8 +67,8 @@ class Survey:
         problems = {
             address.key: list(filter(None, (run.error, *run.warnings)))
             for run in reversed(tasks.runs(task="scan", limit=_RECENT_SCANS).items)
-            if run.finished and run.order.namespace is None
-            for address in run.order.sources
+            if run.finished and run.request.namespace is None
+            for address in run.request.sources
         }
         return [
             SourceSummary(key, address.kind, last.get(key), problems.get(key, []))

@@ -57,11 +57,11 @@ class Tasks(Scheduling):
         dry_run: bool = False,
     ) -> TaskRun:
         """Leave a run to the workers, and return at once. If the same is waiting already, give that."""
-        order = self._order(task, sources, namespace, write=write, dry_run=dry_run)
-        for run in self._history.left_to_workers():
-            if (run.status, run.order, run.started_by) == ("waiting", order, self._actor.user):
+        request = self._request(task, sources, namespace, write=write, dry_run=dry_run)
+        for run in self._history.background_runs():
+            if (run.status, run.request, run.started_by) == ("waiting", request, self._actor.user):
                 return run
-        return self._history.get(self._history.create(order, self._actor.user))
+        return self._history.get(self._history.create(request, self._actor.user))
 
     def run(
         self,
@@ -75,14 +75,14 @@ class Tasks(Scheduling):
         progress: Progress = silent,
     ) -> TaskRun:
         """Do a run in this thread. A dry run writes nothing, not even history."""
-        order = self._order(task, sources, namespace, write=write, dry_run=dry_run)
+        request = self._request(task, sources, namespace, write=write, dry_run=dry_run)
         with ExitStack() as held:
             history, seen, due = self._history, 0, 0.0
             if dry_run:
                 scratch = Path(held.enter_context(TemporaryDirectory(prefix="memtend-")), "history.db")
                 history = TaskHistory(held.enter_context(Database(str(scratch))))
             slot = held.enter_context(history.slot())
-            id = history.create(order, self._actor.user, slot=slot)
+            id = history.create(request, self._actor.user, slot=slot)
 
             def catch_up() -> None:
                 nonlocal seen, due
@@ -97,7 +97,7 @@ class Tasks(Scheduling):
                     catch_up()
                 progress(doing, done, total)
 
-            Runner(self._maintenance.site, history).run_here(id, slot, show)
+            Runner(self._maintenance.context, history).run_here(id, slot, show)
             catch_up()
             return self._with_output(history.get(id), history)
 
@@ -137,7 +137,7 @@ class Tasks(Scheduling):
         found = self._find(run)
         if found.finished:
             raise UsageError(f"Run {found.id} has ended already: {found.status}.")
-        Runner(self._maintenance.site).cancel(found.id)
+        Runner(self._maintenance.context).cancel(found.id)
         self._log("cancel", found.task, run=found.id)
         return self.get(found.id)
 
@@ -188,7 +188,7 @@ class Tasks(Scheduling):
         return replace(run, output="\n\n".join(filter(None, (*(words.text for words in said), run.output))))
 
     def _with_undos(self, runs: Sequence[TaskRun]) -> list[TaskRun]:
-        with self._maintenance.site.workspace() as workspace:
+        with self._maintenance.context.workspace() as workspace:
             journals = (Journal(self._database), *workspace.journals())
             listed = (
                 found for run in runs if run.applied for journal in journals for found in journal.runs(run.id)

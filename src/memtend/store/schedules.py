@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from msgspec.structs import asdict
 from sqlalchemy import Connection, select, update
 
 from memtend.model.tasks import Schedule
@@ -16,7 +17,8 @@ def stored(connection: Connection) -> dict[str, Schedule]:
 
 
 def save(database: Database, schedule: Schedule) -> None:
-    row = {column.name: getattr(schedule, column.name) for column in schedules.columns}
+    fields = asdict(schedule) | {"order": schedule.request}
+    row = {column.name: fields[column.name] for column in schedules.columns}
     with database.transaction() as connection:
         connection.execute(
             database.insert(schedules).values(row).on_conflict_do_update(index_elements=["task"], set_=row)

@@ -1,4 +1,4 @@
-"""Task runs, their shares and their decisions. Every method is one transaction, or joins its thread's."""
+"""Task runs, their shards and their decisions. Every method is one transaction, or joins its thread's."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,8 +17,8 @@ from memtend.store.database import BusyError, Database
 from memtend.store.paging import check_limit, page_of
 from memtend.store.schema.tasks import task_decisions, task_runs, task_shares
 
-_RUNS_KEPT = 100  # of each task
-_run, _share, _step = task_runs.c, task_shares.c, task_decisions.c
+RUNS_KEPT = 100  # of each task
+_run, _shard, _decision = task_runs.c, task_shares.c, task_decisions.c
 
 
 class TaskHistory:
@@ -26,10 +26,16 @@ class TaskHistory:
         self.database = database
 
     def create(
-        self, order: RunRequest, user: str, *, scheduled: bool = False, slot: int | None = None
+        self, request: RunRequest, user: str, *, scheduled: bool = False, slot: int | None = None
     ) -> str:
         """Add a waiting run. Without a slot, it is left to the workers."""
-        row = {"id": new_run_id(), "task": order.task.name, "status": "waiting", "order": order, "slot": slot}
+        row = {
+            "id": new_run_id(),
+            "task": request.task.name,
+            "status": "waiting",
+            "order": request,
+            "slot": slot,
+        }
         row |= {"started_by": user, "scheduled": scheduled, "started_at": datetime.now(UTC)}
         row |= dict.fromkeys(("applied", "queued", "input_tokens", "output_tokens"), 0)
         row |= {"stopping": False, "purged": False, "warnings": [], "output": ""}
@@ -46,13 +52,13 @@ class TaskHistory:
     def unfinished(self) -> list[TaskRun]:
         return self._runs(_run.status.in_(UNFINISHED))
 
-    def left_to_workers(self) -> list[TaskRun]:
+    def background_runs(self) -> list[TaskRun]:
         return self._runs(_run.status.in_(UNFINISHED), _run.slot.is_(None))
 
     def page(self, limit: int, offset: int, task: str | None = None) -> Page[TaskRun]:
         query = select(task_runs).where(*([_run.task == task] if task else []))
         with self.database.reading() as connection:
-            return page_of(connection, query.order_by(_run.started_at.desc()), limit, offset, _task_run)
+            return page_of(connection, query.order_by(_run.started_at.desc()), limit, offset, _as_run)
 
     @contextmanager
     def slot(self) -> Iterator[int]:
@@ -80,22 +86,22 @@ class TaskHistory:
     def blocker(self, run: TaskRun) -> TaskRun | None:
         """The running run, if any, that has one of this one's sources."""
         running = self._runs(_run.status == "running", _run.id != run.id)
-        return next((other for other in running if _overlap(run.order, other.order)), None)
+        return next((other for other in running if _overlap(run.request, other.request)), None)
 
     @contextmanager
-    def beginning(self, run: TaskRun, shares: Sequence[Shard], slot: int | None) -> Iterator[bool]:
+    def beginning(self, run: TaskRun, shards: Sequence[Shard], slot: int | None) -> Iterator[bool]:
         """Set a waiting run going, unless it is blocked. Yields whether it was, inside the transaction."""
         with self.database.lock("task-start"), self.database.transaction() as connection:
             begin = update(task_runs).where(_run.id == run.id, _run.status == "waiting")
             begin = begin.values(status="running", started_at=datetime.now(UTC), slot=slot)
             begun = not self.blocker(run) and connection.execute(begin).rowcount == 1
             blank = {"run": run.id, "attempts": 0, "done": False, "result": {}}
-            if begun and shares:
-                rows = [blank | {"number": s.number, "namespaces": s.namespaces} for s in shares]
+            if begun and shards:
+                rows = [blank | {"number": s.number, "namespaces": s.namespaces} for s in shards]
                 connection.execute(insert(task_shares), rows)
             yield begun
 
-    def ask_to_stop(self, run: str) -> None:
+    def request_cancel(self, run: str) -> None:
         with self.database.transaction() as connection:
             connection.execute(
                 update(task_runs).where(_run.id == run, _run.status == "running").values(stopping=True)
@@ -116,13 +122,13 @@ class TaskHistory:
             )
             if task is None:
                 return False
-            connection.execute(delete(task_shares).where(_share.run == run))
+            connection.execute(delete(task_shares).where(_shard.run == run))
             if old := _outdated(connection, task):
-                connection.execute(delete(task_decisions).where(_step.run.in_(old)))
+                connection.execute(delete(task_decisions).where(_decision.run.in_(old)))
                 connection.execute(delete(task_runs).where(_run.id.in_(old)))
         return True
 
-    def tally(self, run: str, **more: int) -> bool:
+    def add_counts(self, run: str, **more: int) -> bool:
         """Add to a run's counts, and hold its row for the transaction. Give whether it may store text."""
         sums = {name: _run[name] + number for name, number in ({"queued": 0} | more).items()}
         with self.database.transaction() as connection:
@@ -130,63 +136,65 @@ class TaskHistory:
                 update(task_runs).where(_run.id == run).values(sums).returning(_run.purged)
             )
 
-    def attempt(self, run: str, number: int) -> tuple[Shard, ShardResult, int] | None:
-        """Take up a share that is not done: itself, what earlier attempts noted, and the attempt's number."""
+    def claim_shard(self, run: str, number: int) -> tuple[Shard, ShardResult, int] | None:
+        """Take up a shard that is not done: itself, what earlier attempts noted, and the attempt's number."""
         take = update(task_shares).filter_by(run=run, number=number, done=False)
         with self.database.transaction() as connection:
-            row = connection.execute(take.values(attempts=_share.attempts + 1).returning(task_shares)).first()
+            row = connection.execute(take.values(attempts=_shard.attempts + 1).returning(task_shares)).first()
         if row is None:
             return None
         return value_of(row._mapping, Shard), msgspec.convert(row.result, ShardResult), row.attempts
 
-    def note(self, run: str, number: int, result: ShardResult, *, done: bool) -> None:
+    def save_result(self, run: str, number: int, result: ShardResult, *, done: bool) -> None:
         with self.database.transaction() as connection:
             connection.execute(
                 update(task_shares).filter_by(run=run, number=number).values(result=result, done=done)
             )
 
-    def open_shares(self, run: str) -> list[int]:
+    def open_shards(self, run: str) -> list[int]:
         with self.database.reading() as connection:
-            return sorted(connection.scalars(select(_share.number).filter_by(run=run, done=False)))
+            return sorted(connection.scalars(select(_shard.number).filter_by(run=run, done=False)))
 
     def results(self, run: str) -> list[ShardResult]:
-        query = select(_share.result).filter_by(run=run).order_by(_share.number)
+        query = select(_shard.result).filter_by(run=run).order_by(_shard.number)
         with self.database.reading() as connection:
             return [msgspec.convert(result, ShardResult) for result in connection.scalars(query)]
 
-    def record(self, run: str, share: int, decisions: Sequence[Decision], *, pending: bool = False) -> None:
+    def record(self, run: str, shard: int, decisions: Sequence[Decision], *, pending: bool = False) -> None:
         """Pending decisions are shown to nobody. They tell the next attempt what a killed one was doing."""
         if not decisions:
             return
         actions = [] if pending else [decision.action for decision in decisions]
         applied = actions.count("applied") + actions.count("planned")
-        shared = {"run": run, "share": share, "pending": pending, "at": datetime.now(UTC)}
+        shared = {"run": run, "share": shard, "pending": pending, "at": datetime.now(UTC)}
         with self.database.transaction() as connection:
-            if not self.tally(run, applied=applied, queued=actions.count("queued")):
+            if not self.add_counts(run, applied=applied, queued=actions.count("queued")):
                 shared["text"] = None
             rows = [msgspec.structs.asdict(decision) | shared for decision in decisions]
             for row in rows:
                 del row["id"]
             connection.execute(insert(task_decisions), rows)
 
-    def take_pending(self, run: str, share: int) -> list[Decision]:
-        take = delete(task_decisions).filter_by(run=run, share=share, pending=True).returning(task_decisions)
+    def take_pending(self, run: str, shard: int) -> list[Decision]:
+        take = delete(task_decisions).filter_by(run=run, share=shard, pending=True).returning(task_decisions)
         with self.database.transaction() as connection:
             return sorted(
-                map(_decision, connection.execute(take).mappings()), key=lambda decision: decision.id
+                map(_as_decision, connection.execute(take).mappings()), key=lambda decision: decision.id
             )
 
     def decisions(self, run: str, *, after: int = 0, limit: int, action: str | None = None) -> list[Decision]:
         check_limit(limit)
-        query = select(task_decisions).filter_by(run=run, pending=False).where(_step.id > after)
+        query = select(task_decisions).filter_by(run=run, pending=False).where(_decision.id > after)
         query = query.filter_by(action=action) if action else query
         with self.database.reading() as connection:
-            return list(map(_decision, connection.execute(query.order_by(_step.id).limit(limit)).mappings()))
+            return list(
+                map(_as_decision, connection.execute(query.order_by(_decision.id).limit(limit)).mappings())
+            )
 
     def decided(self, run: str) -> list[tuple[str, str, int]]:
         """How many decisions there are of each action and subject."""
-        groups = (_step.action, _step.subject)
-        query = select(*groups, func.count()).where(_step.run == run, _step.pending.is_(False))
+        groups = (_decision.action, _decision.subject)
+        query = select(*groups, func.count()).where(_decision.run == run, _decision.pending.is_(False))
         with self.database.reading() as connection:
             return sorted((a, s, n) for a, s, n in connection.execute(query.group_by(*groups)))
 
@@ -197,7 +205,7 @@ class TaskHistory:
     def _runs(self, *conditions: ColumnElement[bool]) -> list[TaskRun]:
         query = select(task_runs).where(*conditions).order_by(_run.started_at)
         with self.database.reading() as connection:
-            return list(map(_task_run, connection.execute(query).mappings()))
+            return list(map(_as_run, connection.execute(query).mappings()))
 
 
 def value_of(row: Mapping[Any, Any], kind: type[Item]) -> Item:
@@ -209,22 +217,27 @@ def _outdated(connection: Connection, task: str) -> list[str]:
     """A source's last whole run stays, however busy the others are: it says what could not be checked."""
     ended = select(_run.id, _run.order).where(_run.task == task, _run.finished_at.is_not(None))
     rows = connection.execute(ended.order_by(_run.started_at.desc())).all()
-    if len(rows) <= _RUNS_KEPT:
+    if len(rows) <= RUNS_KEPT:
         return []
-    orders = ((id, msgspec.convert(order, RunRequest)) for id, order in reversed(rows))
-    last = {address.key: id for id, order in orders if order.namespace is None for address in order.sources}
-    return [id for id, _ in rows[_RUNS_KEPT:] if id not in last.values()]
+    requests = ((id, msgspec.convert(request, RunRequest)) for id, request in reversed(rows))
+    last = {
+        address.key: id
+        for id, request in requests
+        if request.namespace is None
+        for address in request.sources
+    }
+    return [id for id, _ in rows[RUNS_KEPT:] if id not in last.values()]
 
 
-def _task_run(row: Mapping[Any, Any]) -> TaskRun:
+def _as_run(row: Mapping[Any, Any]) -> TaskRun:
     return value_of(row, TaskRun)
 
 
-def _decision(row: Mapping[Any, Any]) -> Decision:
+def _as_decision(row: Mapping[Any, Any]) -> Decision:
     return value_of(row, Decision)
 
 
 def _overlap(one: RunRequest, other: RunRequest) -> bool:
     """A folder and a path inside it reach the same memories."""
-    ours, theirs = ([PurePath(address.key) for address in order.sources] for order in (one, other))
+    ours, theirs = ([PurePath(address.key) for address in request.sources] for request in (one, other))
     return any(a.is_relative_to(b) or b.is_relative_to(a) for a in ours for b in theirs)

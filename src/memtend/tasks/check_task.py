@@ -22,10 +22,10 @@ from memtend.model.suggestions import unknown
 from memtend.model.tasks import Task
 from memtend.tasks import archiving, themes
 from memtend.tasks.catalog import CONSOLIDATION, HYGIENE, SCAN
-from memtend.tasks.figures import figures_of
 from memtend.tasks.job import Job
 from memtend.tasks.llm_rewriter import LlmRewriter
-from memtend.tasks.retirement_limit import HELD, RetirementLimit, for_review, place_of
+from memtend.tasks.retirement_limit import OVER_LIMIT, RetirementLimit, for_review, place_of
+from memtend.tasks.statistics import statistics_of
 
 _ROUNDS = 4  # a fix can free the memory that another needs
 _PRECEDENCE = (*(check.name for check in checks()), archiving.CHECK, themes.CHECK)
@@ -55,56 +55,61 @@ def checks_of(task: Task, settings: Settings) -> list[str]:
     return [name for name in _PRECEDENCE if name in wanted]
 
 
-def tend(job: Job) -> None:
+def run_checks(job: Job) -> None:
     (source,) = job.sources
-    if (name := job.task.name) in job.site.settings.tasks and not _is_granted(job.task, job.site.settings):
+    if (name := job.task.name) in job.context.settings.tasks and not _is_granted(
+        job.task, job.context.settings
+    ):
         job.warn(f"tasks.{name} was not used. If it is meant for {job.task.file}, set tasks.{name}.file.")
     with ExitStack() as opened:
-        _Tending(job, source, LlmRewriter(job, opened)).run()
+        _CheckRun(job, source, LlmRewriter(job, opened)).run()
 
 
-class _Tending:
-    def __init__(self, job: Job, source: str, wordsmith: LlmRewriter) -> None:
-        self._job, self._source, self._wordsmith = job, source, wordsmith
+class _CheckRun:
+    def __init__(self, job: Job, source: str, rewriter: LlmRewriter) -> None:
+        self._job, self._source, self._rewriter = job, source, rewriter
         self._now = datetime.now(UTC)
-        self._checks = checks_of(job.task, job.site.settings)
-        self._include = included(job.task, job.site.settings)
+        self._checks = checks_of(job.task, job.context.settings)
+        self._include = included(job.task, job.context.settings)
         self._likely = (
-            _is_granted(job.task, job.site.settings) and job.site.settings.tasks[job.task.name].likely
+            _is_granted(job.task, job.context.settings) and job.context.settings.tasks[job.task.name].likely
         )
         self._consolidating = job.task.name == CONSOLIDATION.name
-        self._brake = RetirementLimit(self._now)
-        self._held: set[str] = set()
+        self._limit = RetirementLimit(self._now)
+        self._blocked: set[str] = set()
 
     def run(self) -> None:
         job, source = self._job, self._source
-        snapshots, findings = self._look()
-        job.result.before.setdefault(source, figures_of(snapshots, findings, self._now))
-        job.history.note(job.run.id, job.share.number, job.result, done=False)
+        snapshots, findings = self._scan()
+        job.result.before.setdefault(source, statistics_of(snapshots, findings, self._now))
+        job.history.save_result(job.run.id, job.shard.number, job.result, done=False)
         tried: set[str] = set()
         for _ in range(0 if job.task.name == SCAN.name else _ROUNDS):
             plan = self._plan([finding for finding in findings if finding.id not in tried], snapshots)
             tried.update(finding.id for finding in plan.findings)
-            if not job.carry_out(plan):
+            if not job.apply(plan):
                 break
-            snapshots, findings = self._look()
-        job.result.after[source] = figures_of(snapshots, findings, self._now)
-        left = [for_review(finding, HELD) if finding.id in self._held else finding for finding in findings]
-        job.store(source, left)
+            snapshots, findings = self._scan()
+        job.result.after[source] = statistics_of(snapshots, findings, self._now)
+        left = [
+            for_review(finding, OVER_LIMIT) if finding.id in self._blocked else finding
+            for finding in findings
+        ]
+        job.queue_for_review(source, left)
         with job.history.database.transaction():
             if job.task.name == SCAN.name:
-                job.history.tally(job.run.id, queued=len(left))
+                job.history.add_counts(job.run.id, queued=len(left))
             else:
                 job.record(job.decision("queued", finding) for finding in left if finding.id not in tried)
             job.complete()
 
-    def _look(self) -> tuple[list[Snapshot], list[Finding]]:
+    def _scan(self) -> tuple[list[Snapshot], list[Finding]]:
         job = self._job
         snapshots: list[Snapshot] = []
         names = [name for name in self._checks if name in NAMES]
         scope = ScanScope(
             only=names or [MASKING_CHECK],
-            namespaces=job.share.namespaces[self._source],
+            namespaces=job.shard.namespaces[self._source],
             repository=job.repository,
             observe=snapshots.extend,
         )
@@ -118,11 +123,13 @@ class _Tending:
         if self._consolidating:
             places = {place_of(snapshot): snapshot for snapshot in snapshots}
             findings = [self._consolidated(finding, places[place_of(finding)]) for finding in findings]
-        return snapshots, findings + [found for found in self._own(snapshots, quiet) if found.id not in quiet]
+        return snapshots, findings + [
+            found for found in self._task_findings(snapshots, quiet) if found.id not in quiet
+        ]
 
     def _consolidated(self, finding: Finding, snapshot: Snapshot) -> Finding:
         if (check := check_of(finding)) and check.merges:
-            return self._wordsmith.merge(finding, snapshot)
+            return self._rewriter.merge(finding, snapshot)
         if (
             finding.check == "dead-path"
             and REWRITTEN in finding.message
@@ -133,22 +140,22 @@ class _Tending:
             return next(guarded([replace(finding, fix=fix)], snapshot))
         return finding
 
-    def _own(self, snapshots: Sequence[Snapshot], quiet: set[str]) -> Iterator[Finding]:
+    def _task_findings(self, snapshots: Sequence[Snapshot], quiet: set[str]) -> Iterator[Finding]:
         for snapshot in snapshots if archiving.CHECK in self._checks else ():
             yield from guarded(archiving.long_retired(snapshot, self._now), snapshot)
         for theme in themes.themes(snapshots, quiet, self._now) if themes.CHECK in self._checks else ():
-            yield from guarded([self._wordsmith.theme(theme)], theme.snapshot)
+            yield from guarded([self._rewriter.theme(theme)], theme.snapshot)
 
     def _plan(self, findings: Sequence[Finding], snapshots: Sequence[Snapshot]) -> Plan:
         wanted = [
             finding
             for finding in findings
-            if finding.fix and not finding.fix.needs_person and finding.id not in self._held
+            if finding.fix and not finding.fix.needs_person and finding.id not in self._blocked
             if is_wanted(finding, self._include, likely=self._likely)
         ]
         wanted.sort(key=lambda finding: (tier_order(finding), _PRECEDENCE.index(finding.check)))
         planned = plan_of(wanted).findings
-        self._held |= self._brake.held(planned, snapshots)
-        for warning in self._brake.warnings.values():
+        self._blocked |= self._limit.blocked(planned, snapshots)
+        for warning in self._limit.warnings.values():
             self._job.warn(warning)
-        return Plan([finding for finding in planned if finding.id not in self._held])
+        return Plan([finding for finding in planned if finding.id not in self._blocked])

@@ -17,7 +17,7 @@ _KEYS = (
     "name display_name description agent_type default_task checks sources schedule execution schema_version"
 )
 # Open Agent Kit's keys for what memtend has no use for, or leaves to the user's settings.
-_PASSED_OVER = (
+_IGNORED_KEYS = (
     "is_builtin task_path maintained_files oak_queries ci_queries output_requirements style extra"
     " additional_tools"
 )
@@ -32,7 +32,7 @@ class ForeignTaskError(UsageError):
     """The file is for one of Open Agent Kit's other agents."""
 
 
-class _Section:
+class _YamlSection:
     """A YAML mapping, kept as nodes so that every error has a line."""
 
     def __init__(self, file: Path, node: yaml.Node | None, what: str) -> None:
@@ -49,7 +49,7 @@ class _Section:
             if not value.tag.endswith(":null"):
                 self._values[name] = value
 
-    def allow(self, known: str) -> "_Section":
+    def allow(self, known: str) -> "_YamlSection":
         for name in self._keys:
             if name not in known.split():
                 self.fail(name, str(unknown("key", name, known.split())))
@@ -80,18 +80,18 @@ class _Section:
             self.fail(key, f"'{key}' must be a whole number from 1 to {most:,}.")
         return int(text)
 
-    def section(self, key: str, known: str) -> "_Section":
-        return _Section(self._file, self._values.get(key), f"'{key}'").allow(known)
+    def section(self, key: str, known: str) -> "_YamlSection":
+        return _YamlSection(self._file, self._values.get(key), f"'{key}'").allow(known)
 
 
 def load_task(file: Path, root: Path) -> Task:
     """The task's sources are relative to `root`, and must lie inside it."""
-    top = _Section(file, _parse(file), "A task file")
+    top = _YamlSection(file, _parse(file), "A task file")
     if (kind := top.text("agent_type").lower()) not in ("", "maintenance"):
         top.fail(
             "agent_type", f"agent_type is '{kind}', and memtend runs only 'maintenance'.", ForeignTaskError
         )
-    top.allow(f"{_KEYS} {_PASSED_OVER}")
+    top.allow(f"{_KEYS} {_IGNORED_KEYS}")
     if top.text("schema_version") not in ("", "1", "1.0"):
         top.fail("schema_version", "this memtend reads only schema_version 1.")
     name, prompt = top.text("name") or file.stem, top.text("default_task")
@@ -137,7 +137,7 @@ def _parse(file: Path) -> yaml.Node | None:
     return node
 
 
-def _schedule(top: _Section) -> tuple[str, str]:
+def _schedule(top: _YamlSection) -> tuple[str, str]:
     section, key = (
         (top, "schedule") if top.is_text("schedule") else (top.section("schedule", _SCHEDULE), "cron")
     )
@@ -150,7 +150,7 @@ def _schedule(top: _Section) -> tuple[str, str]:
     return cron, timezone
 
 
-def _inside(root: Path, source: str, top: _Section) -> str:
+def _inside(root: Path, source: str, top: _YamlSection) -> str:
     if (
         "://" in source
         or "\0" in source

@@ -1,4 +1,4 @@
-"""One share of a run, while it is being done: its clock, its log, and its way to the engine."""
+"""One shard of a run, while it is being done: its clock, its log, and its way to the engine."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -34,25 +34,25 @@ class StoppedError(MemtendError):
 
 
 class LeavingError(Exception):
-    """This worker is shutting down. Its share is left open, for another to finish."""
+    """This worker is shutting down. Its shard is left open, for another to finish."""
 
 
 class Job:
     def __init__(
         self,
-        site: RunContext,
+        context: RunContext,
         history: TaskHistory,
         run: TaskRun,
-        share: Shard,
+        shard: Shard,
         result: ShardResult,
         sources: Mapping[str, Source],
         workspace: Workspace,
         show: Progress,
     ) -> None:
-        self.site, self.history, self.run, self.share, self.result = site, history, run, share, result
+        self.context, self.history, self.run, self.shard, self.result = context, history, run, shard, result
         self.sources, self.workspace, self._show = sources, workspace, show
-        self.order, self.task = run.order, run.order.task
-        self.repository = Repository(self.order.repo, named=True) if self.order.repo else None
+        self.request, self.task = run.request, run.request.task
+        self.repository = Repository(self.request.repo, named=True) if self.request.repo else None
         self._poll_at = 0.0
         self._stopped = False
 
@@ -73,13 +73,13 @@ class Job:
         from memtend.tasks.llm import Llm
 
         return Llm(
-            self.site.settings.llm,
+            self.context.settings.llm,
             lambda: self.progress("Waiting for the model"),
-            lambda sent, got: self.history.tally(self.run.id, input_tokens=sent, output_tokens=got),
+            lambda sent, got: self.history.add_counts(self.run.id, input_tokens=sent, output_tokens=got),
         )
 
     def record(self, decisions: Iterable[Decision]) -> None:
-        self.history.record(self.run.id, self.share.number, list(decisions))
+        self.history.record(self.run.id, self.shard.number, list(decisions))
 
     def decision(self, action: Action, finding: Finding, why: str = "") -> Decision:
         summary = f"{finding.fix.summary}. " if finding.fix else ""
@@ -95,9 +95,9 @@ class Job:
         )
 
     def complete(self) -> None:
-        """Call it in the transaction of the share's last decisions, so that a retry repeats none."""
-        self.result.whole = True
-        self.history.note(self.run.id, self.share.number, self.result, done=True)
+        """Call it in the transaction of the shard's last decisions, so that a retry repeats none."""
+        self.result.complete = True
+        self.history.save_result(self.run.id, self.shard.number, self.result, done=True)
 
     def warn(self, warning: str) -> None:
         """Every admin reads it, so it may quote no memory."""
@@ -106,19 +106,19 @@ class Job:
 
     def quiet(self, source: str, reason: str = "dismissed") -> set[str]:
         """`Journal.quiet`, for what a person decided at the terminal or on the dashboard."""
-        journals = (*self.workspace.journals(self.sources[source]), Journal(self.site.database))
+        journals = (*self.workspace.journals(self.sources[source]), Journal(self.context.database))
         return {finding for journal in journals for finding in journal.quiet(source, reason)}
 
-    def carry_out(self, plan: Plan) -> set[str]:
+    def apply(self, plan: Plan) -> set[str]:
         """Make a plan's fixes, or in a dry run list them. Give the ids of those that were made."""
         plan = self._without_undone(plan)
         self._poll_at = 0.0
         self.progress("Fixing")
-        if self.order.dry_run or not plan.findings:
+        if self.request.dry_run or not plan.findings:
             self.record(self.decision("planned", finding) for finding in plan.findings)
             return set()
         intended = [self.decision("applied", finding) for finding in plan.findings]
-        self.history.record(self.run.id, self.share.number, intended, pending=True)
+        self.history.record(self.run.id, self.shard.number, intended, pending=True)
         run = Run(
             id=self.run.id, kind=self.task.name, owner=self.run.started_by, started_at=self.run.started_at
         )
@@ -137,13 +137,13 @@ class Job:
             done.update(fixes_of(self.workspace.journal_of(source).standing(self.run.id, key)))
         self._settle(done, {})
 
-    def store(self, source: str, findings: Sequence[Finding], *, proposals: bool = False) -> None:
+    def queue_for_review(self, source: str, findings: Sequence[Finding], *, proposals: bool = False) -> None:
         """Leave findings for review."""
-        if findings and not self.order.dry_run:
+        if findings and not self.request.dry_run:
             with self.history.database.transaction():
-                if self.history.tally(self.run.id):
+                if self.history.add_counts(self.run.id):
                     review_queue.put(
-                        self.site.database,
+                        self.context.database,
                         findings,
                         run=self.run.id if proposals else None,
                         owned=has_users(self.sources[source].address),
@@ -152,18 +152,20 @@ class Job:
 
     def _without_undone(self, plan: Plan) -> Plan:
         """A fix that a person has undone waits for review, whoever proposes it now."""
-        held: set[str] = set()
+        blocked: set[str] = set()
         for source in dict.fromkeys(finding.source for finding in plan.findings):
             undone = self.quiet(source, "undone")
             again = [f for f in plan.findings if f.source == source and was_undone(f, undone)]
-            self.store(source, list(map(left_to_person, again)), proposals=self.task.prompt is not None)
+            self.queue_for_review(
+                source, list(map(left_to_person, again)), proposals=self.task.prompt is not None
+            )
             self.record(self.decision("queued", finding, "It was undone before.") for finding in again)
-            held.update(finding.id for finding in again)
-        return Plan([finding for finding in plan.findings if finding.id not in held])
+            blocked.update(finding.id for finding in again)
+        return Plan([finding for finding in plan.findings if finding.id not in blocked])
 
     def _settle(self, done: set[str], skipped: Mapping[str, str]) -> None:
         with self.history.database.transaction() as connection:
-            pending = self.history.take_pending(self.run.id, self.share.number)
+            pending = self.history.take_pending(self.run.id, self.shard.number)
             made = [decision for decision in pending if decision.finding in done]
             self.record(made)
             self.record(
@@ -173,7 +175,7 @@ class Job:
             )
             review_queue.remove(connection, sorted(done))
             for source, namespace in dict.fromkeys((d.source, d.namespace) for d in made):
-                if source != self.site.database.location:  # which logs its own changes
+                if source != self.context.database.location:  # which logs its own changes
                     auditing.log(
                         connection, self.run.actor, "fix", namespace=namespace, source=source, run=self.run.id
                     )

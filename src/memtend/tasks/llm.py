@@ -99,7 +99,7 @@ class Llm:
         self._loop.stop()
 
 
-class Call(NamedTuple):
+class ToolCall(NamedTuple):
     id: str
     name: str
     arguments: str  # JSON, if the model did as it should
@@ -120,7 +120,7 @@ class Chat:
             ModelRequest.user_text_prompt(prompt, instructions=instructions)
         ]
 
-    def next_turn(self) -> tuple[str, list[Call]]:
+    def next_turn(self) -> tuple[str, list[ToolCall]]:
         response = self._llm.reply(self._messages, self._tools)
         if response.finish_reason in ("length", "content_filter", "error"):
             raise ProviderError(
@@ -128,7 +128,7 @@ class Chat:
             )
         self._messages.append(response)
         return response.text or "", [
-            Call(
+            ToolCall(
                 call.tool_call_id,
                 call.tool_name,
                 call.args if isinstance(call.args, str) else call.args_as_json_str(),
@@ -136,7 +136,7 @@ class Chat:
             for call in response.tool_calls
         ]
 
-    def answer(self, results: Sequence[tuple[Call, str]]) -> None:
+    def answer(self, results: Sequence[tuple[ToolCall, str]]) -> None:
         parts = [ToolReturnPart(call.name, result, call.id) for call, result in results]
         self._messages.append(ModelRequest(parts, instructions=self._instructions))
 

@@ -13,8 +13,8 @@ from memtend.model.finding import Finding
 from memtend.model.snapshot import Snapshot
 from memtend.model.tasks import Action
 from memtend.tasks.job import Job
+from memtend.tasks.note_validation import faults_of_merge, merge_obstacle, note_faults, unsupported_claims
 from memtend.tasks.themes import Theme
-from memtend.tasks.vetting import faults_of_merge, inventions, merge_obstacle, note_faults
 from memtend.text.judge import Judge
 from memtend.text.secrets import redact, secrets_in
 
@@ -29,11 +29,11 @@ _MERGE = f"You are given notes as a JSON list. Write one short note that keeps e
 _THEME = (
     f"You are given sentences from work sessions as a JSON list. Write the lesson that they share.{_RULES}"
 )
-_MOST_REQUESTS = 200  # in one share; what is left keeps the wording that needs no model
+_MOST_REQUESTS = 200  # in one shard; what is left keeps the wording that needs no model
 _LONGEST_INPUT = 16_000
 
 
-class _Reply(msgspec.Struct):
+class _NoteReply(msgspec.Struct):
     note: Annotated[str, msgspec.Meta(pattern=r"\S")]
 
 
@@ -43,38 +43,40 @@ class LlmRewriter:
     def __init__(self, job: Job, opened: ExitStack) -> None:
         self._job, self._opened = job, opened
         self._judge = Judge(job.workspace.cache)
-        self._requests_left = _MOST_REQUESTS if job.site.settings.llm.model else 0
+        self._requests_left = _MOST_REQUESTS if job.context.settings.llm.model else 0
         self._llm: Llm | None = None
-        self._worded: dict[str, str | None] = {}
+        self._texts: dict[str, str | None] = {}
 
     def merge(self, finding: Finding, snapshot: Snapshot) -> Finding:
         if finding.fix is None or finding.fix.needs_person:
             return finding
         fullest, *others = finding.memories
         originals = [memory.text for memory in finding.memories]
-        if finding.id not in self._worded:
+        if finding.id not in self._texts:
             text = self._ask(_MERGE, originals, finding)
             self._keep(finding, text, faults_of_merge(text, originals, self._judge) if text else [])
-        if not (text := self._worded[finding.id]):
+        if not (text := self._texts[finding.id]):
             return finding
         doubt = merge_obstacle(snapshot, fullest, others)
         fix = replace(finding.fix, changes=snapshot.merge(fullest, others, text), likely=not doubt)
-        vetted = f"The model's merge covers each of them{f', but {doubt}' if doubt else ''}."
-        return replace(finding, fix=fix, message=f"{finding.message} {vetted}")
+        verdict = f"The model's merge covers each of them{f', but {doubt}' if doubt else ''}."
+        return replace(finding, fix=fix, message=f"{finding.message} {verdict}")
 
     def theme(self, theme: Theme) -> Finding:
-        if theme.finding.id not in self._worded:
-            text = self._ask(_THEME, theme.sayings, theme.finding)
+        if theme.finding.id not in self._texts:
+            text = self._ask(_THEME, theme.statements, theme.finding)
             self._keep(
-                theme.finding, text, note_faults(text) or inventions(text, theme.sayings) if text else []
+                theme.finding,
+                text,
+                note_faults(text) or unsupported_claims(text, theme.statements) if text else [],
             )
-        text = self._worded[theme.finding.id]
-        return theme.worded(text) if text else theme.finding
+        text = self._texts[theme.finding.id]
+        return theme.with_text(text) if text else theme.finding
 
     def _keep(self, finding: Finding, text: str | None, faults: Sequence[str]) -> None:
-        self._worded[finding.id] = None if faults else text
+        self._texts[finding.id] = None if faults else text
         if faults:
-            self._note("refused", finding, f"The model's note was refused: {'; '.join(faults)}.")
+            self._record("refused", finding, f"The model's note was refused: {'; '.join(faults)}.")
 
     def _ask(self, instructions: str, texts: list[str], finding: Finding) -> str | None:
         if not self._requests_left or sum(map(len, texts)) > _LONGEST_INPUT:
@@ -85,15 +87,15 @@ class LlmRewriter:
         try:
             reply = self._llm.answer(instructions, prompt)
             return msgspec.json.decode(
-                reply[reply.find("{") : reply.rfind("}") + 1], type=_Reply
+                reply[reply.find("{") : reply.rfind("}") + 1], type=_NoteReply
             ).note.strip()
         except ProviderError as error:
             self._requests_left, cause = 0, str(error)
         except (msgspec.DecodeError, RecursionError):
             cause = "A reply of the model was not the JSON that was asked for."
-        self._note("failed", finding, cause)
+        self._record("failed", finding, cause)
         self._job.result.errors.append(f"{cause} Nothing was changed on its account.")
         return None
 
-    def _note(self, action: Action, finding: Finding, why: str) -> None:
+    def _record(self, action: Action, finding: Finding, why: str) -> None:
         self._job.record([self._job.decision(action, replace(finding, fix=None), why)])

@@ -8,7 +8,7 @@ from memtend.model.source import Address
 from memtend.model.tasks import RunRequest
 
 
-def fences(addresses: Sequence[Address], folders: Sequence[Path]) -> dict[str, str]:
+def roots(addresses: Sequence[Address], folders: Sequence[Path]) -> dict[str, str]:
     """For each source that lies in one of the folders now, the first of those."""
     return {
         address.key: str(folder.resolve())
@@ -18,8 +18,8 @@ def fences(addresses: Sequence[Address], folders: Sequence[Path]) -> dict[str, s
     }
 
 
-def require_inside(address: Address, order: RunRequest) -> None:
-    if (folder := order.fences.get(address.key)) and not _lies_in(address, Path(folder)):
+def require_inside(address: Address, request: RunRequest) -> None:
+    if (folder := request.roots.get(address.key)) and not _lies_in(address, Path(folder)):
         raise SourceError(f"{address.location} now leads out of {folder}, so it was not opened.")
 
 

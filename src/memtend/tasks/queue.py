@@ -1,4 +1,4 @@
-"""On PostgreSQL, the shares of a run go to the workers through Procrastinate."""
+"""On PostgreSQL, the shards of a run go to the workers through Procrastinate."""
 
 import asyncio
 import logging
@@ -14,7 +14,7 @@ from memtend.model.errors import MissingExtraError
 from memtend.model.tasks import TaskRun
 from memtend.store.backends.protocol import driver_of
 from memtend.tasks.job import LeavingError
-from memtend.tasks.runner import Runner, share_lock
+from memtend.tasks.runner import Runner, shard_lock
 
 try:
     import procrastinate
@@ -25,7 +25,7 @@ try:
 except ImportError as error:
     raise MissingExtraError("postgres") from error
 
-_SHARE = "memtend.share"
+_SHARD_JOB = "memtend.share"
 _BEATS_IN_PATIENCE = 6
 _STOP_POLL_SECONDS = 0.1
 _JOB_POLL_SECONDS = 0.5
@@ -47,29 +47,29 @@ class _RolePool(AsyncConnectionPool[Any]):
 
 
 class Queue:
-    """While it is open, this process takes shares, and puts back those of workers that have died."""
+    """While it is open, this process takes shards, and puts back those of workers that have died."""
 
     def __init__(self, runner: Runner, patience: float) -> None:
-        self._runner, self._database, self._patience = runner, runner.site.database, patience
+        self._runner, self._database, self._patience = runner, runner.context.database, patience
         self._closing = Event()
         self._thread: Thread | None = None
-        queue_schema.bring_up_to_date(self._database)
+        queue_schema.migrate(self._database)
         with self._database.reading() as connection:
             info = driver_of(connection).info
             self._login = {**info.get_parameters(), "password": info.password, "prepare_threshold": None}
             self._pool = partial(_RolePool, connection.execute(select(func.current_user())).scalar_one())
 
-    def hand_out(self, run: TaskRun) -> None:
+    def enqueue(self, run: TaskRun) -> None:
         """A run starts and its jobs are queued in one transaction."""
         app = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
-        with self._runner.beginning(run, None) as shares:
-            if shares:
+        with self._runner.beginning(run, None) as shards:
+            if shards:
                 with self._database.transaction() as connection:
-                    deferrer = app.configure_task(_SHARE, connection=driver_of(connection))
-                    jobs: list[dict[str, Any]] = [{"run": run.id, "number": number} for number in shares]
+                    deferrer = app.configure_task(_SHARD_JOB, connection=driver_of(connection))
+                    jobs: list[dict[str, Any]] = [{"run": run.id, "number": number} for number in shards]
                     deferrer.batch_defer(*jobs)
 
-    def keep_going(self) -> None:
+    def ensure_running(self) -> None:
         """Procrastinate's worker ends when it loses the server."""
         if not (self._thread and self._thread.is_alive()):
             self._thread = Thread(target=self._serve, name="memtend-queue", daemon=True)
@@ -83,10 +83,10 @@ class Queue:
         if self._thread:
             self._thread.join()
 
-    def _do_share(self, run: str, number: int) -> None:
+    def _do_shard(self, run: str, number: int) -> None:
         # A worker that only seemed dead may still be at it.
-        with self._database.lock(share_lock(run, number)):
-            self._runner.do_share(run, number, self._leave_if_closing)
+        with self._database.lock(shard_lock(run, number)):
+            self._runner.do_shard(run, number, self._leave_if_closing)
         self._runner.finish(run)
 
     def _leave_if_closing(self, doing: str, done: int, total: int) -> None:
@@ -97,18 +97,18 @@ class Queue:
         # psycopg cannot use Windows' default loop.
         try:
             with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:
-                loop.run(self._take_shares())
+                loop.run(self._take_shards())
         except ConnectorException as error:
             logging.getLogger("memtend.worker").warning("The queue is out of reach: %s", error)
 
-    async def _take_shares(self) -> None:
+    async def _take_shards(self) -> None:
         beat = self._patience / _BEATS_IN_PATIENCE
         app = procrastinate.App(
             connector=procrastinate.PsycopgConnector(
                 pool_factory=self._pool, kwargs=self._login, min_size=1, max_size=3
             )
         )
-        app.task(name=_SHARE, retry=procrastinate.RetryStrategy(max_attempts=20, wait=1))(self._do_share)
+        app.task(name=_SHARD_JOB, retry=procrastinate.RetryStrategy(max_attempts=20, wait=1))(self._do_shard)
         async with app.open_async():
             worker = asyncio.create_task(
                 app.run_worker_async(
@@ -120,16 +120,16 @@ class Queue:
                     stalled_worker_timeout=self._patience,
                 )
             )
-            rescue = asyncio.create_task(self._rescue(app, beat))
-            while not (self._closing.is_set() or worker.done() or rescue.done()):
+            retrying = asyncio.create_task(self._retry_stalled(app, beat))
+            while not (self._closing.is_set() or worker.done() or retrying.done()):
                 await asyncio.sleep(_STOP_POLL_SECONDS)
-            for task in (rescue, worker):
+            for task in (retrying, worker):
                 task.cancel()
-            for task in (worker, rescue):
+            for task in (worker, retrying):
                 with suppress(asyncio.CancelledError):
                     await task
 
-    async def _rescue(self, app: procrastinate.App, beat: float) -> None:
+    async def _retry_stalled(self, app: procrastinate.App, beat: float) -> None:
         while True:
             for job in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=self._patience):
                 with suppress(ConnectorException):  # another worker was quicker

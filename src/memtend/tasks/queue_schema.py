@@ -18,7 +18,7 @@ _MARK = text(
 )
 
 
-def bring_up_to_date(database: Database) -> None:
+def migrate(database: Database) -> None:
     migrations = sorted(Path(SchemaManager.get_migrations_path()).glob("*.sql"))
     latest = migrations[-1].name
     while True:

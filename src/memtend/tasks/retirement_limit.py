@@ -14,8 +14,8 @@ from memtend.text.normalise import canonical
 
 Place = tuple[str, str, str]  # source, owner and namespace
 
-HELD = "It waits, because the run would have retired over a quarter of this namespace."
-_LARGEST_SHARE = 0.25
+OVER_LIMIT = "It waits, because the run would have retired over a quarter of this namespace."
+_LARGEST_FRACTION = 0.25
 
 
 def place_of(item: Snapshot | Finding) -> Place:
@@ -39,16 +39,16 @@ class RetirementLimit:
         self._lost: Counter[Place] = Counter()
         self.warnings: dict[Place, str] = {}
 
-    def held(self, findings: Sequence[Finding], snapshots: Iterable[Snapshot]) -> set[str]:
+    def blocked(self, findings: Sequence[Finding], snapshots: Iterable[Snapshot]) -> set[str]:
         """The ids of the findings whose fixes must wait for a person. The rest count as made."""
         retiring: defaultdict[Place, list[tuple[str, Fix]]] = defaultdict(list)
         for finding in findings:
             if finding.fix and _retired_refs(finding.fix):
                 retiring[place_of(finding)].append((finding.id, finding.fix))
         wanted = (snapshot for snapshot in snapshots if place_of(snapshot) in retiring)
-        return {id for snapshot in wanted for id in self._held(snapshot, retiring[place_of(snapshot)])}
+        return {id for snapshot in wanted for id in self._blocked(snapshot, retiring[place_of(snapshot)])}
 
-    def _held(self, snapshot: Snapshot, fixes: Sequence[tuple[str, Fix]]) -> list[str]:
+    def _blocked(self, snapshot: Snapshot, fixes: Sequence[tuple[str, Fix]]) -> list[str]:
         place = place_of(snapshot)
         live = [m for m in snapshot.memories if m.role in STATEMENT_ROLES and m.is_live(self._now)]
         texts = {memory.ref: canonical(memory.text) for memory in live}
@@ -68,7 +68,7 @@ class RetirementLimit:
         gone = set().union(*taken.values())
         lost = set(texts.values()) - {text for ref, text in texts.items() if ref not in gone}
         distinct = self._distinct.setdefault(place, len(set(texts.values())))
-        if place not in self.warnings and self._lost[place] + len(lost) <= _LARGEST_SHARE * distinct:
+        if place not in self.warnings and self._lost[place] + len(lost) <= _LARGEST_FRACTION * distinct:
             self._lost[place] += len(lost)
             return []
         self.warnings.setdefault(
@@ -80,5 +80,5 @@ class RetirementLimit:
 
 
 def _retired_refs(fix: Fix) -> list[str]:
-    shelved = (change.target for change in fix.changes if isinstance(change, Archive))
-    return [target.ref for target in (*fix.retires, *shelved)]
+    archived = (change.target for change in fix.changes if isinstance(change, Archive))
+    return [target.ref for target in (*fix.retires, *archived)]

@@ -1,4 +1,4 @@
-"""The steps of a run: divide it into shares, do each, and finish. Each is a plain function of ids."""
+"""The steps of a run: divide it into shards, do each, and finish. Each is a plain function of ids."""
 
 import time
 from collections import Counter, defaultdict
@@ -13,37 +13,37 @@ from memtend.model.access import SHARED
 from memtend.model.errors import MemtendError, NotFoundError, UsageError
 from memtend.model.progress import Progress, silent
 from memtend.model.source import Address, Namespace
-from memtend.model.tasks import Figures, ScanSummary, Shard, ShardResult, TaskRun, TaskStatus
+from memtend.model.tasks import ScanSummary, Shard, ShardResult, Statistics, TaskRun, TaskStatus
 from memtend.sources.protocol import Source
 from memtend.store import auditing
 from memtend.store.database import BusyError
 from memtend.store.task_history import TaskHistory
 from memtend.tasks.catalog import SCAN
-from memtend.tasks.check_task import checks_of, tend
-from memtend.tasks.figures import added_up, memories_in
+from memtend.tasks.check_task import checks_of, run_checks
 from memtend.tasks.job import Job, LeavingError, StoppedError
 from memtend.tasks.path_guard import require_inside
 from memtend.tasks.run_context import RunContext, has_users
+from memtend.tasks.statistics import memories_in, summed
 from memtend.tasks.summary import summary
 from memtend.text.secrets import mask
 
 _WAIT_SECONDS = 0.25
-_SHARE_RECORDS = 20_000
-_FEWEST_SHARES = 16  # where workers split a run
+_SHARD_RECORDS = 20_000
+_FEWEST_SHARDS = 16  # where workers split a run
 _MOST_ATTEMPTS = 5
 _MOST_NOTES = 20
-_SHRUNK_SHARE, _SHRUNK_FROM = 0.5, 10
+_SHRUNK_FRACTION, _SHRUNK_FROM = 0.5, 10
 
 
-def share_lock(run: str, number: int) -> str:
+def shard_lock(run: str, number: int) -> str:
     return f"task-share-{run}-{number}"
 
 
 class Runner:
-    def __init__(self, site: RunContext, history: TaskHistory | None = None) -> None:
+    def __init__(self, context: RunContext, history: TaskHistory | None = None) -> None:
         """A dry run may keep its history elsewhere, since the store may be among its sources."""
-        self.site = site
-        self.history = history or TaskHistory(site.database)
+        self.context = context
+        self.history = history or TaskHistory(context.database)
 
     def run_here(self, run: str, slot: int, show: Progress = silent) -> None:
         """Do a waiting run from start to end, once no other run has its sources."""
@@ -53,165 +53,167 @@ class Runner:
                 time.sleep(_WAIT_SECONDS)
                 self.history.reap()
             elif self.begin(waiting, slot):
-                for number in self.history.open_shares(run):
-                    self.do_share(run, number, show)
+                for number in self.history.open_shards(run):
+                    self.do_shard(run, number, show)
                 self.finish(run)
 
     def begin(self, run: TaskRun, slot: int) -> bool:
-        with self.beginning(run, slot) as shares:
-            return shares is not None
+        with self.beginning(run, slot) as shards:
+            return shards is not None
 
     @contextmanager
     def beginning(self, run: TaskRun, slot: int | None) -> Iterator[list[int] | None]:
-        """Yield the shares' numbers inside the transaction that starts the run, or None if it waits on."""
+        """Yield the shards' numbers inside the transaction that starts the run, or None if it waits on."""
         try:
-            shares = self._divide(run, among_workers=slot is None)
+            shards = self._divide(run, among_workers=slot is None)
         except (MemtendError, OSError) as error:
             self.history.finish(run.id, ["waiting"], status="failed", error=mask(str(error)))
             yield None
             return
-        with self.history.beginning(run, shares, slot) as begun:
-            yield [share.number for share in shares] if begun else None
+        with self.history.beginning(run, shards, slot) as begun:
+            yield [shard.number for shard in shards] if begun else None
 
-    def do_share(self, run: str, number: int, show: Progress = silent) -> None:
-        """Doing a share again finishes what a killed attempt left."""
-        if not (taken := self.history.attempt(run, number)):
+    def do_shard(self, run: str, number: int, show: Progress = silent) -> None:
+        """Doing a shard again finishes what a killed attempt left."""
+        if not (taken := self.history.claim_shard(run, number)):
             return
-        share, result, attempt = taken
+        shard, result, attempt = taken
         try:
             if attempt > _MOST_ATTEMPTS:
                 raise UsageError(
-                    f"{_MOST_ATTEMPTS} attempts at one share were cut short. See the workers' logs."
+                    f"{_MOST_ATTEMPTS} attempts at one shard were cut short. See the workers' logs."
                 )
             if not self.history.should_stop(run):
-                self._work(self.history.get(run), share, result, show, again=attempt > 1)
+                self._work(self.history.get(run), shard, result, show, again=attempt > 1)
         except StoppedError:
             pass
         except (MemtendError, OSError) as error:
             result.errors.append(mask(str(error)))
         except KeyboardInterrupt:
-            self.history.ask_to_stop(run)
-        self.history.note(run, number, result, done=True)
+            self.history.request_cancel(run)
+        self.history.save_result(run, number, result, done=True)
 
     def cancel(self, run: str) -> None:
         """Shares that nobody is doing end at once, so a run stops even if its workers are gone."""
-        self.history.ask_to_stop(run)
-        if any(left.id == run for left in self.history.left_to_workers()):
-            for number in self.history.open_shares(run):
-                with suppress(BusyError), self.history.database.lock(share_lock(run, number), wait=False):
-                    self.do_share(run, number)
+        self.history.request_cancel(run)
+        if any(left.id == run for left in self.history.background_runs()):
+            for number in self.history.open_shards(run):
+                with suppress(BusyError), self.history.database.lock(shard_lock(run, number), wait=False):
+                    self.do_shard(run, number)
             self.finish(run)
 
     def finish(self, id: str) -> None:
-        """End a run whose shares are all done. Any number of workers may try."""
+        """End a run whose shards are all done. Any number of workers may try."""
         history = self.history
         with history.database.transaction() as connection:
-            storing = history.tally(id)
+            storing = history.add_counts(id)
             run = history.get(id)
-            if run.status != "running" or history.open_shares(id):
+            if run.status != "running" or history.open_shards(id):
                 return
             results = history.results(id)
             status, error = _ending(run, results)
             warnings = [warning for result in results for warning in result.warnings]
-            figures = _figures(run, results)
+            statistics = _statistics(run, results)
             if not storing:
                 warnings.append(
                     "Memories were purged during the run, so it kept no text or findings after that."
                 )
-            if all(result.whole for result in results):
-                warnings[:0] = self._shrinkage(run, figures)
-                if storing and not run.order.dry_run:
-                    self._take_stock(run, figures)
-            warnings = _few(warnings)
-            output = summary(run, figures, history.decided(id), warnings, datetime.now(UTC).date())
+            if all(result.complete for result in results):
+                warnings[:0] = self._shrinkage(run, statistics)
+                if storing and not run.request.dry_run:
+                    self._save_scan(run, statistics)
+            warnings = _abridged(warnings)
+            output = summary(run, statistics, history.decided(id), warnings, datetime.now(UTC).date())
             history.finish(id, status=status, error=error, warnings=warnings, output=output)
             if run.task != SCAN.name:  # a server scans after every change, and a scan changes nothing
                 auditing.log(
-                    connection, run.actor, "task", namespace=run.order.namespace, run=id, status=status
+                    connection, run.actor, "task", namespace=run.request.namespace, run=id, status=status
                 )
 
     def _divide(self, run: TaskRun, *, among_workers: bool) -> list[Shard]:
-        order, parts = run.order, list[dict[str, tuple[Namespace, ...]]]()
-        checks_of(order.task, self.site.settings)
+        request, parts = run.request, list[dict[str, tuple[Namespace, ...]]]()
+        checks_of(request.task, self.context.settings)
         by_reader: defaultdict[str, defaultdict[str, list[Namespace]]] = defaultdict(
             lambda: defaultdict(list)
         )
-        for address in order.sources:
+        for address in request.sources:
             with ExitStack() as opened:
                 source = self._open(address, run, opened)
-                namespaces = select_namespaces(source, ScanScope(namespace=order.namespace))
+                namespaces = select_namespaces(source, ScanScope(namespace=request.namespace))
                 whole_at_once = source.capabilities.batch_size is None and source.journal() is None
-            if not order.dry_run:
-                scans.remember_address(self.site.database, address)
-            if order.task.prompt:
+            if not request.dry_run:
+                scans.remember_address(self.context.database, address)
+            if request.task.prompt:
                 # Each user's memories get a conversation of their own, which only that user reads.
                 for namespace in namespaces:
                     private = has_users(address) and namespace.owner not in (run.started_by, SHARED)
                     by_reader[namespace.owner if private else ""][address.key].append(namespace)
             elif namespaces:
                 total = sum(max(namespace.size, 1) for namespace in namespaces)
-                records = min(_SHARE_RECORDS, total // _FEWEST_SHARES) if among_workers else _SHARE_RECORDS
+                records = min(_SHARD_RECORDS, total // _FEWEST_SHARDS) if among_workers else _SHARD_RECORDS
                 parts += [
                     {address.key: tuple(b)} for b in batched(namespaces, total if whole_at_once else records)
                 ]
         parts += [{key: tuple(each) for key, each in seen.items()} for _, seen in sorted(by_reader.items())]
-        if order.namespace is not None and not parts:
-            raise NotFoundError(f"There is no namespace '{order.namespace}' in these sources.")
-        if order.task.prompt and not parts:
+        if request.namespace is not None and not parts:
+            raise NotFoundError(f"There is no namespace '{request.namespace}' in these sources.")
+        if request.task.prompt and not parts:
             raise NotFoundError("These sources hold no memories for the agent to work on.")
         return [Shard(number, namespaces) for number, namespaces in enumerate(parts)]
 
     def _open(self, address: Address, run: TaskRun, opened: ExitStack) -> Source:
-        require_inside(address, run.order)
-        return self.site.open(address, run.actor, opened)
+        require_inside(address, run.request)
+        return self.context.open(address, run.actor, opened)
 
-    def _work(self, run: TaskRun, share: Shard, result: ShardResult, show: Progress, *, again: bool) -> None:
+    def _work(self, run: TaskRun, shard: Shard, result: ShardResult, show: Progress, *, again: bool) -> None:
         with ExitStack() as opened:
-            wanted = (address for address in run.order.sources if address.key in share.namespaces)
+            wanted = (address for address in run.request.sources if address.key in shard.namespaces)
             sources = {address.key: self._open(address, run, opened) for address in wanted}
-            workspace = opened.enter_context(self.site.workspace())
-            job = Job(self.site, self.history, run, share, result, sources, workspace, show)
-            if not run.order.dry_run:
+            workspace = opened.enter_context(self.context.workspace())
+            job = Job(self.context, self.history, run, shard, result, sources, workspace, show)
+            if not run.request.dry_run:
                 recover_all(workspace, list(sources.values()))
                 if again:
                     job.settle_interrupted()
             try:
-                if run.order.task.prompt:
-                    from memtend.tasks.agent.conversation import converse
+                if run.request.task.prompt:
+                    from memtend.tasks.agent.conversation import run_agent
 
-                    converse(job)
+                    run_agent(job)
                 else:
-                    tend(job)
+                    run_checks(job)
             except (KeyboardInterrupt, LeavingError):
-                if not run.order.dry_run:
+                if not run.request.dry_run:
                     job.settle_interrupted()
                 raise
 
-    def _shrinkage(self, run: TaskRun, figures: Mapping[str, tuple[Figures, Figures]]) -> Iterator[str]:
-        for source, (before, _) in figures.items() if run.order.namespace is None else ():
-            with self.site.database.reading() as connection:
+    def _shrinkage(
+        self, run: TaskRun, statistics: Mapping[str, tuple[Statistics, Statistics]]
+    ) -> Iterator[str]:
+        for source, (before, _) in statistics.items() if run.request.namespace is None else ():
+            with self.context.database.reading() as connection:
                 last = scans.latest(connection, source)
             if (
                 last
                 and last.memories >= _SHRUNK_FROM
-                and memories_in(before) <= _SHRUNK_SHARE * last.memories
+                and memories_in(before) <= _SHRUNK_FRACTION * last.memories
             ):
                 yield (
                     f"{source} has shrunk sharply: from {last.memories:,} memories on {last.at:%Y-%m-%d}"
                     f" to {memories_in(before):,} before this run. Check that nothing was lost."
                 )
 
-    def _take_stock(self, run: TaskRun, figures: Mapping[str, tuple[Figures, Figures]]) -> None:
-        database = self.site.database
-        checks = [] if run.order.task.prompt else checks_of(run.order.task, self.site.settings)
+    def _save_scan(self, run: TaskRun, statistics: Mapping[str, tuple[Statistics, Statistics]]) -> None:
+        database = self.context.database
+        checks = [] if run.request.task.prompt else checks_of(run.request.task, self.context.settings)
         with database.transaction() as connection:
-            for source, (_, after) in figures.items():
+            for source, (_, after) in statistics.items():
                 if checks:
                     covered = review_queue.matching(
-                        source=source, check=checks, namespace=run.order.namespace
+                        source=source, check=checks, namespace=run.request.namespace
                     )
                     review_queue.sweep(connection, *covered, before=run.started_at)
-                if run.order.namespace is None:
+                if run.request.namespace is None:
                     severities: Counter[str] = Counter()
                     for found in review_queue.counts(connection, *review_queue.matching(source=source)):
                         severities[found.severity] += found.count
@@ -228,29 +230,29 @@ class Runner:
                     )
 
 
-def _figures(run: TaskRun, results: list[ShardResult]) -> dict[str, tuple[Figures, Figures]]:
-    """Only where every share ran to its end do the figures describe the whole of a source."""
+def _statistics(run: TaskRun, results: list[ShardResult]) -> dict[str, tuple[Statistics, Statistics]]:
+    """Only where every shard ran to its end do the statistics describe the whole of a source."""
     return {
         key: (
-            added_up(r.before.get(key, {}) for r in results),
-            added_up(r.after.get(key, {}) for r in results),
+            summed(r.before.get(key, {}) for r in results),
+            summed(r.after.get(key, {}) for r in results),
         )
-        for key in (address.key for address in run.order.sources)
-        if all(result.whole for result in results)
+        for key in (address.key for address in run.request.sources)
+        if all(result.complete for result in results)
     }
 
 
 def _ending(run: TaskRun, results: list[ShardResult]) -> tuple[TaskStatus, str | None]:
-    whole = all(result.whole for result in results)
-    errors = " ".join(_few([error for result in results for error in result.errors]))
+    whole = all(result.complete for result in results)
+    errors = " ".join(_abridged([error for result in results for error in result.errors]))
     if run.stopping and not whole:
         return "cancelled", None
     if any(result.timed_out for result in results):
-        return "timed out", f"It was stopped after {run.order.task.timeout_seconds:,} s."
+        return "timed out", f"It was stopped after {run.request.task.timeout_seconds:,} s."
     return ("failed", errors) if errors else ("completed", None)
 
 
-def _few(notes: list[str]) -> list[str]:
+def _abridged(notes: list[str]) -> list[str]:
     distinct = list(dict.fromkeys(notes))
     rest = len(distinct) - _MOST_NOTES
     return distinct[:_MOST_NOTES] + ([f"And {rest:,} more."] if rest > 0 else [])

@@ -24,7 +24,7 @@ _FEWEST_SESSIONS = 3
 _FEWEST_WORDS = 4
 _LONGEST_SENTENCE = 500
 _ALIKE = 0.4
-_HELD = 0.35
+_KNOWN = 0.35
 _MOST_THEMES = 10
 _QUOTED = 5
 
@@ -32,9 +32,9 @@ _QUOTED = 5
 class Theme(NamedTuple):
     finding: Finding
     snapshot: Snapshot
-    sayings: list[str]  # one from each session
+    statements: list[str]  # one from each session
 
-    def worded(self, text: str) -> Finding:
+    def with_text(self, text: str) -> Finding:
         fix = self.finding.fix
         return replace(self.finding, fix=fix and replace(fix, changes=(_note(text),)))
 
@@ -46,38 +46,45 @@ def themes(snapshots: Sequence[Snapshot], quiet: Collection[str], now: datetime)
         if snapshot.sessions and "add" in snapshot.capabilities.changes:
             sharing[snapshot.owner, tuple(session.id for session in snapshot.sessions)].append(snapshot)
     for group in sharing.values():
-        clusters = _clusters(_sayings(group[0].sessions, now))
+        clusters = _clusters(_statements(group[0].sessions, now))
         # Retired and forgotten memories count, so that a lesson that someone removed is not learnt again.
         texts = [memory.text for snapshot in group for memory in snapshot.memories] if clusters else []
         parts = [part for text in texts for part in sentences.split(text)]
-        said = [saying for cluster in clusters for saying in cluster.values()]
-        held = {said[pair.first] for pair in neighbours.nearest(said, [*texts, *parts], floor=_HELD, limit=1)}
-        for cluster in [cluster for cluster in clusters if held.isdisjoint(cluster.values())][:_MOST_THEMES]:
-            home = max(group, key=lambda s: (sum(m.session in cluster for m in s.memories), len(s.memories)))
-            sayings = list(cluster.values())
-            # Its id follows one saying, and another may lead the theme next week.
-            if not any(_finding(home, saying, sayings).id in quiet for saying in sayings):
-                yield Theme(_finding(home, sayings[0], sayings), home, sayings)
+        clustered = [statement for cluster in clusters for statement in cluster.values()]
+        known = {
+            clustered[pair.first]
+            for pair in neighbours.nearest(clustered, [*texts, *parts], floor=_KNOWN, limit=1)
+        }
+        for cluster in [cluster for cluster in clusters if known.isdisjoint(cluster.values())][:_MOST_THEMES]:
+            target = max(
+                group, key=lambda s: (sum(m.session in cluster for m in s.memories), len(s.memories))
+            )
+            statements = list(cluster.values())
+            # Its id follows one statement, and another may lead the theme next week.
+            if not any(_finding(target, statement, statements).id in quiet for statement in statements):
+                yield Theme(_finding(target, statements[0], statements), target, statements)
 
 
-def _sayings(sessions: Sequence[Session], now: datetime) -> list[tuple[str, str]]:
+def _statements(sessions: Sequence[Session], now: datetime) -> list[tuple[str, str]]:
     recent = [session for session in sessions if now - (session.started_at or now) <= _RECENT]
     recent = sorted(recent, key=lambda session: (session.started_at or now, session.id))[-_MOST_SESSIONS:]
     texts = [[session.summary or "", session.title or ""] for session in recent]
     return [
-        (session.id, saying)
+        (session.id, statement)
         for session, masked in zip(recent, redact(texts, secrets_in(texts)), strict=True)
         for text in masked
-        for saying in (part.lstrip("-* ") for part in sentences.split(text))
-        if len(saying) <= _LONGEST_SENTENCE and MARK not in saying and len(content(saying)) >= _FEWEST_WORDS
+        for statement in (part.lstrip("-* ") for part in sentences.split(text))
+        if len(statement) <= _LONGEST_SENTENCE
+        and MARK not in statement
+        and len(content(statement)) >= _FEWEST_WORDS
     ]
 
 
-def _clusters(sayings: Sequence[tuple[str, str]]) -> list[dict[str, str]]:
-    """Each is a saying by session, the most typical first."""
+def _clusters(statements: Sequence[tuple[str, str]]) -> list[dict[str, str]]:
+    """Each is a statement by session, the most typical first."""
     near = defaultdict(list)
     for first, second, _ in (
-        neighbours.pairs([text for _, text in sayings], floor=_ALIKE, limit=20) if sayings else ()
+        neighbours.pairs([text for _, text in statements], floor=_ALIKE, limit=20) if statements else ()
     ):
         near[first].append(second)
         near[second].append(first)
@@ -87,18 +94,18 @@ def _clusters(sayings: Sequence[tuple[str, str]]) -> list[dict[str, str]]:
         members = [index for index in (centre, *near[centre]) if index not in taken]
         cluster: dict[str, str] = {}
         for index in members:
-            cluster.setdefault(*sayings[index])
+            cluster.setdefault(*statements[index])
         if centre not in taken and len(cluster) >= _FEWEST_SESSIONS:
             taken.update(members, *(near[index] for index in members))
             clusters.append(cluster)
     return clusters
 
 
-def _finding(snapshot: Snapshot, saying: str, sayings: Sequence[str]) -> Finding:
-    quotes = "; ".join(f'"{one_line(text, 160)}"' for text in list(dict.fromkeys(sayings))[:_QUOTED])
-    message = f"{len(sayings)} recent sessions bring this up, and no memory holds it: {quotes}."
-    fix = Fix("review", "Remember this theme", (_note(saying),))
-    return snapshot.finding(CHECK, "info", message, (), fix, key=canonical(saying))
+def _finding(snapshot: Snapshot, statement: str, statements: Sequence[str]) -> Finding:
+    quotes = "; ".join(f'"{one_line(text, 160)}"' for text in list(dict.fromkeys(statements))[:_QUOTED])
+    message = f"{len(statements)} recent sessions bring this up, and no memory holds it: {quotes}."
+    fix = Fix("review", "Remember this theme", (_note(statement),))
+    return snapshot.finding(CHECK, "info", message, (), fix, key=canonical(statement))
 
 
 def _note(text: str) -> Add:

@@ -61,14 +61,14 @@ class Worker:
         with self._history.database.reading() as connection:
             stored = schedules.stored(connection).values()
         for schedule in stored:
-            if schedule.enabled and schedule.order and schedule.next_at and schedule.next_at <= now:
+            if schedule.enabled and schedule.request and schedule.next_at and schedule.next_at <= now:
                 with self._history.database.transaction() as connection:
                     ours = schedules.claim_tick(
                         connection, schedule, next_tick(schedule.cron, schedule.timezone, now)
                     )
                     waiting = {run.id for run in self._history.unfinished() if run.status == "waiting"}
                     if ours and schedule.last_run not in waiting:
-                        run = self._history.create(schedule.order, schedule.enabled_by, scheduled=True)
+                        run = self._history.create(schedule.request, schedule.enabled_by, scheduled=True)
                         schedules.note_run(connection, schedule.task, run)
                         log.info("The schedule of %s started run %s.", schedule.task, run)
 
@@ -77,10 +77,10 @@ class Worker:
         self._history.reap()
         self._threads = {name: thread for name, thread in self._threads.items() if thread.is_alive()}
         if self._queue:
-            self._queue.keep_going()
-        for run in self._history.left_to_workers():
+            self._queue.ensure_running()
+        for run in self._history.background_runs():
             if run.status == "running":
-                if not self._history.open_shares(run.id):
+                if not self._history.open_shards(run.id):
                     self._step(self._runner.finish, run.id)
             elif run.id not in self._threads and not self._history.blocker(run):
                 self._spawn(run.id, partial(self._step, self._take_up, run.id))
@@ -96,7 +96,7 @@ class Worker:
         if self._queue:
             with suppress(BusyError), self._history.database.lock(f"task-divide-{id}", wait=False):
                 if (run := self._history.get(id)).status == "waiting":
-                    self._queue.hand_out(run)
+                    self._queue.enqueue(run)
         else:
             with self._history.slot() as slot, suppress(LeavingError):
                 self._runner.run_here(id, slot, self._stop_if_asked)

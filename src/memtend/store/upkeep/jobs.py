@@ -28,7 +28,7 @@ from memtend.store.writer import Writer, writing
 LOCK = "embedding"
 MAX_ATTEMPTS = 5
 _FIRST_PAUSE = timedelta(seconds=15)  # it grows fourfold with each failure
-_STEP_TEXTS = 1_024
+STEP_TEXTS = 1_024
 _ROUNDS = 3  # against writers whose own embedder is down
 _LISTED = 100
 
@@ -187,7 +187,7 @@ class _Runner:
     def _fill(self, places: Sequence[Place]) -> None:
         with self._database.reading() as connection:
             ids = sorted(id for _, _, id in _lacking(connection, self._model, places))
-        for part in chunks(ids, _STEP_TEXTS):
+        for part in chunks(ids, STEP_TEXTS):
             self._progress("Embedding", self._done.texts, max(self._total, self._done.texts))
             with self._database.reading() as connection:
                 rows = read_by(connection, "id", part)

@@ -14,14 +14,14 @@ from memtend.model.snapshot import Snapshot
 from memtend.model.suggestions import unknown
 from memtend.model.tasks import Action, Decision
 from memtend.tasks.agent.proposals import Proposals
-from memtend.tasks.agent.repository import Files
+from memtend.tasks.agent.repository import RepositoryFiles
 from memtend.tasks.agent.tools import ToolContext, schema_of, tools
-from memtend.tasks.agent.view import SCHEMA, View, masked_snapshots
-from memtend.tasks.figures import figures_of
+from memtend.tasks.agent.view import SCHEMA, MemoryView, masked_snapshots
 from memtend.tasks.job import Job
-from memtend.tasks.llm import Call, Chat, Llm
-from memtend.tasks.retirement_limit import HELD, RetirementLimit, for_review
+from memtend.tasks.llm import Chat, Llm, ToolCall
+from memtend.tasks.retirement_limit import OVER_LIMIT, RetirementLimit, for_review
 from memtend.tasks.run_context import has_users
+from memtend.tasks.statistics import statistics_of
 from memtend.text.display import one_line, without_tokens
 from memtend.text.judge import Judge
 from memtend.text.secrets import mask, redact, secrets_in
@@ -39,15 +39,15 @@ _GARBLED_TURNS = 3
 _MOST_CALLS = 200  # in one turn
 
 
-def converse(job: Job) -> None:
+def run_agent(job: Job) -> None:
     now = datetime.now(UTC)
     snapshots = masked_snapshots(job)
     for key in job.sources:
-        job.result.before.setdefault(key, figures_of((s for s in snapshots if s.source == key), (), now))
-    job.history.note(job.run.id, job.share.number, job.result, done=False)
-    with closing(View(snapshots, job.progress)) as view, job.llm() as llm:
+        job.result.before.setdefault(key, statistics_of((s for s in snapshots if s.source == key), (), now))
+    job.history.save_result(job.run.id, job.shard.number, job.result, done=False)
+    with closing(MemoryView(snapshots, job.progress)) as view, job.llm() as llm:
         proposals = Proposals(view, Judge(job.workspace.cache), job.task.name)
-        _Conversation(job, ToolContext(view, _files(job, snapshots), proposals), snapshots).hold(llm)
+        _Conversation(job, ToolContext(view, _files(job, snapshots), proposals), snapshots).run(llm)
         quiet = {finding for key in job.sources for finding in job.quiet(key)}
         proposed = [finding for finding in proposals.findings() if finding.id not in quiet]
     job.record(
@@ -55,44 +55,46 @@ def converse(job: Job) -> None:
         for f in proposed
         if not f.fix
     )
-    brake = RetirementLimit(now)
+    limit = RetirementLimit(now)
     # A model's word makes no fix safe, so write access is the grant of an agent's likely fixes.
-    allowed = [f for f in proposed if job.order.write and f.fix and f.fix.likely and not f.fix.needs_person]
-    held = brake.held(allowed, snapshots)
-    for warning in brake.warnings.values():
+    allowed = [f for f in proposed if job.request.write and f.fix and f.fix.likely and not f.fix.needs_person]
+    blocked = limit.blocked(allowed, snapshots)
+    for warning in limit.warnings.values():
         job.warn(warning)
-    planned = {finding.id: finding for finding in allowed if finding.id not in held}
-    if job.carry_out(Plan(list(planned.values()))):
+    planned = {finding.id: finding for finding in allowed if finding.id not in blocked}
+    if job.apply(Plan(list(planned.values()))):
         snapshots = masked_snapshots(job)
-    left = [for_review(f, HELD) if f.id in held else f for f in proposed if f.fix and f.id not in planned]
+    left = [
+        for_review(f, OVER_LIMIT) if f.id in blocked else f for f in proposed if f.fix and f.id not in planned
+    ]
     for key in job.sources:
-        job.result.after[key] = figures_of((s for s in snapshots if s.source == key), (), now)
-        job.store(key, [finding for finding in left if finding.source == key], proposals=True)
+        job.result.after[key] = statistics_of((s for s in snapshots if s.source == key), (), now)
+        job.queue_for_review(key, [finding for finding in left if finding.source == key], proposals=True)
     with job.history.database.transaction():
         job.record(job.decision("queued", finding) for finding in left)
         job.complete()
 
 
-def _files(job: Job, snapshots: list[Snapshot]) -> Files:
+def _files(job: Job, snapshots: list[Snapshot]) -> RepositoryFiles:
     """The sources' own files stay closed, as they hold what the view leaves out."""
     roots = {snapshot.repository.root for snapshot in snapshots if snapshot.repository}
-    root = job.order.repo or (roots.pop() if len(roots) == 1 else job.order.project)
+    root = job.request.repo or (roots.pop() if len(roots) == 1 else job.request.project)
     # A home folder kept in git is no project, and holds every credential that the user has.
-    if root and not job.order.repo and Path.home().resolve().is_relative_to(Path(root).resolve()):
+    if root and not job.request.repo and Path.home().resolve().is_relative_to(Path(root).resolve()):
         root = None
-    stores = [address.location for address in job.order.sources if Path(address.location).is_file()]
-    return Files(root, [job.site.settings.home, *stores], job.progress)
+    stores = [address.location for address in job.request.sources if Path(address.location).is_file()]
+    return RepositoryFiles(root, [job.context.settings.home, *stores], job.progress)
 
 
 class _Conversation:
-    def __init__(self, job: Job, desk: ToolContext, snapshots: list[Snapshot]) -> None:
-        self._job, self._desk = job, desk
+    def __init__(self, job: Job, context: ToolContext, snapshots: list[Snapshot]) -> None:
+        self._job, self._context = job, context
         owners = {s.owner for s in snapshots if has_users(job.sources[s.source].address)}
         # Whoever may read all that the agent sees may read what it says.
         self._reader = next(iter(owners - {SHARED}), "")
         self._source = next(iter(job.sources)) if len(job.sources) == 1 else ""
 
-    def hold(self, llm: Llm) -> None:
+    def run(self, llm: Llm) -> None:
         """Return only if the model ends of its own accord, with a report."""
         prompt, turns = str(self._job.task.prompt), self._job.task.max_turns
         offered = tools("oak_" if re.search(r"\boak_[a-z]", prompt) else "ci_")
@@ -102,7 +104,7 @@ class _Conversation:
         for _ in range(turns):
             text, calls = chat.next_turn()
             if text.strip():
-                self._note("output", "agent", redact(text, secrets_in([text])))
+                self._record("output", "agent", redact(text, secrets_in([text])))
             if not calls:
                 if garbled or not text.strip():
                     raise ProviderError(
@@ -122,7 +124,7 @@ class _Conversation:
             chat.answer([(call, answer) for call, (answer, _) in zip(calls, answers, strict=True)])
         raise ProviderError(f"The model was not done after max_turns ({turns}), so nothing was changed.")
 
-    def _answer(self, call: Call) -> tuple[str, bool]:
+    def _answer(self, call: ToolCall) -> tuple[str, bool]:
         """Give the tool's result as JSON, and whether the call was not even JSON."""
         self._job.progress("Using tools")
         name = call.name.rpartition("__")[2]  # an MCP client's prefix, which prompts may carry
@@ -132,15 +134,15 @@ class _Conversation:
                 raise unknown("tool", one_line(name, 60), _TOOLS)
             given = msgspec.json.decode(call.arguments.strip() or "{}", type=dict[str, object])
             arguments = {key: value for key, value in given.items() if value is not None}
-            result = msgspec.convert(arguments, _TOOLS[name], strict=False).use(self._desk)
+            result = msgspec.convert(arguments, _TOOLS[name], strict=False).call(self._context)
         except (UsageError, msgspec.DecodeError, RecursionError) as error:
             broken = not isinstance(error, UsageError | msgspec.ValidationError)
-            self._note("failed" if broken else "refused", subject, f"{asked} {mask(str(error))}")
+            self._record("failed" if broken else "refused", subject, f"{asked} {mask(str(error))}")
             return msgspec.json.encode({"error": str(error)}).decode(), broken
-        self._note("tool", subject, asked)
+        self._record("tool", subject, asked)
         return without_tokens(msgspec.json.encode(result).decode()), False
 
-    def _note(self, action: Action, subject: str, text: str) -> None:
+    def _record(self, action: Action, subject: str, text: str) -> None:
         self._job.record(
             [Decision(action=action, subject=subject, text=text, source=self._source, owner=self._reader)]
         )

@@ -13,15 +13,15 @@ from memtend.model.finding import Finding
 from memtend.model.fix import Add, Archive, Change, ChangeKind, Fix, Retire, Target
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
-from memtend.tasks.agent.view import View, VisibleMemory
-from memtend.tasks.retirement_limit import place_of
-from memtend.tasks.vetting import (
+from memtend.tasks.agent.view import MemoryView, VisibleMemory
+from memtend.tasks.note_validation import (
     faults_of_merge,
-    inventions,
     merge_obstacle,
     note_faults,
     replacement_obstacle,
+    unsupported_claims,
 )
+from memtend.tasks.retirement_limit import place_of
 from memtend.text import anchors, neighbours
 from memtend.text.display import counted, one_line
 from memtend.text.judge import Judge, merge_faults
@@ -44,17 +44,17 @@ class _Note:
 class Proposals:
     """A proposal is safe if write access is enough for it, and for review if it might lose a fact."""
 
-    def __init__(self, view: View, judge: Judge, task: str) -> None:
+    def __init__(self, view: MemoryView, judge: Judge, task: str) -> None:
         self._view, self._judge, self._task = view, judge, task
         self._notes: dict[str, _Note] = {}
         self._findings: list[tuple[Finding, Snapshot]] = []
-        self._taken: set[str] = set()
+        self._changed: set[str] = set()
         self._successors: set[str] = set()
         self._known: dict[str, dict[str, str]] = {}
 
     def remember(self, add: Add, namespace: str | None, supersedes: Sequence[str]) -> str:
-        originals = [self._free(id) for id in dict.fromkeys(supersedes)]
-        name, snapshot = self._home(namespace, originals)
+        originals = [self._changeable(id) for id in dict.fromkeys(supersedes)]
+        name, snapshot = self._target_namespace(namespace, originals)
         if not {"add", "rewrite"} & snapshot.capabilities.changes:
             raise UsageError("This source cannot take new memories.")
         texts = [entry.memory.text for entry in originals]
@@ -65,8 +65,8 @@ class Proposals:
             raise UsageError(f"The note is refused: {'; '.join(faults)}.")
         if name not in self._known:
             self._known[name] = {canonical(memory.text): memory.id for memory in snapshot.memories}
-        if twin := self._known[name].get(canonical(add.text)):
-            raise UsageError(f"Memory {twin} says that already, or did until it was retired.")
+        if duplicate := self._known[name].get(canonical(add.text)):
+            raise UsageError(f"Memory {duplicate} says that already, or did until it was retired.")
         note = _Note(f"new-{len(self._notes) + 1}", add, snapshot)
         self._notes[note.id], self._known[name][canonical(add.text)] = note, note.id
         self._view.execute(
@@ -77,22 +77,22 @@ class Proposals:
         )
         for entry in originals:
             note.replaces.append(entry)
-            self._take(entry, "superseded", note.id)
+            self._mark_retired(entry, "superseded", note.id)
         return note.id
 
     def resolve(self, id: str, reason: str) -> None:
-        entry = self._free(id, "retire")
+        entry = self._changeable(id, "retire")
         self._propose(entry, "Resolve this memory", Retire(Target.of(entry.memory), "resolved"), reason)
-        self._take(entry, "resolved")
+        self._mark_retired(entry, "resolved")
 
     def supersede(self, id: str, successor: str | None, reason: str) -> str:
         """Give why a person must agree, if one must."""
-        entry = self._free(id, "retire")
-        successor = successor or self._meant(entry, reason)
+        entry = self._changeable(id, "retire")
+        successor = successor or self._guess_successor(entry, reason)
         if successor is None:
             raise UsageError("Name the memory that replaces it in superseded_by.")
         if note := self._notes.get(successor):
-            self._same_namespace(entry, note.snapshot)
+            self._require_same_namespace(entry, note.snapshot)
             if losses := self._losses(note.add.text, entry.memory.text):
                 raise UsageError(f"{successor} cannot replace it: {'; '.join(losses)}.")
             note.replaces.append(entry)
@@ -100,42 +100,42 @@ class Proposals:
             doubt = ""
         else:
             kept = self._view.entry(successor)
-            self._same_namespace(entry, kept.snapshot)
-            if kept is entry or kept.memory.retired or kept.id in self._taken:
+            self._require_same_namespace(entry, kept.snapshot)
+            if kept is entry or kept.memory.retired or kept.id in self._changed:
                 raise UsageError("The successor must be another memory that stays active.")
-            doubt = self._doubt(entry.snapshot, kept.memory, entry.memory)
+            doubt = self._why_review(entry.snapshot, kept.memory, entry.memory)
             change = Retire(Target.of(entry.memory), "superseded", Target.of(kept.memory))
             self._propose(
                 entry, f"Supersede it by {kept.memory.location}", change, reason, doubt, kept.memory
             )
             self._successors.add(successor)
-        self._take(entry, "superseded", successor)
+        self._mark_retired(entry, "superseded", successor)
         return doubt
 
     def archive(self, ids: Sequence[str], *, dry_run: bool) -> int:
-        entries = [self._free(id, "archive") for id in dict.fromkeys(ids)]
+        entries = [self._changeable(id, "archive") for id in dict.fromkeys(ids)]
         for entry in () if dry_run else entries:
             self._propose(entry, "Archive this memory", Archive(Target.of(entry.memory)), "")
-            self._taken.add(entry.id)
+            self._changed.add(entry.id)
             self._view.execute(
                 "UPDATE memory_observations SET archived = 1, embedded = 0 WHERE id = ?", entry.id
             )
         return len(entries)
 
-    def is_taken(self, id: str) -> bool:
-        return id in self._taken
+    def is_changed(self, id: str) -> bool:
+        return id in self._changed
 
     def findings(self) -> Iterator[Finding]:
         by_place = defaultdict(list)
         for finding, snapshot in (
             *self._findings,
-            *((self._written(n), n.snapshot) for n in self._notes.values()),
+            *((self._note_finding(n), n.snapshot) for n in self._notes.values()),
         ):
             by_place[place_of(snapshot)].append(finding)
         for snapshot in self._view.namespaces.values():
             yield from guarded(by_place[place_of(snapshot)], snapshot)
 
-    def _free(self, id: str, change: ChangeKind = "retire") -> VisibleMemory:
+    def _changeable(self, id: str, change: ChangeKind = "retire") -> VisibleMemory:
         if id in self._notes:
             raise UsageError(f"{id} was only just proposed, and cannot be changed in the same run.")
         entry = self._view.entry(id)
@@ -146,22 +146,24 @@ class Proposals:
             raise UsageError(
                 f"This source cannot {change} a memory. {capabilities.read_only_because}".strip()
             )
-        if id in self._taken or memory.archived or (memory.retired and change == "retire"):
+        if id in self._changed or memory.archived or (memory.retired and change == "retire"):
             raise UsageError(f"Memory {id} is out of use already.")
         if id in self._successors:
             raise UsageError(f"Memory {id} replaces another in this run, so it has to stay.")
         return entry
 
-    def _take(self, entry: VisibleMemory, status: str, successor: str | None = None) -> None:
-        self._taken.add(entry.id)
+    def _mark_retired(self, entry: VisibleMemory, status: str, successor: str | None = None) -> None:
+        self._changed.add(entry.id)
         update = "UPDATE memory_observations SET status = ?, superseded_by = ? WHERE id = ?"
         self._view.execute(update, status, successor, entry.id)
 
-    def _home(self, namespace: str | None, originals: Sequence[VisibleMemory]) -> tuple[str, Snapshot]:
+    def _target_namespace(
+        self, namespace: str | None, originals: Sequence[VisibleMemory]
+    ) -> tuple[str, Snapshot]:
         choices = self._view.namespaces
         if originals:
             for entry in originals:
-                self._same_namespace(entry, originals[0].snapshot)
+                self._require_same_namespace(entry, originals[0].snapshot)
             return next(choice for choice in choices.items() if choice[1] is originals[0].snapshot)
         if namespace is not None and namespace in choices:
             return namespace, choices[namespace]
@@ -169,32 +171,34 @@ class Proposals:
             return next(iter(choices.items()))
         raise UsageError(f"Name the namespace, one of: {one_line(', '.join(choices), 2_000)}")
 
-    def _same_namespace(self, entry: VisibleMemory, snapshot: Snapshot) -> None:
+    def _require_same_namespace(self, entry: VisibleMemory, snapshot: Snapshot) -> None:
         if entry.snapshot is not snapshot:
             raise UsageError("Memories in different namespaces never replace each other.")
 
-    def _meant(self, entry: VisibleMemory, reason: str) -> str | None:
+    def _guess_successor(self, entry: VisibleMemory, reason: str) -> str | None:
         """Open Agent Kit's tool takes no successor: its tasks name one in the reason, if anywhere."""
-        rivals = {id: note.add.text for id, note in self._notes.items() if note.snapshot is entry.snapshot}
-        rivals |= {
+        candidates = {
+            id: note.add.text for id, note in self._notes.items() if note.snapshot is entry.snapshot
+        }
+        candidates |= {
             id: other.memory.text
             for id, other in self._view.entries.items()
-            if other.snapshot is entry.snapshot and id != entry.id and id not in self._taken
+            if other.snapshot is entry.snapshot and id != entry.id and id not in self._changed
             if not other.memory.retired
         }
         words = (word.strip(".:") for word in re.split(r"[\s,;()\[\]'\"`]+", reason))
-        if named := next((word for word in words if word in rivals), None):
+        if named := next((word for word in words if word in candidates), None):
             return named
-        near = neighbours.nearest([entry.memory.text], list(rivals.values()))
-        likest = [list(rivals)[pair.second] for pair in near]
-        return next(iter(sorted(likest, key=lambda id: id not in self._notes)), None)
+        near = neighbours.nearest([entry.memory.text], list(candidates.values()))
+        nearest = [list(candidates)[pair.second] for pair in near]
+        return next(iter(sorted(nearest, key=lambda id: id not in self._notes)), None)
 
     def _losses(self, text: str, original: str) -> list[str]:
         # What the note adds may come from originals that are yet to be named.
         faults = merge_faults(text, [original], self._judge)
         return faults[:-1] if anchors.lost(original, text) else faults
 
-    def _doubt(self, snapshot: Snapshot, kept: Memory, dropped: Memory) -> str:
+    def _why_review(self, snapshot: Snapshot, kept: Memory, dropped: Memory) -> str:
         verdict = self._judge.compare(kept.text, dropped.text)
         if not verdict.first_suffices or anchors.lost(kept.text, dropped.text):
             return f"the successor does not say all that it does ({verdict.label}: {verdict.reason})"
@@ -210,7 +214,7 @@ class Proposals:
         )
         self._findings.append((finding, entry.snapshot))
 
-    def _written(self, note: _Note) -> Finding:
+    def _note_finding(self, note: _Note) -> Finding:
         snapshot, add = note.snapshot, note.add
         originals = sorted((entry.memory for entry in note.replaces), key=lambda memory: -len(memory.text))
         if not originals:
@@ -219,7 +223,7 @@ class Proposals:
                 CHECK, "info", self._message(f'"{add.text}"'), (), fix, key=canonical(add.text)
             )
         fullest, *others = originals
-        doubt = "; ".join(inventions(add.text, [memory.text for memory in originals]))
+        doubt = "; ".join(unsupported_claims(add.text, [memory.text for memory in originals]))
         doubt = doubt or merge_obstacle(snapshot, fullest, others)
         changes = tuple(
             replace(c, type=c.type or add.type, context=c.context or add.context) if isinstance(c, Add) else c

@@ -1,4 +1,4 @@
-"""The agent's read-only window on the repository."""
+"""The agent's read-only access to the repository's files."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -26,11 +26,11 @@ def _is_private(name: str) -> bool:
     return name.startswith(".env") or name.endswith((".pem", ".key")) or name == ".git"
 
 
-class Files:
-    def __init__(self, root: str | None, closed: Sequence[str], progress: Callable[[str], None]) -> None:
-        """`closed` names folders and files that stay hidden even if they lie in the repository."""
+class RepositoryFiles:
+    def __init__(self, root: str | None, hidden: Sequence[str], progress: Callable[[str], None]) -> None:
+        """`hidden` names folders and files that are never shown, even if they lie in the repository."""
         self._root = Path(root).resolve() if root else None
-        self._closed = [Path(path).resolve() for path in closed]
+        self._hidden = [Path(path).resolve() for path in hidden]
         self._progress = progress
 
     def read(self, path: str) -> list[str]:
@@ -66,7 +66,7 @@ class Files:
             *real.relative_to(self._root).parts,
             *(given.parts[-1:] if given.is_absolute() else given.parts),
         )
-        if any(map(_is_private, parts)) or any(map(real.is_relative_to, self._closed)):
+        if any(map(_is_private, parts)) or any(map(real.is_relative_to, self._hidden)):
             raise UsageError("That file is private, and is never shown.")
         return real
 

@@ -12,10 +12,10 @@ from msgspec import Meta, Struct
 from memtend.model.errors import UsageError
 from memtend.model.fix import Add
 from memtend.tasks.agent.proposals import Proposals
-from memtend.tasks.agent.repository import Files
-from memtend.tasks.agent.view import Row, View, clipped
+from memtend.tasks.agent.repository import RepositoryFiles
+from memtend.tasks.agent.view import MemoryView, Row, clipped
 from memtend.tasks.archiving import is_old
-from memtend.tasks.figures import figures_of
+from memtend.tasks.statistics import statistics_of
 from memtend.text import neighbours
 
 MOST_ROWS = 500
@@ -33,13 +33,13 @@ _MEMORY = (
 
 @dataclass(frozen=True)
 class ToolContext:
-    view: View
-    files: Files
+    view: MemoryView
+    files: RepositoryFiles
     proposals: Proposals
 
 
-class Tool(Struct, kw_only=True):
-    def use(self, desk: ToolContext) -> Row:
+class AgentTool(Struct, kw_only=True):
+    def call(self, context: ToolContext) -> Row:
         raise NotImplementedError
 
 
@@ -55,8 +55,8 @@ def _page(name: str, items: Iterable[Any], limit: int, offset: int) -> Row:
     return {name: shown, "next_offset": None}
 
 
-class Search(Tool):
-    """Find memories or sessions that share words with a text, the likest first."""
+class SearchTool(AgentTool):
+    """Find memories or sessions that share words with a text, the most similar first."""
 
     query: str
     search_type: Annotated[str, Meta(description="memory, sessions or all")] = "memory"
@@ -64,16 +64,16 @@ class Search(Tool):
     limit: Limit = 10
     offset: Offset = 0
 
-    def use(self, desk: ToolContext) -> Row:
+    def call(self, context: ToolContext) -> Row:
         if self.search_type not in ("memory", "memories", "sessions", "all"):
             raise UsageError("Only memory and sessions can be searched. For code, use Grep.")
         rows = []
         if self.search_type != "sessions":
-            rows += desk.view.execute(
+            rows += context.view.execute(
                 f"{_MEMORY} WHERE ? OR (status = 'active' AND NOT archived)", self.include_resolved
             )
         if self.search_type in ("sessions", "all"):
-            rows += desk.view.execute("SELECT id, title, summary FROM sessions")
+            rows += context.view.execute("SELECT id, title, summary FROM sessions")
         keys = ("observation", "context", "title", "summary")
         texts = [" ".join(row.get(key) or "" for key in keys) for row in rows]
         most = self.offset + min(self.limit, MOST_ROWS) + 1
@@ -82,7 +82,7 @@ class Search(Tool):
         return _page("results", hits, self.limit, self.offset)
 
 
-class Memories(Tool):
+class MemoriesTool(AgentTool):
     """List memories, the newest first."""
 
     memory_type: str | None = None
@@ -92,8 +92,8 @@ class Memories(Tool):
     limit: Limit = 20
     offset: Offset = 0
 
-    def use(self, desk: ToolContext) -> Row:
-        rows = desk.view.execute(
+    def call(self, context: ToolContext) -> Row:
+        rows = context.view.execute(
             f"{_MEMORY} WHERE (?1 IS NULL OR memory_type = ?1) AND (?2 IS NULL OR namespace = ?2)"
             " AND (?3 = 'all' OR (status = ?3 AND NOT (archived AND status = 'active')))"
             " ORDER BY created_at DESC, id LIMIT ?4",
@@ -105,49 +105,49 @@ class Memories(Tool):
         return _page("memories", rows, self.limit, self.offset)
 
 
-class Sessions(Tool):
+class SessionsTool(AgentTool):
     """List work sessions, the newest first."""
 
     include_summary: bool = True
     limit: Limit = 10
     offset: Offset = 0
 
-    def use(self, desk: ToolContext) -> Row:
+    def call(self, context: ToolContext) -> Row:
         columns = "id, title, agent, started_at" + (", summary" if self.include_summary else "")
-        rows = desk.view.execute(f"SELECT {columns} FROM sessions ORDER BY started_at DESC, id")
+        rows = context.view.execute(f"SELECT {columns} FROM sessions ORDER BY started_at DESC, id")
         return _page("sessions", rows, self.limit, self.offset)
 
 
-class ProjectStats(Tool):
+class ProjectStatsTool(AgentTool):
     """Count memories by status, type and namespace, sessions, and the entries of each index."""
 
-    def use(self, desk: ToolContext) -> Row:
+    def call(self, context: ToolContext) -> Row:
         def by(column: str) -> Row:
             query = f"SELECT {column} k, count(*) n FROM observations GROUP BY k ORDER BY n DESC LIMIT 99"
-            return {str(row["k"]): row["n"] for row in desk.view.execute(query)}
+            return {str(row["k"]): row["n"] for row in context.view.execute(query)}
 
-        totals = desk.view.execute(
+        totals = context.view.execute(
             "SELECT count(*) AS observations, coalesce(sum(embedded), 0) AS memory_count,"
             " (SELECT count(*) FROM sessions) AS sessions FROM observations"
         )
-        indexed = figures_of(desk.view.namespaces.values(), (), datetime.now(UTC)).get("indexed", {})
+        indexed = statistics_of(context.view.namespaces.values(), (), datetime.now(UTC)).get("indexed", {})
         groups = {"by_status": by("status"), "by_type": by("memory_type"), "by_namespace": by("namespace")}
         return totals[0] | groups | {"index_entries": indexed}
 
 
-class Query(Tool):
+class QueryTool(AgentTool):
     """Run one read-only SQLite SELECT on the tables memory_observations and sessions."""
 
     sql: Annotated[str, Meta(max_length=20_000)]
     limit: Limit = 100
     offset: Offset = 0
 
-    def use(self, desk: ToolContext) -> Row:
-        with desk.view.asking(self.sql) as (columns, rows):
+    def call(self, context: ToolContext) -> Row:
+        with context.view.query(self.sql) as (columns, rows):
             return {"columns": columns} | _page("rows", rows, self.limit, self.offset)
 
 
-class Remember(Tool):
+class RememberTool(AgentTool):
     """Propose a new memory. To merge some, list them in supersedes, and keep all their facts."""
 
     observation: str
@@ -156,15 +156,15 @@ class Remember(Tool):
     namespace: str | None = None
     supersedes: Annotated[list[Id], Meta(max_length=50)] = []
 
-    def use(self, desk: ToolContext) -> Row:
+    def call(self, context: ToolContext) -> Row:
         add = Add(self.observation.strip(), self.memory_type or None, self.context or None)
         return {
-            "id": desk.proposals.remember(add, self.namespace, list(map(str, self.supersedes))),
+            "id": context.proposals.remember(add, self.namespace, list(map(str, self.supersedes))),
             "proposed": True,
         }
 
 
-class Resolve(Tool):
+class ResolveTool(AgentTool):
     """Propose to retire a memory: resolved if it no longer applies, superseded if another says it all."""
 
     id: Id
@@ -172,16 +172,16 @@ class Resolve(Tool):
     reason: str = ""
     superseded_by: Id | None = None
 
-    def use(self, desk: ToolContext) -> Row:
+    def call(self, context: ToolContext) -> Row:
         successor = None if self.superseded_by in (None, "") else str(self.superseded_by)
         if self.status == "resolved" and successor is None:
-            desk.proposals.resolve(str(self.id), self.reason)
-        elif doubt := desk.proposals.supersede(str(self.id), successor, self.reason):
+            context.proposals.resolve(str(self.id), self.reason)
+        elif doubt := context.proposals.supersede(str(self.id), successor, self.reason):
             return {"id": self.id, "proposed": True, "left_to_a_person_because": doubt}
         return {"id": self.id, "proposed": True}
 
 
-class Archive(Tool):
+class ArchiveTool(AgentTool):
     """Propose to unindex memories and keep their records: by ids, or by status and days in it."""
 
     ids: list[Id] = []
@@ -189,7 +189,7 @@ class Archive(Tool):
     older_than_days: Annotated[int, Meta(ge=0, le=100_000)] | None = None
     dry_run: bool = False
 
-    def use(self, desk: ToolContext) -> Row:
+    def call(self, context: ToolContext) -> Row:
         ids = list(map(str, self.ids))
         if not ids:
             if self.status_filter is None or self.older_than_days is None:
@@ -198,26 +198,26 @@ class Archive(Tool):
             now = datetime.now(UTC)
             ids = [
                 id
-                for id, memory, snapshot in desk.view.entries.values()
-                if memory.status in statuses and not memory.archived and not desk.proposals.is_taken(id)
+                for id, memory, snapshot in context.view.entries.values()
+                if memory.status in statuses and not memory.archived and not context.proposals.is_changed(id)
                 if "archive" in snapshot.capabilities.changes and is_old(memory, self.older_than_days, now)
             ]
-        count = desk.proposals.archive(ids, dry_run=self.dry_run)
+        count = context.proposals.archive(ids, dry_run=self.dry_run)
         return {"count": count, "ids": ids[:MOST_ROWS], "proposed": not self.dry_run}
 
 
-class Read(Tool):
+class ReadTool(AgentTool):
     """Read a text file of the repository."""
 
     file_path: Short
     limit: Limit = 200
     offset: Offset = 0
 
-    def use(self, desk: ToolContext) -> Row:
-        return _page("lines", desk.files.read(self.file_path), self.limit, self.offset)
+    def call(self, context: ToolContext) -> Row:
+        return _page("lines", context.files.read(self.file_path), self.limit, self.offset)
 
 
-class Glob(Tool):
+class GlobTool(AgentTool):
     """List the repository's files that match a pattern such as src/**/*.py."""
 
     pattern: Short
@@ -225,11 +225,11 @@ class Glob(Tool):
     limit: Limit = MOST_ROWS
     offset: Offset = 0
 
-    def use(self, desk: ToolContext) -> Row:
-        return _page("files", desk.files.glob(self.pattern, self.path), self.limit, self.offset)
+    def call(self, context: ToolContext) -> Row:
+        return _page("files", context.files.glob(self.pattern, self.path), self.limit, self.offset)
 
 
-class Grep(Tool):
+class GrepTool(AgentTool):
     """Find the lines of the repository's files that match a regular expression."""
 
     pattern: Short
@@ -239,26 +239,30 @@ class Grep(Tool):
     limit: Limit = 100
     offset: Offset = 0
 
-    def use(self, desk: ToolContext) -> Row:
-        lines = desk.files.grep(self.pattern, self.path, self.glob, ignore_case=self.ignore_case)
+    def call(self, context: ToolContext) -> Row:
+        lines = context.files.grep(self.pattern, self.path, self.glob, ignore_case=self.ignore_case)
         return _page("matches", lines, self.limit, self.offset)
 
 
-def tools(prefix: str) -> dict[str, type[Tool]]:
+def tools(prefix: str) -> dict[str, type[AgentTool]]:
     """Open Agent Kit's tools start with ci_ up to its version 1.2, and with oak_ after."""
-    own: dict[str, type[Tool]] = {
-        "search": Search,
-        "memories": Memories,
-        "sessions": Sessions,
-        "project_stats": ProjectStats,
-        "query": Query,
-        "remember": Remember,
-        "resolve": Resolve,
-        "archive": Archive,
+    own: dict[str, type[AgentTool]] = {
+        "search": SearchTool,
+        "memories": MemoriesTool,
+        "sessions": SessionsTool,
+        "project_stats": ProjectStatsTool,
+        "query": QueryTool,
+        "remember": RememberTool,
+        "resolve": ResolveTool,
+        "archive": ArchiveTool,
     }
-    return {prefix + name: tool for name, tool in own.items()} | {"Read": Read, "Glob": Glob, "Grep": Grep}
+    return {prefix + name: tool for name, tool in own.items()} | {
+        "Read": ReadTool,
+        "Glob": GlobTool,
+        "Grep": GrepTool,
+    }
 
 
-def schema_of(tool: type[Tool]) -> Row:
+def schema_of(tool: type[AgentTool]) -> Row:
     described = msgspec.json.schema(tool)["$defs"][tool.__name__]
     return {"type": "object", "properties": described["properties"], "required": described["required"]}

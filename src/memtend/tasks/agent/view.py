@@ -40,7 +40,7 @@ class VisibleMemory(NamedTuple):
     snapshot: Snapshot
 
 
-class View:
+class MemoryView:
     def __init__(self, snapshots: Sequence[Snapshot], progress: Callable[[str], None]) -> None:
         self._progress = progress
         names = Counter(snapshot.namespace for snapshot in snapshots)
@@ -78,7 +78,7 @@ class View:
         return [dict(row) for row in self._database.execute(sql, parameters)]
 
     @contextmanager
-    def asking(self, sql: str) -> Iterator[tuple[list[str], Iterator[list[Any]]]]:
+    def query(self, sql: str) -> Iterator[tuple[list[str], Iterator[list[Any]]]]:
         """For the agent's statements. Yields the columns, and the rows as they are computed."""
         deadline = monotonic() + QUERY_SECONDS
 
@@ -139,7 +139,7 @@ def masked_snapshots(job: Job) -> list[Snapshot]:
     masked: list[Snapshot] = []
     for key, source in job.sources.items():
         for snapshots in read(
-            source, ScanScope(namespaces=job.share.namespaces[key], repository=job.repository), job.progress
+            source, ScanScope(namespaces=job.shard.namespaces[key], repository=job.repository), job.progress
         ):
             shield, results = shield_for(snapshots, Context(cache=job.workspace.cache, progress=job.progress))
             for result in results:

@@ -9,12 +9,12 @@ from memtend.model.memory import STATEMENT_ROLES
 from memtend.model.report import Inventory
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Address
-from memtend.model.tasks import Figures
+from memtend.model.tasks import Statistics
 
 TREND_DAYS = 30
 
 
-def figures_of(snapshots: Iterable[Snapshot], findings: Iterable[Finding], now: datetime) -> Figures:
+def statistics_of(snapshots: Iterable[Snapshot], findings: Iterable[Finding], now: datetime) -> Statistics:
     """`sessions` counts memories by session; `days` counts those written on each recent day."""
     inventory = Inventory(source="", address=Address("", ""))
     groups: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -45,13 +45,13 @@ def figures_of(snapshots: Iterable[Snapshot], findings: Iterable[Finding], now: 
     return {"totals": totals} | {name: dict(counts) for name, counts in groups.items() if counts}
 
 
-def added_up(parts: Iterable[Figures]) -> Figures:
+def summed(parts: Iterable[Statistics]) -> Statistics:
     total: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for figures in parts:
-        for group, counts in figures.items():
+    for statistics in parts:
+        for group, counts in statistics.items():
             total[group].update(counts)
     return {group: dict(sorted(counts.items())) for group, counts in total.items()}
 
 
-def memories_in(figures: Figures) -> int:
-    return figures.get("totals", {}).get("memories", 0)
+def memories_in(statistics: Statistics) -> int:
+    return statistics.get("totals", {}).get("memories", 0)

@@ -17,7 +17,7 @@ from memtend.text.secrets import MARK, secrets_in
 from memtend.text.words import content
 
 _LONGEST_NOTE = 20_000
-_KNOWN_SHARE = 0.6  # of a sentence's words, which the originals must have
+_KNOWN_FRACTION = 0.6  # of a sentence's words, which the originals must have
 
 
 def note_faults(text: str) -> list[str]:
@@ -32,7 +32,7 @@ def note_faults(text: str) -> list[str]:
     return []
 
 
-def inventions(text: str, originals: Sequence[str]) -> list[str]:
+def unsupported_claims(text: str, originals: Sequence[str]) -> list[str]:
     """A made-up claim need hold no name or number, so its words are counted too."""
     whole = "\n\n".join(originals)
     if invented := anchors.lost(whole, text):
@@ -41,12 +41,12 @@ def inventions(text: str, originals: Sequence[str]) -> list[str]:
     return [
         f'no original says "{one_line(sentence, 80)}"'
         for sentence in sentences.split(text)
-        if len(content(sentence) & known) < _KNOWN_SHARE * len(content(sentence))
+        if len(content(sentence) & known) < _KNOWN_FRACTION * len(content(sentence))
     ]
 
 
 def faults_of_merge(text: str, originals: Sequence[str], judge: Judge) -> list[str]:
-    return note_faults(text) or merge_faults(text, originals, judge) or inventions(text, originals)
+    return note_faults(text) or merge_faults(text, originals, judge) or unsupported_claims(text, originals)
 
 
 def replacement_obstacle(snapshot: Snapshot, kept: Memory, dropped: Memory) -> str:
