@@ -16,7 +16,7 @@ from memtend.service.tasks import Tasks
 from tests.command import memtend
 from tests.faults.scenes import jsonl
 from tests.sources.builders import files_of
-from tests.tasks.conftest import model  # noqa: F401
+from tests.tasks.conftest import model, overlap_on  # noqa: F401
 from tests.tasks.scene import AGENT, OVERLAPPING, UNRELATED, active, eventually, fill, services, working
 from tests.tasks.scripted import call
 from tests.upkeep.stores import state, twin_of
@@ -155,7 +155,7 @@ def test_two_users_copies_are_neither_merged_nor_shown_to_each_other(store):
     assert [[hit.id for hit in user.search(RULES[0])] for user in users] == [[id] for id in ids]
 
 
-def test_a_rejected_merge_stays_rejected_over_five_more_runs(store):
+def test_a_rejected_merge_stays_rejected_over_five_more_runs(overlap_on, store):  # noqa: F811
     fill(store, [*UNRELATED, *OVERLAPPING])
     tasks, reviews = services(store)
     tasks.run("consolidation")

@@ -25,6 +25,12 @@ def model(monkeypatch):
 
 
 @pytest.fixture
+def overlap_on(monkeypatch):
+    """Ask for it before `store`, which reads the settings."""
+    monkeypatch.setenv("MEMTEND_CHECK_ENABLE", "overlap")
+
+
+@pytest.fixture
 def store(embedder):
     """The default store, on SQLite."""
     with open_store(embedder=embedder) as opened:

@@ -209,7 +209,14 @@ def test_scan_only_refreshes_the_findings(store):
     assert [scan.memories for scan in tasks.scans()] == [0, 10]
 
 
-def test_without_a_model_a_merge_waits_and_once_dismissed_is_not_proposed_again(store):
+def test_no_built_in_task_runs_a_check_that_is_off(store):
+    fill(store, [*UNRELATED, *OVERLAPPING])
+    tasks, reviews = services(store)
+    assert [actions(tasks, tasks.run(name)) for name in ("consolidation", "scan")] == [[], []]
+    assert reviews.ids() == []
+
+
+def test_without_a_model_a_merge_waits_and_once_dismissed_is_not_proposed_again(overlap_on, store):
     fill(store, [*UNRELATED, *OVERLAPPING])
     tasks, reviews = services(store)
     assert actions(tasks, tasks.run("consolidation")) == [("queued", "overlap")]

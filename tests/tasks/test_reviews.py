@@ -33,14 +33,14 @@ def test_keep_the_other_and_undo(store):
     assert active(store) == sorted(BRANCHES)
 
 
-def test_edit_the_merge(store):
+def test_edit_the_merge(overlap_on, store):
     fill(store, OVERLAPPING)
     reviews = scanned(store)
     reviews.edit(reviews.ids(check="overlap")[0], "Exports: slow, and they lock invoices.")
     assert active(store) == ["Exports: slow, and they lock invoices."]
 
 
-def test_archive_takes_only_what_the_fix_would_change(store):
+def test_archive_takes_only_what_the_fix_would_change(overlap_on, store):
     first, second = fill(store, [UNRELATED[0], UNRELATED[0].lower()])
     fill(store, OVERLAPPING)
     reviews = scanned(store)

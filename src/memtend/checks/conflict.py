@@ -21,6 +21,7 @@ from memtend.model.fix import Fix, Retire, Target
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.text.copies import are_two_days
+from memtend.text.display import one_line
 from memtend.text.judge.clauses import says_more
 from memtend.text.judge.difference import reason
 from memtend.text.normalise import statement
@@ -74,6 +75,13 @@ def _finding(pool: Pool, links: list[JudgedPair]) -> Finding:
     )
     names = ("the older", "the newer") if _is_before(older, current) else ("the first", "the last")
     why = reason("conflict", statement(older.text), statement(current.text), names=names)
+    if why.startswith("same but"):
+        why = f"they are the {why}"
+    else:
+        why = ", and ".join(
+            f'{name} says "{one_line(memory.text, 100).rstrip(".")}"'
+            for name, memory in zip(names, (older, current), strict=True)
+        )
     summary = "Retire the older memory" if len(changes) == 1 else f"Retire {len(changes):,} older memories"
     return pool.snapshot.finding(
         "conflict",

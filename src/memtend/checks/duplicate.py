@@ -10,7 +10,8 @@ The fix retires the copies. It is safe only where that is proved: the texts are 
 typography, the first capital and the last stop, and nothing around them can make them two facts. It is
 likely where the judge is sure, or where equal texts differ in something that is probably harmless. Any
 other copy gets a review fix that says why. One event on two dates, and the turns of a conversation,
-are no copies.
+are no copies. Nor is a shorter line under another heading, which is usually a summary that is meant to
+be there, or a lead-in, a step or a "Why:" line that recurs beside another note.
 """
 
 from collections import defaultdict
@@ -33,7 +34,7 @@ from memtend.model.memory import KEY_MARK, Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.verdict import Verdict
 from memtend.text.copies import are_two_events
-from memtend.text.judge.difference import own_words
+from memtend.text.display import one_line
 from memtend.text.normalise import outline
 
 _TWIN = Verdict("same", "the same words", likely=True)
@@ -105,10 +106,9 @@ def _for_review(pool: Pool) -> Iterator[Finding]:
     oriented = (JudgedPair(*pool.oriented(link), link.verdict) for link in links)
     # Where a note repeats an instruction file, the `echo` check speaks.
     wanted = (link for link in oriented if link[0].role == link[1].role and not are_two_events(*link[:2]))
-    for kept, members in clusters(wanted, pool.rank):
+    for kept, members in clusters(filter(_is_worth_showing, wanted), pool.rank):
         copy, verdict = members[0]
         doubt = pool.replacement.needs_review(kept, copy) or verdict.doubt or "the judge is not sure"
-        # Across sections, a shorter line is often a summary or a plan that is meant to be there.
         sure = verdict.likely and (
             together(kept, copy) or (verdict.label == "same" and same_subject(kept, copy))
         )
@@ -116,11 +116,18 @@ def _for_review(pool: Pool) -> Iterator[Finding]:
         yield _finding(pool.snapshot, kept, copies, "review", _why(kept, copy, verdict), doubt, sure=sure)
 
 
+def _is_worth_showing(link: JudgedPair) -> bool:
+    kept, copy, verdict = link
+    if together(kept, copy):
+        return True
+    return verdict.likely and (verdict.label == "same" or not (kept.heading or copy.heading))
+
+
 def _equal_wordings(pool: Pool) -> Iterator[JudgedPair]:
     for alike in pool.wordings:
         standing = [memory for memory in alike if memory.ref not in pool.successors]
         heads: dict[object, Memory] = {}
-        for memory in standing:
+        for memory in (memory for memory in standing if not memory.fragment):
             head = heads.setdefault((memory.file, memory.heading, memory.heading and memory.section), memory)
             head = standing[0] if comparable(standing[0], memory) else head
             if head is not memory:
@@ -132,8 +139,7 @@ def _why(kept: Memory, copy: Memory, verdict: Verdict) -> str:
         return (
             f"Repeats {kept.location}{'' if outline(kept.text) == outline(copy.text) else ' in other words'}."
         )
-    extra = own_words(kept.text, copy.text)
-    return f"{kept.location} says this and more{f': {extra}' if extra else ''}."
+    return f'Adds nothing to {kept.location}, which says "{one_line(kept.text, 160)}"'
 
 
 def _finding(

@@ -3,6 +3,9 @@
 This is the usual near-duplicate among long notes. Dropping either would lose something, so the fix is
 a merge: the fullest note, followed by the sentences that only the others have. It needs no language
 model and rewrites no sentence. It is always a review fix.
+
+The check is off by default: in Markdown memory, few of its merges are worth making. It suits stores
+of records that an agent adds to without reading them first.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,7 +23,6 @@ from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.text.copies import rank
 from memtend.text.judge import Judge
-from memtend.text.judge.difference import reason
 from memtend.text.judge.merges import merge
 from memtend.text.words import content
 
@@ -33,10 +35,9 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding]:
         for fullest, members in clusters(_links(pool), _fullness):
             others = [memory for memory, _ in members[:_MOST_MERGED]]
             text = merge(fullest.text, [memory.text for memory in others], judge)
-            why = reason("overlap", fullest.text, others[0].text, names=("one", "another"))
             count = len(others) + 1
             fix = Fix("review", f"Merge {count} notes", pool.snapshot.merge(fullest, others, text))
-            message = f"{count} notes make one point; {why}."
+            message = f"{count} notes make one point, and each has a detail of its own."
             yield pool.snapshot.finding("overlap", "info", message, [fullest, *others], fix)
 
 
@@ -60,6 +61,7 @@ CHECK = Check(
     severity="info",
     order=100,
     cacheable=True,
+    default=False,
     task="consolidation",
     rivals=True,
     merges=True,

@@ -56,7 +56,7 @@ def fix(
     if interactive and not has_terminal():
         raise UsageError("--interactive needs a terminal. Name fixes with --include instead.")
     options = option.options_of(context)
-    with Checkup(sources or (), options) as checkup:
+    with Checkup(sources or (), options, include=include or ()) as checkup:
         if not dry_run:
             checkup.recover()
         with progress() as show:

@@ -41,6 +41,7 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     about: str | None = None  # for a summary, the absolute path of the file that it describes
     scope: str = ""  # only memories of one scope are compared (a graph's entity)
     section: str = ""  # a safe or likely fix stays inside one section (a heading of one file, a mem0 run)
+    fragment: bool = False  # a lead-in, a step, a "Why:" or a "see also": part of the note beside it
     depends_on: str = ""  # what else may be part of its meaning; only a copy that shares it is proved
 
     type: str | None = None

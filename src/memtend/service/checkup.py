@@ -9,6 +9,7 @@ from typing import Self, TypedDict, Unpack
 from msgspec import Struct
 from msgspec.structs import replace
 
+from memtend.checks.registry import NAMES, load
 from memtend.engine.dismiss import remember_shown
 from memtend.engine.plan import plan as plan_fixes
 from memtend.engine.scan import ScanScope, scan
@@ -64,7 +65,7 @@ def fix(
     **options: Unpack[Options],
 ) -> Repair:
     """Make the safe fixes, the `likely` ones if asked, and those of the checks and findings in `include`."""
-    with Checkup(sources, options) as checkup:
+    with Checkup(sources, options, include=include) as checkup:
         if not dry_run:
             checkup.recover()
         report = checkup.scan()
@@ -75,9 +76,19 @@ def fix(
 class Checkup:
     """Open sources, for a caller that shows the plan before it is applied."""
 
-    def __init__(self, named: Sequence[Where], options: Options, *, everywhere: bool = False) -> None:
+    def __init__(
+        self,
+        named: Sequence[Where],
+        options: Options,
+        *,
+        everywhere: bool = False,
+        include: str | Sequence[str] = (),
+    ) -> None:
+        """A check that `include` names runs although it is off by default."""
         self.scope = scope_of(options)
         settings = load_settings()
+        enable = [name for name in _listed(include) if name in NAMES and not load(name).default]
+        settings = replace(settings, check=replace(settings.check, enable=(*settings.check.enable, *enable)))
         self._unopened: list[Unchecked] = []
         with ExitStack() as opened:
             self.workspace = opened.enter_context(Workspace(settings))

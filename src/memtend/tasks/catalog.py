@@ -11,15 +11,15 @@ from memtend.tasks.files import ForeignTaskError, load_task
 CONSOLIDATION = Task(
     name="consolidation",
     display_name="Consolidation",
-    description="Supersede copies, merge overlapping notes, resolve notes on deleted files, find themes.",
-    checks=tuple(check.name for check in checks() if check.task == "consolidation"),
+    description="Supersede copies, resolve notes on deleted files, find themes.",
+    checks=tuple(check.name for check in checks() if check.default and check.task == "consolidation"),
     cron="0 3 * * SUN",
 )
 HYGIENE = Task(
     name="hygiene",
     display_name="Hygiene",
     description="Count, archive what was retired long ago, repair the indexes, and look for secrets.",
-    checks=tuple(check.name for check in checks() if check.task == "hygiene"),
+    checks=tuple(check.name for check in checks() if check.default and check.task == "hygiene"),
     cron="0 4 * * WED",
 )
 SCAN = Task(

@@ -51,6 +51,9 @@ def _is_granted(task: Task, settings: Settings) -> bool:
 def checks_of(task: Task, settings: Settings) -> list[str]:
     """All that a run of this task looks for, the tasks' own kinds of finding among them."""
     own = {CONSOLIDATION.name: [themes.CHECK], HYGIENE.name: [archiving.CHECK]}.get(task.name, [])
+    own += [check.name for check in checks(settings.check.enable) if task.name in (check.task, SCAN.name)]
+    if task.name == CONSOLIDATION.name and settings.llm.model:  # wording merges is what the model is for
+        own += [check.name for check in checks() if check.merges]
     wanted = {*task.checks, *own, *included(task, settings)} - set(settings.check.disable)
     return [name for name in _PRECEDENCE if name in wanted]
 

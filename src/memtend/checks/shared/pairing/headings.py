@@ -1,13 +1,15 @@
 """Whether two memories speak of one thing, given the headings that they stand under."""
 
 import re
+from math import inf
 
 from memtend.model.memory import Memory
 from memtend.text.words import content, words
 
 _LABELLED = re.compile(r"\W{0,4}[^:：\n]{1,30}[:：]")
-_POINTER = re.compile(r"(?i)\W{0,4}(?:see|related)\b[^\[\n]{0,12}\[")
 _FEWEST_AFTER_LABEL = 9
+_UNDER_TWO_HEADINGS = 0.45
+_ON_TWO_SUBJECTS = 0.75  # there, only a plain repetition is reported
 # Headings that sort notes by kind or by date. Any other may name what the notes under it are about.
 _KINDS = content(
     """memory memories notes facts general misc miscellaneous other preferences decisions conventions
@@ -25,16 +27,16 @@ def together(one: Memory, other: Memory) -> bool:
 
 def comparable(one: Memory, other: Memory) -> bool:
     """False for "Status: done" under two headings: such a line means nothing without its heading."""
-    return same_subject(one, other) or (_stands_alone(one.text, 5) and _stands_alone(other.text, 5))
+    return same_subject(one, other) or (_stands_alone(one, 5) and _stands_alone(other, 5))
 
 
 def same_subject(one: Memory, other: Memory) -> bool:
     """Whether nothing in their headings suggests that they are about different things."""
-    if together(one, other):
+    if one.fragment or other.fragment:
+        return False
+    if together(one, other) or not (one.heading or other.heading):
         return True
-    if not (one.heading or other.heading):
-        return not _POINTER.match(one.text) and not _POINTER.match(other.text)
-    whole = _stands_alone(one.text, 3) and _stands_alone(other.text, 3)
+    whole = _stands_alone(one, 3) and _stands_alone(other, 3)
     return whole and not (_subject(one, other) and _subject(other, one))
 
 
@@ -44,7 +46,13 @@ def _subject(memory: Memory, other: Memory) -> set[str]:
     return named - _KINDS - content(" ".join((*other.heading, other.text)))
 
 
-def _stands_alone(text: str, fewest_words: int) -> bool:
-    if _POINTER.match(text):
-        return False
-    return len(words(text)) >= (_FEWEST_AFTER_LABEL if _LABELLED.match(text) else fewest_words)
+def _stands_alone(memory: Memory, fewest_words: int) -> bool:
+    fewest = _FEWEST_AFTER_LABEL if _LABELLED.match(memory.text) else fewest_words
+    return not memory.fragment and len(words(memory.text)) >= fewest
+
+
+def least_likeness(one: Memory, other: Memory) -> float:
+    """How alike two memories must look for a verdict on them to lead to a finding."""
+    if same_subject(one, other):
+        return _UNDER_TWO_HEADINGS if one.heading and other.heading and not together(one, other) else 0
+    return _ON_TWO_SUBJECTS if comparable(one, other) else inf

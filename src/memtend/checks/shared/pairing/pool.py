@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from memtend.checks.shared.pairing.headings import comparable, same_subject
+from memtend.checks.shared.pairing.headings import comparable, least_likeness
 from memtend.checks.shared.pairing.replacement import Replacement
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
@@ -22,7 +22,6 @@ from memtend.text.normalise import canonical, outline
 Texts = tuple[str, str]
 
 _TRIED = 8  # of many memories with one text, only so many are paired with each that has another
-_ALIKE_ELSEWHERE = 0.45  # under headings of their own, only a plain repetition is reported
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
@@ -59,7 +58,7 @@ class Pool:
         self.rows = {snapshot.memories[row].ref: row for row in rows}
         self.scope = snapshot.memories[rows[0]].scope
         memories = [snapshot.memories[row] for row in rows]
-        self.has_headings = any(memory.heading for memory in memories)
+        self.has_headings = any(memory.heading or memory.fragment for memory in memories)
         outlines = [outline(memory.text) for memory in memories]
         counts, by_wording = Counter(outlines), defaultdict(list)
         for memory, letters in zip(memories, outlines, strict=True):
@@ -107,10 +106,7 @@ class Pool:
 
     def may_relate(self, a: str, b: str, likeness: float) -> bool:
         """Whether a verdict on two texts could lead to a finding that is worth its cost."""
-        return any(
-            same_subject(one, other) or (likeness >= _ALIKE_ELSEWHERE and comparable(one, other))
-            for one, other in self._holders_of(a, b)
-        )
+        return any(likeness >= least_likeness(*pair) for pair in self._holders_of(a, b))
 
     def _holders_of(self, a: str, b: str) -> Iterable[tuple[Memory, Memory]]:
         firsts, seconds = self.holders[a], self.holders[b]

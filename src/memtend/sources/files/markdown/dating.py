@@ -65,4 +65,4 @@ def file_times(
         for stamp in labelled[0]:
             time = "created_at" if (stamp["verb"] or "").lower() in ("created", "date") else "updated_at"
             times[time] = max(filter(None, (times[time], date_in(stamp[0]))), default=None)
-    return times | {"created_at": date_in(PurePosixPath(name).name) or times["created_at"]}
+    return times | {"created_at": date_in(PurePosixPath(name).name.replace("_", "-")) or times["created_at"]}

@@ -33,6 +33,7 @@ _REFERS_BACK = re.compile(
     r"|(?:why|how|reason|because|cause|fix|solution|workaround|result|example|except)\b[\w ]{0,12}[*_]{0,2}:"
     r"|(?:this|that|these|those|both) (?:is|are|was|were|one|has|have)\b|same (?:as|here|for)\b)"
 )
+_CONTINUATION = re.compile(r"(?i)\W{0,4}(?:(?:why|how to apply)[*_]{0,2}:|(?:see|related)\b[^\[\n]{0,12}\[)")
 _PROCEDURE = re.compile(
     r"(?i)(?<!next )\b(?:steps|procedure|runbook|checklist|recipe|how to|process|sequence|in order)\b"
 )
@@ -45,6 +46,12 @@ def label_in(text: str) -> str:
     words = text.strip("*_:： ")
     is_sentence = words.endswith((".", "!", "。")) or "`" in words or "](" in words or ": " in words
     return "" if is_sentence or len(words.split()) > _LABEL_WORDS else words
+
+
+def is_fragment(text: str, heading: Sequence[str], *, numbered: bool) -> bool:
+    """Whether a block is only a part of the note around it: a lead-in, a step, a reason or a pointer."""
+    is_step = numbered and heading and _PROCEDURE.search(heading[-1])
+    return bool(is_step or LEAD_IN.search(text) or _CONTINUATION.match(text))
 
 
 def supports(blocks: Sequence[Block], lines: Sequence[str]) -> list[str]:

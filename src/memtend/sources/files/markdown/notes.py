@@ -23,7 +23,7 @@ from memtend.sources.files.markdown.cutting import cut_out
 from memtend.sources.files.markdown.dating import annotated, file_times, leading_date, stamps_in
 from memtend.sources.files.markdown.frontmatter import read_frontmatter, scalar
 from memtend.sources.files.markdown.links import Link, bare_name_at, links_in
-from memtend.sources.files.markdown.note_context import LEAD_IN, dependencies, label_in, supports
+from memtend.sources.files.markdown.note_context import LEAD_IN, dependencies, is_fragment, label_in, supports
 from memtend.sources.files.markdown.purpose import Purpose
 from memtend.text.dates import date_in, parse_time
 
@@ -150,8 +150,9 @@ class Notes(Document):
             if self.purpose.is_journal or (self.purpose.is_ordinary and any(map(leading_date, heading))):
                 known["role"] = "log"
         text_start, text_end = self._text_span(start, end)
-        if block.kind == "item" and self.lines[block.first].lstrip()[0].isdigit():
+        if numbered := block.kind == "item" and self.lines[block.first].lstrip()[0].isdigit():
             section = f"{section}.{block.first}"  # a step may be meant twice
+        known["fragment"] = is_fragment(text, heading, numbered=numbered)
         if self.purpose.role == "note" and (links := self._links((text_start, text_end))):
             starts_with_link = links[0].span[0] - text_start <= len("**")
             if self.purpose.is_index or (block.kind == "item" and starts_with_link and not links[0].is_wiki):

@@ -30,7 +30,7 @@ def purpose_of(agent: Agent, name: str, path: Path) -> Purpose:
     is_regenerated = agent == "codex" and inside.parts[0] in ("rollout_summaries", "raw_memories.md")
     # A plan or decision with a date in its name, among Claude Code's topic files, is still a topic.
     is_topic = agent == "claude-code" and len(inside.parts) == 1 and not DATE.match(inside.name)
-    if is_regenerated or (DATE.search("/".join(inside.parts[-3:])) and not is_topic):
+    if is_regenerated or (DATE.search("/".join(inside.parts[-3:]).replace("_", "-")) and not is_topic):
         return Purpose("log")
     if inside.name in CORE_FILES or inside.name == "memory.md" or MORE_INDEX.fullmatch(inside.name):
         return Purpose(is_index=agent == "claude-code" and inside.name != "USER.md")
