@@ -154,11 +154,11 @@ def test_upkeep_trims_the_audit_log(mem):
                 audit.update().filter_by(memory=id).values(at=datetime.now(UTC) - timedelta(days))
             )
     usual, mem.settings = mem.settings, msgspec.structs.replace(mem.settings, audit_days=0)
-    mem.do_chores()
+    mem.run_periodic_upkeep()
     assert mem.audit().total == 3
     mem.settings = usual
-    mem.do_chores()
-    mem.do_chores()
+    mem.run_periodic_upkeep()
+    mem.run_periodic_upkeep()
     assert [(entry.memory, entry.detail.get("count")) for entry in mem.audit().items] == [
         (None, 2),
         (id, None),

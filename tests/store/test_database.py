@@ -150,7 +150,7 @@ def test_links_are_indexed_only_where_they_are_set(database):
 def test_a_note_leaves_later_writes_durable_and_patient(tmp_path):
     with Database(str(tmp_path / "team.db")) as database:
         for opening in (database.connection, database.transaction):
-            with database.noting():
+            with database.best_effort():
                 pass
             with opening() as connection:
                 assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2

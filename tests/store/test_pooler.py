@@ -15,11 +15,11 @@ from memtend.service.tasks import Tasks
 from memtend.store.backends.protocol import driver_of
 from memtend.store.database import BusyError, Database
 from memtend.store.prepared import Prepared
-from memtend.store.recall import nominating
+from memtend.store.recall import candidates
 from memtend.store.schema.memories import answers, memories
 from tests.command import memtend
 from tests.sources.databases import tools
-from tests.store.test_walls import as_database_owner, run
+from tests.store.test_row_security import as_database_owner, run
 from tests.tasks.scene import UNRELATED, active, eventually, working
 
 FACT = "The tests need Redis."
@@ -105,7 +105,7 @@ def test_another_tools_memory_is_checked_and_fixed_through_one_connection(postgr
 
 
 def test_users_share_one_connection_and_keep_their_own_rows(application, embedder, monkeypatch):
-    monkeypatch.setattr(nominating, "LARGE", 100)
+    monkeypatch.setattr(candidates, "LARGE", 100)
     app, actors = application(1), [Actor("first", "member"), Actor("o'second%", "member")]
     owners = Prepared(select(memories.c.owner).distinct())
     with open_store(app.url, embedder=embedder) as mem:
@@ -118,13 +118,16 @@ def test_users_share_one_connection_and_keep_their_own_rows(application, embedde
                 kept = theirs.remember(f"Private word{n}.")
                 hits = theirs.recall(f"private word{n}")
                 assert (hits[0].id, {hit.owner for hit in hits}) == (kept.id, {actor.user})
-                assert mem.database.ask(owners, {}, actor) == [(actor.user,)]
+                assert mem.database.query(owners, {}, actor) == [(actor.user,)]
             assert theirs.answer(hits.answer).used
 
         with ThreadPoolExecutor() as threads:
             list(threads.map(use, actors))
-        assert len(mem.database.ask(owners, {})) == 2
-        with pytest.raises(SourceError, match="row-level security"), mem.database.noting(actors[0]) as note:
+        assert len(mem.database.query(owners, {})) == 2
+        with (
+            pytest.raises(SourceError, match="row-level security"),
+            mem.database.best_effort(actors[0]) as note,
+        ):
             note.execute(memories.update().values(owner=actors[1].user))
         app.is_undisturbed()
     app.runs("check", app.url, "--only", "duplicate")
@@ -157,7 +160,7 @@ def test_a_stores_fixes_tasks_and_upkeep_need_two_connections(application, embed
         ):
             app.runs(*command)
             assert len(active(mem)) == left
-        for upkeep in (mem.reindex, mem.vacuum, mem.health, mem.do_chores, mem.backup):
+        for upkeep in (mem.reindex, mem.vacuum, mem.health, mem.run_periodic_upkeep, mem.backup):
             upkeep()
             app.is_undisturbed()
         app.runs("db", "purge", mem.remember("Gone soon.").id, "--yes")
@@ -208,7 +211,7 @@ def test_a_lock_outlasts_the_servers_limit_on_idle_transactions(postgres_url):
 def test_a_store_opened_to_read_refuses_every_write(postgres_url):
     Database(postgres_url).close()
     with Database(postgres_url, read_only=True) as database:
-        for begin in (database.transaction, database.noting):
+        for begin in (database.transaction, database.best_effort):
             with pytest.raises(SourceError, match="read-only"), begin() as connection:
                 connection.execute(answers.delete())
 

@@ -133,7 +133,7 @@ def test_a_worker_does_background_runs_and_embedding_jobs(mem, embedder):
     with working(maintenance):
         assert [decision.action for decision in tasks.follow(run.id)] == ["applied"]
         counting = Prepared(select(func.count()).select_from(vectors))
-        eventually(lambda: mem.database.ask(counting, {})[0][0] >= 10)
+        eventually(lambda: mem.database.query(counting, {})[0][0] >= 10)
     assert tasks.get(run.id).status == "completed"
 
 

@@ -14,7 +14,7 @@ def no_hub(monkeypatch):
     def refuse(name):
         raise AssertionError(f"{name} was about to be downloaded")
 
-    monkeypatch.setattr("memtend.text.embedders.files._from_hub", refuse)
+    monkeypatch.setattr("memtend.text.embedders.files.download", refuse)
 
 
 @pytest.fixture

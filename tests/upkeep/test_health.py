@@ -9,7 +9,7 @@ from memtend.model.access import Actor
 from memtend.model.errors import AccessError
 from memtend.model.upkeep import Health, IndexHealth, RecallMeasurement
 from memtend.service.store import open_store
-from memtend.store.upkeep import hints
+from memtend.store.upkeep import health_hints
 from tests.command import memtend as command
 from tests.embedder import WordEmbedder
 from tests.upkeep.stores import rows, run_sql
@@ -21,7 +21,7 @@ def kinds(health):
 
 def test_health_counts_and_measures(mem, location):
     mem.remember_many({"text": f"Fact {n} about topic {n % 7}."} for n in range(60))
-    mem.do_chores()
+    mem.run_periodic_upkeep()
     with pytest.raises(AccessError):
         mem.acting_as(Actor("alice", "member")).health()
     health = mem.health()
@@ -142,4 +142,4 @@ def test_hints_for_wasted_reads_and_falling_recall():
     health = Health(
         location="", engine="", bytes=1, dead_share=0, tables=[], indexes=[index], recall=[recall]
     )
-    assert [hint.kind for hint in hints.of_figures(health, own=False)] == ["reads", "recall"]
+    assert [hint.kind for hint in health_hints.of_figures(health, own=False)] == ["reads", "recall"]

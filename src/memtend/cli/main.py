@@ -20,7 +20,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "archive": ("archive",),
     "learn": ("compare", "explain", "demo"),
     "memories": ("remember", "recall", "confirm", "forget", "restore"),
-    "moving": ("import", "export"),
+    "import_export": ("import", "export"),
     "database": ("db",),
     "reembed": ("reembed",),
     "tokens": ("token",),

@@ -35,7 +35,7 @@ def opened(
     from memtend.model.errors import NotFoundError
     from memtend.model.locations import refuse_unclear_password
     from memtend.service.settings import load_settings
-    from memtend.store.presence import may_exist
+    from memtend.store.existence import may_exist
 
     refuse_unclear_password(db or "")
     if db and not create and not may_exist(db):
@@ -43,9 +43,9 @@ def opened(
     settings = load_settings(embedder={"url": embedder_url} if embedder_url else None)
     embedder = None
     if embeds:
-        from memtend.text.embedders.choice import loading_ahead
+        from memtend.text.embedders.choice import preload_embedder
 
-        embedder = loading_ahead(settings.embedder)
+        embedder = preload_embedder(settings.embedder)
     from memtend.service.store import open_store
 
     return open_store(db, embedder=embedder, settings=settings)

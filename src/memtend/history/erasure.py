@@ -14,13 +14,13 @@ from memtend.model.errors import SourceError
 from memtend.model.source import is_within
 from memtend.model.tasks import LISTED_MEMORIES
 from memtend.store.database import Database
-from memtend.store.presence import may_exist
+from memtend.store.existence import may_exist
 from memtend.store.rows import Row, among
 from memtend.store.schema.journal import edits, findings
 from memtend.store.schema.memories import memories, sessions
 from memtend.store.schema.tasks import task_decisions, task_runs
 from memtend.store.upkeep import export_file, log
-from memtend.store.upkeep.units import VECTORS, entry_unit, units_of
+from memtend.store.upkeep.journal_units import VECTORS, entry_unit, units_of
 from memtend.text.quotes import Quotes
 
 # An agent may have quoted, anywhere, anything that it saw.

@@ -12,10 +12,10 @@ from memtend.model.access import SHARED
 from memtend.model.memory import Memory
 from memtend.model.upkeep import PurgeKind
 from memtend.store import forgetting
+from memtend.store.conditions import within
 from memtend.store.migrations import whole_schema
-from memtend.store.rows import Row, among, read_by, read_where, record_of, twin_key
+from memtend.store.rows import Row, among, duplicate_key, read_by, read_where, record_of
 from memtend.store.schema.memories import answers, memories, sessions
-from memtend.store.selecting import within
 from memtend.store.writer import Writer
 from memtend.text import copies
 
@@ -62,7 +62,7 @@ def choose(connection: Connection, choice: PurgeRequest) -> PurgeSelection:
     )
     twins = defaultdict(list)
     for row in read_where(connection, *scope, memories.c.content.in_(repeated)):
-        twins[twin_key(row)].append(row)
+        twins[duplicate_key(row)].append(row)
     chosen = PurgeSelection([])
     for rows in twins.values():
         by_id = {row["id"]: row for row in rows}
@@ -103,7 +103,7 @@ def destroy(writer: Writer, choice: PurgeRequest) -> tuple[PurgeSelection, int]:
     if database.dialect == "postgresql":  # other writers are kept out only from here on
         claimed = {*chosen.owners, *filter(None, [choice.user])}
         for owner in sorted(claimed):
-            writer.claim(owner)
+            writer.lock_owner(owner)
         chosen = choose(connection, choice)
     hidden = []
     if choice.kind == "duplicates":

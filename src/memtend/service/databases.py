@@ -7,10 +7,10 @@ from memtend.model.source import SourceOptions
 from memtend.model.upkeep import Health, UpkeepRecord
 from memtend.sources.store import detect
 from memtend.store.database import Database
-from memtend.store.upkeep import health, tidying
+from memtend.store.upkeep import health, vacuum_reindex
 
 
-class _AsItIs(Database):
+class _UnmigratedDatabase(Database):
     def _migrate(self) -> None:
         """memtend makes nothing in a database that is not its own."""
 
@@ -27,17 +27,17 @@ class OtherDatabase:
     """Its methods are those of a Store."""
 
     def __init__(self, url: str) -> None:
-        self.database = _AsItIs(url)
+        self.database = _UnmigratedDatabase(url)
 
     def health(self) -> Health:
         return health.of_any(self.database)
 
     def vacuum(self, progress: Progress = silent) -> UpkeepRecord:
-        started, done = datetime.now(UTC), tidying.vacuum(self.database, "", progress)
+        started, done = datetime.now(UTC), vacuum_reindex.vacuum(self.database, "", progress)
         return UpkeepRecord("vacuum", started, datetime.now(UTC), done)
 
     def reindex(self, progress: Progress = silent) -> UpkeepRecord:
-        started, done = datetime.now(UTC), tidying.reindex(self.database, "", progress)
+        started, done = datetime.now(UTC), vacuum_reindex.reindex(self.database, "", progress)
         return UpkeepRecord("reindex", started, datetime.now(UTC), done)
 
     def close(self) -> None:

@@ -32,7 +32,7 @@ class Example(Maintenance):
     """Its kind tells the dashboard to say that the data is made up."""
 
 
-class _Spelling:
+class _TrigramEmbedder:
     """Stands in for the embedder where that would need a download. Texts are as near as their letters."""
 
     name = "demo-spelling"
@@ -56,7 +56,7 @@ def example() -> Iterator[Example]:
         project = folder.parents[2]
         opened.callback(shutil.rmtree, project, ignore_errors=True)
         settings = Settings(home=str(home), db=str(home / "example.db"))
-        embedder = None if downloaded(settings.embedder.model) else _Spelling()
+        embedder = None if downloaded(settings.embedder.model) else _TrigramEmbedder()
         store = opened.enter_context(open_store(embedder=embedder, settings=settings))
         maintenance = Example(store, [folder])
         maintenance.project = project

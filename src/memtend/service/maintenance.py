@@ -116,5 +116,5 @@ class Maintenance:
 
     def _do_chores(self, progress: Progress) -> None:
         self.store.finish_killed_purge()
-        self.store.do_chores()
+        self.store.run_periodic_upkeep()
         self.store.run_embedding_jobs(progress=progress)

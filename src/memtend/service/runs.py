@@ -15,7 +15,7 @@ from memtend.service.settings import load_settings
 from memtend.service.sources import Where, open_named
 from memtend.sources.detect import reopen
 from memtend.sources.protocol import Source
-from memtend.store.presence import may_exist
+from memtend.store.existence import may_exist
 
 if TYPE_CHECKING:
     from memtend.history.journal import Journal

@@ -12,7 +12,7 @@ from memtend.model.source import SourceOptions
 from memtend.service.settings import project_root
 from memtend.sources.detect import detect
 from memtend.sources.protocol import Source
-from memtend.store.presence import may_exist
+from memtend.store.existence import may_exist
 
 Where = str | os.PathLike[str] | Source
 

@@ -9,11 +9,11 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from memtend.model.access import Actor
 from memtend.model.records import AuditEntry, Page
+from memtend.store.conditions import within
 from memtend.store.database import Database
 from memtend.store.paging import page_of
 from memtend.store.rows import Row
 from memtend.store.schema.access import audit
-from memtend.store.selecting import within
 
 _LISTED_MEMORIES = 1_000
 _INSERT = audit.insert().inline()

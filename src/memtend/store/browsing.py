@@ -10,11 +10,19 @@ from sqlalchemy import Connection, case, func, select, true
 
 from memtend.model.records import Counts, Filter, Growth, Lineage, NamespaceCount, Page, Record
 from memtend.store import forgetting
+from memtend.store.conditions import (
+    Condition,
+    filter_conditions,
+    hidden,
+    included,
+    live,
+    owned_within,
+    within,
+)
 from memtend.store.paging import page_of
 from memtend.store.rows import Row, read_by, record_of
 from memtend.store.schema.memories import memories
 from memtend.store.schema.search import namespaces, tags
-from memtend.store.selecting import Condition, hidden, included, live, narrowing, placed, within
 
 Owners = Sequence[str] | None
 
@@ -25,7 +33,11 @@ def page(
     connection: Connection, owners: Sequence[str], wanted: Filter, limit: int, offset: int
 ) -> Page[Record]:
     now = datetime.now(UTC)
-    conditions = [placed(owners, wanted.namespace), live(now, included(wanted)), *narrowing(wanted, now)]
+    conditions = [
+        owned_within(owners, wanted.namespace),
+        live(now, included(wanted)),
+        *filter_conditions(wanted, now),
+    ]
     # Sorting ids is several times quicker than sorting whole rows.
     query = (
         select(memories.c.id).where(*conditions).order_by(memories.c.created_at.desc(), memories.c.id.desc())

@@ -29,7 +29,7 @@ _ANALYSED_ROWS = text("SELECT reltuples FROM pg_class WHERE oid = 'memories'::re
 _TELLING_SHARE = 0.25
 
 
-class _Open(threading.local):
+class _ThreadTransaction(threading.local):
     """A thread's outermost transaction."""
 
     connection: Connection | None = None
@@ -45,7 +45,7 @@ class Database:
 
     def __init__(self, location: str, *, read_only: bool = False) -> None:
         self._backend = _backend_for(location, read_only)
-        self._open = _Open()
+        self._open = _ThreadTransaction()
         self._encoders = cache(self._encoders_of)
         self.read_only = read_only
         self.location = self._backend.location
@@ -67,18 +67,18 @@ class Database:
         """Read one snapshot, or join the transaction that this thread is in."""
         return self._begin("read", actor)
 
-    def ask(self, query: Prepared, values: Values, actor: Actor | None = None) -> Rows:
+    def query(self, query: Prepared, values: Values, actor: Actor | None = None) -> Rows:
         """Read by one statement. That is a snapshot in itself, so it spares a transaction's round trips."""
         if not self._open.connection:
             with self._explained():
-                if (rows := self._backend.ask(query, values, actor)) is not None:
+                if (rows := self._backend.query(query, values, actor)) is not None:
                     return rows
         with self.reading(actor) as connection:
             return query.run(connection, values)
 
-    def noting(self, actor: Actor | None = None) -> AbstractContextManager[Connection]:
+    def best_effort(self, actor: Actor | None = None) -> AbstractContextManager[Connection]:
         """Write bookkeeping, of which a failure may lose any part. It raises BusyError rather than wait."""
-        return self._begin("note", actor)
+        return self._begin("best_effort", actor)
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:

@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from sqlalchemy import Connection, select
 
@@ -12,6 +12,7 @@ from memtend.model.access import Actor
 from memtend.model.chunking import chunks
 from memtend.model.errors import ProviderError, UsageError
 from memtend.store import vector_index
+from memtend.store.conditions import NamespaceKey
 from memtend.store.database import Database
 from memtend.store.prepared import Prepared, Rows
 from memtend.store.rows import Row, among
@@ -20,39 +21,41 @@ from memtend.store.writer import Writer
 from memtend.text.embedders import Embedders
 from memtend.text.embedders.protocol import Vectors, unit_rows, unpacked
 
-Place: TypeAlias = tuple[str, str]  # owner and namespace
-
 _BATCH_TEXTS = 4096
 _MODELS_OF = Prepared(select(namespaces).where(among(namespaces.c.name), among(namespaces.c.owner, "owners")))
 
 
-def models_of(connection: Connection, places: Collection[Place]) -> dict[Place, tuple[str, ...]]:
+def models_of(
+    connection: Connection, places: Collection[NamespaceKey]
+) -> dict[NamespaceKey, tuple[str, ...]]:
     """The model that serves each open namespace, then the pending one if it has one."""
     return _by_place(_MODELS_OF.run(connection, _naming(places)))
 
 
-def foresee_models(
-    database: Database, actor: Actor, places: Collection[Place]
-) -> dict[Place, tuple[str, ...]]:
+def read_models(
+    database: Database, actor: Actor, places: Collection[NamespaceKey]
+) -> dict[NamespaceKey, tuple[str, ...]]:
     """`models_of`, ahead of a write's transaction."""
-    return _by_place(database.ask(_MODELS_OF, _naming(places), actor))
+    return _by_place(database.query(_MODELS_OF, _naming(places), actor))
 
 
-def _naming(places: Collection[Place]) -> dict[str, list[str]]:
+def _naming(places: Collection[NamespaceKey]) -> dict[str, list[str]]:
     return {"values": list({name for _, name in places}), "owners": list({owner for owner, _ in places})}
 
 
-def _by_place(found: Rows) -> dict[Place, tuple[str, ...]]:
+def _by_place(found: Rows) -> dict[NamespaceKey, tuple[str, ...]]:
     return {
         (owner, name): (model, pending) if pending and pending != model else (model,)
         for owner, name, model, pending in found
     }
 
 
-def open_namespaces(writer: Writer, places: Collection[Place], model: str) -> dict[Place, tuple[str, ...]]:
+def open_namespaces(
+    writer: Writer, places: Collection[NamespaceKey], model: str
+) -> dict[NamespaceKey, tuple[str, ...]]:
     """Open those that are new with `model`, and give the models of all."""
     for owner in sorted({owner for owner, _ in places}):
-        writer.claim(owner)
+        writer.lock_owner(owner)
     found = models_of(writer.connection, places)
     new = [place for place in places if place not in found]
     rows = [{"owner": owner, "name": name, "model": model, "pending_model": None} for owner, name in new]
@@ -109,10 +112,12 @@ class Models:
             return int(connection.execute(known).scalar_one())
 
 
-class Batch:
+class PendingVectors:
     """Vectors for memories about to be written. They are made first, so no lock waits on an embedder."""
 
-    def __init__(self, models: Models, rows: Sequence[Row], serving: Mapping[Place, tuple[str, ...]]) -> None:
+    def __init__(
+        self, models: Models, rows: Sequence[Row], serving: Mapping[NamespaceKey, tuple[str, ...]]
+    ) -> None:
         """`serving` is from `models_of`. A row may carry the serving model's vector, under "vector"."""
         self._made: dict[str, dict[str, bytes]] = defaultdict(dict)
         self._failures: dict[str, str] = {}
@@ -135,7 +140,7 @@ class Batch:
                 )
 
     def store(
-        self, writer: Writer, rows: Sequence[Row], serving: Mapping[Place, tuple[str, ...]]
+        self, writer: Writer, rows: Sequence[Row], serving: Mapping[NamespaceKey, tuple[str, ...]]
     ) -> dict[str, str]:
         """Store the vectors of rows just written, and queue what is missing. Give the causes, by id."""
         ready: dict[str, list[Row]] = defaultdict(list)

@@ -35,7 +35,7 @@ def descendants(writer: Writer, ids: Collection[str]) -> list[tuple[Row, str]]:
         found, level = links(writer.connection, "origin", level), []
         for memory, origin, owner in found:
             if memory not in roots:
-                writer.claim(owner)
+                writer.lock_owner(owner)
                 roots[memory] = roots[origin]
                 level.append(memory)
     return [(row, roots[id]) for id, row in writer.get(roots.keys() - set(ids)).items()]
@@ -49,7 +49,7 @@ def forget(writer: Writer, rows: Sequence[Row]) -> list[Row]:
             writer.update(row, deleted_with=None)
     writer.log("forget", hidden)
     hidden += _hide_derived(writer, [row["id"] for row in rows])
-    succession.mend(writer, [row["id"] for row in hidden])
+    succession.update_successors(writer, [row["id"] for row in hidden])
     return hidden
 
 
@@ -64,7 +64,7 @@ def restore(writer: Writer, row: Row) -> list[Row]:
         restored += [writer.update(row, deleted_at=None, deleted_with=None) for row in level]
         level = _freed_by(writer, [row["id"] for row in level])
     writer.log("restore", restored)
-    succession.mend(writer, [row["id"] for row in restored])
+    succession.update_successors(writer, [row["id"] for row in restored])
     return restored
 
 
@@ -75,7 +75,7 @@ def purge(writer: Writer, rows: Sequence[Row]) -> list[Row]:
     for row in rows:
         if not row["deleted_at"]:
             writer.update(row, deleted_at=writer.now)
-    succession.mend(writer, [*ids, *(row["id"] for row in hidden)], purged=set(ids))
+    succession.update_successors(writer, [*ids, *(row["id"] for row in hidden)], purged=set(ids))
     place = ("owner", "namespace", "content")
     if stones := [{name: row[name] for name in place} | {"deleted_at": writer.now} for row in rows]:
         writer.connection.execute(writer.database.insert(tombstones).on_conflict_do_nothing(), stones)
@@ -94,7 +94,7 @@ def purge_copies(writer: Writer, copies: Sequence[Row], survivors: Mapping[str, 
     succession.redirect(writer, survivors)
     writer.erase(copies)
     writer.log("purge", copies, duplicate=True)
-    succession.mend(writer, set(survivors.values()))
+    succession.update_successors(writer, set(survivors.values()))
 
 
 def _hide_derived(writer: Writer, ids: Collection[str]) -> list[Row]:

@@ -38,7 +38,7 @@ def confirm(writer: Writer, row: Row, confirmed: bool, content: str | None = Non
     return set_status(writer, row, "confirm", status, confirmed_at=writer.now if confirmed else None)
 
 
-def require_same_place(row: Row, successor: Row) -> None:
+def require_same_namespace(row: Row, successor: Row) -> None:
     if (row["owner"], row["namespace"]) != (successor["owner"], successor["namespace"]):
         raise UsageError(
             f"Memory {row['id']} is in {row['namespace']}, and only a memory there can supersede it."
@@ -46,7 +46,7 @@ def require_same_place(row: Row, successor: Row) -> None:
 
 
 def supersede(writer: Writer, row: Row, successor: Row, reason: str | None = None) -> Row:
-    require_same_place(row, successor)
+    require_same_namespace(row, successor)
     if successor["id"] in (row["id"], row["successor"]):
         return row
     if successor["former_successor"]:

@@ -14,7 +14,7 @@ _FILLED_IN = ("type", "memory_class", "session")
 
 
 @dataclass(slots=True)
-class Statement:
+class NewMemory:
     """A memory to write and, once that is done, the row that holds it."""
 
     row: Row
@@ -25,7 +25,7 @@ class Statement:
 
 
 def remember(
-    writer: Writer, statements: Sequence[Statement], add_vectors: Callable[[list[Row]], object]
+    writer: Writer, statements: Sequence[NewMemory], add_vectors: Callable[[list[Row]], object]
 ) -> None:
     """Write in order. The owners must be claimed and the namespaces open."""
     stored = read_by(writer.connection, "content", {statement.row["content"] for statement in statements})
@@ -92,12 +92,12 @@ def _derive(writer: Writer, row: Row, origins: Sequence[str]) -> None:
     forgetting.derive(writer, row["id"], row["owner"], origins)
 
 
-def _supersede(writer: Writer, statement: Statement) -> list[Row]:
+def _supersede(writer: Writer, statement: NewMemory) -> list[Row]:
     superseded = []
     for old in _visible(writer, statement.supersedes):
         if old["id"] == statement.row["id"]:
             continue
-        lifecycle.require_same_place(old, statement.row)
+        lifecycle.require_same_namespace(old, statement.row)
         if agent_requests.is_protected(writer.actor, old):
             statement.review += (agent_requests.ask_to_supersede(writer, old, statement.row),)
         else:

@@ -58,10 +58,10 @@ def version_of(row: Row) -> str:
 
 
 def record_of(row: Row) -> Record:
-    return shown_as(Record, row)
+    return record_as(Record, row)
 
 
-def shown_as(kind: type[Kind], row: Row, **extra: Any) -> Kind:
+def record_as(kind: type[Kind], row: Row, **extra: Any) -> Kind:
     return kind(
         **dict(zip(_SHOWN, _shown(row), strict=True)),
         ref=row["id"],
@@ -74,7 +74,7 @@ def shown_as(kind: type[Kind], row: Row, **extra: Any) -> Kind:
     )
 
 
-def twin_key(row: Row) -> tuple[str, str, str]:
+def duplicate_key(row: Row) -> tuple[str, str, str]:
     """What exact duplicates share."""
     return row["owner"], row["namespace"], row["content"]
 
@@ -82,7 +82,7 @@ def twin_key(row: Row) -> tuple[str, str, str]:
 def repeat_key(row: Row) -> tuple[object, ...]:
     """What a row shares with the memory that it repeats: its text, context, metadata and event date."""
     metadata = row["metadata"] and json.encode(row["metadata"], order="sorted")
-    return *twin_key(row), row["context"] or "", metadata or b"", row["observed_at"]
+    return *duplicate_key(row), row["context"] or "", metadata or b"", row["observed_at"]
 
 
 def is_repeat(row: Row, stored: Row) -> bool:
@@ -102,7 +102,7 @@ def is_live(row: Row, now: datetime) -> bool:
     )
 
 
-def hidden_ways(row: Row, now: datetime) -> set[str]:
+def hidden_states(row: Row, now: datetime) -> set[str]:
     ways = {
         "deleted": row["deleted_at"],
         "archived": row["archived_at"],

@@ -4,13 +4,13 @@ from collections.abc import Collection, Mapping
 
 from memtend.history.agent_requests import is_protected
 from memtend.store.lifecycle import set_status, status_in_use
-from memtend.store.rows import Row, is_live, read_by, twin_key
+from memtend.store.rows import Row, duplicate_key, is_live, read_by
 from memtend.store.writer import Writer
 
 _LINKS = ("successor", "former_successor")
 
 
-def mend(writer: Writer, ids: Collection[str], purged: Collection[str] = ()) -> None:
+def update_successors(writer: Writer, ids: Collection[str], purged: Collection[str] = ()) -> None:
     """Work out the successor anew for all that the forgotten or restored memories replaced.
 
     It is the first one down the chain that is not forgotten, or else a live twin of a forgotten one.
@@ -31,7 +31,7 @@ def mend(writer: Writer, ids: Collection[str], purged: Collection[str] = ()) -> 
         successor = chain[-1]["id"] if chain and not chain[-1]["deleted_at"] else None
         former = next((link["id"] for link in chain if link["id"] not in purged), None)
         if not successor and (
-            twin := next(filter(None, (twins.get(twin_key(link)) for link in chain)), None)
+            twin := next(filter(None, (twins.get(duplicate_key(link)) for link in chain)), None)
         ):
             successor = former = twin
         _relink(writer, row, successor, None if former == successor else former)
@@ -91,4 +91,4 @@ def _chain(row: Row, known: Mapping[str, Row]) -> list[Row]:
 def _live_twins(writer: Writer, rows: Collection[Row]) -> dict[tuple[str, str, str], str]:
     # One with a former successor could lead back to where the link starts.
     twins = read_by(writer.connection, "content", {row["content"] for row in rows})
-    return {twin_key(row): row["id"] for row in twins if is_live(row, writer.now) and not _link(row)}
+    return {duplicate_key(row): row["id"] for row in twins if is_live(row, writer.now) and not _link(row)}

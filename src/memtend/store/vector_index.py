@@ -45,7 +45,7 @@ def create(connection: Connection, model: str, width: int, *, concurrently: bool
         connection.exec_driver_sql(statement.replace("%", "%%"))
 
 
-def absorb(database: Database) -> int:
+def index_waiting(database: Database) -> int:
     """Bring the waiting vectors into their indexes, while reads and writes go on. Give their number."""
     if database.dialect != "postgresql":
         return 0
@@ -73,7 +73,7 @@ def absorb(database: Database) -> int:
     return absorbed
 
 
-def absorb_few(database: Database) -> int:
+def index_few_waiting(database: Database) -> int:
     """Bring a few waiting vectors into the index. Those of a bulk write are left to `absorb`."""
     if database.dialect != "postgresql":
         return 0

@@ -47,7 +47,7 @@ class Writer:
         self.now = datetime.now(UTC)
         self._revisions: dict[str, int] = {}
 
-    def claim(self, owner: str) -> int:
+    def lock_owner(self, owner: str) -> int:
         """Keep out the owner's other writers. Do it before reading what a change depends on."""
         if owner not in self._revisions:
             if owner == SHARED and self.database.dialect == "postgresql":
@@ -55,10 +55,10 @@ class Writer:
             self._revisions[owner] = _CLAIM.run(self.connection, {"owner": owner})[0][0]
         return self._revisions[owner]
 
-    def steady_shared(self) -> None:
+    def lock_shared(self) -> None:
         """Keep the shared memories as they are, for a write that derives from one. Do it before any claim."""
         if self.actor.is_admin:
-            self.claim(SHARED)
+            self.lock_owner(SHARED)
         elif self.database.dialect == "postgresql":
             self.connection.execute(select(func.pg_advisory_xact_lock_shared(_SHARED_LOCK)))
 
@@ -69,14 +69,14 @@ class Writer:
         """Add memories, with keywords but no vectors. Their namespaces must be open."""
         for part in chunks(rows, _LOAD_ROWS):
             for row in part:
-                row["revision"] = self.claim(row["owner"])
+                row["revision"] = self.lock_owner(row["owner"])
             self.database.load(self.connection, memories, part)
             self._add_tags(part)
             self._add_keywords(part)
 
     def update(self, row: Row, **changes: Any) -> Row:
         """Change a memory. After a new text or a return from the archive, it needs vectors or a job."""
-        changes["revision"] = self.claim(row["owner"])
+        changes["revision"] = self.lock_owner(row["owner"])
         changed = row | changes
         self.connection.execute(_UPDATE, {"memory": row["id"], **changes})
         if list(changed["tags"]) != list(row["tags"]):
@@ -89,20 +89,20 @@ class Writer:
 
     def erase(self, rows: Sequence[Row]) -> None:
         """Delete memories outright. To mend the links to them as well, use forgetting.purge."""
-        self.renew({row["owner"] for row in rows})
+        self.invalidate_caches({row["owner"] for row in rows})
         for table in (memories, vectors, keywords, tags, derivations):
             self._delete(table, [row["id"] for row in rows])
 
     def touch(self, owner: str, ids: Sequence[str]) -> None:
         """Have every process read these memories' index entries again."""
-        touch = memories.update().where(among(memories.c.id)).values(revision=self.claim(owner))
+        touch = memories.update().where(among(memories.c.id)).values(revision=self.lock_owner(owner))
         for part in chunks(ids):
             self.connection.execute(touch, {"values": part})
 
-    def renew(self, owners: Iterable[str]) -> None:
+    def invalidate_caches(self, owners: Iterable[str]) -> None:
         """Have every process read all of these owners' entries again, as after a switch of model."""
         for owner in sorted(owners):
-            self.claim(owner)
+            self.lock_owner(owner)
             advance = revisions.update().where(revisions.c.owner == owner).values(epoch=revisions.c.epoch + 1)
             self.connection.execute(advance)
 

@@ -93,7 +93,7 @@ class Store(StoreHandle):
     health = upkeep.measure_health
     vacuum = upkeep.vacuum
     reindex = upkeep.reindex
-    do_chores = upkeep.do_chores
+    run_periodic_upkeep = upkeep.run_periodic_upkeep
     finish_killed_purge = upkeep.finish_killed_purge
 
     def as_token(self, secret: str | None) -> Self:

@@ -86,7 +86,7 @@ def list_users(store: StoreHandle) -> list[User]:
 
 
 def token_holder(store: StoreHandle, secret: str) -> User | None:
-    for name, role, acts_for, created_at in store.database.ask(_HOLDER, {"hash": _hash(secret)}):
+    for name, role, acts_for, created_at in store.database.query(_HOLDER, {"hash": _hash(secret)}):
         return User(name=name, role=role, acts_for=acts_for, created_at=created_at)
     return None
 

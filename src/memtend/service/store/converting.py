@@ -21,7 +21,7 @@ from memtend.model.source import DEFAULT_NAMESPACE, SourceOptions
 from memtend.service.store import inputs
 from memtend.sources.protocol import Source
 from memtend.store.rows import Row, new_ids, new_row
-from memtend.store.upkeep.dump import BATCH_ROWS, Batch
+from memtend.store.upkeep.dump import BATCH_ROWS, TableBatch
 from memtend.text.embedders import model_name
 from memtend.text.embedders.protocol import unit_rows
 
@@ -77,7 +77,7 @@ class Converter:
         self._taken: set[str] = set()
         self._now = datetime.now(UTC)
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[TableBatch]:
         for namespaces in batched(self._source.namespaces()):
             tables: dict[str, list[Row]] = {
                 n: [] for n in ("models", "namespaces", "memories", "vectors", "sessions")

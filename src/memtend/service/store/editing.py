@@ -113,7 +113,7 @@ def _locked_for_change(store: StoreHandle, action: str, id: str) -> Iterator[tup
     cascades = row["owner"] == SHARED and action in ("forget", "restore")
     try:
         with writing(store.database, store.actor, all_rows=cascades) as writer:
-            writer.claim(row["owner"])
+            writer.lock_owner(row["owner"])
             current = writer.get([row["id"]]).get(row["id"])
             if not current:
                 raise NotFoundError(f"There is no memory {id}.")
@@ -123,10 +123,10 @@ def _locked_for_change(store: StoreHandle, action: str, id: str) -> Iterator[tup
         raise
 
 
-def _embedded(store: StoreHandle, row: Row) -> embedding.Batch:
+def _embedded(store: StoreHandle, row: Row) -> embedding.PendingVectors:
     with store.database.reading(store.actor) as connection:
         serving = embedding.models_of(connection, [(row["owner"], row["namespace"])])
-    return embedding.Batch(store.models, [row], serving)
+    return embedding.PendingVectors(store.models, [row], serving)
 
 
 def _readable(store: StoreHandle, rows: list[Row]) -> list[Record]:

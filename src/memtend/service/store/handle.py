@@ -11,7 +11,7 @@ from memtend.model.errors import AccessError, NotFoundError
 from memtend.model.settings import Settings
 from memtend.service.store import inputs
 from memtend.store import auditing
-from memtend.store.answering import OpenAnswers
+from memtend.store.answer_log import AnswerWriter
 from memtend.store.database import Database
 from memtend.store.embedding import Models
 from memtend.store.recall.index_cache import IndexCache
@@ -28,7 +28,7 @@ class StoreHandle:
         self.settings = settings
         self.actor = actor
         self.recall_indexes = IndexCache()
-        self.answer_writer = OpenAnswers(database)
+        self.answer_writer = AnswerWriter(database)
         self.has_written = Event()  # shared by all handles
 
     def acting_as(self, actor: Actor) -> Self:

@@ -16,7 +16,7 @@ from memtend.service.store.handle import StoreHandle
 from memtend.service.store.reembedding import run_embedding_jobs
 from memtend.store.upkeep import dump, export_file, log
 from memtend.store.upkeep.backups import reporting
-from memtend.store.upkeep.dump import Batch
+from memtend.store.upkeep.dump import TableBatch
 from memtend.store.upkeep.loading import Loader, is_unused
 from memtend.store.writer import writing
 
@@ -69,7 +69,7 @@ def import_from(
 
 
 def _load(
-    store: StoreHandle, batches: Iterable[Batch], origin: str | None, total: Imported, progress: Progress
+    store: StoreHandle, batches: Iterable[TableBatch], origin: str | None, total: Imported, progress: Progress
 ) -> None:
     started = datetime.now(UTC)
     with writing(store.database, store.actor, all_rows=True) as writer:

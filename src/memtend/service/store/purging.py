@@ -14,7 +14,7 @@ from memtend.service.store.backup_files import backups_of
 from memtend.service.store.browsing import require_namespace
 from memtend.service.store.handle import StoreHandle
 from memtend.service.store.upkeep import PURGE_LOCK, finish_purge
-from memtend.store.rows import Row, record_of, twin_key
+from memtend.store.rows import Row, duplicate_key, record_of
 from memtend.store.upkeep import log
 from memtend.store.writer import writing
 
@@ -140,12 +140,12 @@ def _purge_task_history(store: StoreHandle, choice: PurgeRequest, chosen: PurgeS
 def _remaining_copies(store: StoreHandle, choice: PurgeRequest, rows: list[Row]) -> list[str]:
     if choice.kind == "duplicates":  # their text lives on by design
         return []
-    ids, texts = {row["id"] for row in rows}, {twin_key(row) for row in rows}
+    ids, texts = {row["id"] for row in rows}, {duplicate_key(row) for row in rows}
 
     def holds(table: str, row: Row) -> bool:
         if choice.kind == "user":
             return table in ("memories", "sessions") and row["owner"] == choice.user
-        return table == "memories" and (row["id"] in ids or twin_key(row) in texts)
+        return table == "memories" and (row["id"] in ids or duplicate_key(row) in texts)
 
     copies = erasure.files_holding(store.database, holds)
     if choice.kind == "memories":

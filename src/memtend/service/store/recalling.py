@@ -12,9 +12,9 @@ from memtend.model.records import (
 from memtend.service.store import inputs, prompting
 from memtend.service.store.browsing import require_namespace
 from memtend.service.store.handle import StoreHandle
-from memtend.store import answering, auditing
+from memtend.store import answer_log, auditing
 from memtend.store.paging import check_limit
-from memtend.store.recall.searching import Search
+from memtend.store.recall.searching import HybridSearch
 from memtend.store.rows import record_of
 
 Namespaces = str | Iterable[str] | None
@@ -60,7 +60,7 @@ def search(
     """
     check_limit(limit)
     wanted = inputs.filter_of({"namespace": namespace, **filters})
-    search = Search(
+    search = HybridSearch(
         store.database, store.models, store.actor, inputs.text(query, "query"), vector, wanted, limit
     )
     hits = search.run(store.recall_indexes)
@@ -103,11 +103,11 @@ def before_acting(
 def answer(store: StoreHandle, id: str) -> Answer:
     store.answer_writer.flush()
     with store.database.reading(store.actor) as connection:
-        row = answering.find(connection, store.actor.user, inputs.name(id, "answer"))
-        return answering.answers_of(connection, [row])[0]
+        row = answer_log.find(connection, store.actor.user, inputs.name(id, "answer"))
+        return answer_log.answers_of(connection, [row])[0]
 
 
 def answers(store: StoreHandle, *, limit: int = 50, offset: int = 0) -> Page[Answer]:
     store.answer_writer.flush(wait=False)
     with store.database.reading(store.actor) as connection:
-        return answering.page(connection, store.actor.user, limit, offset)
+        return answer_log.page(connection, store.actor.user, limit, offset)

@@ -13,9 +13,9 @@ from memtend.service.store.upkeep import offline_models
 from memtend.store import vector_index
 from memtend.store.database import BusyError
 from memtend.store.embedding import Models
-from memtend.store.upkeep import jobs, log, scheduling, tidying
+from memtend.store.upkeep import jobs, log, scheduling, vacuum_reindex
 from memtend.store.upkeep.scheduling import Request
-from memtend.store.upkeep.swaps import swap_of
+from memtend.store.upkeep.swapped_models import detect_swap
 from memtend.store.writer import writing
 from memtend.text.embedders import Embedder, model_name
 
@@ -87,7 +87,7 @@ def _run_jobs(
     except BusyError:
         return Embedded(elsewhere=True)
     if done.texts >= vector_index.BULK:
-        tidying.absorb(store.database, progress)
+        vacuum_reindex.index_waiting(store.database, progress)
         store.database.analyse()
     return done
 
@@ -102,7 +102,7 @@ def _request(
     swaps = {}
     for name in scheduling.targets(store.database, names, target):
         try:
-            if swap := swap_of(store.database, models, name, names):
+            if swap := detect_swap(store.database, models, name, names):
                 swaps[name] = swap
         except ProviderError:
             if models is store.models:  # a preview makes do without the model

@@ -12,9 +12,9 @@ from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.service.store import inputs
 from memtend.service.store.handle import StoreHandle
 from memtend.service.store.upkeep import before_writing
-from memtend.store import answering, auditing, embedding, remembering, vector_index
-from memtend.store.remembering import Statement
-from memtend.store.rows import new_ids, new_row, shown_as
+from memtend.store import answer_log, auditing, embedding, remembering, vector_index
+from memtend.store.remembering import NewMemory
+from memtend.store.rows import new_ids, new_row, record_as
 from memtend.store.schema.memories import sessions
 from memtend.store.writer import writing
 
@@ -67,7 +67,7 @@ def keep_answer(
     """Store an answer as a memory, derived from those that it used."""
     store.answer_writer.flush()
     with store.database.reading(store.actor) as connection:
-        used = answering.find(connection, store.actor.user, inputs.name(answer, "answer"))["used"]
+        used = answer_log.find(connection, store.actor.user, inputs.name(answer, "answer"))["used"]
     origins = [*used, *inputs.names(fields.pop("derived_from", None) or (), "derived_from")]
     return remember(store, text, namespace, **fields, answer=answer, derived_from=origins)
 
@@ -105,13 +105,13 @@ def _remember(store: StoreHandle, given: list[dict[str, Any]]) -> list[Remembere
     places = {(s.row["owner"], s.row["namespace"]) for s in statements}
     for place in places:
         store.require_writable("remember", *place)
-    serving = embedding.foresee_models(store.database, store.actor, places)
-    batch = embedding.Batch(store.models, [statement.row for statement in statements], serving)
+    serving = embedding.read_models(store.database, store.actor, places)
+    batch = embedding.PendingVectors(store.models, [statement.row for statement in statements], serving)
     if any(answers):
         store.answer_writer.flush()
     with writing(store.database, store.actor) as writer:
         if any(statement.derived_from for statement in statements):
-            writer.steady_shared()
+            writer.lock_shared()
         serving = embedding.open_namespaces(writer, places, store.models.default)
         queued: dict[str, str] = {}
         remembering.remember(
@@ -122,16 +122,16 @@ def _remember(store: StoreHandle, given: list[dict[str, Any]]) -> list[Remembere
             if answer:
                 stored[answer].append(statement.row["id"])
         for answer, ids in stored.items():
-            answering.note_stored(writer, answer, ids)
+            answer_log.add_stored(writer, answer, ids)
     if len(statements) >= vector_index.BULK:
         store.database.analyse(len(statements))
     return [
-        shown_as(Remembered, s.row, repeated=s.repeated, queued=queued.get(s.row["id"]), review=s.review)
+        record_as(Remembered, s.row, repeated=s.repeated, queued=queued.get(s.row["id"]), review=s.review)
         for s in statements
     ]
 
 
-def _statement(store: StoreHandle, id: str, fields: dict[str, Any], now: datetime) -> Statement:
+def _statement(store: StoreHandle, id: str, fields: dict[str, Any], now: datetime) -> NewMemory:
     if "text" not in fields:
         raise UsageError("The text is empty.")
     supersedes, origins = fields.pop("supersedes", ()), fields.pop("derived_from", ())
@@ -142,4 +142,4 @@ def _statement(store: StoreHandle, id: str, fields: dict[str, Any], now: datetim
         store.require_writable("supersede", old["owner"], old["namespace"], old["id"])
     namespace = fields.pop("namespace", replaced[0]["namespace"] if replaced else DEFAULT_NAMESPACE)
     row = new_row(id, store.actor.owner_in(namespace), namespace, now=now, agent=store.actor.agent, **fields)
-    return Statement(row, supersedes, origins)
+    return NewMemory(row, supersedes, origins)

@@ -11,7 +11,7 @@ from memtend.service.store.handle import StoreHandle
 from memtend.store import auditing, vector_index
 from memtend.store.database import BusyError
 from memtend.store.embedding import Models
-from memtend.store.upkeep import health, log, tidying
+from memtend.store.upkeep import health, log, vacuum_reindex
 
 if TYPE_CHECKING:
     from memtend.sources.store.source import StoreSource
@@ -46,7 +46,7 @@ def vacuum(store: StoreHandle, progress: Progress = silent) -> UpkeepRecord:
     started = datetime.now(UTC)
     finish_purge(store)
     auditing.trim(store.database, store.settings.audit_days)
-    done = tidying.vacuum(store.database, health.SCHEMA, progress)
+    done = vacuum_reindex.vacuum(store.database, health.SCHEMA, progress)
     return log.record(store.database, store.actor, "vacuum", started, **done)
 
 
@@ -55,16 +55,16 @@ def reindex(store: StoreHandle, progress: Progress = silent) -> UpkeepRecord:
     store.require_admin("reindex")
     started = datetime.now(UTC)
     with store.database.lock("reindex", wait=False):
-        done = tidying.reindex(store.database, health.SCHEMA, progress)
-        absorbed = tidying.absorb(store.database, progress)
+        done = vacuum_reindex.reindex(store.database, health.SCHEMA, progress)
+        absorbed = vacuum_reindex.index_waiting(store.database, progress)
     return log.record(store.database, store.actor, "reindex", started, **done, absorbed=absorbed)
 
 
-def do_chores(store: StoreHandle) -> None:
+def run_periodic_upkeep(store: StoreHandle) -> None:
     """What a worker does every few seconds: trim the audit log, and index the latest vectors."""
     store.require_admin("reindex")
     auditing.trim(store.database, store.settings.audit_days)
-    vector_index.absorb_few(store.database)
+    vector_index.index_few_waiting(store.database)
 
 
 def finish_killed_purge(store: StoreHandle) -> None:
@@ -93,7 +93,7 @@ def _awaits_scrub(store: StoreHandle) -> bool:
 
 
 def offline_models(store: StoreHandle) -> Models:
-    return Models(store.database, store.models.embedders.at_hand())
+    return Models(store.database, store.models.embedders.offline())
 
 
 def finish_purge(store: StoreHandle) -> list[str]:

@@ -14,7 +14,7 @@ from memtend.store.embedding import open_namespaces
 from memtend.store.rows import VERSIONED, Row, among, content_of, is_live, read, repeat_key
 from memtend.store.schema.memories import derivations, memories
 from memtend.store.upkeep.jobs import queue_lacking
-from memtend.store.upkeep.units import split
+from memtend.store.upkeep.journal_units import split
 from memtend.store.writer import Writer
 
 
@@ -79,7 +79,7 @@ def _remove(writer: Writer, rows: Sequence[Row]) -> None:
         writer.connection.execute(derivations.delete().filter_by(memory=memory, origin=origin))
     for row in rows:
         writer.update(row, deleted_at=writer.now)
-    succession.mend(writer, ids, purged=ids)
+    succession.update_successors(writer, ids, purged=ids)
     writer.erase(rows)
     writer.log("remove", rows, by="fix")
 
@@ -118,5 +118,5 @@ def _set_entries(writer: Writer, edits: Sequence[Edit]) -> None:
             writer.update(row, content=content)
     for owner, ids in touched.items():
         writer.touch(owner, ids)
-    writer.renew({edit.owner for edit in edits if split(edit.unit)[1] not in rows})
+    writer.invalidate_caches({edit.owner for edit in edits if split(edit.unit)[1] not in rows})
     writer.log("index", list(rows.values()), by="fix")

@@ -21,14 +21,14 @@ def detect(location: str, options: SourceOptions) -> list[Source]:
         return []
     from memtend.sources.store.source import StoreSource
     from memtend.store.embedding import Models
-    from memtend.store.reading_first import NoStoreError, ReadingFirst
+    from memtend.store.lazy_writable import LazyWritableDatabase, NoStoreError
     from memtend.text.embedders import Embedders
 
     try:
-        database = ReadingFirst(location)
+        database = LazyWritableDatabase(location)
     except NoStoreError:
         return []
-    models = Models(database, Embedders(EmbedderSettings(url=options.embedder_url)).at_hand())
+    models = Models(database, Embedders(EmbedderSettings(url=options.embedder_url)).offline())
     name = database.location if is_url else location
     return [StoreSource(database, models, name=name, options=options, closes=True)]
 

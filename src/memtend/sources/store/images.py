@@ -14,7 +14,7 @@ from memtend.sources.store import sessions
 from memtend.store import forgetting
 from memtend.store.rows import VERSIONED, Row, among, content_of, read_by
 from memtend.store.schema.search import keywords, vectors
-from memtend.store.upkeep.units import KEYWORDS, VECTORS, entry_unit, split
+from memtend.store.upkeep.journal_units import KEYWORDS, VECTORS, entry_unit, split
 
 TABLES = {VECTORS: vectors, KEYWORDS: keywords}
 

@@ -15,7 +15,7 @@ from memtend.sources.store.sessions import is_session
 from memtend.store.embedding import Models, models_of
 from memtend.store.rows import Row
 from memtend.store.terms import terms_of
-from memtend.store.upkeep.units import KEYWORDS, VECTORS, entry_unit, split
+from memtend.store.upkeep.journal_units import KEYWORDS, VECTORS, entry_unit, split
 
 
 @dataclass

@@ -12,19 +12,19 @@ from memtend.model.fix import IndexAction
 from memtend.model.index import Index, IndexEntry
 from memtend.model.memory import Session
 from memtend.model.source import Namespace
-from memtend.store.embedding import Place, models_of
+from memtend.store.conditions import NAMESPACES_PER_QUERY, NamespaceKey, in_namespaces
+from memtend.store.embedding import models_of
 from memtend.store.rows import Row, content_of, read_where, record_of
 from memtend.store.schema.memories import memories, sessions
 from memtend.store.schema.search import keywords, models, namespaces, vectors
-from memtend.store.upkeep.places import PLACES, at_places
-from memtend.store.upkeep.units import KEYWORDS, VECTORS
+from memtend.store.upkeep.journal_units import KEYWORDS, VECTORS
 
 _REPAIRS: frozenset[IndexAction] = frozenset({"drop", "add", "replace"})
 
 
 def list_namespaces(connection: Connection, owner: str | None) -> list[Namespace]:
     """A namespace that holds only orphaned index entries is listed too."""
-    sizes: dict[Place, int] = {}
+    sizes: dict[NamespaceKey, int] = {}
     for table in (vectors, keywords, memories):
         place = (table.c.owner, table.c.namespace)
         query = select(*place, func.count()).where(true() if owner is None else table.c.owner == owner)
@@ -32,13 +32,13 @@ def list_namespaces(connection: Connection, owner: str | None) -> list[Namespace
     return [Namespace(name, who, size) for (who, name), size in sorted(sizes.items())]
 
 
-def read_contents(connection: Connection, places: Sequence[Place]) -> Iterator[dict[str, Any]]:
+def read_contents(connection: Connection, places: Sequence[NamespaceKey]) -> Iterator[dict[str, Any]]:
     """Give the fields of each place's snapshot."""
     widths = {name: width for name, width in connection.execute(select(models))}  # noqa: C416
-    for part in chunks(places, PLACES):
+    for part in chunks(places, NAMESPACES_PER_QUERY):
         serving = models_of(connection, part)
         rows = defaultdict(list)
-        for row in read_where(connection, at_places(memories, part)):
+        for row in read_where(connection, in_namespaces(memories, part)):
             row["content"] = content_of(row["text"])  # in case the text was changed behind memtend's back
             rows[row["owner"], row["namespace"]].append(row)
         embedded = _entries(connection, vectors, part, "model", "vector")
@@ -72,12 +72,14 @@ def read_contents(connection: Connection, places: Sequence[Place]) -> Iterator[d
             }
 
 
-def _entries(connection: Connection, table: Table, places: Sequence[Place], *more: str) -> dict[Place, Any]:
+def _entries(
+    connection: Connection, table: Table, places: Sequence[NamespaceKey], *more: str
+) -> dict[NamespaceKey, Any]:
     columns = (table.c[name] for name in ("owner", "namespace", "memory", "content", *more))
     if connection.dialect.name == "postgresql":
         event.listen(connection, "before_cursor_execute", _in_binary, once=True)
     found = defaultdict(list)
-    for row in connection.execute(select(*columns).where(at_places(table, places))).all():
+    for row in connection.execute(select(*columns).where(in_namespaces(table, places))).all():
         found[row[:2]].append(row[2:])
     return found
 
@@ -100,7 +102,9 @@ def _sessions(connection: Connection, rows: Sequence[Row]) -> dict[tuple[str, st
     }
 
 
-def _barren_sessions(connection: Connection, places: Sequence[Place]) -> dict[Place, list[Session]]:
+def _barren_sessions(
+    connection: Connection, places: Sequence[NamespaceKey]
+) -> dict[NamespaceKey, list[Session]]:
     """A session that left no memory goes with one namespace of its owner: "default", or else the first."""
     owners = select(sessions.c.owner).where(sessions.c.owner.in_({owner for owner, _ in places})).distinct()
     found = {}

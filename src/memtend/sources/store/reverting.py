@@ -3,7 +3,7 @@
 from memtend.model.errors import ChangedError
 from memtend.model.source import Edit, Image
 from memtend.sources.fields_merge import revert_fields
-from memtend.store.upkeep.units import split
+from memtend.store.upkeep.journal_units import split
 
 # These hold only together, so they are never mixed from two images.
 _STANDING = ("status", "successor", "former_successor", "reason", "status_changed_at", "confirmed_at")

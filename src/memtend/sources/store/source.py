@@ -95,7 +95,7 @@ class StoreSource(Source):
         fixes = [fix for fix in fixes if self._reaches(fix.owner)]
         with self.lock() as writer:
             for owner in sorted({fix.owner for fix in fixes}):
-                writer.claim(owner)
+                writer.lock_owner(owner)
             staged = StoreStaging(writer, Draft(self._images)).capture(fixes)
             whole = with_entries(staged, fixes, writer.connection, self._models, self._images)
         return Capture(whole.edits, [*foreign, *whole.skipped], whole.secrets)
@@ -105,7 +105,7 @@ class StoreSource(Source):
         if (writer := self._held.writer) and self.database.dialect == "postgresql":
             # There, a transaction keeps no writer out until it has claimed the owner.
             for owner in sorted(set(map(owner_of, found.values()))):
-                writer.claim(owner)
+                writer.lock_owner(owner)
             found = self._images(units)
         return {unit: found.get(unit) for unit in units}
 

@@ -14,15 +14,15 @@ from memtend.store import lifecycle
 from memtend.store.rows import (
     Row,
     content_of,
+    duplicate_key,
     is_live,
     new_ids,
     new_row,
     read_by,
     record_of,
-    twin_key,
     version_of,
 )
-from memtend.store.upkeep.deleted import deleted_among
+from memtend.store.upkeep.deleted_texts import deleted_among
 from memtend.store.writer import Writer
 from memtend.text.secrets import Redactor, redactors_for
 
@@ -47,7 +47,7 @@ class StoreStaging(Writer):
             if isinstance(change, Add | Rewrite)
         }
         for row in read_by(self.connection, "content", {content for _, _, content in wordings}):
-            self._holders[twin_key(row)].append(row["id"])
+            self._holders[duplicate_key(row)].append(row["id"])
         self._deleted = deleted_among(self.connection, wordings)
         refs = [target.ref for fix in fixes if fix.destroys for target in fix.alters]
         self._draft.load(refs)
@@ -58,7 +58,7 @@ class StoreStaging(Writer):
         changed = row | changes
         self._draft[row["id"]] = image_of(changed)
         if changed["content"] != row["content"]:
-            self._holders[twin_key(changed)].append(row["id"])
+            self._holders[duplicate_key(changed)].append(row["id"])
         return changed
 
     def log(self, action: str, rows: Sequence[Row], **detail: Any) -> None:
@@ -91,7 +91,7 @@ class StoreStaging(Writer):
         """The live memory with this text. A text that someone deleted is not written again."""
         key = (owner, namespace, content_of(text))
         rows = (self._row(id) for id in self._holders[key] if self._draft[id])
-        holder = next((row for row in rows if twin_key(row) == key and is_live(row, self.now)), None)
+        holder = next((row for row in rows if duplicate_key(row) == key and is_live(row, self.now)), None)
         if not holder and key in self._deleted:
             raise ChangedError("its text was deleted from this namespace, and stays deleted")
         return holder
@@ -117,7 +117,7 @@ class StoreStaging(Writer):
             given = {"type": change.type, "context": change.context, "tags": list(change.tags)}
             columns = given | _inherited(originals) | {"derived_from": [row["id"] for row in originals]}
             added = new_row(new_ids(1)[0], fix.owner, fix.namespace, change.text, self.now, **columns)
-            self._holders[twin_key(self.update(added))].append(added["id"])
+            self._holders[duplicate_key(self.update(added))].append(added["id"])
         for row in originals:
             self._supersede(row, added, "merged")
 

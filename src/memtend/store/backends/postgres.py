@@ -20,7 +20,7 @@ from memtend.store.backends import row_security
 from memtend.store.backends.advisory_locks import AdvisoryLocks, key_of
 from memtend.store.backends.protocol import Backend, BusyError, Mode, driver_of
 from memtend.store.prepared import Prepared, Rows, Values, execute
-from memtend.store.schema.types import Wire
+from memtend.store.schema.types import PgBinary
 
 try:
     import psycopg
@@ -38,7 +38,7 @@ _KEPT_USERS = 1_000
 _BEGIN = {
     "read": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
     "write": "BEGIN ISOLATION LEVEL READ COMMITTED",
-    "note": "BEGIN ISOLATION LEVEL READ COMMITTED",
+    "best_effort": "BEGIN ISOLATION LEVEL READ COMMITTED",
 }
 _NOTING = {"synchronous_commit": "off", "lock_timeout": "100ms"}
 _HOME = """
@@ -52,7 +52,7 @@ FROM (SELECT) AS always
 class _WireDumper(Dumper):
     format = psycopg.pq.Format.BINARY
 
-    def dump(self, value: Wire) -> bytes:
+    def dump(self, value: PgBinary) -> bytes:
         return value
 
 
@@ -92,7 +92,7 @@ class Postgres(Backend):
     @contextmanager
     def transaction(self, mode: Mode, actor: Actor | None) -> Iterator[Connection]:
         with self.engine.connect() as connection:
-            if mode == "note" and not self._is_pooled:
+            if mode == "best_effort" and not self._is_pooled:
                 with connection.begin(), self._pipeline(connection.connection, mode, actor):
                     yield connection
                 return
@@ -106,7 +106,7 @@ class Postgres(Backend):
             with connection.begin():
                 yield connection
 
-    def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
+    def query(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
         if self._is_pooled:
             return None
         with closing(self.engine.raw_connection()) as pooled:
@@ -121,11 +121,11 @@ class Postgres(Backend):
     def make_ready(self) -> None:
         with self.transaction("write", None) as connection:
             self.lock_transaction(connection, "migration")
-            row_security.make_home(connection)
+            row_security.create_roles_and_schema(connection)
             self._find_home(driver_of(connection))
 
     def secure(self, connection: Connection) -> None:
-        row_security.build(connection)
+        row_security.apply_policies(connection)
 
     @contextmanager
     def lock(self, name: str, wait: bool) -> Iterator[None]:
@@ -158,7 +158,7 @@ class Postgres(Backend):
         create = f"CREATE TEMPORARY TABLE incoming AS SELECT {listed} FROM {table.name} WITH NO DATA"
         cursor.execute(f"{create}; SELECT * FROM incoming", prepare=False).nextset()
         kinds = [
-            "bytea" if isinstance(value, Wire) else column.type_code
+            "bytea" if isinstance(value, PgBinary) else column.type_code
             for value, column in zip(rows[0], cursor.description, strict=True)
         ]
         with cursor.copy("COPY incoming FROM STDIN (FORMAT BINARY)") as copy:
@@ -222,7 +222,7 @@ class Postgres(Backend):
         if actor:
             settings["role"] = row_security.application_role(self._role)
             settings |= {"memtend.owner": actor.user, "memtend.admin": "on" if actor.is_admin else "off"}
-        if mode == "note":
+        if mode == "best_effort":
             settings |= _NOTING
         if self._read_only:
             settings["transaction_read_only"] = "on"
@@ -230,7 +230,7 @@ class Postgres(Backend):
 
     def _connect(self) -> psycopg.Connection[Any]:
         driver = psycopg.connect(**self._parameters, autocommit=True)
-        driver.adapters.register_dumper(Wire, _WireDumper)
+        driver.adapters.register_dumper(PgBinary, _WireDumper)
         self._find_home(driver)
         if self._is_pooled:  # a prepared statement would stay on the pooler's connection
             driver.prepare_threshold = None

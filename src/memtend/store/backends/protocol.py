@@ -14,7 +14,7 @@ from memtend.store.prepared import Prepared, Rows, Values
 # write   durable on commit
 # note    bookkeeping: it waits for neither the disk nor, beyond a moment, another writer. Its
 #         statements may be sent together at its end, so it reads nothing
-Mode = Literal["read", "write", "note"]
+Mode = Literal["read", "write", "best_effort"]
 
 
 def driver_of(connection: Connection) -> Any:
@@ -38,7 +38,7 @@ class Backend(Protocol):
 
     def transaction(self, mode: Mode, actor: Actor | None) -> AbstractContextManager[Connection]: ...
 
-    def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
+    def query(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
         """Run one query in one round trip. None says that it needs a transaction after all."""
 
     def make_ready(self) -> None:

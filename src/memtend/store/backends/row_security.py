@@ -48,7 +48,7 @@ def text_tables() -> list[str]:
     return [name for name in whole_schema().tables if name not in _WITHOUT_TEXT]
 
 
-def make_home(connection: Connection) -> None:
+def create_roles_and_schema(connection: Connection) -> None:
     """Create the extension, the roles and the schema, or say what an administrator has to do."""
     if connection.scalar(text("SELECT true FROM pg_namespace WHERE nspname = 'memtend'")):
         return
@@ -72,7 +72,7 @@ def make_home(connection: Connection) -> None:
         )
 
 
-def build(connection: Connection) -> None:
+def apply_policies(connection: Connection) -> None:
     maintenance = connection.execute(text("SELECT current_user")).scalar_one()
     application = application_role(maintenance)
     statements = [f"GRANT USAGE ON SCHEMA memtend TO {application}"]

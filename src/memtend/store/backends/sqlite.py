@@ -50,13 +50,13 @@ class Sqlite(Backend):
 
     @contextmanager
     def transaction(self, mode: Mode, actor: Actor | None) -> Iterator[Connection]:
-        with self.connect(noting=mode == "note") as connection:
+        with self.connect(noting=mode == "best_effort") as connection:
             # A deferred transaction that starts to write fails at once if another has written since.
             driver_of(connection).execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
             with connection.begin():
                 yield connection
 
-    def ask(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
+    def query(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
         with closing(self.engine.raw_connection()) as pooled:
             try:
                 return query.send(pooled, self.engine.dialect, values)()

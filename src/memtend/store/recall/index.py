@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Float, Select, and_, case, cast, extract, func, select
 
+from memtend.store.conditions import hidden, stated_at
 from memtend.store.recall.growing_array import GrowingArray
 from memtend.store.recall.postings import Postings
 from memtend.store.schema.memories import memories
 from memtend.store.schema.search import keywords, namespaces, vectors
-from memtend.store.selecting import hidden, stated_at
 from memtend.store.terms import terms_of
 from memtend.text.embedders.protocol import Vectors
 
@@ -58,7 +58,7 @@ def entries(dialect: str) -> Select[Any]:
     )
 
 
-class Space:
+class QuantisedVectors:
     """One model's vectors, a byte to a number. That moves a cosine by about 0.001."""
 
     def __init__(self, width: int) -> None:
@@ -93,7 +93,7 @@ class RecallIndex:
     def __init__(self) -> None:
         self.ids: list[str] = []
         self.positions: dict[str, int] = {}
-        self.spaces: dict[str, Space] = {}
+        self.spaces: dict[str, QuantisedVectors] = {}
         self.stated = GrowingArray(np.float64)
         self.lengths = GrowingArray(np.float32)
         self._flags = GrowingArray(np.uint8)
@@ -133,7 +133,7 @@ class RecallIndex:
 
     def _add_vectors(self, model: str, found: list[tuple[int, bytes]]) -> None:
         if found and model not in self.spaces:
-            self.spaces[model] = Space(len(found[0][1]) // 4)
+            self.spaces[model] = QuantisedVectors(len(found[0][1]) // 4)
         # A vector of another width is drift, which the check of that name reports.
         if fitting := [pair for pair in found if len(pair[1]) == self.spaces[model].width * 4]:
             self.spaces[model].extend(*zip(*fitting, strict=True))

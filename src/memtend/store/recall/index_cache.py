@@ -8,12 +8,12 @@ from typing import Any
 from sqlalchemy import Connection, Select, select
 
 from memtend.model.access import Actor
+from memtend.store.conditions import owned_within, within
 from memtend.store.database import Database
 from memtend.store.prepared import Prepared, Rows
 from memtend.store.recall.index import RecallIndex, entries
 from memtend.store.rows import among
 from memtend.store.schema.memories import memories, revisions
-from memtend.store.selecting import placed, within
 
 _KEPT_SHELVES = 1_000
 _KEPT_ENTRIES = 2_000_000  # about 1.5 GB with the default model
@@ -44,7 +44,7 @@ class CachedIndex:
 
     def refresh(self, database: Database, actor: Actor) -> None:
         owners = {"values": actor.reads}
-        if self._states and self._states == _by_owner(database.ask(_STATES, owners, actor)):
+        if self._states and self._states == _by_owner(database.query(_STATES, owners, actor)):
             return
         with database.reading(actor) as connection:
             states = _by_owner(_STATES.run(connection, owners))
@@ -66,11 +66,11 @@ class CachedIndex:
 
     def _changed(self, owner: str, known: dict[str, tuple[int, int]]) -> list[Any]:
         if owner not in known:
-            return [placed([owner], self._namespaces)]
+            return [owned_within([owner], self._namespaces)]
         # An expression keeps the planner off a column's index: a small shelf is best read by its
         # namespaces, a large one by revision.
         if self._namespaces and len(self.shelf.ids) < _SMALL:
-            return [placed([owner], self._namespaces), memories.c.revision + 0 > known[owner][1]]
+            return [owned_within([owner], self._namespaces), memories.c.revision + 0 > known[owner][1]]
         by_revision = [memories.c.owner == owner, memories.c.revision > known[owner][1]]
         return [*by_revision, within(memories.c.namespace + "", self._namespaces)]
 

@@ -20,7 +20,7 @@ Scores = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
-class Statistics:
+class TermStatistics:
     """Of all the memories searched, where a shelf holds only the likely ones."""
 
     count: int
@@ -28,7 +28,7 @@ class Statistics:
 
 
 @dataclass(frozen=True)
-class Question:
+class RankingQuery:
     terms: Sequence[int]
     vectors: Mapping[str, Vectors]  # by model
     now: datetime
@@ -36,11 +36,11 @@ class Question:
 
 def rank(
     shelf: RecallIndex,
-    question: Question,
+    question: RankingQuery,
     searched: Mask,
     allowed: Mask,
     limit: int,
-    known: Statistics | None = None,
+    known: TermStatistics | None = None,
 ) -> list[tuple[str, float]]:
     """Give the best of `allowed`. How rare a term is, is judged among `searched`."""
     if not allowed.any():
@@ -65,13 +65,13 @@ def rank(
     return [(id, score) for score, id in ranked[:limit]]
 
 
-def rarity(frequencies: ArrayLike, count: int) -> NDArray[np.float64]:
+def inverse_document_frequency(frequencies: ArrayLike, count: int) -> NDArray[np.float64]:
     held = np.asarray(frequencies, np.float64)
     return np.log1p((np.maximum(count - held, 0) + 0.5) / (held + 0.5))
 
 
 def _keyword_scores(
-    shelf: RecallIndex, terms: Sequence[int], searched: Mask, known: Statistics | None
+    shelf: RecallIndex, terms: Sequence[int], searched: Mask, known: TermStatistics | None
 ) -> Scores:
     """BM25 as a share of what the query could score, so that it weighs alike in stores of any size."""
     lengths = shelf.lengths.values
@@ -82,7 +82,7 @@ def _keyword_scores(
         frequencies = np.array([known.frequencies[term] for term in terms])
     else:
         frequencies = np.bincount(which[searched[positions]], minlength=len(terms))
-    weights = rarity(frequencies, known.count if known else count)
+    weights = inverse_document_frequency(frequencies, known.count if known else count)
     weights /= weights @ (frequencies > 0) or 1
     damping = (
         _SATURATION * (1 - _LENGTH_EFFECT) + _SATURATION * _LENGTH_EFFECT / usual_length * lengths[positions]

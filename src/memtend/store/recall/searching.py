@@ -11,15 +11,15 @@ from sqlalchemy import select
 from memtend.model.access import Actor
 from memtend.model.errors import ProviderError, UsageError
 from memtend.model.records import Filter, Hit, Hits
+from memtend.store.conditions import filter_conditions, included, owned_within
 from memtend.store.database import Database
 from memtend.store.embedding import Models
 from memtend.store.recall import ranking
 from memtend.store.recall.index import RecallIndex, entries
 from memtend.store.recall.index_cache import CachedIndex, IndexCache, fill
-from memtend.store.recall.ranking import Question
-from memtend.store.rows import BY, as_rows, hidden_ways, read_where, shown_as
+from memtend.store.recall.ranking import RankingQuery
+from memtend.store.rows import BY, as_rows, hidden_states, read_where, record_as
 from memtend.store.schema.memories import memories
-from memtend.store.selecting import included, narrowing, placed
 from memtend.store.terms import terms_of
 
 _QUERY_TERMS = 64
@@ -29,7 +29,7 @@ _LARGEST_SHELF = 1_000_000
 _SPARE_CANDIDATES = 200
 
 
-class Search:
+class HybridSearch:
     def __init__(
         self,
         database: Database,
@@ -44,7 +44,7 @@ class Search:
         self._query, self._vector, self._wanted, self._limit = query, vector, wanted, limit
         self._now = datetime.now(UTC)
         self._include = included(wanted)
-        self._conditions = narrowing(wanted, self._now)
+        self._conditions = filter_conditions(wanted, self._now)
         self._depth = limit + _SPARE_CANDIDATES if self._conditions else limit
         self._degraded: str | None = None
 
@@ -69,7 +69,7 @@ class Search:
             return hits
         # Few memories pass the filter, so list them all and rank those.
         passing = select(memories.c.id).where(
-            placed(self._actor.reads, self._wanted.namespace), *self._conditions
+            owned_within(self._actor.reads, self._wanted.namespace), *self._conditions
         )
         with self._database.reading(self._actor) as connection:
             ids = connection.scalars(passing).all()
@@ -81,26 +81,26 @@ class Search:
     def _through_indexes(self, kept: CachedIndex) -> Hits:
         if self._database.dialect != "postgresql" or kept.shelf.ids or "archived" in self._include:
             return Hits()
-        from memtend.store.recall import nominating
+        from memtend.store.recall import candidates
 
         place = (self._actor.reads, self._wanted.namespace)
         with self._database.reading(self._actor) as connection:
-            model, size = nominating.indexed_model(connection, *place) or ("", 0)
+            model, size = candidates.indexed_model(connection, *place) or ("", 0)
         kept.recalls += 1
         if not model or (kept.recalls > _RECALLS_BEFORE_LOADING and size <= _LARGEST_SHELF):
             return Hits()
         question = self._question([model])
         with self._database.reading(self._actor) as connection:
-            ids, statistics = nominating.nominate(connection, *place, question, size, self._depth)
+            ids, statistics = candidates.find_candidates(connection, *place, question, size, self._depth)
             shelf = fill(RecallIndex(), connection, entries("postgresql").where(memories.c.id.in_(ids)))
         shown = shelf.showing(self._include, self._now)
         return self._fetch(ranking.rank(shelf, question, shown, shown, self._depth, statistics))
 
-    def _question(self, models: Sequence[str]) -> Question:
+    def _question(self, models: Sequence[str]) -> RankingQuery:
         terms = list(dict.fromkeys(array("i", terms_of(self._query, as_query=True))))[:_QUERY_TERMS]
         if self._vector is not None and len(models) > 1:
             raise UsageError("These namespaces use several models, so one vector cannot search them.")
-        return Question(terms, dict(self._vectors(models)), self._now)
+        return RankingQuery(terms, dict(self._vectors(models)), self._now)
 
     def _vectors(self, models: Sequence[str]) -> Iterable[tuple[str, Any]]:
         for model in models:
@@ -120,7 +120,7 @@ class Search:
             with self._database.reading(self._actor) as connection:
                 found = read_where(connection, memories.c.id.in_(scores), *self._conditions)
         else:
-            found = as_rows(self._database.ask(BY["id"], {"values": list(scores)}, self._actor))
-        rows = {row["id"]: row for row in found if hidden_ways(row, self._now) <= self._include}
+            found = as_rows(self._database.query(BY["id"], {"values": list(scores)}, self._actor))
+        rows = {row["id"]: row for row in found if hidden_states(row, self._now) <= self._include}
         best = [id for id in scores if id in rows][: self._limit]
-        return Hits(shown_as(Hit, rows[id], score=round(scores[id], 4)) for id in best)
+        return Hits(record_as(Hit, rows[id], score=round(scores[id], 4)) for id in best)

@@ -52,7 +52,7 @@ class Strings(TypeDecorator[Sequence[str]]):
         return list(value or ()) if dialect.name == "postgresql" else msgspec.json.encode(value).decode()
 
 
-class Wire(bytes):
+class PgBinary(bytes):
     """A value in PostgreSQL's binary format, which the driver need not convert."""
 
 
@@ -94,7 +94,7 @@ class Terms(_Packed):
         sized[1::2] = array("i", value)
         sized.byteswap()
         # One dimension, no nulls, the type, the length and the first index; then each number after its size.
-        return Wire(struct.pack(">5i", 1, 0, _INTEGER_OID, count, 1) + sized.tobytes())
+        return PgBinary(struct.pack(">5i", 1, 0, _INTEGER_OID, count, 1) + sized.tobytes())
 
     def process_result_value(self, value: Any, dialect: Dialect) -> bytes | None:
         return None if value is None else array("i", value).tobytes()
@@ -121,7 +121,7 @@ class Vector(_Packed):
     def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | None:
         if value is None or dialect.name == "sqlite":
             return value
-        return Wire(struct.pack(">HH", len(value) // 4, 0) + _swapped(value))  # width, padding, numbers
+        return PgBinary(struct.pack(">HH", len(value) // 4, 0) + _swapped(value))  # width, padding, numbers
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> bytes | None:
         return value and _swapped(value[4:])

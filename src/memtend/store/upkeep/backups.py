@@ -16,11 +16,11 @@ from memtend.model.progress import Progress
 from memtend.model.upkeep import Backup, Restored, RestorePreview
 from memtend.store.database import Database
 from memtend.store.migrations import whole_schema
-from memtend.store.rows import read_by, twin_key
+from memtend.store.rows import duplicate_key, read_by
 from memtend.store.schema.memories import memories, revisions
 from memtend.store.upkeep import dump, export_file, log
-from memtend.store.upkeep.deleted import deleted_among
-from memtend.store.upkeep.dump import Batch
+from memtend.store.upkeep.deleted_texts import deleted_among
+from memtend.store.upkeep.dump import TableBatch
 from memtend.store.upkeep.loading import Loader, is_unused
 from memtend.store.writer import writing
 
@@ -43,7 +43,9 @@ def export(
     return written
 
 
-def reporting(batches: Iterable[Batch], progress: Progress, doing: str, total: int) -> Iterator[Batch]:
+def reporting(
+    batches: Iterable[TableBatch], progress: Progress, doing: str, total: int
+) -> Iterator[TableBatch]:
     done = {"memories": 0, "vectors": 0}
     for name, rows in batches:
         if name in done:
@@ -82,7 +84,7 @@ class Backups:
                 if name == "memories":
                     restored.update(row["id"] for row in rows)
                     revived += len(
-                        deleted_among(connection, {twin_key(r) for r in rows if not r["deleted_at"]})
+                        deleted_among(connection, {duplicate_key(r) for r in rows if not r["deleted_at"]})
                     )
             present = connection.scalars(select(memories.c.id)).all()
         lost = sum(id not in restored for id in present)
@@ -111,7 +113,7 @@ class Backups:
                 )  # every writer starts there
             whole = is_unused(writer)
             previous = None if whole else self._write(actor, "before a restore", progress)
-            writer.renew(connection.scalars(select(revisions.c.owner)).all())
+            writer.invalidate_caches(connection.scalars(select(revisions.c.owner)).all())
             held = connection.execute(select(memories.c.id, memories.c.content))
             lost = read_by(connection, "id", [id for id, content in held if (id, content) not in restored])
             erasure.purge_quotes(database, database.location, {row["id"]: row["text"] for row in lost})

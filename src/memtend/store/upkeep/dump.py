@@ -10,7 +10,7 @@ from memtend.store.migrations import whole_schema
 from memtend.store.rows import Row
 from memtend.store.schema.memories import memories
 
-Batch: TypeAlias = tuple[str, list[Row]]  # a table's name, and some of its rows
+TableBatch: TypeAlias = tuple[str, list[Row]]  # a table's name, and some of its rows
 
 BATCH_ROWS = 5_000
 # In the order that a loader needs. What follows them is history and accounts.
@@ -47,7 +47,7 @@ def counts_by_owner(connection: Connection) -> dict[str, int]:
     return {owner: count for owner, count in counts}  # noqa: C416
 
 
-def dump(connection: Connection) -> Iterator[Batch]:
+def dump(connection: Connection) -> Iterator[TableBatch]:
     """Keep the connection's one transaction open until the last batch."""
     for name, table in tables().items():
         wanted = columns(table)

@@ -23,7 +23,7 @@ from memtend.store.rows import Row
 from memtend.store.schema.base import Moment
 from memtend.store.schema.types import Json, Vector
 from memtend.store.upkeep import dump
-from memtend.store.upkeep.dump import Batch
+from memtend.store.upkeep.dump import TableBatch
 
 _END_BYTES = 16 << 20  # a trailer names every owner
 _HEADER_BYTES = 64 << 10
@@ -47,7 +47,9 @@ class _Trailer(Struct, tag="end", tag_field="table"):
     sha256: str  # of all lines before it
 
 
-def write(path: Path, source: str, reason: str, batches: Iterable[Batch], expected: dict[str, int]) -> Backup:
+def write(
+    path: Path, source: str, reason: str, batches: Iterable[TableBatch], expected: dict[str, int]
+) -> Backup:
     """The file appears once it is on disk and, read back, holds the `expected` memories of each owner."""
     partial = partial_of(path)
     checksum, encoder = sha256(), msgspec.json.Encoder()
@@ -76,7 +78,7 @@ def partial_of(path: Path) -> Path:
     return path.with_name(f".{path.name}.partial")
 
 
-def read(path: Path, *, unedited: bool = False) -> Iterator[Batch]:
+def read(path: Path, *, unedited: bool = False) -> Iterator[TableBatch]:
     """A file that is cut short or damaged raises SourceError, at the latest after its last batch."""
     header_of(path)
     checksum, counts = sha256(), Counter[str]()
@@ -164,7 +166,7 @@ def _raw_lines(path: Path) -> Iterator[bytes]:
         raise SourceError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def _lines(header: Header, batches: Iterable[Batch]) -> Iterator[list[Any]]:
+def _lines(header: Header, batches: Iterable[TableBatch]) -> Iterator[list[Any]]:
     yield [header]
     for name, rows in batches:
         yield [{"table": name, **row} for row in rows]

@@ -10,14 +10,21 @@ from sqlalchemy import Connection, func, select
 from memtend.model.errors import ProviderError
 from memtend.model.upkeep import Health, Hint, RecallMeasurement, UpkeepRecord
 from memtend.store import auditing, vector_index
+from memtend.store.conditions import live
 from memtend.store.database import Database
 from memtend.store.embedding import Models
 from memtend.store.schema.memories import memories
 from memtend.store.schema.search import embedding_jobs, models, namespaces, vectors
 from memtend.store.schema.tasks import task_runs
-from memtend.store.selecting import live
-from memtend.store.upkeep import hints, jobs, log, measuring, postgres_statistics, sqlite_statistics
-from memtend.store.upkeep.swaps import swap_of
+from memtend.store.upkeep import (
+    health_hints,
+    jobs,
+    log,
+    postgres_statistics,
+    recall_measurement,
+    sqlite_statistics,
+)
+from memtend.store.upkeep.swapped_models import detect_swap
 from memtend.text.display import counted
 
 SCHEMA = "memtend"
@@ -38,9 +45,9 @@ def of_any(database: Database) -> Health:
     """It needs only SELECT, and writes nothing."""
     with database.reading() as connection:
         health = postgres_statistics.statistics(connection, database.location, "")
-    measured = _sorted_out(list(measuring.of_indexes(database, "", {})))
+    measured = _sorted_out(list(recall_measurement.of_indexes(database, "", {})))
     health = replace(health, recall=measured.recall, unchecked=measured.unchecked)
-    return replace(health, hints=list(hints.of_figures(health, own=False)))
+    return replace(health, hints=list(health_hints.of_figures(health, own=False)))
 
 
 def of_store(database: Database, embedding: Models, *, measure: bool) -> Health:
@@ -76,7 +83,7 @@ def of_store(database: Database, embedding: Models, *, measure: bool) -> Health:
         last_maintenance=tended,
         last_backup=last["backup"].finished_at if "backup" in last else None,
     )
-    return replace(health, hints=[*advice, *hints.of_figures(health, own=True)])
+    return replace(health, hints=[*advice, *health_hints.of_figures(health, own=True)])
 
 
 def last_maintenance(connection: Connection) -> datetime | None:
@@ -90,9 +97,9 @@ def _measure(database: Database, embedding: Models, before: _Measured) -> _Measu
     started = datetime.now(UTC)
     is_sqlite = database.dialect == "sqlite"
     found = (
-        measuring.of_scan(database)
+        recall_measurement.of_scan(database)
         if is_sqlite
-        else measuring.of_indexes(database, SCHEMA, _AS_RECALL_SEARCHES)
+        else recall_measurement.of_indexes(database, SCHEMA, _AS_RECALL_SEARCHES)
     )
     measured = _sorted_out(list(found))
     previous = {recall.index: recall.recall for recall in before.recall}
@@ -101,7 +108,7 @@ def _measure(database: Database, embedding: Models, before: _Measured) -> _Measu
         serving = connection.scalars(select(namespaces.c.model).distinct()).all()
     for model in serving:
         try:
-            measured.swapped += [model] if swap_of(database, embedding, model) else []
+            measured.swapped += [model] if detect_swap(database, embedding, model) else []
         except ProviderError as error:
             measured.unchecked.append(f"The stored vectors were not compared with their model's. {error}")
     log.record(database, None, "measure", started, **msgspec.to_builtins(measured))
@@ -132,19 +139,23 @@ def _of_vectors(connection: Connection) -> Iterator[Hint]:
     if connection.dialect.name != "postgresql":
         return
     if (count := connection.scalar(select(func.count()).where(~vectors.c.indexed)) or 0) >= vector_index.BULK:
-        yield Hint("waiting", f"{count:,} vectors wait outside the index, which slows recall.", hints.REINDEX)
+        yield Hint(
+            "waiting", f"{count:,} vectors wait outside the index, which slows recall.", health_hints.REINDEX
+        )
     used = select(models).where(
         models.c.name.in_(select(namespaces.c.model)), models.c.width <= vector_index.MAX_WIDTH
     )
     for model, _ in connection.execute(used).all():
         if not vector_index.exists(connection, model):
-            yield Hint("unindexed", f"The vectors of {model} have no index.", hints.REINDEX)
+            yield Hint("unindexed", f"The vectors of {model} have no index.", health_hints.REINDEX)
 
 
 def _of_history(last: Mapping[str, UpkeepRecord], active: int, now: datetime) -> Iterator[Hint]:
     if log.awaits_scrub(last):
         yield Hint(
-            "unscrubbed", "A purge was interrupted, so its text may linger in free pages.", hints.VACUUM
+            "unscrubbed",
+            "A purge was interrupted, so its text may linger in free pages.",
+            health_hints.VACUUM,
         )
     if active and ("backup" not in last or now - last["backup"].finished_at > _OLD_BACKUP):
         age = f"in {(now - last['backup'].finished_at).days} days" if "backup" in last else "yet"

@@ -16,13 +16,12 @@ from memtend.model.errors import ProviderError
 from memtend.model.progress import Progress
 from memtend.model.upkeep import Embedded, EmbeddingJob, EmbeddingStatus
 from memtend.store import auditing
+from memtend.store.conditions import NAMESPACES_PER_QUERY, NamespaceKey, in_namespaces, within
 from memtend.store.database import Database
-from memtend.store.embedding import Models, Place, models_of
+from memtend.store.embedding import Models, models_of
 from memtend.store.rows import among, read_by
 from memtend.store.schema.memories import memories
 from memtend.store.schema.search import embedding_jobs, namespaces, vectors
-from memtend.store.selecting import within
-from memtend.store.upkeep.places import PLACES, at_places
 from memtend.store.writer import Writer, writing
 
 LOCK = "embedding"
@@ -106,11 +105,13 @@ def drain(
             by_model[job.model].append((job.owner, job.namespace))
         with database.reading() as connection:
             total = sum(
-                len(_lacking(connection, m, part)) for m in by_model for part in chunks(by_model[m], PLACES)
+                len(_lacking(connection, m, part))
+                for m in by_model
+                for part in chunks(by_model[m], NAMESPACES_PER_QUERY)
             )
         for model, places in by_model.items():
             runner = _Runner(database, models, actor, model, done, progress, total)
-            for part in chunks(places, PLACES):
+            for part in chunks(places, NAMESPACES_PER_QUERY):
                 if not runner.run(part):
                     break
     return done
@@ -130,9 +131,11 @@ def _waiting(database: Database, names: Sequence[str], patient: bool) -> list[Em
     ]
 
 
-def _lacking(connection: Connection, model: str, places: Sequence[Place]) -> list[tuple[str, str, str]]:
+def _lacking(
+    connection: Connection, model: str, places: Sequence[NamespaceKey]
+) -> list[tuple[str, str, str]]:
     query = select(memories.c.owner, memories.c.namespace, memories.c.id).join(embedding_jobs, _OF_JOB)
-    query = query.where(at_places(embedding_jobs, places), _JOB.model == model, _TO_DO)
+    query = query.where(in_namespaces(embedding_jobs, places), _JOB.model == model, _TO_DO)
     return [(owner, name, id) for owner, name, id in connection.execute(query)]
 
 
@@ -156,7 +159,7 @@ class _Runner:
         self._database, self._models, self._actor = database, models, actor
         self._model, self._done, self._progress, self._total = model, done, progress, total
 
-    def run(self, places: Sequence[Place]) -> bool:
+    def run(self, places: Sequence[NamespaceKey]) -> bool:
         """Say whether the embedder worked."""
         places = self._start(places)
         error = None
@@ -175,7 +178,7 @@ class _Runner:
                 self._set(connection, places, _JOB.attempts >= MAX_ATTEMPTS, state="failed")
         return error is None
 
-    def _start(self, places: Sequence[Place]) -> Sequence[Place]:
+    def _start(self, places: Sequence[NamespaceKey]) -> Sequence[NamespaceKey]:
         with self._database.transaction() as connection:
             used = models_of(connection, places)
             if obsolete := [place for place in places if self._model not in used.get(place, ())]:
@@ -184,7 +187,7 @@ class _Runner:
             self._set(connection, places, state="running", attempts=_JOB.attempts + 1)
         return places
 
-    def _fill(self, places: Sequence[Place]) -> None:
+    def _fill(self, places: Sequence[NamespaceKey]) -> None:
         with self._database.reading() as connection:
             ids = sorted(id for _, _, id in _lacking(connection, self._model, places))
         for part in chunks(ids, STEP_TEXTS):
@@ -198,7 +201,7 @@ class _Runner:
                     places,
                 )
 
-    def _store(self, made: dict[tuple[str, str], bytes], places: Sequence[Place]) -> None:
+    def _store(self, made: dict[tuple[str, str], bytes], places: Sequence[NamespaceKey]) -> None:
         with writing(self._database, self._actor, all_rows=True) as writer:
             used = self._claim(writer, places)
             rows = [
@@ -222,7 +225,7 @@ class _Runner:
             self._set(writer.connection, places, _JOB.redone_to < reached, redone_to=reached)
         self._done.texts += len(rows)
 
-    def _finish(self, places: Sequence[Place]) -> Sequence[Place]:
+    def _finish(self, places: Sequence[NamespaceKey]) -> Sequence[NamespaceKey]:
         """With the owners' writers held off, complete the jobs that lack nothing. Give the others."""
         with writing(self._database, self._actor, all_rows=True) as writer:
             connection = writer.connection
@@ -233,28 +236,32 @@ class _Runner:
             switching = [place for place in full if used.get(place, ())[1:] == (self._model,)]
             if switching:
                 switch = namespaces.update().values(model=self._model, pending_model=None)
-                connection.execute(switch.where(at_places(namespaces, switching)))
+                connection.execute(switch.where(in_namespaces(namespaces, switching)))
                 for table in (vectors, embedding_jobs):
                     connection.execute(
-                        table.delete().where(at_places(table, switching), table.c.model != self._model)
+                        table.delete().where(in_namespaces(table, switching), table.c.model != self._model)
                     )
-                writer.renew({owner for owner, _ in switching})
+                writer.invalidate_caches({owner for owner, _ in switching})
                 for name in {name for _, name in switching}:
                     auditing.log(connection, self._actor, "switch-model", namespace=name, model=self._model)
         self._done.completed += len(full)
         self._done.switched += len(switching)
         return [place for place in places if place in open_places]
 
-    def _claim(self, writer: Writer, places: Sequence[Place]) -> dict[Place, tuple[str, ...]]:
+    def _claim(self, writer: Writer, places: Sequence[NamespaceKey]) -> dict[NamespaceKey, tuple[str, ...]]:
         for owner in sorted({owner for owner, _ in places}):
-            writer.claim(owner)
+            writer.lock_owner(owner)
         return models_of(writer.connection, places)
 
-    def _these(self, places: Sequence[Place]) -> ColumnElement[bool]:
-        return and_(_JOB.model == self._model, at_places(embedding_jobs, places))
+    def _these(self, places: Sequence[NamespaceKey]) -> ColumnElement[bool]:
+        return and_(_JOB.model == self._model, in_namespaces(embedding_jobs, places))
 
     def _set(
-        self, connection: Connection, places: Sequence[Place], *only: ColumnElement[bool], **values: Any
+        self,
+        connection: Connection,
+        places: Sequence[NamespaceKey],
+        *only: ColumnElement[bool],
+        **values: Any,
     ) -> None:
         if places:
             update = embedding_jobs.update().where(self._these(places), *only)

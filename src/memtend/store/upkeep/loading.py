@@ -10,14 +10,15 @@ from sqlalchemy import select
 from memtend.history import review_queue
 from memtend.model.upkeep import Imported
 from memtend.store import forgetting, lifecycle, succession, vector_index
-from memtend.store.embedding import Place, open_namespaces
-from memtend.store.rows import Row, content_of, is_repeat, new_ids, read_by, repeat_key, twin_key
+from memtend.store.conditions import NamespaceKey
+from memtend.store.embedding import open_namespaces
+from memtend.store.rows import Row, content_of, duplicate_key, is_repeat, new_ids, read_by, repeat_key
 from memtend.store.schema.access import users
 from memtend.store.schema.memories import memories, tombstones
 from memtend.store.schema.search import models, namespaces
 from memtend.store.upkeep import dump, jobs
-from memtend.store.upkeep.deleted import deleted_among
-from memtend.store.upkeep.dump import Batch
+from memtend.store.upkeep.deleted_texts import deleted_among
+from memtend.store.upkeep.dump import TableBatch
 from memtend.store.writer import Writer
 
 _LINKS = ("successor", "former_successor", "deleted_with")
@@ -54,8 +55,8 @@ class Loader:
         )
         self._widths = {name: width for name, width in self._connection.execute(select(models))}  # noqa: C416
         self._usable: set[str] = set()  # models whose vectors can be taken over
-        self._proposed: dict[Place, Row] = {}
-        self._serving: dict[Place, tuple[str, ...]] = {}
+        self._proposed: dict[NamespaceKey, Row] = {}
+        self._serving: dict[NamespaceKey, tuple[str, ...]] = {}
         self._added: dict[str, tuple[str, str, str]] = {}  # id -> owner, namespace and content
         self._embedded: set[str] = set()  # known to lack no vector
         self._renamed: dict[str, str] = {}  # the stream's id -> the store's
@@ -65,7 +66,7 @@ class Loader:
         self._orphaned: set[str] = set()  # derived from what was deleted here
         self.result = Imported()
 
-    def load(self, batches: Iterable[Batch]) -> Imported:
+    def load(self, batches: Iterable[TableBatch]) -> Imported:
         for name, rows in batches:
             getattr(self, f"_load_{name}", lambda rows, name=name: self._load_other(name, rows))(rows)
         self._mend_links()
@@ -93,15 +94,15 @@ class Loader:
         for row in rows:
             row.pop("is_dated", None)
         self._writer.insert(rows)
-        self._added.update((row["id"], twin_key(row)) for row in rows)
+        self._added.update((row["id"], duplicate_key(row)) for row in rows)
         self._linked += [
             row["id"] for row in rows if row["successor"] or row["former_successor"] or row["deleted_with"]
         ]
         self._hidden += [row["id"] for row in rows if row["deleted_at"]]
 
-    def _open(self, places: set[Place]) -> None:
+    def _open(self, places: set[NamespaceKey]) -> None:
         for owner in sorted({owner for owner, _ in places}):
-            self._writer.claim(owner)
+            self._writer.lock_owner(owner)
         self._insert("namespaces", [self._proposed[place] for place in places if place in self._proposed])
         self._serving |= open_namespaces(self._writer, places, self._default)
 
@@ -117,14 +118,14 @@ class Loader:
                 twin = same_moment.get((repeat_key(row), row["created_at"]))
             return twin["id"] if twin else None
 
-        deleted = deleted_among(self._connection, {twin_key(row) for row in rows}, besides=self._added)
+        deleted = deleted_among(self._connection, {duplicate_key(row) for row in rows}, besides=self._added)
         namesakes = self._writer.get([row["id"] for row in rows])
         new = []
         for row in rows:
             namesake = namesakes.get(row["id"])
             if namesake and self._is_same(row, namesake):
                 holder = None if namesake["deleted_at"] else row["id"]
-            elif not (holder := holder_of(row)) and twin_key(row) not in deleted:
+            elif not (holder := holder_of(row)) and duplicate_key(row) not in deleted:
                 if namesake:
                     self._renamed[row["id"]] = new_ids(1)[0]
                 new.append(row | {"id": self._renamed.get(row["id"], row["id"])})
@@ -147,7 +148,7 @@ class Loader:
             row["id"], model = self._renamed.get(row["memory"], row["memory"]), row["model"]
             fits = model in self._usable and len(row["vector"]) == self._widths[model] * 4
             used = self._serving.get((row["owner"], row["namespace"]), ())
-            if fits and model in used and self._added.get(row["id"]) == twin_key(row):
+            if fits and model in used and self._added.get(row["id"]) == duplicate_key(row):
                 by_model[model].append(row)
                 if len(used) == 1:
                     self._embedded.add(row["id"])
@@ -207,7 +208,7 @@ class Loader:
         shown = [row for row in writer.get(self._orphaned).values() if not row["deleted_at"]]
         forgetting.forget(writer, shown)
         if not self._origin:
-            succession.mend(writer, self._hidden)
+            succession.update_successors(writer, self._hidden)
 
     def _queue(self) -> None:
         """A namespace that was on its way to another model gets a job even if it lacks nothing, to switch."""

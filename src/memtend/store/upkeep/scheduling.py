@@ -9,14 +9,12 @@ from sqlalchemy import func, select
 from memtend.model.chunking import chunks
 from memtend.model.upkeep import ReembedPlan
 from memtend.store import vector_index
+from memtend.store.conditions import NAMESPACES_PER_QUERY, NamespaceKey, in_namespaces, within
 from memtend.store.database import Database
-from memtend.store.embedding import Place
 from memtend.store.schema.memories import memories
 from memtend.store.schema.search import embedding_jobs, models, namespaces, vectors
-from memtend.store.selecting import within
 from memtend.store.upkeep.jobs import INDEXED, OF_NAMESPACE, lacks
-from memtend.store.upkeep.places import PLACES, at_places
-from memtend.store.upkeep.swaps import Swap
+from memtend.store.upkeep.swapped_models import ModelSwap
 from memtend.store.writer import Writer
 
 
@@ -25,7 +23,7 @@ class Request:
     names: Sequence[str]
     model: str | None  # without one, each namespace keeps the model that it has or is moving to
     force: bool  # embed again even what has a vector
-    swaps: dict[str, Swap]
+    swaps: dict[str, ModelSwap]
 
 
 def targets(database: Database, names: Sequence[str], model: str | None) -> list[str]:
@@ -49,7 +47,7 @@ def schedule(writer: Writer, request: Request) -> None:
     connection = writer.connection
     in_scope = within(namespaces.c.name, request.names)
     for owner in sorted(connection.scalars(select(namespaces.c.owner).where(in_scope).distinct())):
-        writer.claim(owner)
+        writer.lock_owner(owner)
     for model, swap in request.swaps.items():
         _drop_swapped(writer, model, swap, request.names)
     if request.model:
@@ -68,7 +66,7 @@ def _target(model: str | None) -> Any:
     return func.coalesce(model, namespaces.c.pending_model, namespaces.c.model)
 
 
-def _work(database: Database, request: Request) -> list[tuple[Place, str, bool, int]]:
+def _work(database: Database, request: Request) -> list[tuple[NamespaceKey, str, bool, int]]:
     """Give each job's place and model, whether it switches, and how many texts it embeds."""
     target, place = _target(request.model), (namespaces.c.owner, namespaces.c.name)
     wanted = INDEXED if request.force else lacks(target) | (INDEXED & target.in_(request.swaps))
@@ -86,19 +84,19 @@ def _aim_at(writer: Writer, model: str, names: Sequence[str]) -> None:
     """From now on, writes get this model's vectors too. A move to any other is called off."""
     connection, in_scope = writer.connection, within(namespaces.c.name, names)
     moving = select(namespaces).where(in_scope, namespaces.c.pending_model != model)
-    abandoned: dict[str, list[Place]] = {}
+    abandoned: dict[str, list[NamespaceKey]] = {}
     for row in connection.execute(moving).all():
         abandoned.setdefault(row.pending_model, []).append((row.owner, row.name))
     for other, places in abandoned.items():
-        for part in chunks(places, PLACES):
+        for part in chunks(places, NAMESPACES_PER_QUERY):
             for table in (vectors, embedding_jobs):
-                connection.execute(table.delete().where(at_places(table, part), table.c.model == other))
+                connection.execute(table.delete().where(in_namespaces(table, part), table.c.model == other))
     connection.execute(
         namespaces.update().where(in_scope).values(pending_model=func.nullif(model, namespaces.c.model))
     )
 
 
-def _drop_swapped(writer: Writer, model: str, swap: Swap, names: Sequence[str]) -> None:
+def _drop_swapped(writer: Writer, model: str, swap: ModelSwap, names: Sequence[str]) -> None:
     """Questions are embedded by the new model already, so the old vectors only mislead."""
     connection, of_model = writer.connection, vectors.c.model == model
     if swap == "width":  # a name has one width, in all namespaces
@@ -107,7 +105,7 @@ def _drop_swapped(writer: Writer, model: str, swap: Swap, names: Sequence[str]) 
         vector_index.drop(connection, model)
     these = (of_model, within(vectors.c.namespace, names))
     places = connection.execute(select(vectors.c.owner, vectors.c.namespace).where(*these).distinct()).all()
-    writer.renew({owner for owner, _ in places})
+    writer.invalidate_caches({owner for owner, _ in places})
     connection.execute(vectors.delete().where(*these))
     for owner, name in places:
         writer.queue(owner, name, model)

@@ -33,7 +33,7 @@ def load_embedder(model: str, url: str | None = None) -> Embedder:
     return OnnxEmbedder(name)
 
 
-def loading_ahead(settings: EmbedderSettings) -> Embedder:
+def preload_embedder(settings: EmbedderSettings) -> Embedder:
     """Give the default embedder. If its model is on this machine, another thread starts to load it."""
     embedder = load_embedder(settings.model, settings.url)
 
@@ -71,7 +71,7 @@ class Embedders:
     def add(self, embedder: Embedder) -> None:
         self._loaded[embedder.name] = embedder
 
-    def at_hand(self) -> "Embedders":
+    def offline(self) -> "Embedders":
         """The same, for work that must not start a download."""
         offline = copy.copy(self)
         offline._download = False

@@ -13,7 +13,7 @@ POOLING = "1_Pooling/config.json"
 
 def model_files(name: str) -> tuple[Path, Path]:
     """Give the model's folder and its graph. The hub is contacted only if they are not here yet."""
-    folder = Path(name) if Path(name).is_absolute() else _from_hub(name)
+    folder = Path(name) if Path(name).is_absolute() else download(name)
     if graph := _graph_in(folder):
         return folder, graph
     raise ProviderError(f"{name} is no ONNX embedding model: it needs {TOKENIZER} and model.onnx.")
@@ -38,7 +38,7 @@ def downloaded(name: str) -> Path | None:
         return None
 
 
-def _from_hub(name: str) -> Path:
+def download(name: str) -> Path:
     if folder := downloaded(name):
         return folder
     import huggingface_hub as hub

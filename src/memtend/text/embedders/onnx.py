@@ -23,15 +23,15 @@ class OnnxEmbedder:
     def __init__(self, name: str) -> None:
         self.name = name
         self._loading = threading.Lock()
-        self._model: _Model | None = None
+        self._model: _OnnxModel | None = None
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         with self._loading:
-            self._model = self._model or _Model(self.name)
+            self._model = self._model or _OnnxModel(self.name)
         return self._model.embed(texts)
 
 
-class _Model:
+class _OnnxModel:
     def __init__(self, name: str) -> None:
         folder, graph = model_files(name)
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -12,7 +12,7 @@ import memtend
 from memtend.service.maintenance import Maintenance
 from memtend.service.tasks import Tasks
 from memtend.store.backends.sqlite import Sqlite
-from memtend.store.upkeep import tidying
+from memtend.store.upkeep import vacuum_reindex
 from tests.faults import scenes as s
 from tests.faults.processes import FORKS, Child
 from tests.server.serving import until
@@ -49,7 +49,7 @@ def vacuum_on_sqlite(store, folder, monkeypatch):
 
 def vacuum_on_postgres(store, folder, monkeypatch):
     """Throttle the VACUUM of the memories, until the server shows one that was written within it."""
-    run, overlapped = tidying._run, []
+    run, overlapped = vacuum_reindex._run, []
 
     def throttled(connection, statement):
         if statement.endswith("memories"):
@@ -57,7 +57,7 @@ def vacuum_on_postgres(store, folder, monkeypatch):
         run(connection, statement)
         run(connection, "RESET vacuum_cost_delay")
 
-    monkeypatch.setattr(tidying, "_run", throttled)
+    monkeypatch.setattr(vacuum_reindex, "_run", throttled)
     with psycopg.connect(os.environ["MEMTEND_DB"], autocommit=True) as watcher, ThreadPoolExecutor() as pool:
         for _ in range(20):
             vacuum = pool.submit(store.vacuum)

@@ -12,7 +12,7 @@ from memtend.model.errors import SourceError
 from memtend.model.upkeep import RecallMeasurement
 from memtend.store.backends.protocol import driver_of
 from memtend.store.database import Database
-from memtend.store.recall.index import Space
+from memtend.store.recall.index import QuantisedVectors
 from memtend.store.schema.search import models, vectors
 
 _QUERIES = 20
@@ -66,7 +66,10 @@ def of_scan(database: Database) -> Iterator[RecallMeasurement]:
             fitting = [vector for vector in stored if len(vector) == width * 4]
             if len(fitting) <= _NEAREST:
                 continue
-            exact, space = np.frombuffer(b"".join(fitting), np.float32).reshape(-1, width), Space(width)
+            exact, space = (
+                np.frombuffer(b"".join(fitting), np.float32).reshape(-1, width),
+                QuantisedVectors(width),
+            )
             space.extend(range(len(fitting)), fitting)
             shares = []
             for query in exact[:: -(-len(exact) // _QUERIES)]:

@@ -23,7 +23,7 @@ _UNLOCKED = select(memories.c.id).where(among(memories.c.id)).with_for_update(sk
 _MARK_USED = Prepared(memories.update().where(memories.c.id.in_(_UNLOCKED)))
 
 
-class OpenAnswers:
+class AnswerWriter:
     """Recall must not wait for a long write, so an answer that cannot be noted now is kept for later."""
 
     def __init__(self, database: Database) -> None:
@@ -52,7 +52,7 @@ class OpenAnswers:
     def flush(self, *, wait: bool = True) -> None:
         if not self._waiting or not self._lock.acquire(blocking=wait):
             return
-        begin = self._database.transaction if wait else self._database.noting
+        begin = self._database.transaction if wait else self._database.best_effort
         try:
             while self._waiting:
                 actor, row, hits = self._waiting[0]
@@ -84,7 +84,7 @@ def find(connection: Connection, owner: str, id: str, *, lock: bool = False) -> 
     raise NotFoundError(f"There is no answer {id}.")
 
 
-def note_stored(writer: Writer, id: str, stored: Collection[str]) -> None:
+def add_stored(writer: Writer, id: str, stored: Collection[str]) -> None:
     earlier = find(writer.connection, writer.actor.user, id, lock=True)["stored"]
     writer.connection.execute(
         answers.update().filter_by(id=id), {"stored": list(dict.fromkeys([*earlier, *stored]))}

@@ -1,15 +1,19 @@
 """Filters, as SQL conditions on memories."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, and_, func, or_, select, true
+from sqlalchemy import ColumnElement, Table, and_, false, func, or_, select, true
 
 from memtend.model.records import Filter, Hidden
 from memtend.store.schema.memories import memories
 from memtend.store.schema.search import tags
 
 Condition = ColumnElement[bool]
+NamespaceKey = tuple[str, str]  # owner and namespace
+
+NAMESPACES_PER_QUERY = 200  # SQLite limits the depth of a condition
 
 stated_at = func.coalesce(memories.c.observed_at, memories.c.updated_at)
 
@@ -42,7 +46,7 @@ def included(wanted: Filter) -> frozenset[str]:
     return frozenset(filter(None, (*wanted.include, wanted.only, wanted.status)))
 
 
-def narrowing(wanted: Filter, now: datetime) -> list[Condition]:
+def filter_conditions(wanted: Filter, now: datetime) -> list[Condition]:
     """A filter's conditions, other than its namespaces and what it includes."""
     equal = ("type", "memory_class", "session", "agent", "status")
     conditions = [memories.c[name] == value for name in equal if (value := getattr(wanted, name))]
@@ -56,5 +60,14 @@ def narrowing(wanted: Filter, now: datetime) -> list[Condition]:
     return conditions
 
 
-def placed(owners: Sequence[str], namespaces: Sequence[str]) -> Condition:
+def owned_within(owners: Sequence[str], namespaces: Sequence[str]) -> Condition:
     return and_(memories.c.owner.in_(owners), within(memories.c.namespace, namespaces))
+
+
+def in_namespaces(table: Table, keys: Sequence[NamespaceKey]) -> Condition:
+    """Exactly these namespaces, which may have several owners."""
+    column = table.c.namespace if "namespace" in table.c else table.c.name
+    names = defaultdict(list)
+    for owner, name in keys:
+        names[owner].append(name)
+    return or_(false(), *(and_(table.c.owner == owner, column.in_(names[owner])) for owner in names))

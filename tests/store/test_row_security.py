@@ -14,7 +14,7 @@ from memtend.service.store import open_store
 from memtend.store import vector_index
 from memtend.store.migrations import whole_schema
 from memtend.store.prepared import Prepared
-from memtend.store.recall import nominating
+from memtend.store.recall import candidates
 from memtend.store.schema.memories import memories
 from memtend.store.schema.search import vectors
 
@@ -89,7 +89,7 @@ def test_an_owner_without_the_rights_is_told_what_a_superuser_must_run(postgres_
 
 
 def test_both_searches_use_an_index_under_row_security(postgres_url, embedder, monkeypatch):
-    monkeypatch.setattr(nominating, "LARGE", 1000)
+    monkeypatch.setattr(candidates, "LARGE", 1000)
     random = np.random.default_rng(0).standard_normal((6000, 8))
     rows = [{"text": f"note {n} word{n % 500}", "vector": vector} for n, vector in enumerate(random)]
     rows[:12] = [row | {"type": "rare"} for row in rows[:12]]
@@ -98,7 +98,7 @@ def test_both_searches_use_an_index_under_row_security(postgres_url, embedder, m
         member = mem.acting_as(Actor("member", "member"))
         member.remember_many(rows)
         assert member.recall("word7", vector=random[7])[0].text == "note 7 word7"
-        assert vector_index.absorb(mem.database) == 6001
+        assert vector_index.index_waiting(mem.database) == 6001
         with mem.database.connection() as connection:
             connection.execute(text("VACUUM ANALYZE"))
         plans = []
@@ -135,7 +135,7 @@ def test_a_lone_query_has_its_own_users_rights_whoever_asked_before(postgres_url
         for actor in (first, second):
             mem.acting_as(actor).remember("Private.")
         for actor in (first, second, None, first, first):
-            seen = [owner for (owner,) in mem.database.ask(everything, {}, actor)]
+            seen = [owner for (owner,) in mem.database.query(everything, {}, actor)]
             assert seen == ([actor.user] if actor else ["first", "second"])
         with mem.database.transaction(first) as connection:
             assert connection.scalar(text("SHOW synchronous_commit")) == "on"
@@ -160,6 +160,6 @@ def test_chores_index_single_writes_and_leave_a_bulk_to_reindex(postgres_url, em
     with open_store(postgres_url, embedder=embedder) as mem:
         for count, indexed in ((3, 3), (5, 3)):
             mem.remember_many({"text": f"Note {n} of {count}."} for n in range(count))
-            mem.do_chores()
+            mem.run_periodic_upkeep()
             with mem.database.reading() as connection:
                 assert sum(connection.scalars(select(vectors.c.indexed))) == indexed

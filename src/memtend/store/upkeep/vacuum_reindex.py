@@ -60,12 +60,12 @@ def reindex(database: Database, schema: str, progress: Progress) -> dict[str, An
     return {"tables": len(tables), "skipped": skipped}
 
 
-def absorb(database: Database, progress: Progress) -> int:
+def index_waiting(database: Database, progress: Progress) -> int:
     """Bring waiting vectors into PostgreSQL's index, and clear the rows that this leaves dead."""
     if database.dialect == "sqlite":
         return 0
     progress("Indexing", 0, 0)
-    if absorbed := vector_index.absorb(database):
+    if absorbed := vector_index.index_waiting(database):
         with database.connection() as connection:
             _run(connection, "VACUUM (ANALYZE) memtend.vectors")
     return absorbed

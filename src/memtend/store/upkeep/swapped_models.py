@@ -6,21 +6,23 @@ from typing import Literal
 import numpy as np
 from sqlalchemy import and_, func, select
 
+from memtend.store.conditions import within
 from memtend.store.database import Database
 from memtend.store.embedding import Models
 from memtend.store.rows import among
 from memtend.store.schema.memories import memories
 from memtend.store.schema.search import vectors
-from memtend.store.selecting import within
 from memtend.text.embedders.protocol import unit_rows
 
-Swap = Literal["weights", "width"]
+ModelSwap = Literal["weights", "width"]
 
 _SAMPLE = 32
 _SAME = 0.95  # a quantised model's vectors vary a little with the rest of their batch
 
 
-def swap_of(database: Database, models: Models, model: str, names: Sequence[str] = ()) -> Swap | None:
+def detect_swap(
+    database: Database, models: Models, model: str, names: Sequence[str] = ()
+) -> ModelSwap | None:
     """It raises ProviderError if the model cannot be asked."""
     of_model = vectors.c.model == model
     drawn = (

@@ -14,7 +14,7 @@ class NoStoreError(SourceError):
     """The database is there, but memtend has made nothing in it."""
 
 
-class ReadingFirst(Database):
+class LazyWritableDatabase(Database):
     """For one thread at a time. Until the first write, no byte changes."""
 
     def __init__(self, location: str) -> None:

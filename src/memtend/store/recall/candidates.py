@@ -18,10 +18,10 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import aggregate_order_by, array
 
 from memtend.store import vector_index
-from memtend.store.recall.ranking import Question, Statistics, rarity
+from memtend.store.conditions import within
+from memtend.store.recall.ranking import RankingQuery, TermStatistics, inverse_document_frequency
 from memtend.store.schema.search import keywords, namespaces, vectors
 from memtend.store.schema.types import Key, Vector
-from memtend.store.selecting import within
 
 LARGE = 5_000  # fewer memories load in about a tenth of a second
 _NOMINEES = 100
@@ -45,14 +45,14 @@ def indexed_model(
     return (models[0], size) if size >= LARGE else None
 
 
-def nominate(
+def find_candidates(
     connection: Connection,
     owners: Sequence[str],
     names: Sequence[str],
-    question: Question,
+    question: RankingQuery,
     size: int,
     limit: int,
-) -> tuple[set[str], Statistics]:
+) -> tuple[set[str], TermStatistics]:
     count = _NOMINEES + limit
     set_up(connection, question.terms, count)
     ids: set[str] = set()
@@ -62,12 +62,12 @@ def nominate(
     frequencies = {
         term: sum(group.size for group in groups if group.pattern[n]) for n, term in enumerate(question.terms)
     }
-    weights = rarity(list(frequencies.values()), size).tolist()
+    weights = inverse_document_frequency(list(frequencies.values()), size).tolist()
     ranked = sorted(
         groups, key=lambda group: -sum(w for w, has in zip(weights, group.pattern, strict=True) if has)
     )
     ids.update([id for group in ranked for id in group.ids][:count])
-    return ids, Statistics(size, frequencies)
+    return ids, TermStatistics(size, frequencies)
 
 
 def set_up(connection: Connection, terms: Sequence[int], count: int) -> None:
