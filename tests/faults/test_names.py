@@ -16,7 +16,7 @@ from memtend.engine.workspace import Workspace
 from memtend.server.dashboard.page_request import render
 from memtend.service.settings import load_settings
 from memtend.service.store import open_store
-from memtend.service.store.prompting import masked
+from memtend.text.masking import masked
 from memtend.text.secrets import kingfisher, secrets_by_value
 from tests.checks.scene import note
 from tests.command import memtend

@@ -9,11 +9,12 @@ from sqlalchemy import select
 
 from memtend.model.errors import LimitError, UsageError
 from memtend.service.store import open_store
-from memtend.service.store.prompting import MARK, masked
+from memtend.service.store.prompting import MARK
 from memtend.store.recall.postings import Postings
 from memtend.store.rows import first_id_at
 from memtend.store.schema.memories import answers
 from memtend.store.schema.search import embedding_jobs, keywords, namespaces, vectors
+from memtend.text.masking import masked
 from tests.embedder import WordEmbedder
 
 

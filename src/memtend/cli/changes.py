@@ -4,13 +4,10 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING
 
-import typer
-
-from memtend.cli.terminal import note, say, style
+from memtend.cli.terminal import note, print_error, say, style, write
 from memtend.model.finding import Finding
 from memtend.model.run import Outcome, Plan
 from memtend.text.display import counted
-from memtend.text.secrets import mask
 
 if TYPE_CHECKING:
     from memtend.engine.diff import DiffLine
@@ -40,7 +37,7 @@ def print_fix(finding: Finding, *, everything: bool = False) -> None:
         print_diff(DiffLine("=", m.location, m.text) for m in finding.memories[:FIRST_MEMORIES])
         return
     label = f"{finding.check}, {finding.fix.tier}, {finding.id}"
-    typer.echo(f"{style(finding.fix.summary, bold=True)}  {style(label, dim=True)}")
+    write(f"{style(finding.fix.summary, bold=True)}  {style(label, dim=True)}")
     say(f"  {finding.message}", dim=True)
     lines = fix_diff(finding)
     print_diff(lines if everything else islice(lines, _FIRST_LINES))
@@ -64,10 +61,10 @@ def warn_of_redaction() -> None:
 def print_problems(outcome: Outcome) -> None:
     """What was skipped, what failed, and where redacted secrets still are."""
     for skipped in outcome.skipped[:_FIRST_SKIPPED]:
-        say(f"Skipped {skipped.fix}: {mask(skipped.reason)}", "yellow")
+        print_error(f"Skipped {skipped.fix}: {skipped.reason}", "yellow", err=False)
     if rest := outcome.skipped[_FIRST_SKIPPED:]:
         say(f"… and {counted(len(rest), 'more fix')}.", "yellow")
     for copy in outcome.unreachable:
         say(f"Out of reach: {copy}", "yellow")
     for failure in outcome.failures:
-        note(f"memtend: {mask(failure)}", "red")
+        print_error(f"memtend: {failure}")

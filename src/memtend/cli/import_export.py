@@ -8,7 +8,7 @@ from memtend.cli.database import existing
 from memtend.cli.memories import Db, opened
 from memtend.cli.options import Embedder, EmbedderUrl, History, Map, Table, options_of
 from memtend.cli.progress import progress
-from memtend.cli.terminal import PARTLY, Format, note, print_json, say
+from memtend.cli.terminal import PARTLY, Format, note, print_error, print_json, say
 from memtend.text.display import counted, size
 
 commands = typer.Typer()
@@ -38,7 +38,6 @@ def import_(
 ) -> None:
     """Add memories to memtend's own store. What it has, or had and deleted, is skipped."""
     from memtend.service.checkup import source_options
-    from memtend.text.secrets import mask
 
     options = source_options(options_of(context))
     with opened(db, create=True, embedder_url=embedder_url) as store, progress() as shown:
@@ -54,7 +53,7 @@ def import_(
     for cause in done.unembedded:
         note(f"{cause} Keywords find the new memories; `memtend reembed` adds their vectors.", "yellow")
     for record in done.unread[:_LISTED]:
-        note(f"Not imported: {mask(record)}", "yellow")
+        print_error(f"Not imported: {record}", "yellow")
     if len(done.unread) > _LISTED:
         note(f"And {len(done.unread) - _LISTED:,} more; --format json lists them all.", "yellow")
     if done.unread or done.unembedded:

@@ -1,14 +1,15 @@
 """The `memtend` command."""
 
-import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from memtend.cli.terminal import FAILED, note, say, write_any_text
+from memtend.cli.terminal import FAILED, discard_output, print_error, say, set_up
 from memtend.model.errors import MemtendError
 from memtend.model.locations import without_passwords
 
@@ -29,6 +30,8 @@ MODULES: dict[str, tuple[str, ...]] = {
     "review": ("review",),
     "serve": ("serve", "mcp"),
 }
+# These print findings and fixed text, and have to be quick. Every other command's output is searched in full.
+_PRINT_ONLY_FINDINGS = ("check", "fix", "review", "demo", "explain", "--version")
 _CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 
 
@@ -52,19 +55,31 @@ def _root(
 
 
 class _Commands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        with _usage_errors_masked(args):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: Any) -> Any:
-        arguments = list(ctx.args)
         try:
-            return super().invoke(ctx)
+            with _usage_errors_masked(ctx.args):
+                return super().invoke(ctx)
         except BrokenPipeError:
-            # Typer would exit with 1, and Python would try once more to flush on its way out.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            sys.exit(_CLOSED_PIPE)
-        except Exception as error:
-            # Typer prints its own usage errors, which quote the argument.
-            if isinstance(message := vars(error).get("message"), str):
-                vars(error)["message"] = without_passwords(message, arguments)
-            raise
+            discard_output()
+            sys.exit(_CLOSED_PIPE)  # Typer would exit with 1
+
+
+@contextmanager
+def _usage_errors_masked(arguments: list[str]) -> Iterator[None]:
+    """Typer prints these itself, and they quote the argument."""
+    given = list(arguments)
+    try:
+        yield
+    except Exception as error:
+        if isinstance(message := vars(error).get("message"), str):
+            from memtend.text.masking import masked_error
+
+            vars(error)["message"] = masked_error(without_passwords(message, given))
+        raise
 
 
 def build_app(command: str | None = None) -> typer.Typer:
@@ -84,18 +99,15 @@ def build_app(command: str | None = None) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    write_any_text()
+    command = arguments[0] if arguments else None
+    set_up(prints_only_findings=command in _PRINT_ONLY_FINDINGS)
     try:
-        build_app(arguments[0] if arguments else None)(arguments, prog_name="memtend")
+        build_app(command)(arguments, prog_name="memtend")
     except (MemtendError, OSError) as error:
-        from memtend.text.secrets import mask
-
-        note(f"memtend: {mask(without_passwords(str(error), arguments))}", "red")
+        print_error(f"memtend: {without_passwords(str(error), arguments)}")
         sys.exit(FAILED)
     except Exception:  # noqa: BLE001  Python's own exit code, 1, would be read as "findings"
         import traceback
 
-        from memtend.text.secrets import mask
-
-        note(f"{mask(traceback.format_exc())}\nmemtend: this is a bug in memtend.", "red")
+        print_error(f"{traceback.format_exc()}\nmemtend: this is a bug in memtend.")
         sys.exit(FAILED)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from memtend.cli.terminal import Format, has_terminal, note, print_json, say, style
+from memtend.cli.terminal import Format, has_terminal, note, print_json, printable, say
 from memtend.cli.terminal import confirm as ask
 
 if TYPE_CHECKING:
@@ -180,19 +180,17 @@ def restore(id: Id, db: Db = None) -> None:
 def _as_json(memories: "Sequence[Record]") -> list[dict[str, object]]:
     from msgspec.structs import asdict
 
-    from memtend.service.store.prompting import masked
-
     of_files = {"ref", "location", "role", "file", "line", "heading", "about", "scope", "section"}
-    return [{key: value for key, value in asdict(m).items() if key not in of_files} for m in masked(memories)]
+    return [
+        {key: value for key, value in asdict(m).items() if key not in of_files} for m in printable(memories)
+    ]
 
 
 def _show(memories: "Sequence[Record]") -> None:
-    from memtend.service.store.prompting import masked
-
-    for memory in masked(memories):
+    for memory in printable(memories):
         states: list[str] = [memory.status] * (memory.status != "unconfirmed")
         states += ["forgotten"] * memory.deleted + ["archived"] * memory.archived
         day = f"{memory.stated_at.astimezone():%Y-%m-%d}" if memory.stated_at else ""
-        typer.echo(style("  ".join([memory.id, memory.namespace, day, *states]), dim=True))
+        say("  ".join([memory.id, memory.namespace, day, *states]), dim=True)
         for line in memory.text.splitlines():
             say(f"  {line}")

@@ -60,9 +60,9 @@ def as_arguments(sources: Sequence[str], options: "Options") -> str:
     line = "".join(f" {word}" for word in (*map(_source_word, sources), *flags))
     if not flags and "://" not in line:
         return line  # only paths, which the report shows too
-    from memtend.text.secrets import mask
+    from memtend.text.masking import masked_error
 
-    return mask(line)
+    return masked_error(line)
 
 
 def _source_word(source: str) -> str:

@@ -1,12 +1,10 @@
 """Progress on standard error, for work that turns out to be long."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
 
-import typer
-
+from memtend.cli.terminal import is_terminal, printable, write
 from memtend.model.progress import Progress
 from memtend.text.display import one_line, visible
 
@@ -18,7 +16,7 @@ _LOG_INTERVAL = 10
 @contextmanager
 def progress() -> Iterator[Progress]:
     """Give a callback that takes what is being done, how much is done, and the total."""
-    live = sys.stderr.isatty()
+    live = is_terminal(err=True)
     due = monotonic() + (_QUIET_SECONDS if live else _LOG_INTERVAL)
     began: dict[str, tuple[float, int]] = {}
 
@@ -30,19 +28,19 @@ def progress() -> Iterator[Progress]:
         if now < due:
             return
         due = now + (_TERMINAL_INTERVAL if live else _LOG_INTERVAL)
-        line = visible(one_line(doing, 44))
+        line = visible(one_line(printable(doing), 44))
         if total:
             line += f" {done:,}/{total:,}"
             start, done_at_start = began[doing]
             if total > done > done_at_start:
                 line += f", {_duration((now - start) * (total - done) / (done - done_at_start))} left"
-        typer.echo(f"\r{line}\x1b[K" if live else line, err=True, nl=not live)
+        write(f"\r{line}\x1b[K" if live else line, err=True, nl=not live)
 
     try:
         yield show
     finally:
         if live:
-            typer.echo("\r\x1b[K", err=True, nl=False)
+            write("\r\x1b[K", err=True, nl=False)
 
 
 def _duration(seconds: float) -> str:

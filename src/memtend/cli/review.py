@@ -8,7 +8,7 @@ import typer
 
 from memtend.cli import options as option
 from memtend.cli.tasks import maintained
-from memtend.cli.terminal import Format, Yes, confirm, print_json, say, style
+from memtend.cli.terminal import Format, Yes, confirm, print_json, say, style, write
 from memtend.model.errors import UsageError
 from memtend.text.display import counted
 
@@ -162,7 +162,7 @@ def _print(finding: "Finding") -> None:
 
     if not finding.fix:
         label = style(f"{finding.check}, {finding.id}", dim=True)
-        typer.echo(f"{style(finding.location, bold=True)}  {label}")
+        write(f"{style(finding.location, bold=True)}  {label}")
     print_fix(finding)
     if len(finding.memories) > 1:
         say(f"  memories: {', '.join(memory.id for memory in finding.memories[:FIRST_MEMORIES])}", dim=True)

@@ -6,7 +6,7 @@ import typer
 
 from memtend.cli import options
 from memtend.cli.memories import Db
-from memtend.cli.terminal import note, say
+from memtend.cli.terminal import is_terminal, note, reveal
 from memtend.server.links import DEFAULT_HOST, DEFAULT_PORT, DEFAULT_URL, origin_of
 
 if TYPE_CHECKING:
@@ -80,11 +80,10 @@ def run_server(
 ) -> None:
     """Serve until Ctrl-C or SIGTERM."""
     import signal
-    import sys
     from contextlib import suppress
 
-    from memtend.server.logs import log_to_stderr
     from memtend.server.running import serving
+    from memtend.text.log import log_to_stderr
 
     with (
         serving(maintenance, host=host, port=port, url=url, work=work) as server,
@@ -100,9 +99,9 @@ def run_server(
                 "yellow",
             )
         # A shared server's output usually goes to a log, which more people read than own the store.
-        if server.is_local or sys.stdout.isatty():
+        if server.is_local or is_terminal():
             note("This link signs you in as the owner:")
-            say(server.link)
+            reveal(server.link)
         else:
             note("Sign in with a token from: memtend token create NAME --role owner")
         server.wait()

@@ -1,9 +1,13 @@
-"""Talking to the person at the terminal. Results go to standard output, all else to standard error."""
+"""The only module that writes to the terminal, and so the place where the command line masks credentials.
+
+Results go to standard output, all else to standard error.
+"""
 
 import io
 import os
+import re
 import sys
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import typer
 
@@ -12,13 +16,21 @@ from memtend.text.display import visible, without_tokens
 
 FAILED, PARTLY = 2, 3  # exit codes
 
+Value = TypeVar("Value")
+
+_CONTROL_SEQUENCE = re.compile(r"(\r|\x1b\[[\d;]*[mK])")
+_prints_only_findings = False
+
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done, and change nothing.")]
 Format = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the result.")]
 
 
-def write_any_text() -> None:
-    """Windows gives a redirected stream a code page, which lacks most characters that a memory may hold."""
+def set_up(*, prints_only_findings: bool) -> None:
+    """Findings are made from masked memories, so a command that prints nothing else is spared the search."""
+    global _prints_only_findings
+    _prints_only_findings = prints_only_findings
+    # Windows gives a redirected stream a code page, which lacks most characters that a memory may hold.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(
@@ -26,17 +38,45 @@ def write_any_text() -> None:
             )
 
 
+def printable(value: Value) -> Value:
+    """Mask a value whole, before it is cut or formatted. Each line is masked again when it is written."""
+    if _prints_only_findings:
+        return value
+    from memtend.text.masking import masked
+
+    return masked(value)
+
+
 def style(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
-    """Colour a piece of a line for `typer.echo`. The text stays text."""
+    """Colour a piece of a line for `write`. The text stays text."""
     return typer.style(visible(text), fg=colour, bold=bold or None, dim=dim or None)
 
 
+def write(line: str, *, err: bool = False, nl: bool = True) -> None:
+    """Print a line that is made of styled pieces."""
+    pieces = _CONTROL_SEQUENCE.split(line)
+    pieces[::2] = map(visible, printable(pieces[::2]))
+    typer.echo("".join(pieces), err=err, nl=nl)
+
+
 def say(text: str = "", colour: str | None = None, *, bold: bool = False, dim: bool = False) -> None:
-    typer.echo(style(text, colour, bold=bold, dim=dim))
+    typer.echo(style(printable(text), colour, bold=bold, dim=dim))
 
 
 def note(text: str, colour: str | None = None) -> None:
-    typer.echo(style(text, colour), err=True)
+    typer.echo(style(printable(text), colour), err=True)
+
+
+def print_error(text: str, colour: str = "red", *, err: bool = True) -> None:
+    """For a message that may quote any input."""
+    from memtend.text.masking import masked_error
+
+    typer.echo(style(masked_error(text), colour), err=err)
+
+
+def reveal(credential: str) -> None:
+    """Print a credential that memtend has just made for the user."""
+    typer.echo(credential)
 
 
 def from_home(path: str) -> str:
@@ -51,7 +91,16 @@ def print_json(value: object) -> None:
 
     import msgspec
 
-    typer.echo(without_tokens(json.dumps(msgspec.to_builtins(value), indent=2)))
+    typer.echo(without_tokens(json.dumps(msgspec.to_builtins(printable(value)), indent=2)))
+
+
+def is_terminal(*, err: bool = False) -> bool:
+    return (sys.stderr if err else sys.stdout).isatty()
+
+
+def discard_output() -> None:
+    """After a closed pipe, where Python would try once more to flush on its way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def has_terminal() -> bool:
@@ -64,6 +113,6 @@ def confirm(question: str, *, yes: bool, default: bool = False) -> None:
         return
     if not has_terminal():
         raise UsageError("Nothing was changed: there is no terminal to ask on. Add --yes to go ahead.")
-    if not typer.confirm(question, default=default, err=True):
+    if not typer.confirm(visible(printable(question)), default=default, err=True):
         note("Nothing was changed.")
         raise typer.Exit

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from memtend.cli.memories import Db, opened
-from memtend.cli.terminal import Format, note, print_json, say
+from memtend.cli.terminal import Format, note, print_json, reveal, say
 
 commands = typer.Typer()
 token = typer.Typer(help="Make, list and revoke tokens for the server.", no_args_is_help=True)
@@ -27,7 +27,7 @@ def create(
     """Print a new token. It cannot be shown again."""
     with opened(db, create=True) as store:
         made, secret = store.create_token(name, role, acts_for=acts_for)
-    say(secret)
+    reveal(secret)
     note(f"Keep it now: only its hash is stored. To revoke it: memtend token revoke {made.id}")
 
 

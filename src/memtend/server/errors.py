@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from memtend.model import errors
 from memtend.model.records import HeldForReviewError
 from memtend.store.database import BusyError
-from memtend.text.secrets import mask
+from memtend.text.masking import masked_error
 
 _MESSAGE_CHARACTERS = 2_000
 _FOR_PROGRAMS = ("api", "mcp", "healthz")
@@ -91,4 +91,6 @@ def problem_of(error: Exception) -> Problem:
 
 def _shown(message: str) -> str:
     """A message may quote the request, which may be huge and need not be valid Unicode."""
-    return mask(message[:_MESSAGE_CHARACTERS].encode(errors="replace").decode())
+    return masked_error(message[: 2 * _MESSAGE_CHARACTERS].encode(errors="replace").decode())[
+        :_MESSAGE_CHARACTERS
+    ]

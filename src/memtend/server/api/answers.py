@@ -5,7 +5,8 @@ from memtend.server.api.endpoint import Ids, Input, Paging, Routes
 from memtend.server.api.memories import Found, NewMemory, Search
 from memtend.server.links import answer_page
 from memtend.server.services import CallerServices
-from memtend.service.store.prompting import Caution, masked_within
+from memtend.service.store.prompting import Caution
+from memtend.text.masking import Verbatim
 
 routes = Routes("Answers", "token")
 
@@ -34,7 +35,7 @@ def recall(caller: CallerServices, body: Question) -> Recalled:
     """Search, and open an answer. Secrets are masked, since this is meant for a model."""
     hits = caller.store.recall(**body.given(), must_exist=True)
     page = answer_page(caller.url, hits.answer)
-    return Recalled(masked_within(hits), hits.degraded, caller.store.context(hits), hits.answer, page)
+    return Recalled(hits, hits.degraded, Verbatim(caller.store.context(hits)), hits.answer, page)
 
 
 @routes("GET", "/answers")

@@ -14,7 +14,7 @@ from memtend.model.suggestions import unknown
 from memtend.server.authentication import door_of
 from memtend.server.services import CallerServices
 from memtend.server.threads import in_thread
-from memtend.service.store.prompting import masked_within
+from memtend.text.masking import masked
 
 Needs = Literal["token", "person", "admin"]
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -68,7 +68,9 @@ class Endpoint:
         elif self.needs == "person":
             caller.store.require_person(self.name.replace("_", "-"))
         result = self.function(caller, **request.path_params, **self._inputs(request.query_params, body))
-        encoded = msgspec.json.encode(result if caller.actor.is_person else masked_within(result))
+        encoded = msgspec.json.encode(
+            result if caller.actor.is_person and self.name != "recall" else masked(result), enc_hook=str
+        )
         return Response(encoded, self.status, media_type="application/json")
 
     def _inputs(self, query: QueryParams, body: bytes) -> dict[str, Input]:

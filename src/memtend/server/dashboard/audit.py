@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response
 
 from memtend.server.dashboard.page_request import Field, Notice, PageRequest, Visitor
 from memtend.text.display import counted
+from memtend.text.masking import Verbatim
 
 router = APIRouter(prefix="/audit")
 
@@ -35,7 +36,7 @@ def users(visit: Visitor) -> Response:
 def create_token(visit: Visitor, name: Field, role: Field, acts_for: Field = "") -> Response:
     """No redirect follows, so the secret is in this one answer and is kept nowhere."""
     token, secret = visit.store.create_token(name, role, acts_for=acts_for if role == "agent" else None)
-    return _users(visit, (token.name, secret))
+    return _users(visit, (token.name, Verbatim(secret)))
 
 
 @router.post("/tokens/{id}/revoke")

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Form, Response
 
 from memtend.model.records import Page, Record
 from memtend.server.dashboard.page_request import Field, Notice, Visitor, typed
-from memtend.service.store.prompting import masked, masked_within
 from memtend.text.display import counted
+from memtend.text.masking import masked
 
 router = APIRouter(prefix="/memories")
 
@@ -43,7 +43,6 @@ def memories(
     return visit.page(
         "memories.html",
         page=page,
-        memories=masked(page.items),
         degraded=degraded,
         states=_STATES,
         asked={"q": q, "namespace": namespace, "type": type, "tag": tag, "state": state},
@@ -70,14 +69,14 @@ def write(
 @router.get("/{id}")
 def memory(visit: Visitor, id: str, offset: int = 0) -> Response:
     stored = visit.store.get(id)
-    (shown,) = masked([stored])
+    shown = masked(stored)
     return visit.page(
         "memory.html",
         memory=shown,
         has_secret=shown != stored,
         form=_as_form(shown),
-        session=stored.session and masked_within(visit.store.session(stored.session)),
-        lineage=masked_within(visit.store.lineage(id)),
+        session=stored.session and visit.store.session(stored.session),
+        lineage=visit.store.lineage(id),
         history=visit.store.history(id, limit=_PAGE, offset=offset),
     )
 
@@ -93,7 +92,7 @@ def edit(
     tags: Field = "",
 ) -> Response:
     """Only what was changed in the form is written, so a mask never replaces a secret unasked."""
-    shown = _as_form(masked([visit.store.get(id)])[0])
+    shown = _as_form(masked(visit.store.get(id)))
     given = {"text": text, "context": context, "type": type, "tags": tags}
     changes: dict[str, Any] = {
         name: typed(value) for name, value in given.items() if typed(value) != typed(shown[name])

@@ -16,10 +16,10 @@ from memtend.model.records import Record
 from memtend.model.run import Outcome
 from memtend.server.authentication import Caller, door_of
 from memtend.server.dashboard import assets, wording
-from memtend.server.dashboard.masking import without_secret_namespaces
 from memtend.server.services import CallerServices
 from memtend.service.demo_store import Example
 from memtend.text.display import counted, size, visible
+from memtend.text.masking import masked
 
 Field = Annotated[str, Form()]
 
@@ -76,8 +76,8 @@ def undone(outcome: Outcome) -> Notice:
 
 
 def render(template: str, status: int = 200, **values: Any) -> Response:
-    page = _templates.get_template(template).render(values)
-    return HTMLResponse(without_secret_namespaces(page, list(values.values())), status)
+    """Every page is made here, from masked values."""
+    return HTMLResponse(_templates.get_template(template).render(masked(values)), status)
 
 
 def typed(text: str) -> str:

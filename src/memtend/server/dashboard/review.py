@@ -13,7 +13,6 @@ from memtend.server.dashboard.cards import GROUPS, card_of, group_sizes
 from memtend.server.dashboard.page_request import Field, Notice, PageRequest, Visitor, setbacks, typed, undone
 from memtend.service.reviews import Filters
 from memtend.text.display import counted
-from memtend.text.secrets import mask
 
 router = APIRouter(prefix="/review")
 
@@ -107,7 +106,7 @@ def keep(visit: Visitor, id: Field, memory: Field) -> Response:
 @router.post("/edit")
 def edit(visit: Visitor, id: Field, text: Field = "") -> Response:
     wording = typed(text)
-    unsaved = f"Your wording was: {mask(wording)}"
+    unsaved = f"Your wording was: {wording}"
     return _report(visit, "Wrote your wording for", lambda: visit.caller.reviews.edit(id, wording), unsaved)
 
 
@@ -116,7 +115,7 @@ def redact(visit: Visitor, id: Field) -> Response:
     try:
         outcome = visit.caller.reviews.accept(id, destroy=True)
     except (ChangedError, NotFoundError) as error:
-        return _refuse(visit, mask(str(error)))
+        return _refuse(visit, str(error))
     said = "Redacted. Now replace the credential where it was issued." if outcome.done else "Nothing changed."
     details = setbacks(outcome)
     return visit.back(Notice(said, details, is_problem=bool(details)))
@@ -148,7 +147,7 @@ def _report(visit: PageRequest, did: str, decide: Callable[[], Outcome], *if_ref
     try:
         return visit.back(_notice(did, decide()))
     except (ChangedError, NotFoundError) as error:
-        return _refuse(visit, mask(str(error)), *if_refused)
+        return _refuse(visit, str(error), *if_refused)
 
 
 def _refuse(visit: PageRequest, *details: str) -> Response:

@@ -13,6 +13,7 @@ from memtend.model.suggestions import unknown
 from memtend.server.mcp.tools import TOOLS, Forget, Health, Recall, Reply, Resolve, Tool
 from memtend.server.threads import in_thread
 from memtend.text.display import one_line
+from memtend.text.masking import masked, masked_error
 
 try:
     from mcp import types
@@ -42,11 +43,11 @@ def create_server(store_of: "Callable[[Context], Store]", url: str) -> Server[An
     def use(context: Context, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         try:
             tool = _tool(name, arguments)
-            reply = tool.use(store_of(context).as_agent(_client_name(context)), url)
+            reply = masked(tool.use(store_of(context).as_agent(_client_name(context)), url))
         except (MemtendError, OSError) as error:
-            from memtend.text.secrets import mask
-
-            return types.CallToolResult(content=[types.TextContent(text=mask(str(error)))], is_error=True)
+            return types.CallToolResult(
+                content=[types.TextContent(text=masked_error(str(error)))], is_error=True
+            )
         return types.CallToolResult(
             content=[types.TextContent(text=reply.message)], structured_content=msgspec.to_builtins(reply)
         )

@@ -32,10 +32,15 @@ _SHOWN_PARTS = (
 )
 
 
-def mask(text: str) -> str:
-    """Hide what looks like a credential. It starts no scanner, so it hides long random tokens too."""
+def suspected_secrets(text: str) -> list[SecretSpan]:
+    """What looks like a credential. It starts no scanner, so it takes long random tokens for some too."""
     unknown = (SecretSpan(*token.span(), "") for token in opaque_tokens(text, _UNKNOWN_TOKEN_LENGTH))
-    spans = without_overlaps([*formatted_secrets(text), *labelled_secrets(text)], unknown)
+    return without_overlaps([*formatted_secrets(text), *labelled_secrets(text)], unknown)
+
+
+def mask(text: str) -> str:
+    """Hide the suspected secrets, in text that is about to be cut short or stored."""
+    spans = suspected_secrets(text)
     if not spans:
         return text
     kept = zip([0, *(span.end for span in spans)], [*(span.start for span in spans), len(text)], strict=True)
