@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from memtend.model.finding import Unchecked
@@ -42,7 +44,7 @@ def found(project, *memories, **fields):
 )
 def test_a_deleted_file_is_a_warning_however_it_is_spelt(project, path):
     (finding,) = found(project, f"Rates are rounded in {path}.")
-    assert (finding.severity, finding.fix.safety) == ("warning", "review")
+    assert (finding.severity, finding.fix) == ("warning", None)
     assert "deleted in commit" in finding.message
     assert "2026-03-01" in finding.message
 
@@ -59,6 +61,7 @@ def test_a_deleted_file_is_a_warning_however_it_is_spelt(project, path):
 def test_renames_are_followed_and_rewritten(project, old, new):
     (finding,) = found(project, note(f"Look in `{old}` first.", context=old))
     (change,) = finding.fix.changes
+    assert finding.fix.tier == "likely"
     assert (change.text, change.context) == (f"Look in `{new}` first.", new)
     assert found(project, note(change.text, context=change.context)) == []
 
@@ -78,6 +81,12 @@ def test_renames_are_followed_and_rewritten(project, old, new):
         "src/app/tax.py → src/app/cart.py",
         "[x] Round rates in src/app/tax.py",
         note("Edited src/app/tax.py.", role="log"),
+        "Added rounding to src/app/tax.py.",
+        "We could bring the rates into src/app/tax.py.",
+        "The module src/app/<name>.py holds one concern.",
+        note("Rates are in src/app/tax.py.", heading=("Recent changes",)),
+        note("Rates are in src/app/tax.py.", file="/memory/journal/rates.md"),
+        note("Rates are in src/app/tax.py.", file="/memory/2026_01_05_rates.md"),
     ],
 )
 def test_leaves_other_mentions(project, memory):
@@ -104,42 +113,79 @@ def test_a_tool_s_file_needs_no_ending(project):
     assert found(project, "Write a Dockerfile for it.") == []
 
 
-def test_without_history_it_is_info_and_no_rename_is_guessed(tmp_path):
+def test_without_history_no_rename_is_guessed(tmp_path):
     (tmp_path / "src").mkdir()
     (tmp_path / "src" / "taxes.py").touch()
-    (finding,) = check("dead-path", "Rates are in src/tax.py.", repository=Repository(str(tmp_path)))
-    assert (finding.severity, finding.fix) == ("info", None)
+    assert check("dead-path", "Rates are in src/tax.py.", repository=Repository(str(tmp_path))) == []
 
 
-def test_a_rewritten_file_counts_only_for_older_memories(project):
-    old, new = (note("search.py scans rows.", created_at=on(day)) for day in ("2026-02-01", "2026-05-01"))
-    (finding,) = found(project, old, new, note("cart.py adds up.", created_at=on("2026-02-01")))
-    assert finding.memories == (old,)
-    assert "rewritten" in finding.message
+def test_a_lesson_outlives_its_file_and_a_bare_path_does_not(project):
+    lesson = note("Rates round half up.", context="src/app/tax.py", created_at=on("2026-02-01"))
+    assert found(project, lesson, capabilities=DATABASE)[0].fix is None
+    bare = note("`src/app/tax.py`")
+    (finding,) = found(project, lesson, bare, capabilities=DATABASE)
+    assert (finding.fix.tier, [target.id for target in finding.fix.retires]) == ("review", [bare.id])
+
+
+def test_a_moved_folder_is_one_finding_whose_fix_corrects_every_path(project):
+    (finding,) = found(
+        project, "Views are in web/ui/.", "`web/ui/a.js` calls src/app/auth.py.", "Lint web/ui/*.js"
+    )
+    assert finding.message.startswith("`web/ui` was renamed to `web/views` in commit")
+    assert [change.text for change in finding.fix.changes] == [
+        "Views are in web/views/.",
+        "`web/views/a.js` calls src/app/session.py.",
+        "Lint web/views/*.js",
+    ]
 
 
 @pytest.mark.parametrize(
-    ("context", "written", "safety"),
+    "block",
     [
-        ("src/app/tax.py", "2026-02-01", "safe"),
-        ("src/app/tax.py:10, src/app/données.py", "2026-02-01", "safe"),
-        ("src/app/tax.py", "2026-05-01", "review"),
-        ("tax.py", "2026-02-01", "review"),
-        ("/Users/dev/shop/src/app/tax.py", "2026-02-01", "safe"),
-        ("/Users/dev/other/src/app/tax.py", "2026-02-01", "review"),
-        ("src/app/tax.py and the billing rules", "2026-02-01", "review"),
-        ("src/app/store.py", "2026-02-01", "review"),
-        ("src/app/tax.py, src/app/cart.py", "2026-02-01", None),
+        "shop/\n├── src/\n│   └── app/\n│       ├── cart.py\n│       └── auth.py  # sign-in\n└── web/",
+        "src/\n  app/\n    auth.py",
+        "python src/app/auth.py --check",
+        "from app.auth import sign_in",
     ],
 )
-def test_retiring_is_safe_only_on_proof_and_where_the_record_stays(project, context, written, safety):
-    memory = note("Rates round half up.", context=context, created_at=on(written))
-    (soft,), (hard,) = found(project, memory, capabilities=DATABASE), found(project, memory)
-    assert (soft.fix and soft.fix.safety) == safety
-    assert hard.fix is None or hard.fix.safety == "review"
+def test_code_blocks_are_read_and_corrected(project, block):
+    (finding,) = found(project, note(f"```\n{block}\n```", role="markup", file="/memory/layout.md"))
+    assert finding.fix.changes[0].text == f"```\n{block.replace('auth', 'session')}\n```"
 
 
-@pytest.mark.parametrize("name", ["dead-path", "outdated"])
+def test_a_file_that_became_a_package_points_to_it(project):
+    (finding,) = found(project, "Orders are saved by src/app/store.py.")
+    assert ("see `src/app/store/`" in finding.message, finding.fix) == (True, None)
+
+
+def test_a_line_past_the_end(project):
+    (finding,) = found(project, "Totals: src/app/cart.py:20.", "Discounts: src/app/cart.py:90.")
+    assert finding.message == "`src/app/cart.py` has no line 90: it ends at line 20."
+
+
+def test_a_path_that_moved_deeper_is_moved_but_its_short_form_stands(tmp_path):
+    project = Project(tmp_path / "shop")
+    project.commit("2026-01-01", {"src/cart.ts": code("cart"), "libs/pay/card.ts": code("card")})
+    moved = {"apps/web/src/cart.ts": code("cart"), "libs/pay/src/card.ts": code("card")}
+    project.commit("2026-02-01", {"src/cart.ts": None, "libs/pay/card.ts": None, **moved})
+    (finding,) = found(project, "Totals are in `src/cart.ts`.", "Cards are in `pay/card.ts`.")
+    assert [change.text for change in finding.fix.changes] == ["Totals are in `apps/web/src/cart.ts`."]
+
+
+def test_generated_files_and_memories_ahead_of_the_code_are_not_false(tmp_path):
+    project = Project(tmp_path / "shop")
+    project.commit("2026-01-01", {"src/a.py": 'open("rates.csv")', "src/made.py": "1", "rates.csv": "2"})
+    project.commit("2026-01-02", {"src/made.py": None, "rates.csv": None, ".gitignore": "made.py\n"})
+    for day in range(10, 21):
+        project.commit(f"2026-01-{day}", {"src/b.py": str(day)})
+    (project.root / "src" / "new.py").touch()
+    texts = ("See `src/made.py`.", "See rates.csv.", "See `src/new.py`.", "See `src/never.py`.")
+    old = [note(text, created_at=on("2026-01-01")) for text in texts]
+    (finding,) = found(project, *old, note("See `src/next.py`.", created_at=on("2026-01-19")))
+    assert finding.memories == (old[-1],)
+
+
+@pytest.mark.parametrize("name", ["dead-path", "dead-name", "changed-value", "outdated"])
 @pytest.mark.parametrize("root", ["missing", "."])
 def test_an_unmounted_repository_cannot_be_verified(tmp_path, name, root):
     (result,) = check(
@@ -161,6 +207,9 @@ def test_a_repository_runs_nothing_and_is_not_written(tmp_path, monkeypatch):
         "2026-01-01", {"a.py": code("a"), "b.py": code("b"), ".gitattributes": "* diff=x filter=x"}
     )
     project.commit("2026-03-01", {"a.py": None, "b.py": code("c")})
+    (project.root / "b.py").write_text(code("d"))
+    project.git("add", "b.py")
+    os.utime(project.root / ".git" / "index", (1, 1))  # so that git would read every file again
     for setting in ("core.fsmonitor", "core.pager", "diff.external", "diff.x.textconv", "filter.x.clean"):
         project.git("config", setting, f"touch '{tmp_path.as_posix()}/ran'; false")
     monkeypatch.setenv("GIT_DIR", str(tmp_path / "elsewhere"))
@@ -169,7 +218,11 @@ def test_a_repository_runs_nothing_and_is_not_written(tmp_path, monkeypatch):
         return {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
 
     before = state()
-    assert len(found(project, "See a.py.", note("See b.py.", created_at=on("2026-02-01")))) == 2
+    assert (
+        len(found(project, "See a.py."))
+        == len(check("dead-name", "See `a_1`.", repository=project.repository))
+        == 1
+    )
     assert check("outdated", "PR #12 is still open.", repository=project.repository) == []
     assert (
         "Git tracks"

@@ -11,7 +11,7 @@ import pytest
 
 import memtend as api
 from memtend.checks.context import Context
-from memtend.checks.evidence import git_at
+from memtend.checks.evidence import codebase_at
 from memtend.engine.workspace import Workspace
 from memtend.server.dashboard.page_request import render
 from memtend.service.settings import load_settings
@@ -146,7 +146,7 @@ def test_nor_is_it_cached_from_the_history_of_a_repository(tmp_path, home):
         git(*arguments)
     git("commit", "-m", "Rename")
     with Workspace(load_settings()) as workspace:
-        assert "notes.md" in git_at(str(tmp_path), Context(cache=workspace.cache)).changes
+        assert "notes.md" in codebase_at(str(tmp_path), Context(cache=workspace.cache)).history.by_path
     assert not is_cached(TOKEN)
 
 

@@ -102,20 +102,20 @@ def test_it_warns_when_a_source_has_shrunk_sharply():
     assert "has shrunk sharply: from 10 memories" in result.out
 
 
-def test_memories_of_deleted_files_are_resolved_and_of_rewritten_ones_queued(store, tmp_path):
+def test_a_moved_file_is_queued_and_a_deleted_file_s_lesson_is_kept(store, tmp_path):
     project = Project(tmp_path / "api")
-    project.commit("2026-01-01", {"src/old.py": code("old"), "src/busy.py": code("first")})
-    project.commit("2026-06-01", {"src/old.py": None, "src/busy.py": code("second")})
+    project.commit("2026-01-01", {"src/old.py": code("old"), "src/busy.py": code("busy")})
+    project.commit("2026-06-01", {"src/old.py": None, "src/busy.py": None, "src/retry.py": code("busy")})
     fill(store, UNRELATED)
-    gone, changed = (
+    gone, moved = (
         store.remember(text, "notes", context=path, observed_at="2026-02-01").id
         for text, path in (("The parser chokes on tabs.", "src/old.py"), ("Retries back off.", "src/busy.py"))
     )
     tasks, reviews = services(store, repo=project.root)
     tasks.run("consolidation")
-    assert (store.get(gone).status, store.get(changed).status) == ("resolved", "unconfirmed")
+    assert store.get(moved).context == "src/busy.py"
     reviews.accept(reviews.ids(check="dead-path"))
-    assert store.get(changed).status == "resolved"
+    assert (store.get(gone).status, store.get(moved).context) == ("unconfirmed", "src/retry.py")
 
 
 def test_a_missing_repository_is_not_taken_for_deleted_files(store, tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memtend.checks.context import Context
 from memtend.model.finding import Unchecked
@@ -9,9 +10,18 @@ from memtend.model.snapshot import Repository
 from memtend.repository.git import Git
 from memtend.text import probes
 
+if TYPE_CHECKING:
+    from memtend.repository.codebase import Codebase
+
 
 def git_at(root: str, context: Context) -> Git:
-    return context.shared(f"git {root}", lambda: Git(root, context.cache))
+    return context.shared(f"git {root}", lambda: Git(root))
+
+
+def codebase_at(root: str, context: Context) -> "Codebase":
+    from memtend.repository.codebase import Codebase
+
+    return context.shared(f"codebase {root}", lambda: Codebase(git_at(root, context), context.cache))
 
 
 def absence(repository: Repository | None) -> Iterator[Unchecked]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from memtend.model.errors import ChangedError
 from memtend.model.run import Checkout
 from memtend.model.source import Edit, Image
-from memtend.repository.git import GitError, run_git
+from memtend.repository.git import Git, GitError
 from memtend.sources.files import disk
 from memtend.sources.files.project import git_root
 
@@ -70,14 +70,14 @@ class _FileHistory:
         return not self._git("rev-list", "--max-count=1", f"HEAD..{commit}")
 
     def _git(self, *arguments: str, given: bytes = b"") -> str:
-        return run_git(self._root, *arguments, given=given).decode(errors="replace").strip()
+        return Git(self._root).run(*arguments, given=given).decode(errors="replace").strip()
 
 
 def _head(root: Path | None) -> tuple[str, str]:
     """The branch and the commit. Without a branch, the commit is its name."""
     if root:
         with suppress(GitError):
-            answer = run_git(root, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD")
+            answer = Git(root).run("rev-parse", "HEAD", "--symbolic-full-name", "HEAD")
             commit, branch = answer.decode(errors="replace").splitlines()
             return commit[:12] if branch == "HEAD" else branch.removeprefix("refs/heads/"), commit
     return "", ""

@@ -88,11 +88,16 @@ class ScanCache:
         ).encode()
 
     def _answer(self, question: str, path: str) -> str:
-        if question != "history":
+        if question not in ("history", "work tree"):
             return probes.answer(question, path)
-        from memtend.repository.git import history_stamp
+        from memtend.repository.git import Git, GitError
+        from memtend.repository.work_tree import WorkTree
 
-        return history_stamp(path, self._context.cache)
+        git = self._context.shared(f"git {path}", lambda: Git(path))
+        try:
+            return git.stamp if question == "history" else WorkTree(git).stamp
+        except GitError:
+            return "unreadable"
 
     def _turning_points(self, memories: Iterable[Memory]) -> Iterator[datetime]:
         """When a memory expires, or next counts one more day of being stale."""

@@ -1,152 +1,136 @@
-"""What became of the paths that memories mention in one repository."""
+"""Which paths exist, and what became of those that do not."""
 
-import os
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from memtend.repository.git import Commit, Git
+from memtend.repository.git import Commit
+from memtend.repository.history import FileChange, FileHistory
+from memtend.repository.work_tree import WorkTree
 from memtend.text import probes
 
-_NOT_SOURCE = frozenset({".git", ".venv", "venv", "node_modules", "__pycache__", "target", "dist"})
-_MOST_FILES = 200_000
 _ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:/")
+_FILES_SAMPLED = 50  # of a folder, to learn where it went
 
 
 class Loss(NamedTuple):
-    """Git's proof that a path is gone."""
+    """Git's proof that a file or folder is gone."""
 
     path: str
     commit: Commit
-    renamed_to: str = ""
-    certain: bool = False  # the mention can mean no other file, and nothing like it is left
+    moved_to: str = ""  # where it is now
+    spread_to: str = ""  # where some of it is now, if it did not move as a whole
 
 
-class Paths:
+class PathIndex:
     """Files and their folders, found by how they end."""
 
     def __init__(self, files: Iterable[str]) -> None:
-        self.all = {path for file in files for path in _with_folders(file)}
-        self._by_name: dict[str, list[str]] = {}
+        self.all = set(files)
+        folders = self.all
+        while folders := {path.rpartition("/")[0] for path in folders} - self.all - {""}:
+            self.all |= folders
+        self._by_stem: dict[str, list[str]] = {}
         for path in self.all:
-            self._by_name.setdefault(posixpath.basename(path), []).append(path)
+            self._by_stem.setdefault(_stem(path), []).append(path)
 
     def ending(self, suffix: str) -> list[str]:
         if suffix in self.all:
             return [suffix]
-        return [
-            path for path in self._by_name.get(posixpath.basename(suffix), ()) if path.endswith(f"/{suffix}")
-        ]
+        return sorted(path for path in self._by_stem.get(_stem(suffix), ()) if path.endswith(f"/{suffix}"))
+
+    def modules(self, name: str) -> list[str]:
+        """Those that end so, but for an extension."""
+        alike = self._by_stem.get(_stem(name), ())
+        return sorted(path for path in alike if f"/{posixpath.splitext(path)[0]}".endswith(f"/{name}"))
 
 
-class Tree:
-    def __init__(self, git: Git) -> None:
-        self.git = git
+class Paths:
+    def __init__(self, root: Path, work_tree: WorkTree, history: FileHistory) -> None:
+        self._root, self._work_tree, self._history = root, work_tree, history
         self._losses: dict[str, Loss | None] = {}
-        self._places: dict[str, list[str]] = {}
 
     @cached_property
-    def _present(self) -> Paths:
-        return Paths(self.git.blobs or _walk(self.git.root))
+    def present(self) -> PathIndex:
+        return PathIndex(self._work_tree.files)
 
     @cached_property
-    def _gone(self) -> Paths:
-        return Paths(path for path in self.git.changes if path not in self.git.blobs)
+    def past(self) -> PathIndex:
+        """The files that only history has, and their folders, some of which are still there."""
+        return PathIndex(self._history.by_path.keys() - self._work_tree.files)
 
     def relative(self, mention: str) -> str | None:
         """A mention without its absolute prefix, which may be that of a clone on another machine."""
         if not _ABSOLUTE.match(mention):
             return mention
-        root = self.git.root
-        if mention.startswith(prefix := f"{root.as_posix()}/"):
+        if mention.startswith(prefix := f"{self._root.as_posix()}/"):
             return mention.removeprefix(prefix)
-        if probes.exists(Path(mention)):
-            return None
-        if f"/{root.name}/" in mention:
-            return mention.partition(f"/{root.name}/")[2]
-        parts = mention.split("/")
-        tails = ("/".join(parts[start:]) for start in range(1, max(len(parts) - 2, 2)))
-        return next((tail for tail in tails if tail in self._present.all or tail in self._gone.all), None)
-
-    def is_surely_here(self, mention: str) -> bool:
-        """An absolute path that only ends like one of this repository's may be another project's."""
-        return not _ABSOLUTE.match(mention) or f"/{self.git.root.name}/" in mention
+        if f"/{self._root.name}/" in mention and not probes.exists(mention):
+            return mention.partition(f"/{self._root.name}/")[2]
+        return mention[1:] if "." in posixpath.basename(mention) and mention[1:] in self.past.all else None
 
     def places(self, path: str) -> list[str]:
-        """The existing paths that a relative mention may mean."""
-        if path not in self._places:
-            self._places[path] = self._present.ending(path) or [path] * probes.exists(self.git.root / path)
-        return self._places[path]
+        """The existing paths, ignored ones too, that a whole path or the end of one may mean."""
+        return self.present.ending(path) or [path] * probes.exists(self._root / path)
+
+    def existed(self, path: str, age: int) -> bool:
+        """Whether a file with this whole path was there at that age."""
+        since = [change for change in self._history.by_path.get(path, ()) if change.commit.age < age]
+        return since[-1].status != "A" if since else path in self._work_tree.files
 
     def loss(self, path: str) -> Loss | None:
-        """For a relative mention with no place: how it went, if git ever tracked it."""
+        """How a whole path went, if git tracked it and it is not there now."""
         if path not in self._losses:
-            meant = self._gone.ending(path)
-            ignored_now = any(probes.exists(self.git.root / place) for place in meant)
-            losses = [] if ignored_now else [loss for place in meant if (loss := self._loss_at(place))]
-            self._losses[path] = _agreed(losses, exact=meant == [path])
+            is_gone = path in self.past.all and path not in self.present.all
+            follow = self._follow_file if path in self._history.by_path else self._follow_folder
+            self._losses[path] = follow(path) if is_gone and not probes.exists(self._root / path) else None
         return self._losses[path]
 
-    def _loss_at(self, path: str) -> Loss | None:
-        if path not in self.git.changes:
-            return self._loss_of_folder(path)
-        place, seen, first = path, set(), self.git.changes[path][0]
-        while place not in self.git.blobs and place not in seen:
-            seen.add(place)
-            last = self.git.changes[place][0]
-            if last.status == "D":
-                return Loss(path, last.commit, certain=not self._has_heir(place))
-            place = last.renamed_to or place
-        return Loss(path, first.commit, place) if place in self.git.blobs else None
+    def _follow_file(self, path: str) -> Loss | None:
+        place, commits = path, list[Commit]()
+        while place and place not in self._work_tree.files:
+            commit = next((c.commit for c in self._history.by_path.get(place, ()) if c.status == "D"), None)
+            if commit is None or commit in commits:  # it went in a merge, or was renamed in a circle
+                return None
+            commits.append(commit)
+            place = self._history.renames(commit).get(place, "")
+        package = posixpath.splitext(path)[0]
+        if package != path and package in self.present.all:
+            return Loss(path, commits[0], spread_to=package)
+        return Loss(path, commits[0] if place else commits[-1], place)
 
-    def _has_heir(self, path: str) -> bool:
-        """Git misses a move that changes much, and a file that became a package or changed language."""
-        stem = posixpath.splitext(path)[0]
-        return bool(self.places(posixpath.basename(path))) or stem in self._stems
+    def _follow_folder(self, folder: str) -> Loss | None:
+        deleted = [c for c in self._deletions if c.path.startswith(f"{folder}/")]
+        if not deleted:
+            return None
+        last = [change.path for change in deleted if change.commit.age == deleted[0].commit.age]
+        sample = last[:: 1 + len(last) // _FILES_SAMPLED]
+        moved = [loss for loss in map(self.loss, sample) if loss and loss.moved_to]
+        homes = Counter(_home(loss.moved_to, loss.path.removeprefix(folder)) for loss in moved)
+        home, count = homes.most_common(1)[0] if homes else ("", 0)
+        is_whole = 2 * count > len(sample) and count >= 0.9 * len(moved)
+        return Loss(folder, deleted[0].commit, *((home, "") if is_whole else ("", home)))
 
     @cached_property
-    def _stems(self) -> set[str]:
-        return {posixpath.splitext(path)[0] for path in self._present.all}
-
-    def _loss_of_folder(self, folder: str) -> Loss | None:
-        inside = (path for path in self.git.changes if path.startswith(f"{folder}/"))
-        losses = [loss for path in inside if (loss := self._loss_at(path))]
-        if not losses:
-            return None
-        moved = [loss for loss in losses if loss.renamed_to]
-        homes = {loss.renamed_to.removesuffix(loss.path.removeprefix(folder)) for loss in moved}
-        whole = len(homes) == 1 and 2 * len(moved) > len(losses) and not homes & self.git.blobs.keys()
-        return Loss(
-            folder, max((loss.commit for loss in losses), key=lambda c: c.at), homes.pop() if whole else ""
-        )
+    def _deletions(self) -> list[FileChange]:
+        return [change for change in self._history.changes if change.status == "D"]
 
 
-def _agreed(losses: list[Loss], *, exact: bool) -> Loss | None:
-    if not losses:
-        return None
-    latest = max(losses, key=lambda loss: (loss.commit.at, loss.path))
-    one_fate = len({loss.renamed_to for loss in losses}) == 1
-    return Loss(latest.path, latest.commit, latest.renamed_to if one_fate else "", latest.certain and exact)
-
-
-def _with_folders(path: str) -> Iterator[str]:
+def with_folders(path: str) -> Iterator[str]:
+    """A path, and then each folder above it."""
     while path:
         yield path
         path = path.rpartition("/")[0]
 
 
-def _walk(root: Path) -> Iterator[str]:
-    count = 0
-    probes.note_listing(root)
-    for folder, folders, files in os.walk(root):
-        folders[:] = [name for name in folders if name not in _NOT_SOURCE]
-        for name in folders:
-            probes.note_listing(Path(folder, name))
-        inside = Path(folder).relative_to(root)
-        yield from ((inside / name).as_posix() for name in files)
-        count += len(files)
-        if count > _MOST_FILES:
-            return
+def _home(new: str, tail: str) -> str:
+    """The folder that now holds what lay at `tail` in a moved one."""
+    return new.removesuffix(tail) if new.endswith(tail) else posixpath.dirname(new)
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]

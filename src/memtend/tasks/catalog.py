@@ -11,7 +11,7 @@ from memtend.tasks.files import ForeignTaskError, load_task
 CONSOLIDATION = Task(
     name="consolidation",
     display_name="Consolidation",
-    description="Supersede copies, resolve notes on deleted files, find themes.",
+    description="Supersede copies, follow moved files, find themes.",
     checks=tuple(check.name for check in checks() if check.default and check.task == "consolidation"),
     cron="0 3 * * SUN",
 )

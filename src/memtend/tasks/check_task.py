@@ -5,11 +5,7 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from memtend.checks.dead_path import REWRITTEN
 from memtend.checks.registry import NAMES, check_of, checks
-from memtend.checks.shared.fixes import retiring
 from memtend.engine.findings_cache import MASKING_CHECK
 from memtend.engine.fix_policy import guarded
 from memtend.engine.plan import is_wanted, plan_of, tier_order
@@ -133,14 +129,6 @@ class _CheckRun:
     def _consolidated(self, finding: Finding, snapshot: Snapshot) -> Finding:
         if (check := check_of(finding)) and check.merges:
             return self._rewriter.merge(finding, snapshot)
-        if (
-            finding.check == "dead-path"
-            and REWRITTEN in finding.message
-            and finding.memories[0].role == "note"
-        ):
-            fix = retiring(snapshot, finding.memories, f"its files were {REWRITTEN}")
-            fix = replace(fix, namespace=finding.namespace, owner=finding.owner)
-            return next(guarded([replace(finding, fix=fix)], snapshot))
         return finding
 
     def _task_findings(self, snapshots: Sequence[Snapshot], quiet: set[str]) -> Iterator[Finding]:

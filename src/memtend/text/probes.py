@@ -28,6 +28,12 @@ def note_listing(folder: str | Path) -> None:
         _ask("listing", folder)
 
 
+def note_change(path: str | Path) -> None:
+    """Call it before reading a file."""
+    if _noted.get() is not None:
+        _ask("change", path)
+
+
 def note(question: str, path: str | Path, answer: str) -> None:
     """An answer that changed during the scan can never be given again."""
     if (noted := _noted.get()) is not None:
@@ -54,9 +60,12 @@ def answer(question: str, path: str | Path) -> str:
     if question == "kind":
         return "" if not os.path.lexists(path) else "folder" if os.path.isdir(path) else "file"  # noqa: PTH112
     try:
+        if question == "change":
+            about = os.lstat(path)
+            return f"{about.st_size} {about.st_mtime_ns} {about.st_ctime_ns}"
         with os.scandir(path) as entries:
             return digest(sorted((os.fsencode(e.name), e.is_dir(), e.is_symlink()) for e in entries))
-    except OSError:
+    except (OSError, ValueError):
         return ""
 
 

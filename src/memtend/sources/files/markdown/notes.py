@@ -35,6 +35,11 @@ _BOOKKEEPING = frozenset(
 ).union(*(USUAL[time] for time in TIMES))
 
 
+def _skeleton(markup: str) -> list[str]:
+    """How each line starts. A code block, table or heading may be corrected while that stays the same."""
+    return re.findall(r"^[\s`~#|]*", markup, re.MULTILINE)
+
+
 class Notes(Document):
     def __init__(self, file: File, exact: str, purpose: Purpose) -> None:
         super().__init__(file, exact)
@@ -239,6 +244,8 @@ class Notes(Document):
         raw = self.exact[entry.start : entry.end]
         if entry.memory.about == self._path and raw.startswith("description:"):
             return f"description: {scalar(text, raw.removeprefix('description:').strip())}"
+        if entry.memory.role == "markup" and _skeleton(text) == _skeleton(raw):
+            return text
         self.require_removable(entry)
         start, end = self._text_span(entry.start, entry.end)
         return self.exact[entry.start : start] + self._laid_out(entry, text) + self.exact[end : entry.end]

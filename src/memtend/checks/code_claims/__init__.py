@@ -1,0 +1,1 @@
+"""Reading claims about code and reporting false ones, for `dead-path`, `dead-name` and `changed-value`."""

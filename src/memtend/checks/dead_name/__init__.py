@@ -1,0 +1,78 @@
+"""Finds memories that name a function, type, setting, command or dependency which the code no longer has.
+
+An agent that trusts such a memory calls what is not there, or writes it again.
+
+A name counts when git shows that the code defined it and the work tree has it nowhere, outside
+comments, docs, changelogs and migrations. A memory that was surely written after the name went is
+left alone, since its author knew; one that is neither committed nor dated is then info. These are looked for:
+
+- functions, types, members, fields, tables, flags, environment variables and routes
+- `npm run` scripts, `make` and `just` targets, and subcommands
+- a name or a quoted snippet that has left the file which the memory names
+- a dependency or package manager that the manifests dropped, or a well-known library that a list of
+  the project's stack names and no manifest or code has
+
+Where git shows a rename, a likely fix writes the new name. Otherwise there is no fix, unless the
+memory is only the name. History, proposals and examples are left alone, as for `dead-path`.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from memtend.checks.code_claims.reporting import FalseClaim, report
+from memtend.checks.code_claims.texts import MemoryText
+from memtend.checks.context import Context
+from memtend.checks.dead_name.dependencies import dead_dependencies
+from memtend.checks.dead_name.names import names_in
+from memtend.checks.registry import Check
+from memtend.model.finding import Finding, Unchecked
+from memtend.model.snapshot import Snapshot
+from memtend.repository.code import Needle
+from memtend.repository.codebase import Codebase
+from memtend.repository.git import Commit
+from memtend.repository.renames import Renames
+
+
+def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding | Unchecked]:
+    return report("dead-name", _false_claims, "Write the new name", snapshots, context)
+
+
+def _false_claims(texts: Sequence[MemoryText], codebase: Codebase) -> Iterator[FalseClaim]:
+    if codebase.git.head:
+        yield from _dead_names(texts, codebase)
+        yield from dead_dependencies(texts, codebase)
+
+
+def _dead_names(texts: Sequence[MemoryText], codebase: Codebase) -> Iterator[FalseClaim]:
+    names = [name for text in texts for name in names_in(text, codebase)]
+    alive = codebase.code.now(name.use for name in names)
+    absent = [name for name in names if name.use not in alive]
+    removals = codebase.code.removals(name.definition for name in absent)
+    dead = [(name, removals[name.definition]) for name in absent if name.definition in removals]
+    new_names = _new_names(
+        {(name.use.text, change.commit) for name, change in dead if name.is_word}, codebase
+    )
+    last = None
+    for name, change in dead:
+        if last and last.text is name.text and name.start < last.end:
+            continue  # a snippet or a member that holds the name before
+        last, written = name, name.text.text[name.start : name.end]
+        if new := new_names.get((written, change.commit), ""):
+            reason = f"`{written}` was renamed to `{new}` in {change.commit}."
+        elif name.use.within:
+            reason = f"`{written}` was removed from `{change.path}` in {change.commit}."
+        else:
+            reason = f"`{written}` is gone from the code: `{change.path}` had it until {change.commit}."
+        claim = FalseClaim(name.text, name.start, name.end, written, reason, new)
+        yield from claim.if_older_than(change.commit, codebase)
+
+
+def _new_names(dead: set[tuple[str, Commit]], codebase: Codebase) -> dict[tuple[str, Commit], str]:
+    """A new name must still be in use. One that took the place of several is no mere rename."""
+    renames = Renames(codebase.git, codebase.work_tree, codebase.history)
+    found = {(old, commit): new for old, commit in dead if (new := renames.new_name(old, commit))}
+    alive, counts = codebase.code.now(map(Needle, found.values())), Counter(found.values())
+    return {key: new for key, new in found.items() if Needle(new) in alive and counts[new] == 1}
+
+
+CHECK = Check(find=find, group="stale", severity="warning", order=62)

@@ -1,0 +1,137 @@
+"""Searches the live code, now and in history. Comments, docs and migrations are not live code."""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from memtend.repository.history import FileChange, FileHistory
+from memtend.repository.work_tree import WorkTree
+
+T = TypeVar("T")
+
+_KINDS = tomllib.loads(Path(__file__).with_name("files.toml").read_text(encoding="utf-8"))
+_NOT_CODE = re.compile("|".join(_KINDS["not_code"]))
+_TEST = re.compile("|".join(_KINDS["tests_and_examples"]))
+_COMMENT_MARKS = {ending: mark for mark, endings in _KINDS["comments"].items() for ending in endings.split()}
+_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_COMMENTS = {
+    "#": r'(?<!\S)#.*|(?:\A|(?<=:\n))\s*+"""[\s\S]*?"""',
+    "//": r"(?<![^\s;{])(?://.*|/\*[\s\S]*?\*/)",
+    "--": r"(?<!\S)--.*",
+}
+_ONLY_WORDS = (
+    bytes(byte if chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(128)) + b" " * 128
+)
+_WORD = re.compile(r"\w+", re.ASCII)
+_MOST_VERSIONS = 40_000
+
+
+class Needle(NamedTuple):
+    """Something to look for in the code."""
+
+    text: str  # whole words that every match has, and that make the search quick
+    pattern: str = ""  # a regular expression for a match; by default, the text as whole words
+    within: str = ""  # a regular expression for the paths to search; by default, all
+
+    def matches(self, source: str) -> Iterator[re.Match[str]]:
+        return _compiled(self.pattern or whole(self.text)).finditer(source)
+
+
+class Code:
+    def __init__(self, work_tree: WorkTree, history: FileHistory) -> None:
+        self._work_tree, self._history = work_tree, history
+
+    @cached_property
+    def files(self) -> list[str]:
+        return sorted(filter(is_code, self._work_tree.files))
+
+    def now(self, needles: Iterable[Needle]) -> dict[Needle, str]:
+        """For each that the work tree has, the first file with it."""
+        return {item: path for item, path, _ in _search(needles, self._read(self.files), once=True)}
+
+    def everywhere(self, needles: Iterable[Needle]) -> Iterator[tuple[Needle, str, str]]:
+        """Each with every file of the work tree that has it, and that file's code."""
+        return _search(needles, self._read(self.files), once=False)
+
+    def then(self, needles: Iterable[Needle], age: int) -> dict[Needle, str]:
+        """For each that the code had at that age of `FileHistory`, the first file with it."""
+        since = {c.path: c for c in self._history.changes if c.commit.age < age and is_code(c.path)}
+        old = ((change.path, change.path, data) for change, data in self._history.versions(since.values()))
+        same = self._read(path for path in self.files if path not in since)
+        files = (file for part in (old, same) for file in part)
+        return {item: path for item, path, _ in _search(needles, files, once=True)}
+
+    def removals(self, needles: Iterable[Needle]) -> dict[Needle, FileChange]:
+        """For each, the last change to a file that had it. For what is gone now, that one removed it."""
+        changes = (c for c in self._history.changes if c.status != "A" and is_code(c.path))
+        versions = self._history.versions(islice(changes, _MOST_VERSIONS))
+        files = ((change, change.path, data) for change, data in versions)
+        return {item: change for item, change, _ in _search(needles, files, once=True)}
+
+    def _read(self, paths: Iterable[str]) -> Iterator[tuple[str, str, bytes]]:
+        return ((path, path, data) for path, data in self._work_tree.read(paths))
+
+
+def is_code(path: str) -> bool:
+    return not _NOT_CODE.search(f"/{path.lower()}")
+
+
+def is_test(path: str) -> bool:
+    """Tests and examples use a name, but do not say what its value is."""
+    return bool(_TEST.search(f"/{path.lower()}"))
+
+
+def whole(text: str) -> str:
+    """A pattern for a text that is no part of a longer word. It starts with the text, which is quicker."""
+    escaped = re.escape(text)
+    return (
+        escaped
+        + (rf"(?<!\w{escaped})" if _WORD.match(text) else "")
+        + (r"(?!\w)" if _WORD.match(text[-1]) else "")
+    )
+
+
+def without_comments(path: str, source: str) -> str:
+    mark = _COMMENT_MARKS.get(re.split(r"[./]", path)[-1].lower())
+    return _compiled(f"{_COMMENTS[mark]}|({_STRING})").sub(r"\1", source) if mark else source
+
+
+@lru_cache(maxsize=10_000)
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.MULTILINE)
+
+
+def _search(
+    needles: Iterable[Needle], files: Iterable[tuple[T, str, bytes]], *, once: bool
+) -> Iterator[tuple[Needle, T, str]]:
+    """One pass of Aho-Corasick picks the files that are worth a regular expression."""
+    from ahocorasick_rs import BytesAhoCorasick
+
+    by_words: defaultdict[bytes, list[Needle]] = defaultdict(list)
+    for item in dict.fromkeys(needles):
+        by_words[b" %s " % item.text.encode(errors="replace").translate(_ONLY_WORDS).strip()].append(item)
+    words: list[bytes] = []
+    for key, path, data in files if by_words else ():
+        if not words or 2 * len(by_words) <= len(words):
+            automaton = BytesAhoCorasick(words := list(by_words))
+        if b"\0" in data[:1000]:
+            continue
+        hits = automaton.find_matches_as_indexes(b" %s " % data.translate(_ONLY_WORDS), overlapping=True)
+        raw = source = None
+        for word in {words[hit[0]] for hit in hits} & by_words.keys():
+            for item in [item for item in by_words[word] if _compiled(item.within).search(path)]:
+                if any(item.matches(raw := raw or data.decode(errors="replace"))):
+                    source = source or without_comments(path, raw)
+                    if any(item.matches(source)):
+                        yield item, key, source
+                        if once:
+                            by_words[word].remove(item)
+            if not by_words[word]:
+                del by_words[word]
+        if not by_words:
+            return
