@@ -116,7 +116,8 @@ def test_a_tool_s_file_needs_no_ending(project):
 def test_without_history_no_rename_is_guessed(tmp_path):
     (tmp_path / "src").mkdir()
     (tmp_path / "src" / "taxes.py").touch()
-    assert check("dead-path", "Rates are in src/tax.py.", repository=Repository(str(tmp_path))) == []
+    (finding,) = check("dead-path", "Rates are in src/tax.py.", repository=Repository(str(tmp_path)))
+    assert (finding.severity, finding.fix) == ("info", None)
 
 
 def test_a_lesson_outlives_its_file_and_a_bare_path_does_not(project):

@@ -42,8 +42,12 @@ def folder(request, tmp_path):
     os.utime(folder / "MEMORY.md", (WRITTEN.timestamp(),) * 2)
     if request.param == "git":
         git(project, "init")
+        for name in ("handlerz.py", "schema.sql"):
+            (project / "src" / name).touch()
         git(project, "add", "src")
         git(project, "commit", "-m", "Start")
+        git(project, "rm", "src/handlerz.py", "src/schema.sql")
+        git(project, "commit", "-m", "Tidy")
     return folder
 
 

@@ -139,7 +139,7 @@ def test_the_blobs_that_a_partial_clone_has_are_used(project):
 def test_a_shallow_clone_says_more_once_it_is_deepened(project):
     change(project)
     root = clone(project, "--depth=1")
-    assert found(root) == []
+    assert all("no history to say why" in message for _, message in found(root))
     project.git("-C", root, "fetch", "--unshallow")
     assert len(found(root)) == 4
 

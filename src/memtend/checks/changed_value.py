@@ -82,7 +82,7 @@ def _constants(texts: Sequence[MemoryText], codebase: Codebase) -> Iterator[Fals
         if not is_test(path):
             given[needle] |= {_meaning(m["value"]): (m["value"], path) for m in needle.matches(source)}
     differing = [
-        (text, match, _as_it_was(needle.text, match["value"]), *given[needle].values())
+        (text, match, _as_it_was(needle.text, match["value"]), next(iter(given[needle].values())))
         for text, match, needle in stated
         if len(given[needle]) == 1 and _meaning(match["value"]) not in given[needle]
     ]

@@ -12,6 +12,7 @@ checked-out branch, in the repository that holds the memories or the one given w
 | was deleted or split up | warning | none, unless the memory is only the path |
 | has a line number past the end of its file | warning | none |
 | is in no commit, though its folder exists and the memory is ten commits old | warning | none |
+| is not there, in a shallow clone or a folder without git | info | none |
 
 A moved or deleted folder is one finding, with every memory that names something in it.
 
@@ -119,10 +120,14 @@ def _judged(
     elif not places and not meant and (is_folder or _SOURCE_FILE.search(path)) and not _MADE_UP.search(path):
         folder, name = posixpath.split(path)
         homes = [home for home in paths.present.ending(folder) if home not in codebase.work_tree.files]
-        is_absent = len(homes) == 1 and not probes.exists(codebase.git.root / homes[0] / name)
-        if is_absent and codebase.history.age_of(text.memory, text.line_at(mention.start)) > SETTLED:
-            reason = f"`{path}` is not in the repository, and no commit has it."
-            yield f"{homes[0]}/{name}", FalseClaim(text, *span, path, reason)
+        if len(homes) != 1 or probes.exists(codebase.git.root / homes[0] / name):
+            return
+        claim = FalseClaim(text, *span, path, f"`{path}` is not in the repository, and no commit has it.")
+        if not codebase.git.has_whole_history:
+            reason = f"`{path}` is not in the repository, and there is no history to say why."
+            yield f"{homes[0]}/{name}", claim._replace(reason=reason, severity="info")
+        elif codebase.history.age_of(text.memory, text.line_at(mention.start)) > SETTLED:
+            yield f"{homes[0]}/{name}", claim
 
 
 def _is_memory_file(text: MemoryText, mention: Mention) -> bool:

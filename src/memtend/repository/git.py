@@ -68,6 +68,10 @@ class Git:
         probes.note("history", self.root, stamp)
         return stamp
 
+    @property
+    def has_whole_history(self) -> bool:
+        return bool(self.head) and not self.stamp.startswith("true")
+
     @cached_property
     def commits(self) -> list[Commit]:
         """Newest first, with their messages, merges included."""

@@ -84,12 +84,12 @@ class FileHistory:
     def renames(self, commit: Commit) -> dict[str, str]:
         """The new path of each file that a commit renamed or moved."""
         if commit.id not in self._renames:
-            command = ("diff-tree", "-r", "--no-commit-id", commit.id) if commit.id else ()
-            command = (*(command or ("diff-index", "--cached", self._git.head)), *RAW, "--diff-filter=R")
+            diff = f"diff-tree -r --no-commit-id {commit.id}" if commit.id else "diff-index --cached HEAD"
+            command = (*diff.split(), *RAW, "--diff-filter=R")
             try:
-                parts = fields(self._git.run(*command, "-M", "-l2000"))
+                parts = fields(self._git.run(*command, "-M", "-l2000", "--"))
             except GitError:  # a blob is missing, and only equal files can be paired without reading them
-                parts = fields(self._git.run(*command, "-M100%", partial=True))
+                parts = fields(self._git.run(*command, "-M100%", "--", partial=True))
             self._renames[commit.id] = self._moves(commit) | dict(zip(parts[1::3], parts[2::3], strict=False))
         return self._renames[commit.id]
 
@@ -177,7 +177,7 @@ class FileHistory:
 
     def _moves(self, commit: Commit) -> dict[str, str]:
         """A file that leaves one folder as its namesake enters another has moved, however much it changed."""
-        by_name = defaultdict(list)
+        by_name = defaultdict[str, list[FileChange]](list)
         for change in self.changes_in(commit):
             by_name[posixpath.basename(change.path)] += [change] * (change.status != "M")
         pairs = (sorted(alike, key=lambda c: c.status) for alike in by_name.values() if len(alike) == 2)

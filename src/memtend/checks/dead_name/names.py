@@ -114,8 +114,8 @@ def _commands(text: MemoryText) -> Iterator[CodeName]:
         # A router may add the first parts, so only the last fixed one is looked for.
         last = [part for part in route[1].split("/") if re.fullmatch(r"[\w-]+", part)][-1:]
         for part in last:
-            use, definition = Needle(part), Needle(part, f"""["'`][\\w/{{}}:<>-]*/{whole(part)}""")
-            yield CodeName(text, *route.span(1), use, definition, is_word=False)
+            declared = Needle(part, f"""["'`][\\w/{{}}:<>-]*/{whole(part)}""")
+            yield CodeName(text, *route.span(1), Needle(part), declared, is_word=False)
 
 
 def _subcommand(text: MemoryText, start: int, end: int) -> CodeName:
