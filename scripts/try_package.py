@@ -31,7 +31,7 @@ RESOLUTIONS = {"lowest": "lowest-direct", "newest": "highest"}
 TESTS = (
     "tests/server/test_mcp.py::test_a_whole_exchange_over_http",
     "tests/server/test_api.py::test_a_memorys_whole_life",
-    "tests/store/test_database.py::test_the_migrations_build_the_schema",
+    "tests/formats/test_released_formats.py::test_the_migrations_lead_to_the_present_schema",
     "tests/store/test_embedders.py::test_the_default_model_knows_meaning_and_loads_from_a_folder",
     "tests/store/test_recall.py::test_a_filtered_recall_fills_its_limit",
     "tests/tasks/test_agent.py::test_each_providers_protocol",

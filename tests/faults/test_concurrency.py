@@ -7,12 +7,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
+from sqlalchemy import event
 
 import memtend
 from memtend.service.maintenance import Maintenance
 from memtend.service.tasks import Tasks
 from memtend.store.backends.sqlite import Sqlite
-from memtend.store.upkeep import vacuum_reindex
 from tests.faults import scenes as s
 from tests.faults.processes import FORKS, Child
 from tests.server.serving import until
@@ -49,15 +49,15 @@ def vacuum_on_sqlite(store, folder, monkeypatch):
 
 def vacuum_on_postgres(store, folder, monkeypatch):
     """Throttle the VACUUM of the memories, until the server shows one that was written within it."""
-    run, overlapped = vacuum_reindex._run, []
+    overlapped = []
 
-    def throttled(connection, statement):
-        if statement.endswith("memories"):
-            run(connection, "SET vacuum_cost_delay = 30; SET vacuum_cost_limit = 1")
-        run(connection, statement)
-        run(connection, "RESET vacuum_cost_delay")
+    def throttle(connection, cursor, statement, *_):
+        if statement.startswith("VACUUM"):
+            delay = 30 if statement.endswith("memories") else 0
+            cursor.execute(f"SET vacuum_cost_delay = {delay}; SET vacuum_cost_limit = 1", prepare=False)
 
-    monkeypatch.setattr(vacuum_reindex, "_run", throttled)
+    with store.database.connection() as connection:
+        event.listen(connection.engine, "before_cursor_execute", throttle)
     with psycopg.connect(os.environ["MEMTEND_DB"], autocommit=True) as watcher, ThreadPoolExecutor() as pool:
         for _ in range(20):
             vacuum = pool.submit(store.vacuum)

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
 from msgspec import msgpack, to_builtins
 from sqlalchemy import make_url
 
@@ -16,6 +18,7 @@ import memtend
 from memtend.service.maintenance import Maintenance
 from memtend.service.reviews import Reviews
 from memtend.service.tasks import Tasks
+from memtend.store import migrations
 from tests.command import memtend as command
 from tests.embedder import WordEmbedder
 
@@ -111,6 +114,20 @@ def test_the_journals_runs_undo_byte_for_byte(files, tmp_path):
 def test_a_dismissal_holds(files, tmp_path, name, shown):
     report = memtend.check(tmp_path / name, only="duplicate")
     assert {memory.text for finding in report.findings for memory in finding.memories} == shown
+
+
+@pytest.mark.filterwarnings("ignore:Did not recognize type 'vector'", "ignore:Couldn't determine database")
+def test_the_migrations_lead_to_the_present_schema(store):
+    mem, _ = store
+    options = {
+        "version_table": migrations.version_table.name,
+        "include_name": lambda name, *_: name not in ("ix_keywords_terms", "ix_vectors_waiting"),
+    }
+    with mem.database.transaction() as connection:
+        migrations.upgrade(connection)
+        context = MigrationContext.configure(connection, opts=options)
+        assert compare_metadata(context, migrations.whole_schema()) == []
+        assert context.get_current_revision() == migrations.HEAD
 
 
 def test_a_store_has_every_memory_and_field(store):

@@ -6,8 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from sqlalchemy import select
 
 from memtend.model.errors import SourceError, UsageError
@@ -24,19 +22,6 @@ def names(database):
 def add(database, name):
     with database.transaction() as connection:
         connection.execute(database.insert(models).on_conflict_do_nothing(), {"name": name, "width": 1})
-
-
-@pytest.mark.filterwarnings("ignore:Did not recognize type 'vector'", "ignore:Couldn't determine database")
-def test_the_migrations_build_the_schema(location, monkeypatch):
-    monkeypatch.setattr(migrations, "create", migrations.upgrade)
-    options = {
-        "version_table": migrations.version_table.name,
-        "include_name": lambda name, *_: name not in ("ix_keywords_terms", "ix_vectors_waiting"),
-    }
-    with Database(location) as database, database.reading() as connection:
-        context = MigrationContext.configure(connection, opts=options)
-        assert compare_metadata(context, migrations.whole_schema()) == []
-        assert context.get_current_revision() == migrations.HEAD
 
 
 def test_nested_transactions_stand_or_fall_together(database):

@@ -141,7 +141,7 @@ def test_a_lone_query_has_its_own_users_rights_whoever_asked_before(postgres_url
             assert connection.scalar(text("SHOW synchronous_commit")) == "on"
 
 
-def test_a_recall_waits_for_a_locked_table_but_its_note_does_not(postgres_url, embedder):
+def test_a_recall_waits_for_a_locked_table_but_recording_its_answer_does_not(postgres_url, embedder):
     with open_store(postgres_url, embedder=embedder) as mem, psycopg.connect(postgres_url) as other:
         mem.remember("Kept.")
         assert mem.recall("kept")
@@ -154,9 +154,11 @@ def test_a_recall_waits_for_a_locked_table_but_its_note_does_not(postgres_url, e
         assert mem.answer(answer).used
 
 
-def test_chores_index_single_writes_and_leave_a_bulk_to_reindex(postgres_url, embedder, monkeypatch):
+def test_periodic_upkeep_indexes_single_writes_and_leave_a_bulk_to_reindex(
+    postgres_url, embedder, monkeypatch
+):
     monkeypatch.setattr(vector_index, "BULK", 5)
-    monkeypatch.setattr(vector_index, "_STEP", 2)
+    monkeypatch.setattr(vector_index, "STEP", 2)
     with open_store(postgres_url, embedder=embedder) as mem:
         for count, indexed in ((3, 3), (5, 3)):
             mem.remember_many({"text": f"Note {n} of {count}."} for n in range(count))

@@ -8,11 +8,10 @@ from sqlalchemy import Connection, select
 
 from memtend.model.access import Actor
 from memtend.model.errors import NotFoundError
-from memtend.model.records import Answer, Hit, Page
+from memtend.model.records import Hit
 from memtend.store.database import BusyError, Database
-from memtend.store.paging import page_of
 from memtend.store.prepared import Prepared
-from memtend.store.rows import Row, among, first_id_at, new_ids, read_by, record_of
+from memtend.store.rows import Row, among, first_id_at, new_ids
 from memtend.store.schema.memories import answers, memories
 from memtend.store.writer import Writer
 
@@ -24,7 +23,7 @@ _MARK_USED = Prepared(memories.update().where(memories.c.id.in_(_UNLOCKED)))
 
 
 class AnswerWriter:
-    """Recall must not wait for a long write, so an answer that cannot be noted now is kept for later."""
+    """Recall must not wait for a long write, so an answer that cannot be written now is kept for later."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -56,7 +55,7 @@ class AnswerWriter:
         try:
             while self._waiting:
                 actor, row, hits = self._waiting[0]
-                # Only maintenance may note the use of a shared memory.
+                # Only maintenance may record the use of a shared memory.
                 with begin(actor if all(hit.owner == actor.user for hit in hits) else None) as connection:
                     self._prune(connection, actor.user, row["created_at"])
                     if hits:
@@ -89,23 +88,3 @@ def add_stored(writer: Writer, id: str, stored: Collection[str]) -> None:
     writer.connection.execute(
         answers.update().filter_by(id=id), {"stored": list(dict.fromkeys([*earlier, *stored]))}
     )
-
-
-def answers_of(connection: Connection, rows: Sequence[Row]) -> list[Answer]:
-    """Superseded and deleted memories drop off the lists."""
-    listed = read_by(connection, "id", {id for row in rows for id in (*row["used"], *row["stored"])})
-    current = {m["id"]: record_of(m) for m in listed if m["status"] != "superseded" and not m["deleted_at"]}
-    return [
-        Answer(
-            **{name: row[name] for name in ("id", "agent", "session", "created_at")},
-            used=[current[id] for id in row["used"] if id in current],
-            stored=[current[id] for id in row["stored"] if id in current],
-        )
-        for row in rows
-    ]
-
-
-def page(connection: Connection, owner: str, limit: int, offset: int) -> Page[Answer]:
-    query = select(answers).filter_by(owner=owner).order_by(answers.c.id.desc())
-    rows = page_of(connection, query, limit, offset, dict)
-    return Page(answers_of(connection, rows.items), rows.total, offset, limit)

@@ -8,10 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from memtend.model.access import Actor
-from memtend.model.records import AuditEntry, Page
-from memtend.store.conditions import within
 from memtend.store.database import Database
-from memtend.store.paging import page_of
 from memtend.store.rows import Row
 from memtend.store.schema.access import audit
 
@@ -41,23 +38,6 @@ def entries_for(actor: Actor, action: str, rows: Sequence[Row], detail: Row) -> 
     return [
         _entry(actor, action, name, None, detail | {"count": n}) | {"id": None} for name, n in counts.items()
     ]
-
-
-def entries(
-    connection: Connection,
-    limit: int,
-    offset: int,
-    *,
-    namespace: str | None = None,
-    **equal: str | bool | None,
-) -> Page[AuditEntry]:
-    """The newest first."""
-    query = select(audit).filter_by(**{name: value for name, value in equal.items() if value is not None})
-    if namespace:
-        query = query.where(within(audit.c.namespace, [namespace]))
-    return page_of(
-        connection, query.order_by(audit.c.id.desc()), limit, offset, lambda row: AuditEntry(**row)
-    )
 
 
 def trim(database: Database, days: int) -> int:

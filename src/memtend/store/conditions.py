@@ -38,7 +38,7 @@ def hidden(now: datetime) -> dict[Hidden, Condition]:
 
 
 def live(now: datetime, include: Iterable[str] = ()) -> Condition:
-    return and_(true(), *(~condition for way, condition in hidden(now).items() if way not in include))
+    return and_(true(), *(~condition for state, condition in hidden(now).items() if state not in include))
 
 
 def included(wanted: Filter) -> frozenset[str]:

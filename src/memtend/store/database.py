@@ -1,4 +1,4 @@
-"""One way to SQLite and PostgreSQL: opening, transactions and locks."""
+"""One interface to SQLite and PostgreSQL: opening, transactions and locks."""
 
 import sys
 import threading
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 __all__ = ["BusyError", "Database"]
 
 _ANALYSED_ROWS = text("SELECT reltuples FROM pg_class WHERE oid = 'memories'::regclass")
-_TELLING_SHARE = 0.25
+_ANALYSE_SHARE = 0.25  # of the rows; fewer new ones leave the plans as they are
 
 
 class _ThreadTransaction(threading.local):
@@ -70,7 +70,7 @@ class Database:
     def query(self, query: Prepared, values: Values, actor: Actor | None = None) -> Rows:
         """Read by one statement. That is a snapshot in itself, so it spares a transaction's round trips."""
         if not self._open.connection:
-            with self._explained():
+            with self._translating_errors():
                 if (rows := self._backend.query(query, values, actor)) is not None:
                     return rows
         with self.reading(actor) as connection:
@@ -86,13 +86,13 @@ class Database:
 
         On PostgreSQL it has the URL's role and search path, so tables are named with their schema.
         """
-        with self._explained(), self._backend.connect() as connection:
+        with self._translating_errors(), self._backend.connect() as connection:
             yield connection
 
     @contextmanager
     def lock(self, name: str, *, wait: bool = True) -> Iterator[None]:
-        """Hold a name against all other threads and processes. A kill lets go of it. Locks nest."""
-        with self._explained(), self._backend.lock(name, wait):
+        """Hold a named lock, across threads and processes. A kill releases it. Locks nest."""
+        with self._translating_errors(), self._backend.lock(name, wait):
             yield
 
     @contextmanager
@@ -108,31 +108,24 @@ class Database:
         return insert
 
     def load(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-        """Insert rows that name every column, by the database's quickest way."""
-        if not rows:
-            return None
-        encoders = self._encoders(table)
-        # Binding a None is dear, and most of a memory's columns are empty throughout a batch.
-        if len(rows) == 1:
-            names = [name for name in encoders if rows[0][name] is not None]
-            row = [encode(rows[0][name]) if (encode := encoders[name]) else rows[0][name] for name in names]
-            return self._backend.load(connection, table, names, [row])
-        columns = {}
-        for name, encode in encoders.items():
-            values = list(map(itemgetter(name), rows))
-            if values[0] is not None or values.count(None) < len(values):
-                columns[name] = _encoded(values, encode) if encode else values
-        return self._backend.load(connection, table, list(columns), list(zip(*columns.values(), strict=True)))
+        """Insert rows that name every column.
 
-    def together(self, connection: Connection) -> AbstractContextManager[object]:
-        """Send the single rows that the block loads in one round trip, at its end. It must not read them."""
-        return self._backend.together(connection)
+        SQLAlchemy's executemany takes twice the CPU time for an import, and a third more for one write.
+        """
+        columns = {}
+        for name, encode in self._encoders(table).items() if rows else ():
+            values = list(map(itemgetter(name), rows))
+            # Binding a None is slow, and most of a memory's columns are empty throughout a batch.
+            if values[0] is not None or values.count(None) < len(values):
+                columns[name] = map(encode, values) if encode else values
+        if columns:
+            self._backend.load(connection, table, list(columns), list(zip(*columns.values(), strict=True)))
 
     def analyse(self, added: int | None = None) -> None:
         """Tell PostgreSQL's planner of a bulk write now, unless the `added` memories change little."""
         if self.dialect == "postgresql":
             with self.transaction() as connection:
-                if added is None or added > connection.execute(_ANALYSED_ROWS).scalar_one() * _TELLING_SHARE:
+                if added is None or added > connection.execute(_ANALYSED_ROWS).scalar_one() * _ANALYSE_SHARE:
                     connection.exec_driver_sql(
                         "ANALYZE (SKIP_LOCKED) memories, keywords, vectors, tags, namespaces"
                     )
@@ -159,21 +152,21 @@ class Database:
             yield outer.connection
             return
         try:
-            with self._explained(), self._backend.transaction(mode, actor) as connection:
+            with self._translating_errors(), self._backend.transaction(mode, actor) as connection:
                 outer.connection, outer.mode, outer.actor = connection, mode, actor
                 yield connection
         finally:
             outer.connection, outer.mode, outer.actor = before
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         # The cause is dropped, since a traceback would print the statement's values.
         try:
             yield
         except DBAPIError as error:
-            raise self._backend.explain(error.orig or error) from None
+            raise self._backend.translate_error(error.orig or error) from None
         except self._backend.driver_error as error:
-            raise self._backend.explain(error) from None
+            raise self._backend.translate_error(error) from None
         except PoolTimeoutError:
             raise BusyError(f"All connections to {self.location} are in use.") from None
 
@@ -185,29 +178,19 @@ class Database:
         if self.read_only:
             problem = "is an older memtend store; any write upgrades it" if version else "is no memtend store"
             raise SourceError(f"{self.location} {problem}.")
-        with self._explained():
-            self._backend.make_ready()
+        with self._translating_errors():
+            self._backend.before_migration()
         with self.locked_transaction("migration") as connection:
             version = migrations.stored_version(connection, self.location)
             if version != migrations.HEAD:
                 (migrations.upgrade if version else migrations.create)(connection)
-                self._backend.secure(connection)
+                self._backend.after_migration(connection)
 
     def _encoders_of(self, table: Table) -> dict[str, Any]:
         dialect = self._backend.engine.dialect
         return {
             sys.intern(str(c.name)): c.type.dialect_impl(dialect).bind_processor(dialect) for c in table.c
         }
-
-
-def _encoded(values: Sequence[Any], encode: Any) -> list[Any]:
-    """Encode a column. Rows of one batch mostly share their times and empty lists, so runs go once."""
-    encoded, last, result = [], None, None
-    for value in values:
-        if value is not last:
-            last, result = value, encode(value)
-        encoded.append(result)
-    return encoded
 
 
 def _backend_for(location: str, read_only: bool) -> Backend:

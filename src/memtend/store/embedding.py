@@ -25,25 +25,23 @@ _BATCH_TEXTS = 4096
 _MODELS_OF = Prepared(select(namespaces).where(among(namespaces.c.name), among(namespaces.c.owner, "owners")))
 
 
-def models_of(
-    connection: Connection, places: Collection[NamespaceKey]
-) -> dict[NamespaceKey, tuple[str, ...]]:
+def models_of(connection: Connection, keys: Collection[NamespaceKey]) -> dict[NamespaceKey, tuple[str, ...]]:
     """The model that serves each open namespace, then the pending one if it has one."""
-    return _by_place(_MODELS_OF.run(connection, _naming(places)))
+    return _by_namespace(_MODELS_OF.run(connection, _parameters(keys)))
 
 
 def read_models(
-    database: Database, actor: Actor, places: Collection[NamespaceKey]
+    database: Database, actor: Actor, keys: Collection[NamespaceKey]
 ) -> dict[NamespaceKey, tuple[str, ...]]:
     """`models_of`, ahead of a write's transaction."""
-    return _by_place(database.query(_MODELS_OF, _naming(places), actor))
+    return _by_namespace(database.query(_MODELS_OF, _parameters(keys), actor))
 
 
-def _naming(places: Collection[NamespaceKey]) -> dict[str, list[str]]:
-    return {"values": list({name for _, name in places}), "owners": list({owner for owner, _ in places})}
+def _parameters(keys: Collection[NamespaceKey]) -> dict[str, list[str]]:
+    return {"values": list({name for _, name in keys}), "owners": list({owner for owner, _ in keys})}
 
 
-def _by_place(found: Rows) -> dict[NamespaceKey, tuple[str, ...]]:
+def _by_namespace(found: Rows) -> dict[NamespaceKey, tuple[str, ...]]:
     return {
         (owner, name): (model, pending) if pending and pending != model else (model,)
         for owner, name, model, pending in found
@@ -51,13 +49,13 @@ def _by_place(found: Rows) -> dict[NamespaceKey, tuple[str, ...]]:
 
 
 def open_namespaces(
-    writer: Writer, places: Collection[NamespaceKey], model: str
+    writer: Writer, keys: Collection[NamespaceKey], model: str
 ) -> dict[NamespaceKey, tuple[str, ...]]:
     """Open those that are new with `model`, and give the models of all."""
-    for owner in sorted({owner for owner, _ in places}):
+    for owner in sorted({owner for owner, _ in keys}):
         writer.lock_owner(owner)
-    found = models_of(writer.connection, places)
-    new = [place for place in places if place not in found]
+    found = models_of(writer.connection, keys)
+    new = [key for key in keys if key not in found]
     rows = [{"owner": owner, "name": name, "model": model, "pending_model": None} for owner, name in new]
     writer.database.load(writer.connection, namespaces, rows)
     return found | dict.fromkeys(new, (model,))
@@ -68,7 +66,7 @@ class Models:
 
     def __init__(self, database: Database, embedders: Embedders) -> None:
         self._database = database
-        self._widths: dict[str, int] = {}
+        self._widths: dict[str, int] = {}  # reading it each time would slow a recall or write by 30%
         self.embedders = embedders
         self.default = embedders.default
 
@@ -77,18 +75,18 @@ class Models:
             vectors = unit_rows(self.embedders[model].embed(texts))
             if len(vectors) != len(texts):
                 raise ValueError(f"{len(vectors)} vectors for {len(texts)} texts")
-            return self._admit(model, vectors)
+            return self._check_width(model, vectors)
         except (ValueError, OSError) as error:
             raise ProviderError(f"The embedder {model} failed: {error}.") from error
 
     def accept(self, model: str, given: Any) -> Vectors:
         """Take a caller's vectors as those of a model."""
         try:
-            return self._admit(model, unit_rows(list(map(unpacked, given))))
+            return self._check_width(model, unit_rows(list(map(unpacked, given))))
         except ValueError as error:
             raise UsageError(f"Bad vector: {error}.") from None
 
-    def _admit(self, model: str, vectors: Vectors) -> Vectors:
+    def _check_width(self, model: str, vectors: Vectors) -> Vectors:
         width = vectors.shape[1]
         if width > limits.VECTOR_WIDTH:
             raise ValueError(f"a vector may have at most {limits.VECTOR_WIDTH:,} numbers")

@@ -1,4 +1,4 @@
-"""Forgetting, restoring and purging, with all that hangs on a memory.
+"""Forgetting, restoring and purging, with all that was derived from a memory.
 
 Rows may belong to several owners, as may what was derived from a shared memory: use maintenance rights then.
 """
@@ -62,7 +62,7 @@ def restore(writer: Writer, row: Row) -> list[Row]:
     level = [row]
     while level:
         restored += [writer.update(row, deleted_at=None, deleted_with=None) for row in level]
-        level = _freed_by(writer, [row["id"] for row in level])
+        level = _restorable_after(writer, [row["id"] for row in level])
     writer.log("restore", restored)
     succession.update_successors(writer, [row["id"] for row in restored])
     return restored
@@ -76,9 +76,9 @@ def purge(writer: Writer, rows: Sequence[Row]) -> list[Row]:
         if not row["deleted_at"]:
             writer.update(row, deleted_at=writer.now)
     succession.update_successors(writer, [*ids, *(row["id"] for row in hidden)], purged=set(ids))
-    place = ("owner", "namespace", "content")
-    if stones := [{name: row[name] for name in place} | {"deleted_at": writer.now} for row in rows]:
-        writer.connection.execute(writer.database.insert(tombstones).on_conflict_do_nothing(), stones)
+    key = ("owner", "namespace", "content")
+    if entries := [{name: row[name] for name in key} | {"deleted_at": writer.now} for row in rows]:
+        writer.connection.execute(writer.database.insert(tombstones).on_conflict_do_nothing(), entries)
     writer.erase(rows)
     writer.log("purge", rows)
     return hidden
@@ -107,7 +107,7 @@ def _hide_derived(writer: Writer, ids: Collection[str]) -> list[Row]:
     return hidden
 
 
-def _freed_by(writer: Writer, ids: Collection[str]) -> list[Row]:
+def _restorable_after(writer: Writer, ids: Collection[str]) -> list[Row]:
     """The memories hidden along with others, none of whose origins is forgotten or purged any more."""
     children = {memory for memory, _, _ in links(writer.connection, "origin", ids)}
     pairs = links(writer.connection, "memory", children)

@@ -1,4 +1,4 @@
-"""How a memory's status and wording change. Claim the owner before reading the rows that go in."""
+"""How a memory's status and wording change. Lock the owner before reading the rows that go in."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -50,7 +50,7 @@ def supersede(writer: Writer, row: Row, successor: Row, reason: str | None = Non
     if successor["id"] in (row["id"], row["successor"]):
         return row
     if successor["former_successor"]:
-        # It has been chosen anew, and an old link could close a circle.
+        # It has been chosen anew, and an old link could close a cycle.
         successor.update(writer.update(successor, former_successor=None))
     return set_status(writer, row, "supersede", "superseded", successor=successor["id"], reason=reason)
 

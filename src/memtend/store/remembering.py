@@ -35,10 +35,9 @@ def remember(
 
     def flush() -> None:
         rows = list(unwritten.values())
-        with writer.database.together(writer.connection):
-            writer.insert(rows)
-            writer.log("remember", rows)
-            add_vectors(rows)
+        writer.insert(rows)
+        writer.log("remember", rows)
+        add_vectors(rows)
         unwritten.clear()
 
     for statement in statements:

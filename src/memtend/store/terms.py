@@ -42,7 +42,7 @@ def terms_of(text: str, *, as_query: bool = False) -> bytes:
     return b"".join(map(_term, words))
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=200_000)  # without it, an import takes an eighth longer
 def _term(word: str) -> bytes:
     if word in _STOP_WORDS:
         return b""

@@ -1,7 +1,7 @@
 """PostgreSQL's index of nearest neighbours, one for each model. SQLite's vectors are scanned instead.
 
 Adding a vector to the index takes twenty times as long as storing it. So new ones wait outside, where
-recall scans them, until upkeep absorbs them.
+recall scans them, until upkeep indexes them.
 """
 
 from sqlalchemy import ColumnElement, Connection, TextClause, Update, bindparam, func, select, text, tuple_
@@ -13,7 +13,7 @@ from memtend.store.schema.types import Vector
 
 BULK = 1_000
 _REBUILD_SHARE = 0.25  # above it, building afresh is quicker than adding
-_STEP = 100  # vectors, which their writers may have to wait for
+STEP = 100  # vectors, which their writers may have to wait for
 MAX_WIDTH = 4000  # of an index on halfvec
 _WITH_EXTENSION_SCHEMA = text(
     "SELECT format(:template, extnamespace::regnamespace, CAST(:model AS text))"
@@ -52,7 +52,7 @@ def index_waiting(database: Database) -> int:
     sizes = select(vectors.c.model, func.count().filter(~vectors.c.indexed), func.count()).group_by(
         vectors.c.model
     )
-    absorbed = 0
+    indexed = 0
     with database.lock("vector index"), database.connection() as connection:
         with database.reading() as reader:
             widths = {row.name: row.width for row in reader.execute(select(models))}
@@ -67,22 +67,22 @@ def index_waiting(database: Database) -> int:
                 .values(indexed=True)
             )
             while count := _update(database, step):
-                absorbed += count
+                indexed += count
             if model in widths:
                 create(connection, model, widths[model], concurrently=True)
-    return absorbed
+    return indexed
 
 
 def index_few_waiting(database: Database) -> int:
-    """Bring a few waiting vectors into the index. Those of a bulk write are left to `absorb`."""
+    """Bring a few waiting vectors into the index. Those of a bulk write are left to `index_waiting`."""
     if database.dialect != "postgresql":
         return 0
     key = (vectors.c.memory, vectors.c.model)
     waiting = select(*key).where(~vectors.c.indexed)
-    step = vectors.update().where(tuple_(*key).in_(waiting.limit(_STEP).with_for_update(skip_locked=True)))
+    step = vectors.update().where(tuple_(*key).in_(waiting.limit(STEP).with_for_update(skip_locked=True)))
     with database.reading() as connection:
         count = len(connection.execute(waiting.limit(BULK)).all())
-    steps = range(0, count, _STEP) if count < BULK else ()
+    steps = range(0, count, STEP) if count < BULK else ()
     return sum(_update(database, step.values(indexed=True)) for _ in steps)
 
 

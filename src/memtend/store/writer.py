@@ -3,10 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Executable, Table, bindparam, func, select, text
+from sqlalchemy import Connection, Table, bindparam, func, select, text
 
 from memtend.model.access import SHARED, Actor
 from memtend.model.chunking import chunks
@@ -19,7 +18,7 @@ from memtend.store.schema.memories import derivations, memories, revisions
 from memtend.store.schema.search import embedding_jobs, keywords, namespaces, tags, vectors
 from memtend.store.terms import terms_of
 
-_CLAIM = Prepared(
+_ADVANCE_REVISION = Prepared(
     text(
         "INSERT INTO revisions VALUES (:owner, 1, 0)"
         " ON CONFLICT (owner) DO UPDATE SET revision = revisions.revision + 1 RETURNING revision"
@@ -48,15 +47,15 @@ class Writer:
         self._revisions: dict[str, int] = {}
 
     def lock_owner(self, owner: str) -> int:
-        """Keep out the owner's other writers. Do it before reading what a change depends on."""
+        """Lock out the owner's other writers, before reading what a change depends on. Give the revision."""
         if owner not in self._revisions:
             if owner == SHARED and self.database.dialect == "postgresql":
                 self.connection.execute(select(func.pg_advisory_xact_lock(_SHARED_LOCK)))
-            self._revisions[owner] = _CLAIM.run(self.connection, {"owner": owner})[0][0]
+            self._revisions[owner] = _ADVANCE_REVISION.run(self.connection, {"owner": owner})[0][0]
         return self._revisions[owner]
 
     def lock_shared(self) -> None:
-        """Keep the shared memories as they are, for a write that derives from one. Do it before any claim."""
+        """Lock the shared memories, for a write that derives from one. Do it before other locks."""
         if self.actor.is_admin:
             self.lock_owner(SHARED)
         elif self.database.dialect == "postgresql":
@@ -114,7 +113,7 @@ class Writer:
         """Give memories their first vector of a model. Unless they were just written, `touch` them."""
         indexed = self.database.dialect == "sqlite"  # see vector_index.py
         entries = [
-            {**_entry(row), "model": model, "vector": vector, "indexed": indexed}
+            {**_index_entry(row), "model": model, "vector": vector, "indexed": indexed}
             for row, vector in zip(rows, embedded, strict=True)
         ]
         for part in chunks(entries, _LOAD_ROWS):
@@ -140,7 +139,9 @@ class Writer:
         self.database.load(self.connection, audit, auditing.entries_for(self.actor, action, rows, detail))
 
     def _add_keywords(self, rows: Sequence[Row]) -> None:
-        entries = [{**_entry(row), "terms": terms_of(row["text"])} for row in rows if not row["archived_at"]]
+        entries = [
+            {**_index_entry(row), "terms": terms_of(row["text"])} for row in rows if not row["archived_at"]
+        ]
         self.database.load(self.connection, keywords, entries)
 
     def _add_tags(self, rows: Sequence[Row]) -> None:
@@ -150,16 +151,12 @@ class Writer:
         self.database.load(self.connection, tags, entries)
 
     def _delete(self, table: Table, ids: Sequence[str]) -> None:
+        delete = table.delete().where(among(table.c.id if table is memories else table.c.memory))
         for part in chunks(ids):
-            self.connection.execute(_deletion(table), {"values": part})
+            self.connection.execute(delete, {"values": part})
 
 
-@cache
-def _deletion(table: Table) -> Executable:
-    return table.delete().where(among(table.c.id if table is memories else table.c.memory))
-
-
-def _entry(row: Row) -> Row:
+def _index_entry(row: Row) -> Row:
     return {
         "memory": row["id"],
         "owner": row["owner"],

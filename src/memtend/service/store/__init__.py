@@ -47,16 +47,16 @@ class Store(StoreHandle):
     restore_backup = backup_files.restore_backup
     export = backup_files.export
 
-    memories = browsing.memories
+    memories = browsing.list_memories
     lineage = browsing.lineage
     history = browsing.history
     sessions = browsing.list_sessions
     session = browsing.session
     counts = browsing.counts
     growth = browsing.growth
-    namespaces = browsing.namespaces
+    namespaces = browsing.list_namespaces
     require_namespace = browsing.require_namespace
-    audit = browsing.audit
+    audit = browsing.list_audit_entries
     refusals = browsing.refusals
 
     confirm = editing.confirm
@@ -77,7 +77,7 @@ class Store(StoreHandle):
     context = recalling.context
     before_acting = recalling.before_acting
     answer = recalling.answer
-    answers = recalling.answers
+    answers = recalling.list_answers
 
     preview_reembed = reembedding.preview_reembed
     reembed = reembedding.reembed

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from sqlalchemy import Connection, select
+
 from memtend.model.records import (
     Answer,
     Hits,
@@ -13,11 +15,10 @@ from memtend.service.store import inputs, prompting
 from memtend.service.store.browsing import require_namespace
 from memtend.service.store.handle import StoreHandle
 from memtend.store import answer_log, auditing
-from memtend.store.paging import check_limit
+from memtend.store.paging import check_limit, page_of
 from memtend.store.recall.searching import HybridSearch
-from memtend.store.rows import record_of
-
-Namespaces = str | Iterable[str] | None
+from memtend.store.rows import Row, read_by, record_of
+from memtend.store.schema.memories import answers
 
 
 def get(store: StoreHandle, id: str) -> Record:
@@ -28,7 +29,7 @@ def get(store: StoreHandle, id: str) -> Record:
 def recall(
     store: StoreHandle,
     query: str,
-    namespace: Namespaces = None,
+    namespace: inputs.Names = None,
     limit: int = 10,
     *,
     vector: Sequence[float] | Any = None,
@@ -47,7 +48,7 @@ def recall(
 def search(
     store: StoreHandle,
     query: str,
-    namespace: Namespaces = None,
+    namespace: inputs.Names = None,
     limit: int = 10,
     *,
     vector: Any = None,
@@ -60,10 +61,10 @@ def search(
     """
     check_limit(limit)
     wanted = inputs.filter_of({"namespace": namespace, **filters})
-    search = HybridSearch(
+    searching = HybridSearch(
         store.database, store.models, store.actor, inputs.text(query, "query"), vector, wanted, limit
     )
-    hits = search.run(store.recall_indexes)
+    hits = searching.run(store.recall_indexes)
     if must_exist:
         proven = [f"{hit.namespace}." for hit in hits]
         require_namespace(
@@ -104,10 +105,26 @@ def answer(store: StoreHandle, id: str) -> Answer:
     store.answer_writer.flush()
     with store.database.reading(store.actor) as connection:
         row = answer_log.find(connection, store.actor.user, inputs.name(id, "answer"))
-        return answer_log.answers_of(connection, [row])[0]
+        return _with_memories(connection, [row])[0]
 
 
-def answers(store: StoreHandle, *, limit: int = 50, offset: int = 0) -> Page[Answer]:
+def list_answers(store: StoreHandle, *, limit: int = 50, offset: int = 0) -> Page[Answer]:
     store.answer_writer.flush(wait=False)
     with store.database.reading(store.actor) as connection:
-        return answer_log.page(connection, store.actor.user, limit, offset)
+        query = select(answers).filter_by(owner=store.actor.user).order_by(answers.c.id.desc())
+        rows = page_of(connection, query, limit, offset, dict)
+        return Page(_with_memories(connection, rows.items), rows.total, offset, limit)
+
+
+def _with_memories(connection: Connection, rows: Sequence[Row]) -> list[Answer]:
+    """Superseded and deleted memories drop off the lists."""
+    listed = read_by(connection, "id", {id for row in rows for id in (*row["used"], *row["stored"])})
+    current = {m["id"]: record_of(m) for m in listed if m["status"] != "superseded" and not m["deleted_at"]}
+    return [
+        Answer(
+            **{name: row[name] for name in ("id", "agent", "session", "created_at")},
+            used=[current[id] for id in row["used"] if id in current],
+            stored=[current[id] for id in row["stored"] if id in current],
+        )
+        for row in rows
+    ]

@@ -6,7 +6,6 @@ path and every other setting are made anew in each.
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from functools import lru_cache
 from threading import Thread
 from typing import Any
 from urllib.parse import quote
@@ -34,14 +33,13 @@ _Settings = tuple[tuple[str, str], ...]
 
 _CONNECT_SECONDS = 10
 _COPY_FROM_ROWS = 200
-_KEPT_USERS = 1_000
 _BEGIN = {
     "read": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
     "write": "BEGIN ISOLATION LEVEL READ COMMITTED",
     "best_effort": "BEGIN ISOLATION LEVEL READ COMMITTED",
 }
-_NOTING = {"synchronous_commit": "off", "lock_timeout": "100ms"}
-_HOME = """
+_BEST_EFFORT = {"synchronous_commit": "off", "lock_timeout": "100ms"}
+_CONNECTION_FACTS = """
 SELECT pg_backend_pid(), quote_ident(session_user), pg_get_userbyid(nspowner),
   'memtend, ' || extnamespace::regnamespace, pg_has_role(nspowner, 'USAGE')
 FROM (SELECT) AS always
@@ -49,7 +47,7 @@ FROM (SELECT) AS always
 """
 
 
-class _WireDumper(Dumper):
+class _BinaryDumper(Dumper):
     format = psycopg.pq.Format.BINARY
 
     def dump(self, value: PgBinary) -> bytes:
@@ -96,7 +94,7 @@ class Postgres(Backend):
                 with connection.begin(), self._pipeline(connection.connection, mode, actor):
                     yield connection
                 return
-            begin = _beginning(mode, self._settings(mode, actor))
+            begin = _begin_statement(mode, self._settings(mode, actor))
             try:
                 execute(connection.connection, begin, None, prepare=False)
             except psycopg.OperationalError:
@@ -118,13 +116,13 @@ class Postgres(Backend):
                 pooled.invalidate()
                 return None
 
-    def make_ready(self) -> None:
+    def before_migration(self) -> None:
         with self.transaction("write", None) as connection:
             self.lock_transaction(connection, "migration")
             row_security.create_roles_and_schema(connection)
-            self._find_home(driver_of(connection))
+            self._inspect_connection(driver_of(connection))
 
-    def secure(self, connection: Connection) -> None:
+    def after_migration(self, connection: Connection) -> None:
         row_security.apply_policies(connection)
 
     @contextmanager
@@ -145,10 +143,7 @@ class Postgres(Backend):
         listed = ",".join(names)
         insert = f"INSERT INTO {table.name} ({listed}) VALUES ({','.join(['%s'] * len(names))})"
         if len(rows) == 1:
-            if "held" in connection.info:
-                connection.info["held"].append((insert, rows[0]))
-            else:
-                execute(connection.connection, insert, rows[0])
+            execute(connection.connection, insert, rows[0])
             return
         cursor = driver_of(connection).cursor()
         if len(rows) < _COPY_FROM_ROWS:
@@ -169,20 +164,6 @@ class Postgres(Backend):
             f"INSERT INTO {table.name} ({listed}) SELECT * FROM incoming; DROP TABLE incoming", prepare=False
         )
 
-    @contextmanager
-    def together(self, connection: Connection) -> Iterator[None]:
-        notes, held = connection.info, list[tuple[str, Sequence[Any]]]()
-        notes["held"] = held
-        try:
-            yield
-        finally:
-            notes.pop("held", None)
-        if held:
-            steps = ",".join(f"step{number} AS ({insert})" for number, (insert, _) in enumerate(held))
-            execute(
-                connection.connection, f"WITH {steps} SELECT", [value for _, row in held for value in row]
-            )
-
     def scrub(self, connection: Connection) -> list[str]:
         connection.exec_driver_sql(
             f"VACUUM (FULL, ANALYZE) memtend.{', memtend.'.join(row_security.text_tables())}"
@@ -190,7 +171,7 @@ class Postgres(Backend):
         connection.exec_driver_sql("VACUUM memtend.vectors")
         return ["PostgreSQL's write-ahead log, replicas and base backups"]
 
-    def explain(self, error: BaseException) -> SourceError:
+    def translate_error(self, error: BaseException) -> SourceError:
         # The lines after the first may quote a row.
         cause = str(error).partition("\n")[0].rstrip(".")
         if isinstance(error, psycopg.errors.DataCorrupted | psycopg.errors.IndexCorrupted):
@@ -201,13 +182,11 @@ class Postgres(Backend):
         kind = BusyError if isinstance(error, psycopg.errors.LockNotAvailable) else SourceError
         return kind(f"Cannot use {self.location}: {cause}.")
 
-    def close(self) -> None:
-        self.engine.dispose()
-
     @contextmanager
     def _pipeline(self, pooled: PoolProxiedConnection, mode: Mode, actor: Actor | None) -> Iterator[None]:
         """The block's statements follow the settings in one implicit transaction, and one round trip.
 
+        That makes a recall three round trips in place of nine, and about an eighth quicker even on loopback.
         It is not for a pooler, which takes the Flush that psycopg sends last for the start of a transaction.
         """
         driver: Any = pooled.driver_connection
@@ -223,22 +202,24 @@ class Postgres(Backend):
             settings["role"] = row_security.application_role(self._role)
             settings |= {"memtend.owner": actor.user, "memtend.admin": "on" if actor.is_admin else "off"}
         if mode == "best_effort":
-            settings |= _NOTING
+            settings |= _BEST_EFFORT
         if self._read_only:
             settings["transaction_read_only"] = "on"
         return tuple(settings.items())
 
     def _connect(self) -> psycopg.Connection[Any]:
         driver = psycopg.connect(**self._parameters, autocommit=True)
-        driver.adapters.register_dumper(PgBinary, _WireDumper)
-        self._find_home(driver)
+        driver.adapters.register_dumper(PgBinary, _BinaryDumper)
+        self._inspect_connection(driver)
         if self._is_pooled:  # a prepared statement would stay on the pooler's connection
             driver.prepare_threshold = None
         return driver
 
-    def _find_home(self, driver: Any) -> None:
-        """Learn the maintenance role, which is whichever owns the schema."""
-        process, self._login, role, search_path, inherits = driver.execute(_HOME, prepare=False).fetchone()
+    def _inspect_connection(self, driver: Any) -> None:
+        """Learn whether it is pooled, and the maintenance role, which is whichever owns the schema."""
+        process, self._login, role, search_path, inherits = driver.execute(
+            _CONNECTION_FACTS, prepare=False
+        ).fetchone()
         self._is_pooled = process != driver.info.backend_pid  # a pooler makes up the number that it gives
         if role:
             self._search_path, self._inherits_role, self._role = search_path, inherits, role
@@ -259,15 +240,14 @@ class Postgres(Backend):
             )
 
 
-@lru_cache(_KEPT_USERS)
-def _beginning(mode: Mode, settings: _Settings) -> str:
+def _begin_statement(mode: Mode, settings: _Settings) -> str:
     """Unlike `set_config`, SET leaves the snapshot to the first query. The server quoted the search path."""
     quoted = {name: value if name == "search_path" else sql.quote(value) for name, value in settings}
     return ";".join([_BEGIN[mode], *(f"SET LOCAL {name} = {value}" for name, value in quoted.items())])
 
 
 def _discard_if_closed(driver: Any, *_: object) -> None:
-    """Notice a restart without a round trip: the server's farewell is waiting, and then the socket's end."""
+    """Notice a restart without a round trip: read the server's last message, then the socket's end."""
     try:
         driver.pgconn.consume_input()
         driver.pgconn.consume_input()

@@ -10,10 +10,10 @@ from memtend.model.access import Actor
 from memtend.model.errors import SourceError
 from memtend.store.prepared import Prepared, Rows, Values
 
-# read    one snapshot
-# write   durable on commit
-# note    bookkeeping: it waits for neither the disk nor, beyond a moment, another writer. Its
-#         statements may be sent together at its end, so it reads nothing
+# read         one snapshot
+# write        durable on commit
+# best_effort  bookkeeping: it waits for neither the disk nor, beyond a moment, another writer. Its
+#              statements may be sent together at its end, so it reads nothing
 Mode = Literal["read", "write", "best_effort"]
 
 
@@ -40,26 +40,29 @@ class Backend(Protocol):
 
     def query(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
         """Run one query in one round trip. None says that it needs a transaction after all."""
+        return None
 
-    def make_ready(self) -> None:
+    def before_migration(self) -> None:
         """Get ready for a migration, or refuse a database that memtend cannot use."""
 
-    def secure(self, connection: Connection) -> None:
+    def after_migration(self, connection: Connection) -> None:
         """Finish a migration, inside its transaction."""
+        return
 
     def lock(self, name: str, wait: bool) -> AbstractContextManager[object]: ...
 
-    def lock_transaction(self, connection: Connection, name: str) -> None: ...
+    def lock_transaction(self, connection: Connection, name: str) -> None:
+        """Lock a name until the commit, unless a write transaction excludes all others already."""
+        return
 
     def load(
         self, connection: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]
     ) -> None:
         """Insert rows of the named columns, already in the driver's types."""
 
-    def together(self, connection: Connection) -> AbstractContextManager[object]: ...
-
     def scrub(self, connection: Connection) -> list[str]: ...
 
-    def explain(self, error: BaseException) -> SourceError: ...
+    def translate_error(self, error: BaseException) -> SourceError: ...
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        self.engine.dispose()

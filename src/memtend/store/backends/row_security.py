@@ -1,4 +1,4 @@
-"""PostgreSQL's own walls between users: two roles, and row security on every table.
+"""Isolating users inside PostgreSQL: two roles, and row security on every table.
 
 The maintenance role owns the tables and has a policy for all rows. Requests run as the application role,
 with the user's name in the setting `memtend.owner`.
@@ -32,7 +32,7 @@ _POLICIES = {
 _WITHOUT_TEXT = {"vectors", "models", "namespaces", "revisions", "derivations", "audit", "answers", "tokens"}
 
 # Under row security the planner will not give an index a condition that might leak, and && is one.
-# This view applies it with the maintenance role's rights, behind a barrier and the same wall.
+# This view applies it with the maintenance role's rights, behind a barrier and the same condition.
 _KEYWORD_SEARCH = f"""
 CREATE INDEX IF NOT EXISTS ix_keywords_terms ON keywords USING gin (terms);
 CREATE OR REPLACE VIEW keyword_matches WITH (security_barrier) AS SELECT * FROM keywords
@@ -62,7 +62,7 @@ def create_roles_and_schema(connection: Connection) -> None:
         needs[f"to_regrole('{role}') IS NOT NULL"] = f"CREATE ROLE {role} NOLOGIN"
         needs[f"set_config('role', '{role}', true) IS NOT NULL"] = f"GRANT {role} TO {login}"
     needs["false"] = f"CREATE SCHEMA memtend AUTHORIZATION {maintenance}"
-    failures = {step: cause for test, step in needs.items() if (cause := _provide(connection, test, step))}
+    failures = {step: cause for test, step in needs.items() if (cause := _ensure(connection, test, step))}
     if failures:
         connection.commit()  # the message lists only the steps that are left
         raise SourceError(
@@ -77,7 +77,7 @@ def apply_policies(connection: Connection) -> None:
     application = application_role(maintenance)
     statements = [f"GRANT USAGE ON SCHEMA memtend TO {application}"]
     for table in whole_schema().tables.values():
-        statements += _wall(table, maintenance, application)
+        statements += _table_policies(table, maintenance, application)
     statements += [
         _KEYWORD_SEARCH,
         f"GRANT SELECT ON keyword_matches TO {application}",
@@ -92,7 +92,7 @@ def apply_policies(connection: Connection) -> None:
     connection.exec_driver_sql(";".join(statements))
 
 
-def _wall(table: Table, maintenance: str, application: str) -> list[str]:
+def _table_policies(table: Table, maintenance: str, application: str) -> list[str]:
     rules = {"maintenance": f"TO {maintenance} USING (true)"}
     allowed = _POLICIES.get(table.name, {"ALL": _OWN} if "owner" in table.c else {})
     statements = [f"ALTER TABLE {table.name} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY"]
@@ -108,7 +108,7 @@ def _wall(table: Table, maintenance: str, application: str) -> list[str]:
     return statements
 
 
-def _provide(connection: Connection, test: str, step: str) -> str | None:
+def _ensure(connection: Connection, test: str, step: str) -> str | None:
     """Take a step unless its test holds already. Give the server's reason if it is refused."""
     with suppress(DBAPIError), connection.begin_nested() as trial:
         holds = connection.exec_driver_sql(f"SELECT {test}").scalar()

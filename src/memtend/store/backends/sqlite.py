@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,9 @@ from memtend.model.errors import SourceError
 from memtend.model.settings import JOURNAL_FILE
 from memtend.store.backends.protocol import Backend, BusyError, Mode, driver_of
 from memtend.store.migrations import version_table
-from memtend.store.prepared import Prepared, Rows, Values
 
 _WAIT_MILLISECONDS = 600_000  # outlasts the vacuum of a large store
-_NOTE_WAIT_MILLISECONDS = 100
+_BEST_EFFORT_WAIT_MILLISECONDS = 100
 _SWITCH_ATTEMPTS = 50
 _MAPPED_BYTES = 1 << 30
 _CACHE_KIBIBYTES = 64 << 10
@@ -41,37 +40,27 @@ class Sqlite(Backend):
             "sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1, pool_use_lifo=True
         )
 
-    def connect(self, noting: bool = False) -> Connection:
+    def connect(self, best_effort: bool = False) -> Connection:
         connection = self.engine.connect()
-        if connection.info.get("noting", False) != noting:
-            connection.info["noting"] = noting
-            _set_patience(driver_of(connection), noting=noting)
+        if connection.info.get("best_effort", False) != best_effort:
+            connection.info["best_effort"] = best_effort
+            _set_waiting(driver_of(connection), best_effort=best_effort)
         return connection
 
     @contextmanager
     def transaction(self, mode: Mode, actor: Actor | None) -> Iterator[Connection]:
-        with self.connect(noting=mode == "best_effort") as connection:
+        with self.connect(best_effort=mode == "best_effort") as connection:
             # A deferred transaction that starts to write fails at once if another has written since.
             driver_of(connection).execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
             with connection.begin():
                 yield connection
 
-    def query(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
-        with closing(self.engine.raw_connection()) as pooled:
-            try:
-                return query.send(pooled, self.engine.dialect, values)()
-            except sqlite3.OperationalError:  # the connection may still have a note's little patience
-                return None
-
-    def make_ready(self) -> None:
+    def before_migration(self) -> None:
         with self.engine.connect() as connection:
             tables = inspect(connection).get_table_names()
             if tables and version_table.name not in tables:
                 raise SourceError(f"{self.location} is another program's SQLite database, not memtend's.")
-            _start_logging_ahead(driver_of(connection))
-
-    def secure(self, connection: Connection) -> None:
-        """The file's permissions are its only wall."""
+            _enable_wal(driver_of(connection))
 
     @contextmanager
     def lock(self, name: str, wait: bool) -> Iterator[None]:
@@ -89,9 +78,6 @@ class Sqlite(Backend):
         finally:
             lock.release()
 
-    def lock_transaction(self, connection: Connection, name: str) -> None:
-        """A write transaction keeps out every other already."""
-
     def load(
         self, connection: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]
     ) -> None:
@@ -100,16 +86,13 @@ class Sqlite(Backend):
             f"INSERT INTO {table.name} ({','.join(names)}) VALUES ({marks})", rows
         )
 
-    def together(self, connection: Connection) -> AbstractContextManager[object]:
-        return nullcontext()
-
     def scrub(self, connection: Connection) -> list[str]:
         driver = driver_of(connection)
         driver.execute("VACUUM")
         busy, _, _ = driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         return [f"{self.location}-wal, which another process is still reading"] if busy else []
 
-    def explain(self, error: BaseException) -> SourceError:
+    def translate_error(self, error: BaseException) -> SourceError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             remedy = (
@@ -124,9 +107,6 @@ class Sqlite(Backend):
             return BusyError(f"Another process has kept {self.location} locked for too long.")
         return SourceError(f"Cannot use {self.location}: {error}.")
 
-    def close(self) -> None:
-        self.engine.dispose()
-
     def _create_file(self) -> None:
         if self._read_only:
             raise SourceError(f"{self.location} does not exist.")
@@ -137,26 +117,26 @@ class Sqlite(Backend):
             raise SourceError(f"Cannot create {self.location}: {error.strerror}.") from error
 
     def _connect(self) -> sqlite3.Connection:
-        address = f"{self._path.as_uri()}?{self._access()}"
+        address = f"{self._path.as_uri()}?{self._open_mode()}"
         driver = sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
-        _set_patience(driver, noting=False)
+        _set_waiting(driver, best_effort=False)
         driver.executescript(
             f"PRAGMA query_only = {self._read_only}; PRAGMA secure_delete = ON;"
             f"PRAGMA mmap_size = {_MAPPED_BYTES}; PRAGMA cache_size = -{_CACHE_KIBIBYTES};"
         )
         return driver
 
-    def _access(self) -> str:
+    def _open_mode(self) -> str:
         if not self._read_only:
             return "mode=rw"
         if Path(f"{self._path}-wal").exists():
             return "mode=ro"  # on closing, a writable connection would fold the log into the file
-        # A read-only connection would leave an empty log behind; a writable one tidies up.
+        # A read-only connection would leave an empty log behind; a writable one removes it.
         writable = os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)
         return "mode=rw" if writable else "immutable=1"
 
 
-def _start_logging_ahead(driver: Any) -> None:
+def _enable_wal(driver: Any) -> None:
     # When two processes switch at once, SQLite fails one of them without waiting.
     for _ in range(_SWITCH_ATTEMPTS):
         with suppress(sqlite3.OperationalError):
@@ -166,6 +146,6 @@ def _start_logging_ahead(driver: Any) -> None:
     driver.execute("PRAGMA journal_mode = WAL").close()
 
 
-def _set_patience(driver: sqlite3.Connection, *, noting: bool) -> None:
-    driver.execute(f"PRAGMA busy_timeout = {_NOTE_WAIT_MILLISECONDS if noting else _WAIT_MILLISECONDS}")
-    driver.execute(f"PRAGMA synchronous = {'NORMAL' if noting else 'FULL'}")
+def _set_waiting(driver: sqlite3.Connection, *, best_effort: bool) -> None:
+    wait, sync = (_BEST_EFFORT_WAIT_MILLISECONDS, "NORMAL") if best_effort else (_WAIT_MILLISECONDS, "FULL")
+    driver.executescript(f"PRAGMA busy_timeout = {wait}; PRAGMA synchronous = {sync}")

@@ -24,7 +24,7 @@ from memtend.store.schema.search import keywords, namespaces, vectors
 from memtend.store.schema.types import Key, Vector
 
 LARGE = 5_000  # fewer memories load in about a tenth of a second
-_NOMINEES = 100
+_CANDIDATES = 100
 _matches = table(
     "keyword_matches", column("memory", Key), column("namespace", Key), column("terms", ARRAY(Integer))
 )
@@ -49,18 +49,18 @@ def find_candidates(
     connection: Connection,
     owners: Sequence[str],
     names: Sequence[str],
-    question: RankingQuery,
+    query: RankingQuery,
     size: int,
     limit: int,
 ) -> tuple[set[str], TermStatistics]:
-    count = _NOMINEES + limit
-    set_up(connection, question.terms, count)
+    count = _CANDIDATES + limit
+    configure_search(connection, query.terms, count)
     ids: set[str] = set()
-    for model, vector in question.vectors.items():
+    for model, vector in query.vectors.items():
         ids.update(connection.scalars(nearest(owners, names, model, vector.tobytes(), count)))
-    groups = connection.execute(matching(names, question.terms, count)).all() if question.terms else []
+    groups = connection.execute(matching(names, query.terms, count)).all() if query.terms else []
     frequencies = {
-        term: sum(group.size for group in groups if group.pattern[n]) for n, term in enumerate(question.terms)
+        term: sum(group.size for group in groups if group.pattern[n]) for n, term in enumerate(query.terms)
     }
     weights = inverse_document_frequency(list(frequencies.values()), size).tolist()
     ranked = sorted(
@@ -70,7 +70,7 @@ def find_candidates(
     return ids, TermStatistics(size, frequencies)
 
 
-def set_up(connection: Connection, terms: Sequence[int], count: int) -> None:
+def configure_search(connection: Connection, terms: Sequence[int], count: int) -> None:
     settings = {
         "memtend.terms": f"{{{','.join(map(str, terms))}}}",
         "hnsw.ef_search": str(min(count, 1000)),

@@ -28,15 +28,15 @@ _FAR_FUTURE = 1e12
 
 @cache
 def entries(dialect: str) -> Select[Any]:
-    """The query whose rows a shelf takes."""
+    """The query whose rows an index takes."""
 
     def seconds(moment: ColumnElement[Any]) -> ColumnElement[Any]:
         if dialect == "sqlite":
             return (func.julianday(moment) - 2440587.5) * 86400
         return cast(extract("epoch", moment), Float)
 
-    ways: Any = hidden(datetime.now(UTC))  # only "expired" depends on the time, and the shelf works that out
-    place = and_(namespaces.c.owner == memories.c.owner, namespaces.c.name == memories.c.namespace)
+    states: Any = hidden(datetime.now(UTC))  # only "expired" depends on the time, and `visible` decides that
+    of_namespace = and_(namespaces.c.owner == memories.c.owner, namespaces.c.name == memories.c.namespace)
     current = and_(
         vectors.c.memory == memories.c.id,
         vectors.c.model == namespaces.c.model,
@@ -44,15 +44,15 @@ def entries(dialect: str) -> Select[Any]:
     )
     return select(
         memories.c.id,
-        reduce(add, (case((ways[way], flag), else_=0) for way, flag in _FLAGS.items())),
+        reduce(add, (case((states[state], flag), else_=0) for state, flag in _FLAGS.items())),
         func.coalesce(seconds(memories.c.expires_at), _FAR_FUTURE),
         seconds(stated_at),
         keywords.c.terms,
-        case((ways["archived"], memories.c.text)),  # they are in no index
+        case((states["archived"], memories.c.text)),  # they are in no index
         namespaces.c.model,
         vectors.c.vector,
     ).select_from(
-        memories.outerjoin(namespaces, place)
+        memories.outerjoin(namespaces, of_namespace)
         .outerjoin(keywords, keywords.c.memory == memories.c.id)
         .outerjoin(vectors, current)
     )
@@ -93,7 +93,7 @@ class RecallIndex:
     def __init__(self) -> None:
         self.ids: list[str] = []
         self.positions: dict[str, int] = {}
-        self.spaces: dict[str, QuantisedVectors] = {}
+        self.vectors_by_model: dict[str, QuantisedVectors] = {}
         self.stated = GrowingArray(np.float64)
         self.lengths = GrowingArray(np.float32)
         self._flags = GrowingArray(np.uint8)
@@ -114,26 +114,26 @@ class RecallIndex:
         ]
         lengths = [len(some) // 4 for some in all_terms]
         self.lengths.extend(lengths)
-        holders = np.repeat(np.arange(positions.start, positions.stop), lengths)
-        self.postings.extend(np.frombuffer(b"".join(all_terms), np.int32), holders)
+        positions_of_terms = np.repeat(np.arange(positions.start, positions.stop), lengths)
+        self.postings.extend(np.frombuffer(b"".join(all_terms), np.int32), positions_of_terms)
         for model in set(models):
             self._add_vectors(
                 model, [(positions[n], v) for n, v in enumerate(given) if v and models[n] == model]
             )
 
-    def showing(self, include: Collection[str], now: datetime) -> Mask:
-        left_out = _OUTDATED + sum(flag for way, flag in _FLAGS.items() if way not in include)
+    def visible(self, include: Collection[str], now: datetime) -> Mask:
+        left_out = _OUTDATED + sum(flag for state, flag in _FLAGS.items() if state not in include)
         shown: Mask = self._flags.values & left_out == 0
         return shown if "expired" in include else shown & (self._expiries.values > now.timestamp())
 
-    def holding(self, ids: Collection[str]) -> Mask:
+    def mask_of(self, ids: Collection[str]) -> Mask:
         mask = np.zeros(len(self.ids), np.bool_)
         mask[[self.positions[id] for id in ids if id in self.positions]] = True
         return mask
 
     def _add_vectors(self, model: str, found: list[tuple[int, bytes]]) -> None:
-        if found and model not in self.spaces:
-            self.spaces[model] = QuantisedVectors(len(found[0][1]) // 4)
+        if found and model not in self.vectors_by_model:
+            self.vectors_by_model[model] = QuantisedVectors(len(found[0][1]) // 4)
         # A vector of another width is drift, which the check of that name reports.
-        if fitting := [pair for pair in found if len(pair[1]) == self.spaces[model].width * 4]:
-            self.spaces[model].extend(*zip(*fitting, strict=True))
+        if fitting := [pair for pair in found if len(pair[1]) == self.vectors_by_model[model].width * 4]:
+            self.vectors_by_model[model].extend(*zip(*fitting, strict=True))

@@ -1,4 +1,4 @@
-"""Which entries of a shelf have which terms."""
+"""Which entries of an index have which terms."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -20,8 +20,8 @@ class Occurrences(NamedTuple):
 
 
 class _Sorted:
-    def __init__(self, terms: NDArray[np.int32], holders: NDArray[np.int32]) -> None:
-        pairs, times = np.unique(terms.astype(np.int64) << 32 | holders, return_counts=True)
+    def __init__(self, terms: NDArray[np.int32], positions: NDArray[np.int32]) -> None:
+        pairs, times = np.unique(terms.astype(np.int64) << 32 | positions, return_counts=True)
         self._terms, self._positions = (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
         self._times = times.astype(np.float32)
 
@@ -37,24 +37,24 @@ class Postings:
     """The earlier terms are sorted. Those added since are scanned, until that has cost as much as a sort."""
 
     def __init__(self) -> None:
-        self._terms, self._holders = GrowingArray(np.int32), GrowingArray(np.int32)
+        self._terms, self._positions = GrowingArray(np.int32), GrowingArray(np.int32)
         self._sort()
 
-    def extend(self, terms: NDArray[np.int32], holders: NDArray[np.int64]) -> None:
+    def extend(self, terms: NDArray[np.int32], positions: NDArray[np.int64]) -> None:
         self._terms.extend(terms)
-        self._holders.extend(holders)
+        self._positions.extend(positions)
 
     def find(self, terms: Sequence[int]) -> Occurrences:
         if self._scanned > _SCANS_TO_A_SORT * len(self._terms.values):
             self._sort()
         wanted = np.array(terms, np.int32)
         found = self._sorted.find(wanted)
-        later, holders = self._terms.values[self._settled :], self._holders.values[self._settled :]
+        later = self._terms.values[self._sorted_count :]
         if not len(later):
             return found
         self._scanned += len(later)
         matching = np.isin(later, wanted)
-        more = _Sorted(later[matching], holders[matching]).find(wanted)
+        more = _Sorted(later[matching], self._positions.values[self._sorted_count :][matching]).find(wanted)
         return Occurrences(
             np.concatenate((found.terms, more.terms)),
             np.concatenate((found.positions, more.positions)),
@@ -62,5 +62,5 @@ class Postings:
         )
 
     def _sort(self) -> None:
-        self._sorted = _Sorted(self._terms.values, self._holders.values)
-        self._settled, self._scanned = len(self._terms.values), 0
+        self._sorted = _Sorted(self._terms.values, self._positions.values)
+        self._sorted_count, self._scanned = len(self._terms.values), 0

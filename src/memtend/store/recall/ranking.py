@@ -1,4 +1,4 @@
-"""Scoring a shelf for a query: cosine, plus BM25, plus a little for being recent."""
+"""Scoring an index for a query: cosine, plus BM25, plus a little for being recent."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from memtend.text.embedders.protocol import Vectors
 KEYWORD_WEIGHT = 0.5  # what matching all the query's terms is worth, in cosine
 RECENCY_WEIGHT = 0.02
 _HALF_LIFE_SECONDS = 180 * 86400
-_SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b
+_K1, _B = 1.2, 0.75  # BM25's parameters
 _RANK_OFFSET = 60  # of reciprocal rank fusion
 
 Scores = NDArray[np.float32]
@@ -21,7 +21,7 @@ Scores = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class TermStatistics:
-    """Of all the memories searched, where a shelf holds only the likely ones."""
+    """Of all the memories searched, where an index holds only the likely ones."""
 
     count: int
     frequencies: Mapping[int, int]
@@ -35,8 +35,8 @@ class RankingQuery:
 
 
 def rank(
-    shelf: RecallIndex,
-    question: RankingQuery,
+    index: RecallIndex,
+    query: RankingQuery,
     searched: Mask,
     allowed: Mask,
     limit: int,
@@ -45,11 +45,11 @@ def rank(
     """Give the best of `allowed`. How rare a term is, is judged among `searched`."""
     if not allowed.any():
         return []
-    keyword = _keyword_scores(shelf, question.terms, searched, known)
+    keyword = _keyword_scores(index, query.terms, searched, known)
     cosines = [
-        (space.positions.values, space.cosines(question.vectors[model]))
-        for model, space in shelf.spaces.items()
-        if model in question.vectors and len(question.vectors[model]) == space.width
+        (stored.positions.values, stored.cosines(query.vectors[model]))
+        for model, stored in index.vectors_by_model.items()
+        if model in query.vectors and len(query.vectors[model]) == stored.width
     ]
     depth = 2 * limit + 100  # leaves recency room to reorder
     if len(cosines) > 1:
@@ -59,9 +59,9 @@ def rank(
     best = _best(scores, allowed, depth)
     if len(best) > limit:  # of the rest, only those that recency could lift are worth ordering
         best = best[scores[best] >= scores[best[limit - 1]] - RECENCY_WEIGHT]
-    ages = np.maximum(question.now.timestamp() - shelf.stated.values[best], 0)
+    ages = np.maximum(query.now.timestamp() - index.stated.values[best], 0)
     final = scores[best] + RECENCY_WEIGHT * 0.5 ** (ages / _HALF_LIFE_SECONDS)
-    ranked = sorted(zip(final.tolist(), map(shelf.ids.__getitem__, best.tolist()), strict=True), reverse=True)
+    ranked = sorted(zip(final.tolist(), map(index.ids.__getitem__, best.tolist()), strict=True), reverse=True)
     return [(id, score) for score, id in ranked[:limit]]
 
 
@@ -71,23 +71,21 @@ def inverse_document_frequency(frequencies: ArrayLike, count: int) -> NDArray[np
 
 
 def _keyword_scores(
-    shelf: RecallIndex, terms: Sequence[int], searched: Mask, known: TermStatistics | None
+    index: RecallIndex, terms: Sequence[int], searched: Mask, known: TermStatistics | None
 ) -> Scores:
     """BM25 as a share of what the query could score, so that it weighs alike in stores of any size."""
-    lengths = shelf.lengths.values
+    lengths = index.lengths.values
     count = int(np.count_nonzero(searched))
     usual_length = max(float((lengths * searched).sum()) / count, 1)
-    which, positions, times = shelf.postings.find(terms)
+    which, positions, times = index.postings.find(terms)
     if known:
         frequencies = np.array([known.frequencies[term] for term in terms])
     else:
         frequencies = np.bincount(which[searched[positions]], minlength=len(terms))
     weights = inverse_document_frequency(frequencies, known.count if known else count)
     weights /= weights @ (frequencies > 0) or 1
-    damping = (
-        _SATURATION * (1 - _LENGTH_EFFECT) + _SATURATION * _LENGTH_EFFECT / usual_length * lengths[positions]
-    )
-    gains = (weights * (_SATURATION + 1))[which] * times / (times + damping)
+    damping = _K1 * (1 - _B) + _K1 * _B / usual_length * lengths[positions]
+    gains = (weights * (_K1 + 1))[which] * times / (times + damping)
     return np.bincount(positions, gains, len(lengths)).astype(np.float32)
 
 

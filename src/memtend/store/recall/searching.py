@@ -23,9 +23,9 @@ from memtend.store.schema.memories import memories
 from memtend.store.terms import terms_of
 
 _QUERY_TERMS = 64
-# Loading a shelf costs as much as many recalls through the indexes, so a process waits to see them come.
+# Loading an index costs as much as many recalls through PostgreSQL's, so a short-lived process loads none.
 _RECALLS_BEFORE_LOADING = 3
-_LARGEST_SHELF = 1_000_000
+_LARGEST_LOADED = 1_000_000
 _SPARE_CANDIDATES = 200
 
 
@@ -48,22 +48,22 @@ class HybridSearch:
         self._depth = limit + _SPARE_CANDIDATES if self._conditions else limit
         self._degraded: str | None = None
 
-    def run(self, shelves: IndexCache) -> Hits:
-        kept = shelves.of(self._actor.user, self._wanted.namespace)
-        hits = self._through_indexes(kept)
+    def run(self, cache: IndexCache) -> Hits:
+        cached = cache.of(self._actor.user, self._wanted.namespace)
+        hits = self._in_postgres(cached)
         if len(hits) < self._limit:
-            hits = self._on_shelf(kept)
+            hits = self._in_memory(cached)
         hits.degraded = self._degraded
         return hits
 
-    def _on_shelf(self, kept: CachedIndex) -> Hits:
-        with kept.lock:
-            kept.refresh(self._database, self._actor)
-            models = list(kept.shelf.spaces)
-        question = self._question(models)
-        with kept.lock:
-            shown = kept.shelf.showing(self._include, self._now)
-            ranked = ranking.rank(kept.shelf, question, shown, shown, self._depth)
+    def _in_memory(self, cached: CachedIndex) -> Hits:
+        with cached.lock:
+            cached.refresh(self._database, self._actor)
+            models = list(cached.index.vectors_by_model)
+        query = self._ranking_query(models)
+        with cached.lock:
+            shown = cached.index.visible(self._include, self._now)
+            ranked = ranking.rank(cached.index, query, shown, shown, self._depth)
         hits = self._fetch(ranked)
         if len(hits) == self._limit or len(ranked) < self._depth:
             return hits
@@ -73,30 +73,30 @@ class HybridSearch:
         )
         with self._database.reading(self._actor) as connection:
             ids = connection.scalars(passing).all()
-        with kept.lock:
-            shown = kept.shelf.showing(self._include, self._now)
-            ranked = ranking.rank(kept.shelf, question, shown, shown & kept.shelf.holding(ids), self._depth)
+        with cached.lock:
+            shown = cached.index.visible(self._include, self._now)
+            ranked = ranking.rank(cached.index, query, shown, shown & cached.index.mask_of(ids), self._depth)
         return self._fetch(ranked)
 
-    def _through_indexes(self, kept: CachedIndex) -> Hits:
-        if self._database.dialect != "postgresql" or kept.shelf.ids or "archived" in self._include:
+    def _in_postgres(self, cached: CachedIndex) -> Hits:
+        if self._database.dialect != "postgresql" or cached.index.ids or "archived" in self._include:
             return Hits()
         from memtend.store.recall import candidates
 
-        place = (self._actor.reads, self._wanted.namespace)
+        scope = (self._actor.reads, self._wanted.namespace)
         with self._database.reading(self._actor) as connection:
-            model, size = candidates.indexed_model(connection, *place) or ("", 0)
-        kept.recalls += 1
-        if not model or (kept.recalls > _RECALLS_BEFORE_LOADING and size <= _LARGEST_SHELF):
+            model, size = candidates.indexed_model(connection, *scope) or ("", 0)
+        cached.recalls += 1
+        if not model or (cached.recalls > _RECALLS_BEFORE_LOADING and size <= _LARGEST_LOADED):
             return Hits()
-        question = self._question([model])
+        query = self._ranking_query([model])
         with self._database.reading(self._actor) as connection:
-            ids, statistics = candidates.find_candidates(connection, *place, question, size, self._depth)
-            shelf = fill(RecallIndex(), connection, entries("postgresql").where(memories.c.id.in_(ids)))
-        shown = shelf.showing(self._include, self._now)
-        return self._fetch(ranking.rank(shelf, question, shown, shown, self._depth, statistics))
+            ids, statistics = candidates.find_candidates(connection, *scope, query, size, self._depth)
+            index = fill(RecallIndex(), connection, entries("postgresql").where(memories.c.id.in_(ids)))
+        shown = index.visible(self._include, self._now)
+        return self._fetch(ranking.rank(index, query, shown, shown, self._depth, statistics))
 
-    def _question(self, models: Sequence[str]) -> RankingQuery:
+    def _ranking_query(self, models: Sequence[str]) -> RankingQuery:
         terms = list(dict.fromkeys(array("i", terms_of(self._query, as_query=True))))[:_QUERY_TERMS]
         if self._vector is not None and len(models) > 1:
             raise UsageError("These namespaces use several models, so one vector cannot search them.")
@@ -114,7 +114,7 @@ class HybridSearch:
                 logging.getLogger("memtend").warning("%s Recall used keywords alone.", error)
 
     def _fetch(self, ranked: Sequence[tuple[str, float]]) -> Hits:
-        """The database has the last word, so nothing forgotten a moment ago is given."""
+        """The rows are checked again, so nothing forgotten a moment ago is given."""
         scores = dict(ranked)
         if self._conditions:
             with self._database.reading(self._actor) as connection:

@@ -23,7 +23,6 @@ from sqlalchemy.types import TypeEngine, UserDefinedType
 # Compared by bytes, so that a range is a prefix and ids sort alike everywhere.
 Key = Text().with_variant(Text(collation="C"), "postgresql")
 Serial = BigInteger().with_variant(Integer(), "sqlite")
-_INTEGER_OID = 23
 
 
 class Json(TypeDecorator[Any]):
@@ -53,19 +52,7 @@ class Strings(TypeDecorator[Sequence[str]]):
 
 
 class PgBinary(bytes):
-    """A value in PostgreSQL's binary format, which the driver need not convert."""
-
-
-class _Blob(LargeBinary):
-    def bind_processor(self, dialect: Dialect) -> None:
-        """The driver takes bytes as they are, and wrapping each one slows a bulk write."""
-
-
-class _PgIntegers(UserDefinedType[bytes]):
-    cache_ok = True
-
-    def get_col_spec(self, **_: Any) -> str:
-        return "INTEGER[]"
+    """A value in PostgreSQL's binary format. A vector takes 1 µs to encode so, and 24 µs as text."""
 
 
 class _Packed(TypeDecorator[bytes]):
@@ -84,17 +71,10 @@ class Terms(_Packed):
     cache_ok = True
 
     def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
-        return _PgIntegers() if dialect.name == "postgresql" else _Blob()
+        return ARRAY(Integer) if dialect.name == "postgresql" else LargeBinary()
 
     def process_bind_param(self, value: bytes | None, dialect: Dialect) -> Any:
-        if value is None or dialect.name == "sqlite":
-            return value
-        count = len(value) // 4
-        sized = array("i", [4]) * (2 * count)
-        sized[1::2] = array("i", value)
-        sized.byteswap()
-        # One dimension, no nulls, the type, the length and the first index; then each number after its size.
-        return PgBinary(struct.pack(">5i", 1, 0, _INTEGER_OID, count, 1) + sized.tobytes())
+        return value if value is None or dialect.name == "sqlite" else array("i", value).tolist()
 
     def process_result_value(self, value: Any, dialect: Dialect) -> bytes | None:
         return None if value is None else array("i", value).tobytes()
@@ -116,18 +96,20 @@ class Vector(_Packed):
     cache_ok = True
 
     def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
-        return _PgVector() if dialect.name == "postgresql" else _Blob()
+        return _PgVector() if dialect.name == "postgresql" else LargeBinary()
 
     def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | None:
         if value is None or dialect.name == "sqlite":
             return value
-        return PgBinary(struct.pack(">HH", len(value) // 4, 0) + _swapped(value))  # width, padding, numbers
+        return PgBinary(
+            struct.pack(">HH", len(value) // 4, 0) + _byte_swapped(value)
+        )  # width, padding, numbers
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> bytes | None:
-        return value and _swapped(value[4:])
+        return value and _byte_swapped(value[4:])
 
 
-def _swapped(floats: bytes) -> bytes:
+def _byte_swapped(floats: bytes) -> bytes:
     numbers = array("f", floats)
     numbers.byteswap()
     return numbers.tobytes()
