@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import memtend
-from memtend.engine import apply
 from memtend.service.checkup import Checkup
 from memtend.service.runs import purge_history
 from memtend.service.store import open_store
@@ -53,8 +52,7 @@ def test_a_killed_redaction_leaves_nothing_in_task_history(in_store, embedder, h
         if in_store:
             store.import_from(written)
         with monkeypatch.context() as killing, pytest.raises(Killed):
-            killing.setattr(apply, "clear_remnants", die)
-            killing.setattr("memtend.engine.recover.clear_remnants", die)
+            killing.setattr("memtend.history.erasure.after_redaction", die)
             memtend.fix(source, only="secret", include="secret")
         with Checkup([source], {}) as checkup:
             checkup.recover()

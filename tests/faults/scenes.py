@@ -131,7 +131,9 @@ class Fix:
         self.plan = self.fix(dry_run=True).plan
         assert len(self.plan.findings) >= 3
         with Checkup([target.location], target.options) as checkup:
-            assert not checkup.workspace.journal.runs()  # it is made now, or most kills would land in that
+            assert (
+                not checkup.workspace.journals.main.runs()
+            )  # it is made now, or most kills would land in that
 
     def fix(self, **options):
         place = {"namespace": "default"} if self.target.store else {}
@@ -147,7 +149,7 @@ class Fix:
         assert set(self.target.texts()) == set(FACTS)
         with Checkup([self.target.location], self.target.options) as checkup:
             [source] = checkup.sources
-            pending = checkup.workspace.journal_of(source).pending(source.address.key)
+            pending = checkup.workspace.journals.of(source.journal()).pending(source.address.key)
             checkup.recover()
         self.target.require_whole_fixes()
         return None if pending else self.target.texts()

@@ -13,7 +13,7 @@ from memtend.model.errors import UsageError
 from memtend.text.display import counted
 
 if TYPE_CHECKING:
-    from memtend.history.shown import ShownVersions
+    from memtend.history.shown import ShownFindings
     from memtend.model.finding import Finding
     from memtend.model.run import Outcome
     from memtend.service.reviews import Filters, Reviews
@@ -57,7 +57,7 @@ def _list(
     with _opened() as queue:
         page = queue.reviews.page(**filters, limit=limit, offset=offset)
         probable = sum(count.likely for count in queue.reviews.counts(**filters))
-        queue.shown.note(page.items)
+        queue.shown.save_versions("review", page.items)
     if format == "json":
         listed = [finding_dict(finding, finding.source) for finding in page.items]
         print_json({"total": page.total, "likely": probable, "findings": listed})
@@ -87,7 +87,7 @@ def accept(
         if any(finding.fix and finding.fix.destroys for finding in chosen):
             warn_of_redaction()
         confirm(f"Make {counted(len(chosen), 'fix')}?", yes=yes)
-        queue.shown.note(chosen[:FIRST_FIXES])
+        queue.shown.save_versions("review", chosen[:FIRST_FIXES])
         _end(queue.reviews.accept(ids, destroy=True, by_name=not (check or run or likely)))
 
 
@@ -129,7 +129,7 @@ def dismiss(findings: Several = None, check: Check = None, run: Run = None) -> N
 
 class _Queue(NamedTuple):
     reviews: "Reviews"
-    shown: "ShownVersions"
+    shown: "ShownFindings"
 
     def choose(self, findings: Sequence[str] | None, **filters: "Unpack[Filters]") -> list[str]:
         """Each at the version given, else at the one last listed here, else as the filter finds it."""
@@ -143,18 +143,17 @@ class _Queue(NamedTuple):
         )
         if not (ids := list(named | found)):
             raise UsageError("No such finding waits for review.")
-        listed = self.shown.of(ids)
+        listed = self.shown.versions("review", ids)
         versions = ((id, named.get(id) or listed.get(id) or found.get(id)) for id in ids)
         return [f"{id}@{version}" if version else id for id, version in versions]
 
 
 @contextmanager
 def _opened() -> Iterator[_Queue]:
-    from memtend.history.shown import ShownVersions
     from memtend.service.reviews import Reviews
 
     with maintained() as maintenance, maintenance.context.workspace() as workspace:
-        yield _Queue(Reviews(maintenance), ShownVersions(workspace.cache, "review"))
+        yield _Queue(Reviews(maintenance), workspace.shown)
 
 
 def _print(finding: "Finding") -> None:

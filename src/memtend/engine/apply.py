@@ -7,10 +7,9 @@ from msgspec.structs import replace
 
 from memtend.engine.credentials import Credentials
 from memtend.engine.recording import concealed, described
-from memtend.engine.recover import writing
-from memtend.engine.remnants import clear_remnants, mask_copies
+from memtend.engine.recover import scrub, writing
 from memtend.engine.workspace import Workspace
-from memtend.history.erasure import mask_sessions
+from memtend.history import erasure
 from memtend.history.journal import JournalEntry, fixes_of, image_hash
 from memtend.history.placeholders import Concealer
 from memtend.model.chunking import chunks
@@ -102,7 +101,7 @@ class Fixer:
         """Undo takes a vanished namespace for an erased user, unless it was this run that emptied it."""
         if self._shrunk and not self._outcome.failures:
             emptied = self._shrunk - {namespace.name for namespace in self._source.namespaces()}
-            self._workspace.journal_of(self._source).mark_emptied(self._run.id, self._key, emptied)
+            self._workspace.journals.of(self._source.journal()).mark_emptied(self._run.id, self._key, emptied)
 
     def _capture(self, fixes: Sequence[Fix]) -> tuple[Capture, list[JournalEntry]]:
         """The edits to write, and the entries to journal."""
@@ -129,7 +128,8 @@ class Fixer:
 
     def _write_once(self, fixes: Sequence[Fix]) -> None:
         source, run, destroys = self._source, self._run, fixes[0].destroys
-        listing = self._workspace.journal
+        journals, own = self._workspace.journals, source.journal()
+        listing = journals.main
         with writing(self._workspace, source, self._outcome.done) as journal:
             elsewhere = journal.database.location != listing.database.location
             with source.lock():
@@ -138,25 +138,25 @@ class Fixer:
                     if elsewhere:
                         listing.begin(run, source.address)
                     if destroys:
-                        mask_copies(self._workspace, source, capture.secrets)
+                        erasure.before_redaction(journals, source.address, own, capture.secrets)
                     with journal.database.transaction():
                         journal.begin(run, source.address)
                         entries = journal.record(self._key, entries)
                     source.apply(capture.edits)
-                    if destroys and source.journal():
-                        mask_sessions(journal.database, capture.secrets, journal.owner)
+                    if destroys and own:
+                        erasure.mask_sessions(own, capture.secrets)
                 # In the source's own transaction, a batch is never seen pending.
-                settled = source.journal() is not None and not destroys
-                if settled:
-                    journal.settle(self._key, entries)
+                finished = own is not None and not destroys
+                if finished:
+                    journal.finish(self._key, entries)
             if entries and destroys:
-                found = clear_remnants(self._workspace, source, capture.secrets)
+                found = scrub(self._workspace, source, capture.secrets)
                 self._outcome.unreachable += [copy for copy in found if copy not in self._outcome.unreachable]
-            if not settled:
-                journal.settle(self._key, entries)
+            if not finished:
+                journal.finish(self._key, entries)
         done = fixes_of(entries)
         if elsewhere:
-            listing.tally(run.id, self._key, len(done), len(done) if destroys else 0)
+            listing.add_counts(run.id, self._key, len(done), len(done) if destroys else 0)
         accounted = {*done, *(skipped.fix for skipped in capture.skipped)}
         self._outcome.done += done
         self._outcome.skipped += capture.skipped

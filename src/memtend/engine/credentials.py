@@ -39,7 +39,7 @@ class Credentials:
         self._holders: defaultdict[object, dict[str, list[Memory]]] = defaultdict(dict)
         self._learnt: set[tuple[str, str]] = set()
         self._is_complete = False
-        if (clean := workspace.clean.get(source.address.key)) and not self._written_since(clean.at):
+        if (clean := workspace.secret_free.get(source.address.key)) and not self._written_since(clean.at):
             self._learnt, self._is_complete = set(clean.namespaces), clean.whole
 
     def learn(self, namespaces: Collection[tuple[str | None, str]]) -> None:

@@ -50,17 +50,17 @@ def _successor(address: Address, sources: Sequence[Source], *, is_alone: bool) -
 
 @contextmanager
 def _moving(workspace: Workspace, run: str, old: Address, source: Source) -> Iterator[Address]:
-    journal = workspace.journal_of(source)
-    entries = list(journal.standing(run, old.key))
+    journal = workspace.journals.of(source.journal())
+    entries = list(journal.undoable(run, old.key))
     new, renames = source.address, _Renames()
     if isinstance(source, FileSource):
         new, renames = _destination(old, source, [Path(e.edit.unit) for e in entries if e.edit.after])
-    journals = workspace.journals(source)
+    journals = workspace.journals.existing(source.journal())
     _move(journals, run, old, new, renames)
     try:
         yield new
     finally:
-        if [entry.id for entry in journal.standing(run, new.key)] == [entry.id for entry in entries]:
+        if [entry.id for entry in journal.undoable(run, new.key)] == [entry.id for entry in entries]:
             _move(journals, run, new, old, {after: before for before, after in renames.items()})
 
 

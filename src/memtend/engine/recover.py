@@ -1,15 +1,15 @@
 """After a kill or a failure, making each fix of the interrupted batch whole or absent."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace as replace_entry
 
 from msgspec.structs import replace
 
-from memtend.engine.remnants import clear_remnants
 from memtend.engine.reverse import groups, reversal, write
 from memtend.engine.workspace import Workspace
+from memtend.history import erasure
 from memtend.history.journal import Journal, JournalEntry, fixes_of, image_hash
 from memtend.history.placeholders import Revealed
 from memtend.model.errors import ChangedError, MemtendError
@@ -23,11 +23,11 @@ def recover_all(workspace: Workspace, sources: Sequence[Source]) -> None:
     """Finish what a killed run left, before anything is planned from a half-written source."""
     named = {source.address.key for source in sources}
     for source in sources:
-        for journal in workspace.journals(source):
+        for journal in workspace.journals.existing(source.journal()):
             with journal.lock(source.address.key):
                 _recover(workspace, source, journal)
     # The same files may have been reached by another path. Servers are contacted only when named.
-    for journal in workspace.journals():
+    for journal in workspace.journals.existing():
         for address in journal.pending_sources():
             if address.key not in named and "://" not in address.location:
                 with (
@@ -41,7 +41,7 @@ def recover_all(workspace: Workspace, sources: Sequence[Source]) -> None:
 @contextmanager
 def writing(workspace: Workspace, source: Source, done: list[str]) -> Iterator[Journal]:
     """Hold a source's journal for one batch. If the batch fails, its whole fixes are added to `done`."""
-    journal = workspace.journal_of(source)
+    journal = workspace.journals.of(source.journal())
     with journal.lock(source.address.key):
         _recover(workspace, source, journal)
         try:
@@ -51,6 +51,12 @@ def writing(workspace: Workspace, source: Source, done: list[str]) -> Iterator[J
             with suppress(MemtendError, OSError):
                 done += _recover(workspace, source, journal, refused=isinstance(error, ChangedError))
             raise
+
+
+def scrub(workspace: Workspace, source: Source, secrets: Collection[str]) -> Sequence[str]:
+    """Clear what a redaction leaves in free pages and caches, and name what is out of reach."""
+    erasure.after_redaction(workspace.journals, source.journal(), secrets)
+    return source.scrub(secrets)
 
 
 def _recover(workspace: Workspace, source: Source, journal: Journal, *, refused: bool = False) -> list[str]:
@@ -65,9 +71,9 @@ def _recover(workspace: Workspace, source: Source, journal: Journal, *, refused:
         for group in groups(pending):
             (whole if _finish(source, group, current, refused) else absent).extend(group)
     if any(entry.before_hash for entry in pending):
-        for copy in clear_remnants(workspace, source, ()):
+        for copy in scrub(workspace, source, ()):
             logging.getLogger("memtend").warning("An interrupted redaction did not reach %s.", visible(copy))
-    journal.settle(source.address.key, whole, absent)
+    journal.finish(source.address.key, whole, absent)
     return fixes_of(whole)
 
 

@@ -18,7 +18,8 @@ from memtend.checks.registry import NAMES, checks, load
 from memtend.engine.findings_cache import MASKING_CHECK, find_secrets, run_cached_checks, run_checks
 from memtend.engine.fix_policy import guarded
 from memtend.engine.scan_cache import ScanCache
-from memtend.engine.workspace import Clean, Workspace
+from memtend.engine.workspace import SecretFree, Workspace
+from memtend.history import dismissals
 from memtend.model.digest import digest
 from memtend.model.errors import NotFoundError, SourceError
 from memtend.model.finding import SEVERITIES, Finding, Unchecked
@@ -73,7 +74,9 @@ def scan(
         if not scope.observe and (known := cache.recall()):
             inventories.append(known[0])
             results += known[1]
-            workspace.clean[source.address.key] = Clean(began, set(), whole)  # or it would not be cached
+            workspace.secret_free[source.address.key] = SecretFree(
+                began, set(), whole
+            )  # or it would not be cached
             continue
         inventories.append(inventory := Inventory(source=source.name, address=source.address))
         found: list[Finding | Unchecked] = []
@@ -88,7 +91,9 @@ def scan(
             found.sort(key=lambda each: load(each.check).order if isinstance(each, Finding) else 0)
             cache.keep(inventory, found, answers)
             clean = {place for place in leaky if not leaky[place]}
-            workspace.clean[source.address.key] = Clean(began, clean, whole and len(clean) == len(leaky))
+            workspace.secret_free[source.address.key] = SecretFree(
+                began, clean, whole and len(clean) == len(leaky)
+            )
         except SourceError as error:
             failures.append(error)
             found.append(Unchecked(source.name, str(error)))
@@ -219,16 +224,18 @@ def _report(
     findings = [result for result in results if isinstance(result, Finding)]
     order = {check: number for number, check in enumerate(dict.fromkeys(f.check for f in findings))}
     findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), order[finding.check]))
-    troubled = {finding.source for finding in findings}
-    asked = [source for source in sources if source.address.key in troubled]
-    quiet = {finding for source in asked for finding in workspace.quiet(source)}
-    undone = {source.address.key: workspace.quiet(source, "undone") for source in asked}
+    dismissed, undone = set[str](), dict[str, set[str]]()
+    for source in sources:
+        if any(finding.source == source.address.key for finding in findings):
+            key, own = source.address.key, source.journal()
+            dismissed |= dismissals.read(workspace.journals, key, own)
+            undone[key] = dismissals.read(workspace.journals, key, own, "undone")
     findings = [left_to_person(f) if was_undone(f, undone.get(f.source, set())) else f for f in findings]
     unchecked = dict.fromkeys(result for result in results if isinstance(result, Unchecked))
     return Report(
         sources=inventories,
-        findings=[finding for finding in findings if quiet.isdisjoint((finding.id, finding.other_id))],
-        quiet=[finding for finding in findings if not quiet.isdisjoint((finding.id, finding.other_id))],
+        findings=[finding for finding in findings if not dismissals.is_dismissed(finding, dismissed)],
+        quiet=[finding for finding in findings if dismissals.is_dismissed(finding, dismissed)],
         unchecked=[_masked(item) for item in unchecked],
     )
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace as replace_entry
-from itertools import product
 
 from msgspec.structs import replace
 
@@ -36,12 +35,11 @@ def undo(
     sources: Sequence[Source] = (),
     progress: Progress = silent,
     fixes: Sequence[str] = (),
-    queues: Sequence[Database] = (),
 ) -> Outcome:
     """Restore what a run changed, or what the `fixes` did. Sources not among `sources` are reopened.
 
     What clashes stays in the journal, so the undo can be tried again. The findings go back into
-    the review `queues` that have their source.
+    the review queue, if it has their source.
     """
     outcome = Outcome(run=run.id)
     given = {source.address.key: source for source in sources}
@@ -54,7 +52,7 @@ def undo(
                 undoers.append(_Undoer(workspace, source, run, outcome))
             except (MemtendError, OSError) as error:
                 outcome.failures.append(f"{address.key}: {error}")
-        held = [fix for undoer in undoers for fix in undoer.standing()] if fixes else []
+        held = [fix for undoer in undoers for fix in undoer.undoable()] if fixes else []
         try:
             wanted = {match_id(prefix, held) for prefix in fixes}
         except NotFoundError as error:
@@ -66,11 +64,12 @@ def undo(
         for undoer in undoers:
             undoer.undo(wanted, progress)
         if outcome.exit_code == 0 and wanted.issuperset(held):
-            for journal in (*workspace.journals(), *(undoer.journal for undoer in undoers)):
+            for journal in (*workspace.journals.existing(), *(undoer.journal for undoer in undoers)):
                 journal.mark_undone(run.id)
-        for undoer, queue in product(undoers, queues):
+        for undoer in undoers:
             with suppress(MemtendError, OSError):  # the next scan finds them too
-                undoer.requeue(queue)
+                if queue := workspace.journals.store:
+                    undoer.requeue(queue.database)
     return outcome
 
 
@@ -79,16 +78,16 @@ class _Undoer:
 
     def __init__(self, workspace: Workspace, source: Source, run: Run, outcome: Outcome) -> None:
         self._workspace, self._source, self._run, self._outcome = workspace, source, run, outcome
-        self._key, self.journal = source.address.key, workspace.journal_of(source)
-        workspace.clean.pop(self._key, None)
+        self._key, self.journal = source.address.key, workspace.journals.of(source.journal())
+        workspace.secret_free.pop(self._key, None)
         self._credentials = Credentials(workspace, source)
         self._present: set[str] = set()
         self._remade: frozenset[str] = frozenset()
         self._checks: set[str] = set()  # of the fixes that were taken back
         self._namespaces: set[Namespace | None] = set()
 
-    def standing(self) -> list[str]:
-        return fixes_of(self.journal.standing(self._run.id, self._key))
+    def undoable(self) -> list[str]:
+        return fixes_of(self.journal.undoable(self._run.id, self._key))
 
     def undo(self, wanted: Collection[str], progress: Progress) -> None:
         """With none `wanted`, all are."""
@@ -144,9 +143,9 @@ class _Undoer:
                     journalled = journal.record(self._key, hidden)
                     write(source, reversing)
                 if source.journal():
-                    journal.settle(self._key, journalled)
+                    journal.finish(self._key, journalled)
             if not source.journal():
-                journal.settle(self._key, journalled)
+                journal.finish(self._key, journalled)
         undone = fixes_of(reversing)
         self._outcome.done += [fix for fix in undone if fix not in self._remade]
         again = self._remade.intersection(undone)
@@ -215,8 +214,8 @@ class _Undoer:
         versions = {alias: version for version, alias in credentials.aliases().items()}
         made = [replace(each, fix=with_versions(each.fix, versions)) for each in made] if versions else made
         Fixer(workspace, self._source, self._run, outcome).make(made)
-        for journal in workspace.journals(self._source):  # the run has counted them before
-            journal.tally(self._run.id, self._key, -len(outcome.done), 0)
+        for journal in workspace.journals.existing(self._source.journal()):  # the run has counted them before
+            journal.add_counts(self._run.id, self._key, -len(outcome.done), 0)
         self._outcome.failures += outcome.failures
         self._outcome.skipped += [
             Skipped(skipped.fix, f"it came back too, and could not be made again: {skipped.reason}")

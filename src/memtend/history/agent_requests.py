@@ -3,21 +3,16 @@
 import msgspec
 
 from memtend.history import review_queue
-from memtend.model.access import Actor
+from memtend.history.journal import Journal
 from memtend.model.finding import Finding
 from memtend.model.fix import Change, Fix, Retire, Rewrite, Target
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Capabilities
 from memtend.store import auditing
 from memtend.store.rows import Row, record_of
-from memtend.store.schema.journal import quiet
 from memtend.store.writer import Writer
 
 CHECK = "agent-request"
-
-
-def is_protected(actor: Actor, row: Row) -> bool:
-    return row["status"] == "confirmed" and not actor.is_person
 
 
 def target_of(row: Row) -> Target:
@@ -44,9 +39,7 @@ def ask(writer: Writer, action: str, rows: list[Row], *changes: Change) -> str:
         key=" ".join([action, *(change.text for change in changes if isinstance(change, Rewrite))]),
     )
     body = msgspec.to_builtins(finding)
-    if not writer.connection.execute(
-        quiet.select().filter_by(finding=finding.id, reason="dismissed")
-    ).first():
+    if not Journal(writer.database).dismissed(finding.id):
         review_queue.put(
             writer.database, [msgspec.convert(redact(body, secrets_in([body])), Finding)], run=CHECK
         )

@@ -1,25 +1,103 @@
-"""The one query of every check, made without SQLAlchemy, whose import takes longer than a small check."""
+"""The findings that a person has dismissed, and those whose fix was undone.
 
+A dismissal is written where `check` reads it (the source's own journal, or else the local one) and in
+the store, for its review queue and its tasks.
+"""
+
+import logging
 import sqlite3
-from contextlib import closing
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from memtend.history.journals import Journals, distinct
+from memtend.model.errors import MemtendError
+from memtend.model.finding import Finding
+from memtend.model.source import Address
+
+if TYPE_CHECKING:
+    from memtend.history.journal import Journal
 
 # Starts the key of an undone finding, so that dismissing it, and taking that back, leaves it undone.
 UNDONE = "undone:"
 
-
-def key_of(finding: str) -> str:
-    """An undone one ends with its source, since two sources may hold the same text."""
-    return finding.removeprefix(UNDONE).partition(" ")[0]
+_OwnJournals = Mapping[str, "Journal | None"]  # by source
 
 
-def quiet(journal: Path, source: str, reason: str) -> set[str] | None:
-    """`Journal.quiet`, or None if only opening the journal in full can tell, or can name the fault."""
-    if not journal.exists():
-        return set()
+class FindingKey(NamedTuple):
+    """As much of a finding as dismissing it takes."""
+
+    id: str
+    source: str
+    owner: str
+    other_id: str = ""
+
+
+def is_dismissed(finding: Finding, dismissed: Set[str]) -> bool:
+    return finding.id in dismissed or finding.other_id in dismissed
+
+
+def read(journals: Journals, source: str, own: "Journal | None", reason: str = "dismissed") -> set[str]:
+    """The ids of a source's dismissed findings, or the ids and subjects of its "undone" ones.
+
+    The configured store is not opened for this, so that `check` stays quick.
+    """
+    keys, store = _read_local(journals, source, reason), journals.store if journals.given_store else None
+    if store and reason == "dismissed":  # it may have been taken back on another machine
+        keys -= store.marked(source, "restored")
+    keys = keys.union(*(journal.marked(source, reason) for journal in distinct([own, store])))
+    # An undone one ends with its source, since two sources may hold the same text.
+    return {key.removeprefix(UNDONE).partition(" ")[0] for key in keys}
+
+
+def add(journals: Journals, findings: Sequence[Finding | FindingKey], own: _OwnJournals) -> None:
+    for source in {finding.source for finding in findings}:
+        owners = {finding.id: finding.owner for finding in findings if finding.source == source}
+        for journal in distinct([own.get(source) or journals.local, _reachable_store(journals)]):
+            journal.mark(source, owners, "dismissed")
+
+
+def remove(journals: Journals, findings: Sequence[Finding | FindingKey], own: _OwnJournals) -> None:
+    ids = [id for finding in findings for id in (finding.id, finding.other_id) if id]
+    for journal in distinct([*own.values(), *journals.existing(), _reachable_store(journals)]):
+        journal.restore(ids)
+
+
+def copy_to_store(store: "Journal", source: str, findings: Iterable[Finding], dismissed: Set[str]) -> None:
+    """Hide queued findings that were dismissed without this store, such as before it existed."""
+    missing = dismissed - store.marked(source, "dismissed")
+    owners = {id: f.owner for f in findings for id in (f.id, f.other_id) if id in missing}
+    store.mark(source, owners, "dismissed")
+
+
+def recorded(journals: Journals, prefix: str) -> Iterator[tuple[FindingKey, Address | None]]:
+    """The queued or dismissed findings whose id starts so, with their source's address if it is queued."""
+    from memtend.history import review_queue, scans
+
+    store = _reachable_store(journals)
+    for journal in distinct([*journals.existing(), store]):
+        yield from ((key, None) for key in journal.dismissed(prefix))
+    if store:
+        with store.database.reading() as connection:
+            for f in review_queue.starting_with(connection, prefix):
+                yield FindingKey(f.id, f.source, f.owner, f.other_id), scans.address(connection, f.source)
+
+
+def _reachable_store(journals: Journals) -> "Journal | None":
     try:
-        with closing(sqlite3.connect(f"{journal.resolve().as_uri()}?mode=rw", uri=True)) as database:
-            query = "SELECT finding FROM quiet WHERE source = ? AND reason = ?"
-            return {key_of(row[0]) for row in database.execute(query, [source, reason])}
-    except sqlite3.Error:
+        return journals.store
+    except MemtendError as error:
+        logging.getLogger("memtend").warning("The review queue was not reached: %s", error)
+        journals.store = None
         return None
+
+
+def _read_local(journals: Journals, source: str, reason: str) -> set[str]:
+    """Every `check` makes this query, and importing SQLAlchemy takes longer than a small check."""
+    if not journals.local_path.exists():
+        return set()
+    uri = f"{journals.local_path.resolve().as_uri()}?mode=rw"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as database:
+        rows = database.execute("SELECT finding FROM quiet WHERE source = ? AND reason = ?", [source, reason])
+        return {finding for (finding,) in rows}
+    return journals.local.marked(source, reason)  # opening it in full names the fault

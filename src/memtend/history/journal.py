@@ -1,4 +1,4 @@
-"""The journal: runs, the edits that they made, and the findings that are kept quiet."""
+"""The journal: runs, the edits that they made, and the findings that were dismissed or undone."""
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -11,7 +11,8 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Row, Select, bindparam, delete, func, insert, or_, select, update
 
-from memtend.history.dismissals import UNDONE, key_of
+from memtend.history.dismissals import UNDONE, FindingKey
+from memtend.model.chunking import chunks
 from memtend.model.digest import digest
 from memtend.model.run import Detail, MadeFix, Run, new_run_id
 from memtend.model.source import Address, Edit, Image
@@ -68,7 +69,7 @@ class Journal:
                 {"run": run.id, "source": address.key, "address": encoded, "fixes": 0, "redactions": 0},
             )
 
-    def tally(self, run: str, source: str, fixes: int, redactions: int) -> None:
+    def add_counts(self, run: str, source: str, fixes: int, redactions: int) -> None:
         columns = run_sources.c
         with self.database.transaction() as connection:
             connection.execute(
@@ -98,7 +99,7 @@ class Journal:
             connection.execute(insert(edits), [_row(entry, source, batch) for entry in numbered])
         return numbered
 
-    def settle(self, source: str, whole: Sequence[JournalEntry], absent: Sequence[JournalEntry] = ()) -> None:
+    def finish(self, source: str, whole: Sequence[JournalEntry], absent: Sequence[JournalEntry] = ()) -> None:
         """End a pending batch. Only what can still be undone keeps its images."""
         undoing = [entry for entry in whole if entry.undoes]
         redacting = [entry for entry in whole if entry.before_hash]
@@ -115,7 +116,7 @@ class Journal:
                 connection.execute(delete(edits).where(this), [{"entry": entry} for entry in spent])
             if lasting or redacting:
                 redactions = len(fixes_of(redacting))
-                self.tally(whole[0].run, source, len(fixes_of(lasting)) + redactions, redactions)
+                self.add_counts(whole[0].run, source, len(fixes_of(lasting)) + redactions, redactions)
             owners = {
                 f"{UNDONE}{key} {source}": entry.edit.owner
                 for entry in undoing
@@ -123,7 +124,7 @@ class Journal:
                 for key in keys
                 if key not in entry.detail.remade
             }
-            self.silence(source, owners, "undone")
+            self.mark(source, owners, "undone")
 
     def pending(self, source: str) -> list[JournalEntry]:
         return self._entries(edits.c.source == source, edits.c.state == "pending")
@@ -142,7 +143,7 @@ class Journal:
     def batch(self, batch: str) -> list[JournalEntry]:
         return self._entries(edits.c.batch == batch, edits.c.state == "done")
 
-    def standing(self, run: str, source: str) -> Iterator[JournalEntry]:
+    def undoable(self, run: str, source: str) -> Iterator[JournalEntry]:
         """A run's edits that are still to be undone, oldest first."""
         for batch in reversed(self.batches(run, source)):
             yield from self.batch(batch)
@@ -174,7 +175,7 @@ class Journal:
     ) -> None:
         """Point a run at a source's new place. `moved` gives an entry with its new paths."""
         with self.database.transaction() as connection:
-            for entry in map(moved, list(self.standing(run, old.key))):
+            for entry in map(moved, list(self.undoable(run, old.key))):
                 values = {
                     "source": new.key,
                     "unit": entry.edit.unit,
@@ -198,7 +199,7 @@ class Journal:
         with self.database.transaction() as connection:
             return connection.execute(query).rowcount
 
-    def silence(self, source: str, owners: dict[str, str], reason: str) -> None:
+    def mark(self, source: str, owners: dict[str, str], reason: str) -> None:
         """Note findings as dismissed or undone. `owners` maps each finding's id to its owner."""
         shared = {"source": source, "reason": reason, "since": datetime.now(UTC)}
         if rows := [{"finding": finding, "owner": owner, **shared} for finding, owner in owners.items()]:
@@ -208,15 +209,22 @@ class Journal:
                     adding.on_conflict_do_update(index_elements=["finding"], set_={"reason": reason}), rows
                 )
 
-    def unsilence(self, finding: str) -> None:
+    def restore(self, findings: Sequence[str]) -> None:
+        """Take dismissals back. The rows stay, to overrule the copies in other machines' journals."""
         with self.database.transaction() as connection:
-            connection.execute(delete(quiet).filter_by(finding=finding, reason="dismissed"))
+            for part in chunks(findings):
+                these = update(quiet).filter_by(reason="dismissed").where(quiet.c.finding.in_(part))
+                connection.execute(these.values(reason="restored"))
 
-    def quiet(self, source: str, reason: str = "dismissed") -> set[str]:
-        """The ids of dismissed findings, or the ids and subjects of undone ones."""
+    def marked(self, source: str, reason: str) -> set[str]:
         with self.database.reading() as connection:
-            found = connection.scalars(select(quiet.c.finding).filter_by(source=source, reason=reason))
-            return {key_of(row) for row in found}
+            return set(connection.scalars(select(quiet.c.finding).filter_by(source=source, reason=reason)))
+
+    def dismissed(self, prefix: str) -> list[FindingKey]:
+        query = select(quiet.c.finding, quiet.c.source, quiet.c.owner).filter_by(reason="dismissed")
+        with self.database.reading() as connection:
+            rows = connection.execute(query.where(quiet.c.finding.startswith(prefix, autoescape=True)))
+            return [FindingKey(*row) for row in rows]
 
     def _addresses(self, query: Select[Any]) -> list[Address]:
         with self.database.reading() as connection:

@@ -4,17 +4,19 @@ A body begins with the finding's version, which is read without the rest. That b
 finding for a while, so that one which leaves the queue and comes back changed is known to have changed.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
 from msgspec.structs import asdict, replace
-from sqlalchemy import ColumnElement, Connection, Text, case, delete, exists, false, func, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Text, case, delete, false, func, or_, select, update
 
 from memtend.model.chunking import chunks
 from memtend.model.finding import SEVERITIES, VERSION_LENGTH, Finding, QueuedFinding
 from memtend.model.records import Page
+from memtend.model.snapshot import FINDING_ID_LENGTH
 from memtend.model.tasks import FindingCount
 from memtend.store.database import Database
 from memtend.store.paging import page_of
@@ -22,10 +24,8 @@ from memtend.store.schema.journal import findings, quiet
 
 Condition = ColumnElement[bool]
 
-_DISMISSED = exists().where(quiet.c.finding == findings.c.id, quiet.c.reason == "dismissed")
 _REMOVED = findings.c.severity == ""
 _REMOVED_KEPT = timedelta(days=30)
-_SHOWN = ~_DISMISSED & ~_REMOVED
 _WORST_FIRST = case({severity: rank for rank, severity in enumerate(SEVERITIES)}, value=findings.c.severity)
 # The column `safety` says "safe" only in rows from before findings had versions. A model may have
 # judged those, so they count as likely.
@@ -36,6 +36,10 @@ _VERSIONED = findings.c.body.startswith(_START)
 _HEAD_LENGTH = len(f'{_START}{"0" * VERSION_LENGTH}","revised":false')
 _HEAD = func.substr(findings.c.body, 1, _HEAD_LENGTH, type_=Text) + "}"
 _HEAD_OR_BODY = case((_VERSIONED, _HEAD), else_=findings.c.body)
+# It has no column, and follows the head. In a body that lacks it, this cuts out something that is no id.
+_OTHER_ID = func.substr(findings.c.body, _HEAD_LENGTH + len(',"other_id":"') + 1, FINDING_ID_LENGTH)
+_DISMISSED_IDS = select(quiet.c.finding).filter_by(reason="dismissed")
+_DISMISSED = findings.c.id.in_(_DISMISSED_IDS) | _OTHER_ID.in_(_DISMISSED_IDS)
 
 
 class _Head(msgspec.Struct):
@@ -106,10 +110,10 @@ def _safety(finding: Finding) -> str | None:
 def _body(finding: Finding, earlier: _Head | None, can_archive: bool) -> str:
     version = finding.version
     revised = earlier is not None and (earlier.revised or earlier.version != version)
-    rest = {name: getattr(finding, name) for name in Finding.__struct_fields__} | {"can_archive": can_archive}
+    rest = {name: getattr(finding, name) for name in ("other_id", *Finding.__struct_fields__)}
     # "true" is padded, so that every head has one length.
     head = f'{_START}{version}","revised":{str(revised).lower():5}'
-    return f"{head},{msgspec.json.encode(rest).decode()[1:]}"
+    return f"{head},{msgspec.json.encode(rest | {'can_archive': can_archive}).decode()[1:]}"
 
 
 def _decode(body: str) -> QueuedFinding:
@@ -143,12 +147,18 @@ def matching(
     namespace: str | None = None,
     safety: str | None = None,
     likely: bool = False,
+    dismissed: bool | None = None,
     **equal: str | None,
 ) -> list[Condition]:
-    """`equal` may name a source, owner, severity or run. Likely fixes are among those for review."""
+    """`equal` may name a source, owner, severity or run. Likely fixes are among those for review.
+
+    Readers give `dismissed`. Without it, dismissed and removed findings match too, as erasing needs.
+    """
     conditions = [findings.c[name] == value for name, value in equal.items() if value is not None]
     if safety is not None:
         conditions.append({"safe": _SAFE, "review": ~_SAFE}.get(safety, false()))
+    if dismissed is not None:
+        conditions += [~_REMOVED, _DISMISSED if dismissed else ~_DISMISSED]
     if likely:
         conditions.append(_LIKELY)
     if check:
@@ -161,16 +171,11 @@ def matching(
     return conditions
 
 
-def at(source: str, owner: str, namespace: str) -> list[Condition]:
-    """The index needs an owner. That of a source without users is stored as none."""
-    return [findings.c.source == source, findings.c.owner.in_((owner, "")), findings.c.namespace == namespace]
-
-
 def page(
     connection: Connection, *conditions: Condition, limit: int, offset: int
 ) -> Page[tuple[QueuedFinding, str]]:
     """The worst first, each with the user who owns it."""
-    query = select(findings.c.id).where(_SHOWN, *conditions)
+    query = select(findings.c.id).where(*conditions)
     query = query.order_by(_WORST_FIRST, findings.c.check_name, findings.c.id)
     ids = page_of(connection, query, limit, offset, lambda row: str(row["id"]))
     found = get(connection, ids.items)
@@ -179,26 +184,44 @@ def page(
 
 def versions(connection: Connection, *conditions: Condition) -> dict[str, str]:
     """By id, the worst first."""
-    return {id: head.version for id, head in _heads(connection, _SHOWN, *conditions).items()}
+    return {id: head.version for id, head in _heads(connection, *conditions).items()}
 
 
 def get(
-    connection: Connection, wanted: Sequence[str], *conditions: Condition, dismissed: bool = False
+    connection: Connection, wanted: Sequence[str], *conditions: Condition
 ) -> dict[str, tuple[QueuedFinding, str]]:
-    query = select(findings.c.id, findings.c.body, findings.c.owner).where(
-        _DISMISSED & ~_REMOVED if dismissed else _SHOWN, *conditions
-    )
+    query = select(findings.c.id, findings.c.body, findings.c.owner).where(*conditions)
     parts = (connection.execute(query.where(findings.c.id.in_(part))) for part in chunks(wanted))
     return {id: (_decode(body), owner) for part in parts for id, body, owner in part}
+
+
+def starting_with(connection: Connection, prefix: str) -> list[QueuedFinding]:
+    query = select(findings.c.body).where(~_REMOVED, findings.c.id.startswith(prefix, autoescape=True))
+    return list(map(_decode, connection.scalars(query)))
 
 
 def counts(connection: Connection, *conditions: Condition) -> list[FindingCount]:
     groups = (findings.c.check_name, findings.c.severity)
     tiers = (func.count(case((tier, 1))) for tier in (_SAFE, _LIKELY))
-    query = select(*groups, func.count(), *tiers).where(_SHOWN, *conditions).group_by(*groups)
+    query = select(*groups, func.count(), *tiers).where(*conditions).group_by(*groups)
     found = [FindingCount(*row) for row in connection.execute(query)]
     ranks: Sequence[Any] = SEVERITIES
     return sorted(found, key=lambda count: (ranks.index(count.severity), count.check))
+
+
+def remove_fixed(database: Database, fixed: Sequence[Finding]) -> None:
+    """Other findings on the changed memories go too. The next scan finds those that still hold."""
+    changed: defaultdict[tuple[str, str, str], set[str]] = defaultdict(set)
+    for f in fixed:
+        changed[f.source, f.owner, f.namespace].update(
+            target.ref for target in (f.fix.alters if f.fix else ())
+        )
+    with database.transaction() as connection:
+        remove(connection, [finding.id for finding in fixed])
+        for (source, owner, namespace), refs in changed.items():
+            # The index needs an owner. That of a source without users is stored as none.
+            here = (findings.c.owner.in_((owner, "")), findings.c.namespace == namespace)
+            remove_about(connection, refs, findings.c.source == source, *here)
 
 
 def remove(connection: Connection, unwanted: Sequence[str]) -> None:
@@ -212,8 +235,10 @@ def _remove(connection: Connection, *conditions: Condition) -> None:
     connection.execute(removal.where(*conditions, ~_REMOVED))
 
 
-def about(connection: Connection, refs: Collection[str], *conditions: Condition) -> list[str]:
-    """The ids of the findings that quote any of these memories."""
+def remove_about(connection: Connection, refs: Collection[str], *conditions: Condition) -> int:
+    """Remove the findings that quote any of these memories, and give their number."""
     decode, wanted = msgspec.json.Decoder(_Subjects).decode, set(refs)
     rows = connection.execute(select(findings.c.id, findings.c.body).where(*conditions)) if wanted else ()
-    return [id for id, body in rows if any(memory.ref in wanted for memory in decode(body).memories)]
+    found = [id for id, body in rows if any(memory.ref in wanted for memory in decode(body).memories)]
+    remove(connection, found)
+    return len(found)

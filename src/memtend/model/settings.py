@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 Positive = Annotated[int, Meta(gt=0)]
 
-JOURNAL_FILE = "journal.db"  # under the home folder
+JOURNAL_FILE, CACHE_FILE = "journal.db", "cache.db"  # under the home folder
 
 
 class _Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

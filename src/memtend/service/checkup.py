@@ -10,12 +10,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from memtend.checks.registry import NAMES, load
-from memtend.engine.dismiss import remember_shown
 from memtend.engine.plan import plan as plan_fixes
 from memtend.engine.scan import ScanScope, scan
 from memtend.engine.workspace import Workspace
-from memtend.history.shown import ShownVersions
-from memtend.model.errors import MemtendError, UsageError
+from memtend.history import dismissals
+from memtend.model.errors import ChangedError, MemtendError, UsageError
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.progress import Progress, silent
 from memtend.model.report import Report
@@ -99,52 +98,53 @@ class Checkup:
                     settings, source_options(options), opened, everywhere=everywhere
                 )
             self._opened = opened.pop_all()
-        self._shown, self._is_check = ShownVersions(self.workspace.cache, "check"), everywhere
+        self._is_check = everywhere
 
     def recover(self) -> None:
-        if any(self.workspace.journals(source) for source in self.sources):
+        if any(self.workspace.journals.existing(source.journal()) for source in self.sources):
             from memtend.engine.recover import recover_all
 
             recover_all(self.workspace, self.sources)
 
     def scan(self, progress: Progress = silent) -> Report:
         report = scan(self.workspace, self.sources, self.scope, progress)
-        remember_shown(self.workspace, report, self.scope)
+        shown, findings = self.workspace.shown, [*report.findings, *report.quiet]
+        view = (self.scope.only, self.scope.namespace, self.scope.sample)
+        shown.save_sources([each.address for each in report.sources], view, findings, self.workspace.cache)
         if self._is_check:  # `fix` scans too, but shows only what it plans
-            self._shown.note(finding for finding in (*report.findings, *report.quiet) if finding.fix)
+            shown.save_versions("check", (finding for finding in findings if finding.fix))
         return replace(report, unchecked=[*self._unopened, *report.unchecked])
 
     def plan(self, report: Report, include: str | Sequence[str] = (), *, likely: bool = False) -> Plan:
         """A finding that is named by its id must be as the last `check` or plan showed it."""
         plan = plan_fixes(report, names := _listed(include), likely=likely)
         if names:  # no check's name is the start of an id
-            self._shown.require_unchanged([f for f in plan.findings if f.id.startswith(tuple(names))])
-            self._shown.note(plan.findings)
+            named = {f.id: f.version for f in plan.findings if f.id.startswith(tuple(names))}
+            for id, _ in self.workspace.shown.versions("check", named).items() - named.items():
+                raise ChangedError(
+                    f"Finding {id} has changed since it was shown, so nothing was fixed."
+                    " `memtend check` shows it as it is now."
+                )
+            self.workspace.shown.save_versions("check", plan.findings)
         return plan
 
     def dismiss(self, findings: Sequence[Finding]) -> None:
-        for source in self.sources:
-            owners = {f.id: f.owner for f in findings if f.source == source.address.key}
-            if owners:
-                self.workspace.journal_of(source).silence(source.address.key, owners, "dismissed")
+        own = {source.address.key: source.journal() for source in self.sources}
+        dismissals.add(self.workspace.journals, findings, own)
 
     def apply(self, plan: Plan, progress: Progress = silent) -> Outcome:
         if not plan.findings:
             return Outcome()
         from memtend.engine.apply import apply
+        from memtend.history import review_queue
 
         outcome = apply(self.workspace, plan, self.sources, progress=progress)
-        self._leave_review_queue(outcome.done)
+        # A task may have queued the same findings. If its store is out of reach, a scan drops them.
+        with suppress(MemtendError):
+            if store := self.workspace.journals.store:
+                with store.database.transaction() as connection:
+                    review_queue.remove(connection, outcome.done)
         return outcome
-
-    def _leave_review_queue(self, made: Sequence[str]) -> None:
-        """A task may have queued the same findings. If its store is out of reach, a scan drops them."""
-        from memtend.history import erasure, review_queue
-
-        with suppress(MemtendError), erasure.keeping_history(self.workspace.settings.db) as stores:
-            for store in stores:
-                with store.transaction() as connection:
-                    review_queue.remove(connection, made)
 
     def __enter__(self) -> Self:
         return self

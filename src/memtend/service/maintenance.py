@@ -1,17 +1,16 @@
 """A store together with the other sources that it looks after."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memtend.engine.workspace import Workspace
 from memtend.history.journal import Journal
 from memtend.model.access import Actor
 from memtend.model.errors import NotFoundError
 from memtend.model.progress import Progress, silent
-from memtend.model.run import Outcome, Run
+from memtend.model.run import Outcome
 from memtend.model.source import Address, SourceOptions
 from memtend.service.settings import project_root
 from memtend.service.sources import Where, open_named
@@ -74,11 +73,9 @@ class Maintenance:
                     return source
         return opened.enter_context(closing(reopen(address)))
 
-    def journal_of(self, address: Address, actor: Actor, workspace: Workspace, opened: ExitStack) -> Journal:
-        """Only a memtend store keeps its own, so no other source is opened."""
-        if has_users(address):
-            return workspace.journal_of(self.open(address, actor, opened))
-        return workspace.journal
+    def own_journal(self, address: Address, actor: Actor, opened: ExitStack) -> Journal | None:
+        """Only a memtend store keeps one, so no other source is opened."""
+        return self.open(address, actor, opened).journal() if has_users(address) else None
 
     def worker(self, *, beat: float = 1, patience: float = 30) -> "Worker":
         """It looks for work every `beat` seconds, and takes another worker for dead after `patience`."""
@@ -87,32 +84,20 @@ class Maintenance:
 
         return Worker(Runner(self.context), self._do_chores, beat=beat, patience=patience)
 
-    @contextmanager
-    def journalled(self, id: str) -> Iterator[tuple[Run, Workspace] | None]:
-        """The run, if it changed anything, with a workspace on the journal that lists all of it."""
-        settings, shared = self.store.settings, Journal(self.store.database)
-        with Workspace(settings) as local, Workspace(settings, shared) as common:
-            listings = [*((journal, local) for journal in local.journals()), (shared, common)]
-            yield next(
-                ((run, space) for journal, space in listings for run in journal.runs(id) if run.id == id),
-                None,
-            )
-
     def undo(self, store: Store, id: str, progress: Progress = silent) -> Outcome:
         """An admin may undo any run, and a member their own."""
         from memtend.engine.undo import undo
 
         store.require_person("undo")
-        with self.journalled(id) as found, ExitStack() as opened:
-            if found is None:
+        with self.context.workspace() as workspace, ExitStack() as opened:
+            if not (run := workspace.journals.select(id)):
                 raise NotFoundError(f"There is no run {id} that changed anything.")
-            run, workspace = found
             if not store.actor.is_admin and (run.owner != store.actor.user or run.kind != "review"):
                 store.refuse("undo", "Only an admin or the owner may undo another's run.")
             run.require_undoable()
             known = (address for address in run.sources if address.key in self.sources)
             sources = [self.open(address, store.actor, opened) for address in known]
-            return undo(workspace, run, sources, progress, queues=[self.store.database])
+            return undo(workspace, run, sources, progress)
 
     def _do_chores(self, progress: Progress) -> None:
         self.store.finish_killed_purge()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
-from typing import TypedDict, Unpack
+from typing import NoReturn, TypedDict, Unpack
 
 from msgspec.structs import replace
 
@@ -12,7 +12,8 @@ from memtend.engine import decide
 from memtend.engine.apply import apply
 from memtend.engine.plan import match_id, plan_of
 from memtend.engine.recover import recover_all
-from memtend.history import review_queue, scans
+from memtend.history import dismissals, review_queue, scans
+from memtend.history.dismissals import FindingKey
 from memtend.history.journal import Journal
 from memtend.model.errors import ChangedError, NotFoundError, UsageError
 from memtend.model.finding import Finding, QueuedFinding
@@ -40,6 +41,7 @@ class Filters(TypedDict, total=False):
     likely: bool  # only those with a likely fix
     source: str | None
     namespace: str | None
+    dismissed: bool  # list the dismissed findings in place of those that wait
     run: str | None  # that proposed them
 
 
@@ -155,36 +157,29 @@ class Reviews:
         return self._decide("archive", ids, shelving)
 
     def dismiss(self, ids: Ids) -> list[str]:
-        """Keep findings quiet until their text changes."""
+        """Hide findings until their text changes."""
         self._store.require_person("dismiss")
         found = [finding for finding, _ in self._load("dismiss", ids)]
-        with ExitStack() as opened:
-            workspace = opened.enter_context(self._maintenance.context.workspace())
-            for key, address in self._addresses(found).items():
-                owners = {finding.id: finding.owner for finding in found if finding.source == key}
-                Journal(self._database).silence(key, owners, "dismissed")
-                if address != self._maintenance.own:  # where `memtend check` looks
-                    self._maintenance.journal_of(address, self._actor, workspace, opened).silence(
-                        key, owners, "dismissed"
-                    )
+        with self._maintenance.context.workspace() as workspace:
+            dismissals.add(workspace.journals, found, self._own_journals(found, workspace))
         self._log("dismiss", found)
         return [finding.id for finding in found]
 
-    def restore(self, ids: Ids) -> None:
-        """Take a dismissal back, as long as no scan has swept the finding away since."""
+    def restore(self, ids: Ids) -> list[QueuedFinding]:
+        """Take dismissals back. Give the findings that are queued; a scan brings back any others."""
         self._store.require_person("restore")
-        found = [finding for finding, _ in self._load("restore", ids, dismissed=True)]
-        with ExitStack() as opened:
-            workspace = opened.enter_context(self._maintenance.context.workspace())
-            for key, address in self._addresses(found).items():
-                own = (
-                    self._maintenance.open(address, self._actor, opened)
-                    if address.kind == "memtend"
-                    else None
-                )
-                for journal in (Journal(self._database), *workspace.journals(own)):
-                    for finding in (finding for finding in found if finding.source == key):
-                        journal.unsilence(finding.id)
+        wanted, mine = list(_versions(ids)), (self._maintenance.own.key, self._actor.user)
+        with self._database.reading() as connection:
+            queued = review_queue.get(connection, wanted, *self._conditions({"dismissed": True}))
+        found: list[Finding | FindingKey] = [finding for finding, _ in queued.values()]
+        for id in (id for id in wanted if id not in queued):
+            keys = [key for key in Journal(self._database).dismissed(id) if key.id == id]
+            if not (keys and (self._actor.is_admin or (keys[0].source, keys[0].owner) == mine)):
+                self._not_found("restore", id, is_foreign=bool(keys))
+            found += keys
+        with self._maintenance.context.workspace() as workspace:
+            dismissals.remove(workspace.journals, found, self._own_journals(found, workspace))
+        return [self._shown(*item) for item in queued.values()]
 
     def undo(self, run: str) -> Outcome:
         return self._maintenance.undo(self._store, inputs.name(run, "run"))
@@ -199,8 +194,11 @@ class Reviews:
         chosen, unfit = [], [Skipped(id, _OWNERS_ALONE) for id in blind]
         found, shown = [finding for finding, _ in loaded if finding.id not in blind], _versions(ids)
         with ExitStack() as opened:
-            addresses = self._addresses(found)
-            sources = {key: self._maintenance.open(a, self._actor, opened) for key, a in addresses.items()}
+            sources = {}
+            for key, address in self._addresses(found).items():
+                if address is None:
+                    raise NotFoundError(f"{key} is not among the sources.")
+                sources[key] = self._maintenance.open(address, self._actor, opened)
             for finding in found:
                 try:
                     _require_as_shown(finding, shown[finding.id])
@@ -216,23 +214,10 @@ class Reviews:
             outcome = apply(workspace, plan, list(sources.values()), run, progress)
         done = set(outcome.done)
         made = [finding for finding in plan.findings if finding.id in done]
-        self._remove(made)
+        review_queue.remove_fixed(self._database, made)
         self._log(action, made)
         outcome.skipped += [*plan.deferred, *unfit]
         return outcome
-
-    def _remove(self, made: Sequence[Finding]) -> None:
-        """Other findings on the changed memories go too. The next scan finds those that still hold."""
-        changed: dict[tuple[str, str, str], set[str]] = {}
-        for finding in made:
-            refs = changed.setdefault((finding.source, finding.owner, finding.namespace), set())
-            refs.update(target.ref for target in (finding.fix.alters if finding.fix else ()))
-        outdated = [finding.id for finding in made]
-        with self._database.reading() as connection:
-            for place, refs in changed.items():
-                outdated += review_queue.about(connection, refs, *review_queue.at(*place))
-        with self._database.transaction() as connection:
-            review_queue.remove(connection, outdated)
 
     def _log(self, action: str, findings: Sequence[Finding]) -> None:
         with self._database.transaction(self._actor) as connection:
@@ -251,37 +236,41 @@ class Reviews:
         for name in filters.keys() - Filters.__optional_keys__:
             raise TypeError(f"unexpected keyword argument '{name}'")
         check, likely = inputs.names(filters.pop("check", ()), "check"), filters.pop("likely", False)
+        dismissed = bool(filters.pop("dismissed", False))
         wanted = {name: inputs.text(value, name) for name, value in filters.items() if value is not None}
-        return [*review_queue.matching(check=check, likely=likely, **wanted), *self._own_only()]
+        conditions = review_queue.matching(check=check, likely=likely, dismissed=dismissed, **wanted)
+        if not self._actor.is_admin:
+            conditions += review_queue.matching(source=self._maintenance.own.key, owner=self._actor.user)
+        return conditions
 
-    def _own_only(self) -> list[review_queue.Condition]:
-        own = review_queue.matching(source=self._maintenance.own.key, owner=self._actor.user)
-        return [] if self._actor.is_admin else own
-
-    def _load(self, action: str, ids: Ids, *, dismissed: bool = False) -> list[tuple[QueuedFinding, str]]:
-        """Another user's finding is answered like one that does not exist, but counts as a refusal."""
+    def _load(self, action: str, ids: Ids) -> list[tuple[QueuedFinding, str]]:
         wanted = list(_versions(ids))
         with self._database.reading() as connection:
-            found = review_queue.get(connection, wanted, *self._own_only(), dismissed=dismissed)
+            found = review_queue.get(connection, wanted, *self._conditions({}))
             missing = [id for id in wanted if id not in found]
-            foreign = review_queue.get(connection, missing, dismissed=dismissed)
-        if foreign:
-            with self._database.transaction(self._actor) as connection:
-                auditing.log(connection, self._actor, action, refused=True)
+            foreign = review_queue.get(connection, missing, *review_queue.matching(dismissed=False))
         if missing:
-            raise NotFoundError(f"No finding {missing[0]} waits for review.")
+            self._not_found(action, missing[0], is_foreign=bool(foreign))
         return [found[id] for id in wanted]
 
-    def _addresses(self, findings: Sequence[Finding]) -> dict[str, Address]:
+    def _not_found(self, action: str, id: str, *, is_foreign: bool) -> NoReturn:
+        """Another user's finding is answered like one that does not exist, but counts as a refusal."""
+        if is_foreign:
+            with self._database.transaction(self._actor) as connection:
+                auditing.log(connection, self._actor, action, refused=True)
+        raise NotFoundError(f"No finding {id} waits for review.")
+
+    def _addresses(self, findings: Sequence[Finding | FindingKey]) -> dict[str, Address | None]:
         """A source that is not attached is reached only as a task's run reached it."""
-        addresses = {}
-        for key in dict.fromkeys(finding.source for finding in findings):
-            with self._database.reading() as connection:
-                address = self._maintenance.sources.get(key) or scans.address(connection, key)
-            if address is None:
-                raise NotFoundError(f"{key} is not among the sources.")
-            addresses[key] = address
-        return addresses
+        with self._database.reading() as connection:
+            keys = dict.fromkeys(finding.source for finding in findings)
+            return {key: self._maintenance.sources.get(key) or scans.address(connection, key) for key in keys}
+
+    def _own_journals(
+        self, findings: Sequence[Finding | FindingKey], opened: ExitStack
+    ) -> dict[str, Journal | None]:
+        addresses = self._addresses(findings).items()
+        return {key: self._maintenance.own_journal(at, self._actor, opened) for key, at in addresses if at}
 
     def _withheld(self, owner: str) -> bool:
         return owner not in ("", *self._actor.reads)

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from memtend.engine.diff import DiffLine, run_diff
 from memtend.history import scans
-from memtend.history.journal import Journal
 from memtend.model import limits
 from memtend.model.errors import LimitError, MemtendError, UsageError
 from memtend.model.locations import bare_url
@@ -143,15 +142,14 @@ class Tasks(Scheduling):
 
     def changes(self, run: str) -> Iterator[DiffLine]:
         """What a run changed, as far as the journal holds it, without other users' memories."""
-        with self._maintenance.journalled(self._find(run).id) as found, ExitStack() as opened:
-            if found is None:
+        with self._maintenance.context.workspace() as workspace, ExitStack() as opened:
+            if not (listed := workspace.journals.select(self._find(run).id)):
                 return
-            listed, workspace = found
             for address in listed.sources:
-                journal = self._maintenance.journal_of(address, self._actor, workspace, opened)
+                journal = workspace.journals.of(self._maintenance.own_journal(address, self._actor, opened))
                 entries = [
                     entry
-                    for entry in journal.standing(listed.id, address.key)
+                    for entry in journal.undoable(listed.id, address.key)
                     if not has_users(address) or entry.edit.owner in self._actor.reads
                 ]
                 source = None
@@ -189,9 +187,6 @@ class Tasks(Scheduling):
 
     def _with_undos(self, runs: Sequence[TaskRun]) -> list[TaskRun]:
         with self._maintenance.context.workspace() as workspace:
-            journals = (Journal(self._database), *workspace.journals())
-            listed = (
-                found for run in runs if run.applied for journal in journals for found in journal.runs(run.id)
-            )
+            listed = (found for run in runs if run.applied for found in workspace.journals.runs(run.id))
             undone = {found.id: found.undone_at for found in listed if found.undone_at}
         return [replace(run, undone_at=undone.get(run.id)) for run in runs]

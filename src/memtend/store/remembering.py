@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from memtend.history import agent_requests
 from memtend.model.errors import NotFoundError
 from memtend.store import forgetting, lifecycle
-from memtend.store.rows import Row, is_live, is_repeat, read_by, record_of, repeat_key
+from memtend.store.rows import Row, is_live, is_protected, is_repeat, read_by, record_of, repeat_key
 from memtend.store.writer import Writer
 from memtend.text.copies import rank
 
 _FILLED_IN = ("type", "memory_class", "session")
+_Ask = Callable[[Writer, Row, Row], str]  # queues the superseding of a confirmed memory for review
 
 
 @dataclass(slots=True)
@@ -25,7 +25,7 @@ class NewMemory:
 
 
 def remember(
-    writer: Writer, statements: Sequence[NewMemory], add_vectors: Callable[[list[Row]], object]
+    writer: Writer, statements: Sequence[NewMemory], add_vectors: Callable[[list[Row]], object], ask: _Ask
 ) -> None:
     """Write in order. The owners must be claimed and the namespaces open."""
     stored = read_by(writer.connection, "content", {statement.row["content"] for statement in statements})
@@ -57,7 +57,7 @@ def remember(
                 live[repeat_key(row)] = row
         if statement.supersedes and not statement.row["deleted_at"]:
             flush()
-            for old in _supersede(writer, statement):
+            for old in _supersede(writer, statement, ask):
                 if live.get(repeat_key(old), {}).get("id") == old["id"]:
                     live.pop(repeat_key(old)).update(old)
     flush()
@@ -65,7 +65,7 @@ def remember(
 
 def _repeated(writer: Writer, twin: Row, row: Row) -> Row:
     """What saying a text again changes: when it last held, how long it lasts, and any new detail."""
-    if agent_requests.is_protected(writer.actor, twin):
+    if is_protected(writer.actor, twin):
         return {}
     changes = {name: twin[name] or row[name] for name in _FILLED_IN}
     changes["tags"] = list(dict.fromkeys([*twin["tags"], *row["tags"]]))
@@ -91,14 +91,14 @@ def _derive(writer: Writer, row: Row, origins: Sequence[str]) -> None:
     forgetting.derive(writer, row["id"], row["owner"], origins)
 
 
-def _supersede(writer: Writer, statement: NewMemory) -> list[Row]:
+def _supersede(writer: Writer, statement: NewMemory, ask: _Ask) -> list[Row]:
     superseded = []
     for old in _visible(writer, statement.supersedes):
         if old["id"] == statement.row["id"]:
             continue
         lifecycle.require_same_namespace(old, statement.row)
-        if agent_requests.is_protected(writer.actor, old):
-            statement.review += (agent_requests.ask_to_supersede(writer, old, statement.row),)
+        if is_protected(writer.actor, old):
+            statement.review += (ask(writer, old, statement.row),)
         else:
             superseded.append(lifecycle.supersede(writer, old, statement.row))
     return superseded

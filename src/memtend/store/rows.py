@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, Connection, FunctionElement, Select, bindp
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
+from memtend.model.access import Actor
 from memtend.model.chunking import chunks
 from memtend.model.digest import digest
 from memtend.model.records import Record
@@ -152,3 +153,8 @@ BY = {
     name: Prepared(select(memories).where(among(memories.c[name])))
     for name in ("id", "content", "successor", "former_successor")
 }
+
+
+def is_protected(actor: Actor, row: Row) -> bool:
+    """Only a person may change a confirmed memory."""
+    return row["status"] == "confirmed" and not actor.is_person

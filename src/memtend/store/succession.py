@@ -2,9 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
-from memtend.history.agent_requests import is_protected
 from memtend.store.lifecycle import set_status, status_in_use
-from memtend.store.rows import Row, duplicate_key, is_live, read_by
+from memtend.store.rows import Row, duplicate_key, is_live, is_protected, read_by
 from memtend.store.writer import Writer
 
 _LINKS = ("successor", "former_successor")

@@ -76,6 +76,7 @@ class _CheckRun:
         self._consolidating = job.task.name == CONSOLIDATION.name
         self._limit = RetirementLimit(self._now)
         self._blocked: set[str] = set()
+        self._dismissed: list[Finding] = []
 
     def run(self) -> None:
         job, source = self._job, self._source
@@ -94,7 +95,7 @@ class _CheckRun:
             for_review(finding, OVER_LIMIT) if finding.id in self._blocked else finding
             for finding in findings
         ]
-        job.queue_for_review(source, left)
+        job.queue_for_review(source, [*left, *self._dismissed])
         with job.history.database.transaction():
             if job.task.name == SCAN.name:
                 job.history.add_counts(job.run.id, queued=len(left))
@@ -117,24 +118,25 @@ class _CheckRun:
             job.warn(f"Not checked: {item.location}: {item.reason}")
         if rest := report.unchecked[_MOST_UNCHECKED:]:
             job.warn(f"Not checked: {len(rest):,} more in {self._source}.")
-        quiet = job.quiet(self._source)
-        findings = [finding for finding in report.findings if names and finding.id not in quiet]
+        findings = list(report.findings) if names else []
         if self._consolidating:
             places = {place_of(snapshot): snapshot for snapshot in snapshots}
             findings = [self._consolidated(finding, places[place_of(finding)]) for finding in findings]
-        return snapshots, findings + [
-            found for found in self._task_findings(snapshots, quiet) if found.id not in quiet
-        ]
+        dismissed = job.dismissed(self._source)
+        own = list(self._task_findings(snapshots, dismissed))
+        # They are queued too, hidden, so that the queue can list them and bring them back.
+        self._dismissed = [*(report.quiet if names else ()), *(f for f in own if f.id in dismissed)]
+        return snapshots, findings + [found for found in own if found.id not in dismissed]
 
     def _consolidated(self, finding: Finding, snapshot: Snapshot) -> Finding:
         if (check := check_of(finding)) and check.merges:
             return self._rewriter.merge(finding, snapshot)
         return finding
 
-    def _task_findings(self, snapshots: Sequence[Snapshot], quiet: set[str]) -> Iterator[Finding]:
+    def _task_findings(self, snapshots: Sequence[Snapshot], dismissed: set[str]) -> Iterator[Finding]:
         for snapshot in snapshots if archiving.CHECK in self._checks else ():
             yield from guarded(archiving.long_retired(snapshot, self._now), snapshot)
-        for theme in themes.themes(snapshots, quiet, self._now) if themes.CHECK in self._checks else ():
+        for theme in themes.themes(snapshots, dismissed, self._now) if themes.CHECK in self._checks else ():
             yield from guarded([self._rewriter.theme(theme)], theme.snapshot)
 
     def _plan(self, findings: Sequence[Finding], snapshots: Sequence[Snapshot]) -> Plan:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from memtend.engine.apply import apply
 from memtend.engine.workspace import Workspace
-from memtend.history import review_queue
+from memtend.history import dismissals, review_queue
 from memtend.history.journal import Journal, fixes_of
 from memtend.model.errors import MemtendError
 from memtend.model.finding import Finding
@@ -104,10 +104,8 @@ class Job:
         if (warning := mask(warning)) not in self.result.warnings:
             self.result.warnings.append(warning)
 
-    def quiet(self, source: str, reason: str = "dismissed") -> set[str]:
-        """`Journal.quiet`, for what a person decided at the terminal or on the dashboard."""
-        journals = (*self.workspace.journals(self.sources[source]), Journal(self.context.database))
-        return {finding for journal in journals for finding in journal.quiet(source, reason)}
+    def dismissed(self, source: str, reason: str = "dismissed") -> set[str]:
+        return dismissals.read(self.workspace.journals, source, self.sources[source].journal(), reason)
 
     def apply(self, plan: Plan) -> set[str]:
         """Make a plan's fixes, or in a dry run list them. Give the ids of those that were made."""
@@ -134,7 +132,7 @@ class Job:
         """The journal says which of an interrupted attempt's fixes were made."""
         done: set[str] = set()
         for key, source in self.sources.items():
-            done.update(fixes_of(self.workspace.journal_of(source).standing(self.run.id, key)))
+            done.update(fixes_of(self.workspace.journals.of(source.journal()).undoable(self.run.id, key)))
         self._settle(done, {})
 
     def queue_for_review(self, source: str, findings: Sequence[Finding], *, proposals: bool = False) -> None:
@@ -142,6 +140,9 @@ class Job:
         if findings and not self.request.dry_run:
             with self.history.database.transaction():
                 if self.history.add_counts(self.run.id):
+                    dismissals.copy_to_store(
+                        Journal(self.context.database), source, findings, self.dismissed(source)
+                    )
                     review_queue.put(
                         self.context.database,
                         findings,
@@ -154,7 +155,7 @@ class Job:
         """A fix that a person has undone waits for review, whoever proposes it now."""
         blocked: set[str] = set()
         for source in dict.fromkeys(finding.source for finding in plan.findings):
-            undone = self.quiet(source, "undone")
+            undone = self.dismissed(source, "undone")
             again = [f for f in plan.findings if f.source == source and was_undone(f, undone)]
             self.queue_for_review(
                 source, list(map(left_to_person, again)), proposals=self.task.prompt is not None

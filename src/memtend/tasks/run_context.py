@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from memtend.engine.workspace import Workspace
-from memtend.history.journal import Journal
 from memtend.model.access import Actor
 from memtend.model.settings import Settings
 from memtend.model.source import Address
@@ -21,7 +20,7 @@ class RunContext:
     shares_journal: bool = False  # with workers on other machines
 
     def workspace(self) -> Workspace:
-        return Workspace(self.settings, Journal(self.database) if self.shares_journal else None)
+        return Workspace(self.settings, self.database, shared=self.shares_journal)
 
 
 def has_users(address: Address) -> bool:

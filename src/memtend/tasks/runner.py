@@ -215,7 +215,9 @@ class Runner:
                     review_queue.sweep(connection, *covered, before=run.started_at)
                 if run.request.namespace is None:
                     severities: Counter[str] = Counter()
-                    for found in review_queue.counts(connection, *review_queue.matching(source=source)):
+                    for found in review_queue.counts(
+                        connection, *review_queue.matching(source=source, dismissed=False)
+                    ):
                         severities[found.severity] += found.count
                     kept = {
                         name: group

@@ -1,9 +1,9 @@
-"""Results that are dear to compute and safe to lose, by content hash."""
+"""Results that are costly to compute and safe to lose, by content hash."""
 
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -14,37 +14,27 @@ _BUSY_SECONDS = 5
 
 
 class Cache:
-    """Bytes by shelf and key. A cache that cannot be used acts as an empty one."""
+    """Bytes by section and key. A cache that cannot be used acts as an empty one."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._path = path
         self._connection: sqlite3.Connection | None = None
 
-    def get(self, shelf: str, keys: Iterable[str]) -> dict[str, bytes]:
+    def get(self, section: str, keys: Iterable[str]) -> dict[str, bytes]:
         query = (
             "SELECT e.key, e.value FROM json_each(?) AS wanted"
             " CROSS JOIN entries AS e ON e.shelf = ? AND e.key = wanted.value"
         )
-        try:
-            return dict(self._open().execute(query, (json.dumps(list(keys)), shelf)))
-        except sqlite3.Error as error:
-            self._give_up(error)
-            return {}
+        return self._execute(lambda db: db.execute(query, (json.dumps(list(keys)), section)))
 
-    def shelf(self, shelf: str) -> dict[str, bytes]:
-        try:
-            return dict(self._open().execute("SELECT key, value FROM entries WHERE shelf = ?", (shelf,)))
-        except sqlite3.Error as error:
-            self._give_up(error)
-            return {}
+    def get_all(self, section: str) -> dict[str, bytes]:
+        return self._execute(
+            lambda db: db.execute("SELECT key, value FROM entries WHERE shelf = ?", [section])
+        )
 
-    def put(self, shelf: str, values: Mapping[str, bytes]) -> None:
-        rows = ((shelf, key, values[key]) for key in sorted(values))
-        try:
-            with self._open() as connection:
-                connection.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
-        except sqlite3.Error as error:
-            self._give_up(error)
+    def put(self, section: str, values: Mapping[str, bytes]) -> None:
+        rows = ((section, key, values[key]) for key in sorted(values))
+        self._execute(lambda db: db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows))
 
     def clear(self) -> None:
         """Destroy everything, as a purge or a redaction must."""
@@ -72,11 +62,16 @@ class Cache:
             )
         return self._connection
 
-    def _give_up(self, error: sqlite3.Error) -> None:
-        # An OperationalError passes (busy, disk full); any other means that the file is damaged.
-        if not isinstance(error, sqlite3.OperationalError):
+    def _execute(self, statement: Callable[[sqlite3.Connection], sqlite3.Cursor]) -> dict[str, bytes]:
+        try:
+            with self._open() as connection:
+                return dict(statement(connection))
+        except sqlite3.OperationalError:  # it passes: the file is busy, or the disk is full
+            pass
+        except sqlite3.Error:  # the file is damaged
             with suppress(OSError):
                 self._discard()
+        return {}
 
     def _discard(self) -> None:
         self.close()

@@ -82,8 +82,7 @@ def dismiss(caller: CallerServices, body: Chosen) -> list[str]:
 @routes("POST", "/findings/restore")
 def restore_findings(caller: CallerServices, body: Chosen) -> list[QueuedFinding]:
     """Take a dismissal back."""
-    caller.reviews.restore(body.ids)
-    return caller.reviews.get_many(body.ids)
+    return caller.reviews.restore(body.ids)
 
 
 @routes("GET", "/findings/{id}")

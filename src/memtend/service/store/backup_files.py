@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memtend.history.erasure import after_restore
 from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.progress import Progress, silent
 from memtend.model.upkeep import Backup, Restored, RestorePreview
@@ -38,7 +39,9 @@ def restore_backup(store: StoreHandle, backup: str | Path, progress: Progress = 
 
     A string is one of the names that `backups` gives. Only the owner may pass a Path to any file.
     """
-    return backups_of(store).restore(store.actor, _backup_path(store, backup), store.models.default, progress)
+    return backups_of(store).restore(
+        store.actor, _backup_path(store, backup), store.models.default, progress, after_restore
+    )
 
 
 def export(store: StoreHandle, file: str | os.PathLike[str], progress: Progress = silent) -> Backup:

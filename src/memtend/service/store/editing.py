@@ -13,7 +13,7 @@ from memtend.service.store import inputs
 from memtend.service.store.handle import StoreHandle
 from memtend.service.store.upkeep import before_writing
 from memtend.store import embedding, forgetting, lifecycle
-from memtend.store.rows import Row, content_of, record_of
+from memtend.store.rows import Row, content_of, is_protected, record_of
 from memtend.store.writer import Writer, writing
 
 _CLEARED: dict[str, Any] = {"tags": [], "metadata": {}}
@@ -39,7 +39,7 @@ def edit(
     batch = _embedded(store, store.find_memory("edit", id) | {"text": text}) if text else None
     with _locked_for_change(store, "edit", id) as (writer, row):
         lifecycle.require_wording(row, content)
-        if not agent_requests.is_protected(store.actor, row):
+        if not is_protected(store.actor, row):
             edited = lifecycle.edit(writer, row, **changes)
             if batch and edited["text"] != row["text"]:
                 batch.replace(writer, edited)
@@ -55,7 +55,7 @@ def resolve(store: StoreHandle, id: str, reason: str) -> Record:
     """Take a memory out of use because the matter is settled."""
     inputs.text(reason, "reason")
     with _locked_for_change(store, "resolve", id) as (writer, row):
-        if not agent_requests.is_protected(store.actor, row):
+        if not is_protected(store.actor, row):
             return record_of(lifecycle.resolve(writer, row, reason))
         finding = agent_requests.ask(writer, "resolve", [row], Retire(agent_requests.target_of(row), reason))
     raise HeldForReviewError(id, finding)
@@ -64,7 +64,7 @@ def resolve(store: StoreHandle, id: str, reason: str) -> Record:
 def archive(store: StoreHandle, id: str) -> Record:
     """Drop a memory from the indexes and from recall, and keep its row."""
     with _locked_for_change(store, "archive", id) as (writer, row):
-        if not agent_requests.is_protected(store.actor, row):
+        if not is_protected(store.actor, row):
             return record_of(lifecycle.archive(writer, [row])[0])
         finding = agent_requests.ask(writer, "archive", [row], Archive(agent_requests.target_of(row)))
     raise HeldForReviewError(id, finding)
@@ -74,9 +74,7 @@ def forget(store: StoreHandle, id: str) -> list[Record]:
     """Hide a memory and all that was derived from it. Give what was hidden, the memory first."""
     with _locked_for_change(store, "forget", id) as (writer, row):
         affected = [row] if store.actor.is_person else [row, *_derived(writer, row)]
-        held = [
-            one for one in affected if agent_requests.is_protected(store.actor, one) and not one["deleted_at"]
-        ]
+        held = [one for one in affected if is_protected(store.actor, one) and not one["deleted_at"]]
         if not held:
             return _readable(store, forgetting.forget(writer, [row]))
         retiring = [Retire(agent_requests.target_of(one), "an agent asked to forget it") for one in held]

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import cast, get_args
 
-from memtend.history import erasure, purging
+from msgspec.structs import replace
+
+from memtend.history import purging
 from memtend.history.purging import PurgeRequest, PurgeSelection
 from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.progress import Progress, silent
@@ -13,10 +15,7 @@ from memtend.service.store import inputs
 from memtend.service.store.backup_files import backups_of
 from memtend.service.store.browsing import require_namespace
 from memtend.service.store.handle import StoreHandle
-from memtend.service.store.upkeep import PURGE_LOCK, finish_purge
-from memtend.store.rows import Row, duplicate_key, record_of
-from memtend.store.upkeep import log
-from memtend.store.writer import writing
+from memtend.store.rows import record_of
 
 Names = str | Iterable[str] | None
 
@@ -76,17 +75,8 @@ def purge(
         backups_of(store).take(store.actor, "before a purge", progress) if choice.kind in _BACKED_UP else None
     )
     progress("Purging", 0, 0)
-    _purge_task_history(store, choice, chosen)  # first, since after a kill the ids would be gone
     store.answer_writer.flush()
-    with store.database.lock(PURGE_LOCK):
-        with writing(store.database, store.actor, all_rows=True) as writer:
-            chosen, hidden = purging.destroy(writer, choice)
-            log.record(
-                store.database, store.actor, "purge", writer.now, kind=choice.kind, count=len(chosen.rows)
-            )
-        copies = finish_purge(store)
-    copies += _remaining_copies(store, choice, chosen.rows)
-    return Purged(count=len(chosen.rows), hidden=hidden, backup=backup, unreachable=copies)
+    return replace(purging.purge(store.database, store.actor, store.settings, choice, chosen), backup=backup)
 
 
 def _purge_request(
@@ -122,33 +112,7 @@ def _select(store: StoreHandle, choice: PurgeRequest) -> PurgeSelection:
         is_stranger = choice.user and not purging.has_rows_of(connection, choice.user)
     missing = sorted(set(choice.ids) - set(chosen.ids))
     if missing or is_stranger:
-        finish_purge(store)  # this may be the second try, after a kill
+        purging.finish(store.database, store.settings)  # this may be the second try, after a kill
         what = f"no memory {missing[0]}" if missing else f"nothing of the user {choice.user}"
         raise NotFoundError(f"There is {what}. Nothing was purged.")
     return chosen
-
-
-def _purge_task_history(store: StoreHandle, choice: PurgeRequest, chosen: PurgeSelection) -> None:
-    """Tasks keep their history in the configured store, whichever source they ran on."""
-    with erasure.keeping_history(store.settings.db) as stores:
-        for other in stores:
-            is_other = other.location != store.database.location
-            if is_other and erasure.after_purge(other, store.database.location, choice.kind, chosen.rows):
-                other.scrub()
-
-
-def _remaining_copies(store: StoreHandle, choice: PurgeRequest, rows: list[Row]) -> list[str]:
-    if choice.kind == "duplicates":  # their text lives on by design
-        return []
-    ids, texts = {row["id"] for row in rows}, {duplicate_key(row) for row in rows}
-
-    def holds(table: str, row: Row) -> bool:
-        if choice.kind == "user":
-            return table in ("memories", "sessions") and row["owner"] == choice.user
-        return table == "memories" and (row["id"] in ids or duplicate_key(row) in texts)
-
-    copies = erasure.files_holding(store.database, holds)
-    if choice.kind == "memories":
-        with store.database.reading() as connection:
-            copies += purging.still_holding(connection, rows, store.actor.reads)
-    return copies

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
+from memtend.history.agent_requests import ask_to_supersede
 from memtend.model.errors import UsageError
 from memtend.model.memory import Session
 from memtend.model.records import MemoryClass, Remembered
@@ -115,7 +116,10 @@ def _remember(store: StoreHandle, given: list[dict[str, Any]]) -> list[Remembere
         serving = embedding.open_namespaces(writer, places, store.models.default)
         queued: dict[str, str] = {}
         remembering.remember(
-            writer, statements, lambda rows: queued.update(batch.store(writer, rows, serving))
+            writer,
+            statements,
+            lambda rows: queued.update(batch.store(writer, rows, serving)),
+            ask_to_supersede,
         )
         stored = defaultdict(list)
         for answer, statement in zip(answers, statements, strict=True):

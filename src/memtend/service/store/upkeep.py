@@ -4,19 +4,17 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
+from memtend.history import purging
 from memtend.model.errors import MemtendError
 from memtend.model.progress import Progress, silent
 from memtend.model.upkeep import Health, UpkeepRecord
 from memtend.service.store.handle import StoreHandle
 from memtend.store import auditing, vector_index
-from memtend.store.database import BusyError
 from memtend.store.embedding import Models
 from memtend.store.upkeep import health, log, vacuum_reindex
 
 if TYPE_CHECKING:
     from memtend.sources.store.source import StoreSource
-
-PURGE_LOCK = "purge"  # held until the purge has cleared up after itself
 
 
 def as_source(store: StoreHandle, owner: str | None = None) -> "StoreSource":
@@ -44,7 +42,7 @@ def vacuum(store: StoreHandle, progress: Progress = silent) -> UpkeepRecord:
     """Reclaim the room of deleted rows, and of audit entries past the setting `audit_days`."""
     store.require_admin("vacuum")
     started = datetime.now(UTC)
-    finish_purge(store)
+    purging.finish(store.database, store.settings)
     auditing.trim(store.database, store.settings.audit_days)
     done = vacuum_reindex.vacuum(store.database, health.SCHEMA, progress)
     return log.record(store.database, store.actor, "vacuum", started, **done)
@@ -70,7 +68,7 @@ def run_periodic_upkeep(store: StoreHandle) -> None:
 def finish_killed_purge(store: StoreHandle) -> None:
     """Clear what a purge that was killed after its commit left behind. With none it costs one query."""
     store.require_admin("purge")
-    _finish_killed_purge(store)
+    purging.finish_killed(store.database, store.settings)
 
 
 def before_writing(store: StoreHandle) -> None:
@@ -78,33 +76,8 @@ def before_writing(store: StoreHandle) -> None:
     if not store.has_written.is_set():
         store.has_written.set()
         with suppress(MemtendError, OSError):
-            _finish_killed_purge(store)
-
-
-def _finish_killed_purge(store: StoreHandle) -> None:
-    if _awaits_scrub(store):
-        with suppress(BusyError), store.database.lock(PURGE_LOCK, wait=False):
-            finish_purge(store)
-
-
-def _awaits_scrub(store: StoreHandle) -> bool:
-    with store.database.reading() as connection:
-        return log.awaits_scrub(log.latest(connection))
+            purging.finish_killed(store.database, store.settings)
 
 
 def offline_models(store: StoreHandle) -> Models:
     return Models(store.database, store.models.embedders.offline())
-
-
-def finish_purge(store: StoreHandle) -> list[str]:
-    """Clear free pages and caches of the last purge, unless that is done. Name what is out of reach."""
-    from memtend.engine.workspace import Workspace
-
-    started = datetime.now(UTC)
-    if not _awaits_scrub(store):
-        return []
-    with Workspace(store.settings) as workspace:
-        workspace.cache.clear()
-    copies = store.database.scrub()
-    log.record(store.database, None, log.SCRUB, started)
-    return copies

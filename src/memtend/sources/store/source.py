@@ -119,7 +119,7 @@ class StoreSource(Source):
         return reverting.revert(edit, current)
 
     def scrub(self, secrets: Collection[str]) -> Sequence[str]:
-        return erasure.after_redaction(self.database, secrets)
+        return erasure.scrub_store(self.database, secrets)
 
     def journal(self) -> Journal:
         return Journal(self.database, self._owner)

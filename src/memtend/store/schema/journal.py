@@ -1,4 +1,4 @@
-"""Runs, their edits, and findings: those that wait for review and those kept quiet."""
+"""Runs, their edits, and findings: those that wait for review and those that were dismissed."""
 
 from sqlalchemy import Boolean, Column, Index, Integer, Table, Text
 
@@ -48,10 +48,10 @@ edits = Table(
 quiet = Table(
     "quiet",
     metadata,
-    Column("finding", Text, primary_key=True),  # see glance.UNDONE
+    Column("finding", Text, primary_key=True),  # see UNDONE in history/dismissals.py
     Column("source", Text, nullable=False, index=True),
     Column("owner", Text, nullable=False),
-    Column("reason", Text, nullable=False),  # dismissed or undone
+    Column("reason", Text, nullable=False),  # dismissed, restored or undone
     Column("since", Moment, nullable=False),
 )
 

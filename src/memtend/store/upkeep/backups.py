@@ -1,14 +1,13 @@
 """Backups: taking, listing, rotating and restoring them. An export is one that the user places."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from sqlalchemy import select
 
-from memtend.history import erasure
 from memtend.model.access import Actor
 from memtend.model.digest import digest
 from memtend.model.errors import SourceError
@@ -16,7 +15,7 @@ from memtend.model.progress import Progress
 from memtend.model.upkeep import Backup, Restored, RestorePreview
 from memtend.store.database import Database
 from memtend.store.migrations import whole_schema
-from memtend.store.rows import duplicate_key, read_by
+from memtend.store.rows import Row, duplicate_key, read_by
 from memtend.store.schema.memories import memories, revisions
 from memtend.store.upkeep import dump, export_file, log
 from memtend.store.upkeep.deleted_texts import deleted_among
@@ -92,10 +91,17 @@ class Backups:
             backup=export_file.describe(path), replaced=len(present), lost=lost, revived=revived
         )
 
-    def restore(self, actor: Actor, path: Path, model: str, progress: Progress) -> Restored:
-        """Put a backup's memories in place of the store's, in one transaction, and queue its findings again.
+    def restore(
+        self,
+        actor: Actor,
+        path: Path,
+        model: str,
+        progress: Progress,
+        update_history: Callable[[Database, list[Row], list[Row]], None],
+    ) -> Restored:
+        """Put a backup's memories in place of the store's, in one transaction.
 
-        Accounts and history stay, less what quotes a text that the backup lacks.
+        Accounts and history stay. `update_history` is given the memories that go, and the backup's findings.
         """
         database, started = self._database, datetime.now(UTC)
         restored = {
@@ -116,14 +122,14 @@ class Backups:
             writer.invalidate_caches(connection.scalars(select(revisions.c.owner)).all())
             held = connection.execute(select(memories.c.id, memories.c.content))
             lost = read_by(connection, "id", [id for id, content in held if (id, content) not in restored])
-            erasure.purge_quotes(database, database.location, {row["id"]: row["text"] for row in lost})
             for name, table in whole_schema().tables.items():
                 if name in (*dump.CONTENT, *dump.DERIVED) and name not in ("revisions", "models"):
                     connection.execute(table.delete())
-            loader = Loader(writer, model, origin=export_file.header_of(path).source, whole=whole, queue=True)
+            loader = Loader(writer, model, origin=export_file.header_of(path).source, whole=whole)
             loaded = loader.load(
                 reporting(export_file.read(path, unedited=True), progress, "Restoring", total)
             )
+            update_history(database, lost, loader.findings)
             log.record(database, actor, "restore-backup", started, name=path.name, memories=loaded.added)
         database.analyse()
         return Restored(memories=loaded.added, previous=previous)

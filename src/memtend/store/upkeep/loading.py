@@ -7,7 +7,6 @@ from typing import Any
 import msgspec
 from sqlalchemy import select
 
-from memtend.history import review_queue
 from memtend.model.upkeep import Imported
 from memtend.store import forgetting, lifecycle, succession, vector_index
 from memtend.store.conditions import NamespaceKey
@@ -41,14 +40,14 @@ class Loader:
         *,
         origin: str | None = None,
         whole: bool = False,
-        queue: bool = False,
     ) -> None:
         """`origin` is the memtend store that the rows are from.
 
-        `whole` takes its history and accounts, and `queue` the findings about it.
+        `whole` takes its history and accounts.
         """
         self._writer, self._default, self._origin = writer, model, origin
-        self._whole, self._takes_queue = whole, queue
+        self._whole = whole
+        self.findings: list[Row] = []  # without `whole`, the caller may queue them
         self._connection = writer.connection
         self._merging = any(
             self._connection.execute(select(t).limit(1)).first() for t in (memories, tombstones)
@@ -176,12 +175,12 @@ class Loader:
     def _load_other(self, name: str, rows: Sequence[Row]) -> None:
         if name in dump.CONTENT:
             self._insert(name, rows)
-        elif self._whole or (self._takes_queue and name == "findings"):
+        elif self._whole or name == "findings":
             moved = [row | {k: self._relocated(row[k]) for k in _ADDRESSES if k in row} for row in rows]
             if self._whole:
                 self._insert(name, moved)
             else:
-                review_queue.put_back(self._writer.database, moved)
+                self.findings += moved
 
     def _relocated(self, value: Any) -> Any:
         """Undo and schedules must act on this store, and not on the one that it was copied from."""

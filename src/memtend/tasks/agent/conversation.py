@@ -48,7 +48,7 @@ def run_agent(job: Job) -> None:
     with closing(MemoryView(snapshots, job.progress)) as view, job.llm() as llm:
         proposals = Proposals(view, Judge(job.workspace.cache), job.task.name)
         _Conversation(job, ToolContext(view, _files(job, snapshots), proposals), snapshots).run(llm)
-        quiet = {finding for key in job.sources for finding in job.quiet(key)}
+        quiet = {finding for key in job.sources for finding in job.dismissed(key)}
         proposed = [finding for finding in proposals.findings() if finding.id not in quiet]
     job.record(
         job.decision("refused", f, "It cannot be made in this source as it is.")
