@@ -32,6 +32,10 @@ _EXPORTS = {
     "undo": "service.runs:undo",
 }
 
+# The package history/ has the name of the function. Only its first import makes it an attribute here.
+import_module("memtend.history")
+del globals()["history"]
+
 
 def __getattr__(name: str) -> Any:
     if name not in _EXPORTS:

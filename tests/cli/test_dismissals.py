@@ -1,4 +1,3 @@
-import json
 from contextlib import contextmanager
 
 import pytest
@@ -25,7 +24,10 @@ def reviews(**options):
 
 
 def checked(notes):
-    return [finding["id"] for finding in memtend("check", notes, "--format", "json").json["findings"]]
+    return [
+        finding["id"]
+        for finding in memtend("check", notes, "--only", "duplicate", "--format", "json").json["findings"]
+    ]
 
 
 def queued():
@@ -120,9 +122,7 @@ def test_what_was_shown_guards_a_fix_without_the_cache(notes, home):
     records = [{"id": id, "text": TEAL, "updated_at": "2024-01-01"} for id in "ab"]
     notes.write_text(jsonl(*records))
     (id,) = checked(notes)
-    notes.write_text(
-        changed := json.dumps(records[0] | {"updated_at": "2024-02-02"}) + "\n" + jsonl(records[1])
-    )
+    notes.write_text(changed := jsonl(records[0] | {"updated_at": "2024-02-02"}, records[1]))
     (home / "memtend" / "cache.db").unlink()
     result = memtend("fix", notes, "--include", id, "--yes")
     assert "changed since it was shown" in result.err

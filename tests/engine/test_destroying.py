@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import memtend
+from memtend.history import erasure
 from memtend.service.checkup import Checkup
 from memtend.service.runs import purge_history
 from memtend.service.store import open_store
@@ -52,7 +53,7 @@ def test_a_killed_redaction_leaves_nothing_in_task_history(in_store, embedder, h
         if in_store:
             store.import_from(written)
         with monkeypatch.context() as killing, pytest.raises(Killed):
-            killing.setattr("memtend.history.erasure.after_redaction", die)
+            killing.setattr(erasure, "after_redaction", die)
             memtend.fix(source, only="secret", include="secret")
         with Checkup([source], {}) as checkup:
             checkup.recover()
