@@ -121,10 +121,8 @@ def test_every_failure_has_one_shape_and_the_headers(server, monkeypatch):
         assert "division" not in answer.text
 
 
-def test_the_reference_page_loads_nothing_from_elsewhere(server):
-    page = server.client().get("/api/docs").text
-    assert "/api/memory/dedup" in page
-    targets = set(re.findall(r'(?:href|src)="([^"]*)"', page))
-    anchors = {target for target in targets if target.startswith("#")}
-    assert targets - anchors == {"data:,", "/api/docs.css", "/api/openapi.json"}
-    assert all(f'id="{anchor[1:]}"' in page for anchor in anchors)
+def test_the_docs_page_loads_nothing_from_elsewhere(server):
+    client = server.client()
+    targets = re.findall(r'(?:href|src)="([^"]*)"', client.get("/api/docs").text)
+    assert len(targets) == 3 and all(target.startswith("/static/") for target in targets)
+    assert all(client.get(target).status_code == 200 for target in targets)

@@ -10,7 +10,7 @@ from memtend.server.api import ENDPOINTS
 from tests.server.serving import ROLES
 
 # Written apart from the routes. A route that no pattern names must need an admin.
-OPEN = r"GET /(healthz|api/(openapi\.json|docs|docs\.css))"
+OPEN = r"GET /(healthz|api/(openapi\.json|docs))"
 FOR_PEOPLE = r"\w+ /api/(findings.*|reviews/.*|memories/\{id\}/confirm)"
 FOR_AGENTS = (
     r"\w+ /(mcp|api/(me|memories.*|search|recall|answers.*|before-acting|sessions|namespaces|counts|growth))"

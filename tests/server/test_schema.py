@@ -52,7 +52,7 @@ def test_generated_requests_get_no_server_error(serve, location):
     for endpoint in ENDPOINTS:
         operation = schema[endpoint.path][endpoint.method]
         modes = [schemathesis.GenerationMode.POSITIVE]
-        if EXAMPLES > 10 and (endpoint.body or endpoint.query.__struct_fields__):
+        if EXAMPLES > 10 and (endpoint.body or endpoint.query.model_fields):
             modes.append(schemathesis.GenerationMode.NEGATIVE)
 
         @settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
@@ -89,14 +89,14 @@ def test_awkward_values_in_each_field_get_no_server_error(serve, location):
     broken = []
     for endpoint in ENDPOINTS:
         operation = document["paths"][endpoint.path][endpoint.method.lower()]
-        named = [one["name"] for one in operation["parameters"] if one["in"] == "path"]
+        named = [one["name"] for one in operation.get("parameters", ()) if one["in"] == "path"]
         path = endpoint.path.format_map({name: things[endpoint.path.split("/")[2]] for name in named})
         shape = document["components"]["schemas"][endpoint.body.__name__] if endpoint.body else {}
         body = {name: usual.get(name, "plain") for name in shape.get("required", ())}
         requests = [(endpoint.path.format_map({name: "a%00b"}), {}, body) for name in named]
         requests += [
             (path, {one["name"]: value}, body)
-            for one in operation["parameters"]
+            for one in operation.get("parameters", ())
             if one["in"] == "query"
             for value in awkward_values(one["schema"])
         ]

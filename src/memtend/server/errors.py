@@ -81,12 +81,17 @@ def problem_of(error: Exception) -> Problem:
         code = {413: "too_large"}.get(error.status_code, HTTPStatus(error.status_code).name.lower())
         return Problem(error.status_code, code, _shown(error.detail))
     if isinstance(error, RequestValidationError):
-        faults = (f"{'.'.join(map(str, fault['loc'][1:]))}: {fault['msg']}." for fault in error.errors())
+        faults = (f"{_field_name(fault['loc'])}: {fault['msg']}." for fault in error.errors())
         return Problem(400, "bad_request", _shown(" ".join(faults)))
     for kind in type(error).__mro__:
         if kind in _MEANINGS:
             return Problem(*_MEANINGS[kind], _shown(str(error)), getattr(error, "finding", None))
     return Problem(500, "internal", "This is a bug in memtend. The server's log has the details.")
+
+
+def _field_name(location: tuple[str | int, ...]) -> str:
+    """FastAPI puts the part of the request first, and pydantic does not."""
+    return ".".join(map(str, location)).removeprefix("body.").removeprefix("query.") or "body"
 
 
 def _shown(message: str) -> str:

@@ -12,7 +12,6 @@ from typing import Any, TypeVar, cast
 
 from msgspec import Struct, structs
 
-from memtend.model.digest import digest
 from memtend.model.finding import Finding
 from memtend.model.memory import Memory, Session
 from memtend.text.cache import Cache
@@ -22,7 +21,7 @@ Value = TypeVar("Value")
 
 _LONG_TOKEN = re.compile(r"[\w-]{32,}", re.ASCII)
 # Hashes of what was found to hold no credential. A long id can make the search start the scanner.
-_harmless: set[object] = set()
+_harmless: set[int] = set()
 _MOST_HARMLESS = 100_000
 _scanned_names = Cache()  # in memory, so that the scanner sees each long token once
 _lock = Lock()
@@ -101,12 +100,11 @@ def _rebuilt(value: Any, redact: Callable[[Any], Any]) -> Any:
     return replace(value, **changes) if changes else value
 
 
-def _key(part: object) -> object:
+def _key(part: object) -> int:
     if not isinstance(part, Memory):
-        return hash(part) if isinstance(part, str | tuple) else digest(repr(part))
-    return digest(
-        part.text, part.heading, part.context, part.tags, part.metadata, part.names(), _reason(part)
-    )
+        return hash(part)
+    fields = repr(part.metadata) if part.metadata else ""
+    return hash((part.text, part.heading, part.context, *part.tags, fields, part.names(), _reason(part)))
 
 
 def _reason(memory: Memory) -> str:

@@ -3,17 +3,19 @@
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from pydantic import Field
 
 from memtend.model.access import Actor, Role, Token, User
 from memtend.model.records import AuditEntry, Page
-from memtend.server.api.endpoint import Input, Paging, Routes
+from memtend.server.api.routing import Input, Paging, Routes
 from memtend.server.services import CallerServices
+from memtend.text.masking import Verbatim
 
 routes = Routes("Accounts", "admin")
 
 
-class AuditFilters(Paging, frozen=True, kw_only=True):
-    owner: Annotated[str, Meta(description="The user who acted.")] | None = None
+class AuditQuery(Paging):
+    owner: Annotated[str, Field(description="The user who acted.")] | None = None
     agent: str | None = None
     task: str | None = None
     namespace: str | None = None
@@ -22,13 +24,13 @@ class AuditFilters(Paging, frozen=True, kw_only=True):
     refused: bool | None = None
 
 
-class NewToken(Input, frozen=True):
+class NewToken(Input):
     name: str
     role: Role = "member"
-    acts_for: Annotated[str, Meta(description="Whom an agent acts for. The default is you.")] | None = None
+    acts_for: Annotated[str, Field(description="Whom an agent acts for. The default is you.")] | None = None
 
 
-class Issued(Struct, frozen=True):
+class NewTokenResult(Struct, frozen=True):
     token: Token
     secret: Annotated[str, Meta(description="It cannot be read again.")]
 
@@ -40,7 +42,7 @@ def me(caller: CallerServices) -> Actor:
 
 
 @routes("GET", "/audit")
-def audit(caller: CallerServices, query: AuditFilters) -> Page[AuditEntry]:
+def audit(caller: CallerServices, query: AuditQuery) -> Page[AuditEntry]:
     """List the audit log, the newest first."""
     return caller.store.audit(**query.given())
 
@@ -58,9 +60,10 @@ def tokens(caller: CallerServices, query: Paging) -> Page[Token]:
 
 
 @routes("POST", "/tokens", status=201)
-def create_token(caller: CallerServices, body: NewToken) -> Issued:
+def create_token(caller: CallerServices, body: NewToken) -> NewTokenResult:
     """Make a token. A new name becomes a user."""
-    return Issued(*caller.store.create_token(**body.given()))
+    token, secret = caller.store.create_token(**body.given())
+    return NewTokenResult(token, Verbatim(secret))
 
 
 @routes("DELETE", "/tokens/{id}")

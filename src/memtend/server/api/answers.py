@@ -1,21 +1,21 @@
 """Recalling for an agent's answer, and the memories behind that answer."""
 
 from memtend.model.records import Answer, Page, Remembered
-from memtend.server.api.endpoint import Ids, Input, Paging, Routes
-from memtend.server.api.memories import Found, NewMemory, Search
+from memtend.server.api.memories import NewMemory, SearchInput, SearchResult
+from memtend.server.api.routing import Ids, Input, Paging, Routes
 from memtend.server.links import answer_page
 from memtend.server.services import CallerServices
 from memtend.service.store.prompting import Caution
 from memtend.text.masking import Verbatim
 
-routes = Routes("Answers", "token")
+routes = Routes("Answers", "token", own_memories=True)
 
 
-class Question(Search, frozen=True, kw_only=True):
+class RecallInput(SearchInput):
     in_session: str | None = None
 
 
-class Recalled(Found, frozen=True):
+class RecallResult(SearchResult, frozen=True):
     """`context` is ready for a prompt. `url` is the page on which a person confirms what was used."""
 
     context: str
@@ -23,19 +23,19 @@ class Recalled(Found, frozen=True):
     url: str
 
 
-class Act(Input, frozen=True):
+class PlannedAction(Input):
     ids: Ids
     irreversible: bool = True
     given_by_user: Ids = []
     can_ask: bool = True
 
 
-@routes("POST", "/recall")
-def recall(caller: CallerServices, body: Question) -> Recalled:
+@routes("POST", "/recall", for_model=True)
+def recall(caller: CallerServices, body: RecallInput) -> RecallResult:
     """Search, and open an answer. Secrets are masked, since this is meant for a model."""
     hits = caller.store.recall(**body.given(), must_exist=True)
     page = answer_page(caller.url, hits.answer)
-    return Recalled(hits, hits.degraded, Verbatim(caller.store.context(hits)), hits.answer, page)
+    return RecallResult(hits, hits.degraded, Verbatim(caller.store.context(hits)), hits.answer, page)
 
 
 @routes("GET", "/answers")
@@ -57,6 +57,6 @@ def keep_answer(caller: CallerServices, id: str, body: NewMemory) -> Remembered:
 
 
 @routes("POST", "/before-acting")
-def before_acting(caller: CallerServices, body: Act) -> Caution:
+def before_acting(caller: CallerServices, body: PlannedAction) -> Caution:
     """Say whether an act that rests on these memories must wait for the user's word."""
     return caller.store.before_acting(**body.given())

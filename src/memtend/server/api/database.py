@@ -2,26 +2,26 @@
 
 from typing import Annotated
 
-from msgspec import Meta
+from pydantic import Field
 
 from memtend.model.operation import Operation
 from memtend.model.records import Page
 from memtend.model.upkeep import Backup, Health, PurgeKind, PurgePreview, RestorePreview
-from memtend.server.api.endpoint import Ids, Input, Paging, Routes
+from memtend.server.api.routing import Ids, Input, Paging, Routes
 from memtend.server.services import CallerServices
 
 routes = Routes("Database", "admin")
 
 
-class PurgeChoice(Input, frozen=True, kw_only=True):
+class PurgeSelection(Input):
     kind: PurgeKind
-    ids: Annotated[Ids, Meta(description="For the kind `memories`.")] = []
+    ids: Annotated[Ids, Field(description="For the kind `memories`.")] = []
     user: str | None = None
     namespace: str | list[str] | None = None
 
 
-class Purge(PurgeChoice, frozen=True, kw_only=True):
-    as_of: Annotated[str, Meta(description="From the preview. Later duplicates and expiries are spared.")]
+class PurgeInput(PurgeSelection):
+    as_of: Annotated[str, Field(description="From the preview. Later duplicates and expiries are spared.")]
 
 
 @routes("GET", "/database")
@@ -49,13 +49,13 @@ def reindex(caller: CallerServices) -> Operation:
 
 
 @routes("POST", "/database/purge/preview")
-def preview_purge(caller: CallerServices, body: PurgeChoice) -> PurgePreview:
+def preview_purge(caller: CallerServices, body: PurgeSelection) -> PurgePreview:
     """Say what a purge would destroy."""
     return caller.store.preview_purge(**body.given())
 
 
 @routes("POST", "/database/purge", status=202)
-def purge(caller: CallerServices, body: Purge) -> Operation:
+def purge(caller: CallerServices, body: PurgeInput) -> Operation:
     """Destroy duplicates, expired memories, named memories, or all of one user's. It cannot be undone."""
     return caller.operations.purge(**body.given())
 

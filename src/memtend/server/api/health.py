@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Struct
+from pydantic import Field
 
 from memtend.checks.registry import CheckGroup, checks
 from memtend.model.errors import UsageError
@@ -12,74 +13,74 @@ from memtend.model.records import Page, Record
 from memtend.model.run import Outcome
 from memtend.model.tasks import FindingsOnDay
 from memtend.model.upkeep import EmbeddingStatus, ReembedPlan
-from memtend.server.api.endpoint import Ids, Input, Limit, Routes
-from memtend.server.api.findings import Place
+from memtend.server.api.findings import FindingScope
+from memtend.server.api.routing import Ids, Input, Limit, QueryInput, Routes
 from memtend.server.services import CallerServices
 from memtend.service.survey import Overview, SourceSummary
 
 routes = Routes("Health", "admin")
 
 
-class Scope(Input, frozen=True):
+class OverviewQuery(QueryInput):
     namespace: str | None = None
 
 
-class Days(Input, frozen=True):
+class TrendQuery(QueryInput):
     days: int = 90
 
 
-class Archiving(Input, frozen=True):
-    ids: Annotated[Ids, Meta(description="Your own memories, or shared ones.")] = []
-    findings: Annotated[Ids, Meta(description="Findings, of any user or source.")] = []
+class ArchiveInput(Input):
+    ids: Annotated[Ids, Field(description="Your own memories, or shared ones.")] = []
+    findings: Annotated[Ids, Field(description="Findings, of any user or source.")] = []
 
 
-class Archived(Struct, frozen=True):
+class ArchiveResult(Struct, frozen=True):
     memories: list[Record]
     findings: Outcome
 
 
-class Embedding(Input, frozen=True):
-    model: Annotated[str, Meta(description="The configured model, or one that is in use.")] | None = None
+class ReembedSelection(Input):
+    model: Annotated[str, Field(description="The configured model, or one that is in use.")] | None = None
     namespace: str | list[str] | None = None
-    force: Annotated[bool, Meta(description="Make every vector again.")] = False
+    force: Annotated[bool, Field(description="Make every vector again.")] = False
 
 
-class Reembedding(Embedding, frozen=True):
-    limit: Annotated[Limit, Meta(description="Stop after so many namespaces.")] | None = None
+class ReembedInput(ReembedSelection):
+    limit: Annotated[Limit, Field(description="Stop after so many namespaces.")] | None = None
 
 
 @routes("GET", "/memory")
-def overview(caller: CallerServices, query: Scope) -> Overview:
+def overview(caller: CallerServices, query: OverviewQuery) -> Overview:
     """Get the verdict, the counts, the refused accesses and the time of the last maintenance."""
     return caller.survey.overview(query.namespace)
 
 
 @routes("GET", "/memory/stale")
-def stale(caller: CallerServices, query: Place) -> Page[QueuedFinding]:
+def stale(caller: CallerServices, query: FindingScope) -> Page[QueuedFinding]:
     """List the stale, outdated and expired notes, and those with dead paths or relative dates."""
     return _found(caller, query, "stale")
 
 
 @routes("GET", "/memory/policy")
-def policy(caller: CallerServices, query: Place) -> Page[QueuedFinding]:
+def policy(caller: CallerServices, query: FindingScope) -> Page[QueuedFinding]:
     """List the secrets and the injected instructions."""
     return _found(caller, query, "policy")
 
 
 @routes("GET", "/memory/dedup")
-def dedup(caller: CallerServices, query: Place) -> Page[QueuedFinding]:
+def dedup(caller: CallerServices, query: FindingScope) -> Page[QueuedFinding]:
     """List the duplicates, the notes that overlap, and those that echo an instruction."""
     return _found(caller, query, "duplicates")
 
 
 @routes("GET", "/memory/conflicts")
-def conflicts(caller: CallerServices, query: Place) -> Page[QueuedFinding]:
+def conflicts(caller: CallerServices, query: FindingScope) -> Page[QueuedFinding]:
     """List the memories that contradict each other."""
     return _found(caller, query, "conflicts")
 
 
 @routes("GET", "/memory/trend")
-def trend(caller: CallerServices, query: Days) -> list[FindingsOnDay]:
+def trend(caller: CallerServices, query: TrendQuery) -> list[FindingsOnDay]:
     """Count the findings on each recent day."""
     return caller.tasks.findings_over_time(query.days)
 
@@ -91,13 +92,13 @@ def sources(caller: CallerServices) -> list[SourceSummary]:
 
 
 @routes("POST", "/memory/archive")
-def archive_many(caller: CallerServices, body: Archiving) -> Archived:
+def archive_many(caller: CallerServices, body: ArchiveInput) -> ArchiveResult:
     """Archive memories, by their ids or by the findings about them. If one is unknown, none is archived."""
     if not body.ids and not body.findings:
         raise UsageError("Name the memories in `ids`, or the findings about them in `findings`.")
     known = [caller.store.get(id) for id in dict.fromkeys(body.ids)]
     outcome = caller.reviews.archive(body.findings) if body.findings else Outcome()
-    return Archived([caller.store.archive(memory.id) for memory in known], outcome)
+    return ArchiveResult([caller.store.archive(memory.id) for memory in known], outcome)
 
 
 @routes("GET", "/memory/reembed")
@@ -107,19 +108,19 @@ def embedding_status(caller: CallerServices) -> EmbeddingStatus:
 
 
 @routes("POST", "/memory/reembed/preview")
-def preview_reembed(caller: CallerServices, body: Embedding) -> ReembedPlan:
+def preview_reembed(caller: CallerServices, body: ReembedSelection) -> ReembedPlan:
     """Say what re-embedding would do."""
     caller.operations.require_known_model(body.model)
     return caller.store.preview_reembed(**body.given())
 
 
 @routes("POST", "/memory/reembed", status=202)
-def reembed(caller: CallerServices, body: Reembedding) -> Operation:
+def reembed(caller: CallerServices, body: ReembedInput) -> Operation:
     """Move to a model, or else make the missing vectors and replace those of a swapped model."""
     return caller.operations.reembed(**body.given())
 
 
-def _found(caller: CallerServices, place: Place, group: CheckGroup) -> Page[QueuedFinding]:
+def _found(caller: CallerServices, place: FindingScope, group: CheckGroup) -> Page[QueuedFinding]:
     caller.survey.require_place(place.namespace, place.source)
     return caller.reviews.page(
         check=[check.name for check in checks() if check.group == group], **place.given()

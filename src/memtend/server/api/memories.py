@@ -1,8 +1,11 @@
 """Writing, finding and changing the caller's memories."""
 
+from base64 import b64decode
+from functools import partial
 from typing import Annotated, Any
 
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import Meta, Struct
+from pydantic import AfterValidator, Field
 
 from memtend.model.memory import Session, Status
 from memtend.model.records import (
@@ -18,22 +21,23 @@ from memtend.model.records import (
     Record,
     Remembered,
 )
-from memtend.server.api.endpoint import Input, Limit, Offset, Paging, Routes
+from memtend.server.api.routing import Input, Limit, Paging, QueryInput, Routes
 from memtend.server.services import CallerServices
 
-routes = Routes("Memories", "token")
+routes = Routes("Memories", "token", own_memories=True)
 
-Moment = Annotated[str, Meta(description="A date or a time.", examples=["2026-03-09"])]
-Ttl = Annotated[float | str, Meta(description="Seconds, or a length of time.", examples=["30 days"])]
-Vector = (
-    list[float] | Annotated[bytes, Meta(description="The same numbers as little-endian float32, in base64.")]
-)
-Content = Annotated[
-    str | None, Meta(description="The `content` of the wording that was shown. If that has changed: 409.")
+DateOrTime = Annotated[str, Field(description="A date or a time.", examples=["2026-03-09"])]
+Ttl = Annotated[float | str, Field(description="Seconds, or a length of time.", examples=["30 days"])]
+Packed = Annotated[str, AfterValidator(partial(b64decode, validate=True))]
+Vector = Annotated[
+    list[float] | Packed, Field(description="Numbers, or their little-endian float32 in base64.")
+]
+ContentHash = Annotated[
+    str | None, Field(description="The `content` of the text that was shown. If that has changed: 409.")
 ]
 
 
-class NewMemory(Input, frozen=True, kw_only=True):
+class NewMemory(Input):
     text: str
     namespace: str | None = None
     type: str | None = None
@@ -41,8 +45,8 @@ class NewMemory(Input, frozen=True, kw_only=True):
     tags: list[str] | None = None
     context: str | None = None
     metadata: dict[str, Any] | None = None
-    observed_at: Moment | None = None
-    expires_at: Moment | None = None
+    observed_at: DateOrTime | None = None
+    expires_at: DateOrTime | None = None
     ttl: Ttl | None = None
     session: str | None = None
     supersedes: str | list[str] | None = None
@@ -51,26 +55,26 @@ class NewMemory(Input, frozen=True, kw_only=True):
     vector: Vector | None = None
 
 
-class NewMemories(Input, frozen=True):
+class NewMemories(Input):
     memories: list[NewMemory]
 
 
-class Edit(Input, frozen=True, kw_only=True):
+class MemoryEdit(Input):
     """A field that is left out stays, and one that is null is cleared."""
 
-    text: str | UnsetType = UNSET
-    type: str | UnsetType | None = UNSET
-    memory_class: MemoryClass | UnsetType | None = UNSET
-    tags: list[str] | UnsetType | None = UNSET
-    context: str | UnsetType | None = UNSET
-    metadata: dict[str, Any] | UnsetType | None = UNSET
-    observed_at: Moment | UnsetType | None = UNSET
-    expires_at: Moment | UnsetType | None = UNSET
-    ttl: Ttl | UnsetType | None = UNSET
-    content: Content = None
+    text: str = ""
+    type: str | None = None
+    memory_class: MemoryClass | None = None
+    tags: list[str] | None = None
+    context: str | None = None
+    metadata: dict[str, Any] | None = None
+    observed_at: DateOrTime | None = None
+    expires_at: DateOrTime | None = None
+    ttl: Ttl | None = None
+    content: ContentHash = None
 
 
-class Filters(Input, frozen=True, kw_only=True):
+class MemoryFilters(Input):
     namespace: list[str] = []
     type: str | None = None
     memory_class: MemoryClass | None = None
@@ -78,47 +82,46 @@ class Filters(Input, frozen=True, kw_only=True):
     session: str | None = None
     agent: str | None = None
     status: Status | None = None
-    since: Moment | None = None
-    until: Moment | None = None
+    since: DateOrTime | None = None
+    until: DateOrTime | None = None
     include: list[Hidden] = []
     only: Hidden | None = None
 
 
-class Listing(Filters, frozen=True, kw_only=True):
-    limit: Limit = 50
-    offset: Offset = 0
+class MemoryQuery(MemoryFilters, Paging, strict=False):
+    pass
 
 
-class Search(Filters, frozen=True, kw_only=True):
+class SearchInput(MemoryFilters):
     query: str
     namespace: str | list[str] = []  # type: ignore[assignment]
     limit: Limit = 10
     vector: Vector | None = None
 
 
-class Found(Struct, frozen=True):
+class SearchResult(Struct, frozen=True):
     hits: list[Hit]
     degraded: Annotated[str | None, Meta(description="Why only keywords were searched.")]
 
 
-class Confirmation(Input, frozen=True):
+class Confirmation(Input):
     confirmed: bool = True
-    content: Content = None
+    content: ContentHash = None
 
 
-class Resolution(Input, frozen=True):
+class Resolution(Input):
     reason: str
 
 
-class Within(Input, frozen=True):
+class NamespaceQuery(QueryInput):
     namespace: list[str] = []
 
 
-class Period(Within, frozen=True):
+class GrowthQuery(NamespaceQuery):
     days: int = 30
 
 
-class NewSession(Input, frozen=True):
+class NewSession(Input):
     id: str
     title: str | None = None
     summary: str | None = None
@@ -137,17 +140,17 @@ def remember_many(caller: CallerServices, body: NewMemories) -> list[Remembered]
 
 
 @routes("GET", "/memories")
-def list_memories(caller: CallerServices, query: Listing) -> Page[Record]:
+def list_memories(caller: CallerServices, query: MemoryQuery) -> Page[Record]:
     """List memories, the newest first."""
     caller.store.require_namespace(query.namespace)
     return caller.store.memories(**query.given())
 
 
 @routes("POST", "/search")
-def search(caller: CallerServices, body: Search) -> Found:
+def search(caller: CallerServices, body: SearchInput) -> SearchResult:
     """Search by meaning and by keyword. Unlike a recall, it marks nothing as used."""
     hits = caller.store.search(**body.given(), must_exist=True)
-    return Found(hits, hits.degraded)
+    return SearchResult(hits, hits.degraded)
 
 
 @routes("GET", "/memories/{id}")
@@ -157,9 +160,9 @@ def get_memory(caller: CallerServices, id: str) -> Record:
 
 
 @routes("PATCH", "/memories/{id}")
-def edit(caller: CallerServices, id: str, body: Edit) -> Record:
+def edit(caller: CallerServices, id: str, body: MemoryEdit) -> Record:
     """Change a memory."""
-    return caller.store.edit(id, **body.given())
+    return caller.store.edit(id, **body.model_dump(exclude_unset=True))
 
 
 @routes("POST", "/memories/{id}/confirm", needs="person")
@@ -211,14 +214,14 @@ def namespaces(caller: CallerServices, query: Paging) -> Page[NamespaceCount]:
 
 
 @routes("GET", "/counts")
-def counts(caller: CallerServices, query: Within) -> Counts:
+def counts(caller: CallerServices, query: NamespaceQuery) -> Counts:
     """Count memories by state, type, repository, tool and client."""
     caller.store.require_namespace(query.namespace)
     return caller.store.counts(query.namespace)
 
 
 @routes("GET", "/growth")
-def growth(caller: CallerServices, query: Period) -> list[Growth]:
+def growth(caller: CallerServices, query: GrowthQuery) -> list[Growth]:
     """Count the memories on each recent day."""
     caller.store.require_namespace(query.namespace)
     return caller.store.growth(**query.given())

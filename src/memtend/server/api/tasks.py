@@ -3,13 +3,14 @@
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from pydantic import Field
 
 from memtend.engine.diff import DiffLine
 from memtend.model.records import Page
 from memtend.model.run import Outcome
 from memtend.model.settings import LlmSettings
 from memtend.model.tasks import Decision, Schedule, Task, TaskRun
-from memtend.server.api.endpoint import Input, Limit, Paging, Routes
+from memtend.server.api.routing import Input, Limit, Paging, QueryInput, Routes
 from memtend.server.services import CallerServices
 
 routes = Routes("Tasks", "admin")
@@ -20,32 +21,32 @@ class TaskList(Struct, frozen=True):
     problems: Annotated[list[str], Meta(description="Why some task files cannot be used.")]
 
 
-class Reach(Input, frozen=True, kw_only=True):
-    sources: Annotated[list[str], Meta(description="Keys from /api/sources. The default is all.")] = []
+class RunScope(Input):
+    sources: Annotated[list[str], Field(description="Keys from /api/sources. The default is all.")] = []
     namespace: str | None = None
-    write: Annotated[bool, Meta(description="Let a task's language model change memories.")] = False
+    write: Annotated[bool, Field(description="Let a task's language model change memories.")] = False
 
 
-class NewRun(Reach, frozen=True, kw_only=True):
+class NewRun(RunScope):
     task: str
     dry_run: bool = False
 
 
-class RunListing(Paging, frozen=True, kw_only=True):
+class RunQuery(Paging):
     task: str | None = None
 
 
-class Following(Input, frozen=True):
-    after: Annotated[int, Meta(description="The id of the last decision that you have.")] = 0
+class DecisionQuery(QueryInput):
+    after: Annotated[int, Field(description="The id of the last decision that you have.")] = 0
     limit: Limit = 200
 
 
-class Timing(Input, frozen=True, kw_only=True):
-    cron: Annotated[str, Meta(examples=["0 3 * * SUN"])] | None = None
-    timezone: Annotated[str, Meta(examples=["Europe/Berlin"])] | None = None
+class ScheduleEdit(Input):
+    cron: Annotated[str, Field(examples=["0 3 * * SUN"])] | None = None
+    timezone: Annotated[str, Field(examples=["Europe/Berlin"])] | None = None
 
 
-class Enabling(Reach, frozen=True, kw_only=True):
+class EnableInput(RunScope):
     cron: str | None = None
     timezone: str | None = None
 
@@ -71,7 +72,7 @@ def start_run(caller: CallerServices, body: NewRun) -> TaskRun:
 
 
 @routes("GET", "/runs")
-def list_runs(caller: CallerServices, query: RunListing) -> Page[TaskRun]:
+def list_runs(caller: CallerServices, query: RunQuery) -> Page[TaskRun]:
     """List the runs, the newest first."""
     return caller.tasks.runs(**query.given())
 
@@ -83,7 +84,7 @@ def get_run(caller: CallerServices, id: str) -> TaskRun:
 
 
 @routes("GET", "/runs/{id}/decisions")
-def decisions(caller: CallerServices, id: str, query: Following) -> list[Decision]:
+def decisions(caller: CallerServices, id: str, query: DecisionQuery) -> list[Decision]:
     """List a run's decisions so far, in order."""
     return caller.tasks.decisions(id, **query.given())
 
@@ -113,13 +114,13 @@ def schedules(caller: CallerServices) -> list[Schedule]:
 
 
 @routes("PATCH", "/schedules/{task}")
-def edit_schedule(caller: CallerServices, task: str, body: Timing) -> Schedule:
+def edit_schedule(caller: CallerServices, task: str, body: ScheduleEdit) -> Schedule:
     """Change when a schedule ticks."""
     return caller.tasks.edit(task, **body.given())
 
 
 @routes("POST", "/schedules/{task}/enable")
-def enable_schedule(caller: CallerServices, task: str, body: Enabling) -> Schedule:
+def enable_schedule(caller: CallerServices, task: str, body: EnableInput) -> Schedule:
     """Run a task on its schedule, as the task is now."""
     return caller.tasks.enable(task, **body.given())
 
