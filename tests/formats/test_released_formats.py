@@ -119,9 +119,10 @@ def test_a_dismissal_holds(files, tmp_path, name, shown):
 @pytest.mark.filterwarnings("ignore:Did not recognize type 'vector'", "ignore:Couldn't determine database")
 def test_the_migrations_lead_to_the_present_schema(store):
     mem, _ = store
+    postgres_only = ("ix_keywords_terms", "ix_vectors_waiting", "ix_vectors_hnsw_")
     options = {
         "version_table": migrations.version_table.name,
-        "include_name": lambda name, *_: name not in ("ix_keywords_terms", "ix_vectors_waiting"),
+        "include_name": lambda name, *_: not str(name).startswith(postgres_only),
     }
     with mem.database.transaction() as connection:
         migrations.upgrade(connection)
