@@ -13,8 +13,8 @@ from memtend.engine.scan import ScanScope, scan
 from memtend.engine.workspace import Workspace
 from memtend.model.source import SourceOptions
 from memtend.service.settings import load_settings
-from memtend.sources.detect import detect
 from memtend.sources.files.markdown.source import MarkdownSource
+from memtend.sources.registry import detect
 
 NOTES = """\
 - The request handlers live in `src/handlers.py`.

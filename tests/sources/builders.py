@@ -15,7 +15,7 @@ import numpy as np
 import psycopg
 
 from memtend.model.source import SourceOptions
-from memtend.sources.detect import detect
+from memtend.sources.registry import detect
 from tests.sources.databases import tools
 
 BUILDERS = {}
@@ -195,8 +195,8 @@ def qdrant_client(folder, texts, fixture):
     """The code for a server, on the client's local mode."""
     from qdrant_client import QdrantClient, models
 
-    from memtend.sources.databases.opening import collections_in
     from memtend.sources.databases.qdrant_server import QdrantServer
+    from memtend.sources.databases.vector_databases import collections_in
 
     client = QdrantClient(":memory:")
     client.close = lambda: None  # it holds the data

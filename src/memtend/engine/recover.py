@@ -14,8 +14,8 @@ from memtend.history.journal import Journal, JournalEntry, fixes_of, image_hash
 from memtend.history.placeholders import Revealed
 from memtend.model.errors import ChangedError, MemtendError
 from memtend.model.source import Image
-from memtend.sources.detect import reopen
 from memtend.sources.protocol import Source
+from memtend.sources.registry import reopen
 from memtend.text.display import visible
 
 

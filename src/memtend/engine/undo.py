@@ -23,8 +23,8 @@ from memtend.model.errors import ChangedError, MemtendError, NotFoundError
 from memtend.model.progress import Progress, silent
 from memtend.model.run import Checkout, Detail, MadeFix, Outcome, Run
 from memtend.model.source import Image, Namespace, Skipped
-from memtend.sources.detect import reopen
 from memtend.sources.protocol import Source
+from memtend.sources.registry import reopen
 from memtend.store.database import Database
 from memtend.text.secrets import MARK
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 
 from msgspec import Meta, Struct
 
+WHOLE_FILE = "whole file"  # an excerpt's format
 _LineEnds = Annotated[int, Meta(ge=0, le=99)]
 
 

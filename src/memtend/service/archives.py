@@ -16,7 +16,7 @@ from memtend.model.run import Outcome, Plan
 from memtend.service.settings import load_settings, project_root
 from memtend.sources.files import archive
 from memtend.sources.files.default_locations import usual_places
-from memtend.sources.files.source import FileSource
+from memtend.sources.protocol import Source
 from memtend.text.secrets import mask
 
 PathLike = str | os.PathLike[str]
@@ -47,12 +47,13 @@ def archived(*sources: PathLike) -> list[ArchivedMemory]:
 def unarchive(ids: str | Sequence[str], *sources: PathLike) -> Outcome:
     """Put archived memories back where they stood, as one run that can be undone."""
     from memtend.engine.apply import apply
-    from memtend.sources.files.restoring import restoration, source_for
+    from memtend.sources.files.discovery import source_for
+    from memtend.sources.files.restoring import restoration
 
     by_start = defaultdict(list)
     for found in _entries(sources):
         by_start[found[1].id[:_SHORTEST_PREFIX]].append(found)
-    opened: dict[Path, FileSource] = {}
+    opened: dict[Path, Source] = {}
     findings = {}
     for prefix in [ids] if isinstance(ids, str) else ids:
         if len(prefix) < _SHORTEST_PREFIX:

@@ -1,11 +1,13 @@
 """Health, vacuum and reindex for another tool's PostgreSQL database, with the rights of its URL."""
 
+import os
 from datetime import UTC, datetime
+from pathlib import Path
 
 from memtend.model.progress import Progress, silent
 from memtend.model.source import SourceOptions
 from memtend.model.upkeep import Health, UpkeepRecord
-from memtend.sources.store import detect
+from memtend.sources.signatures import SourceLocation, is_store
 from memtend.store.database import Database
 from memtend.store.upkeep import health, vacuum_reindex
 
@@ -17,7 +19,12 @@ class _UnmigratedDatabase(Database):
 
 def holds_store(location: str) -> bool:
     """Whether a path or URL is that of a memtend store. Nothing is made or changed there."""
-    found = detect.detect(location, SourceOptions())
+    at = SourceLocation(location, SourceOptions())
+    if not (at.may_be_store if "://" in location else is_store(Path(os.path.expanduser(location)))):  # noqa: PTH111
+        return False
+    from memtend.sources.store.source import open_sources
+
+    found = open_sources(at)
     for source in found:
         source.close()
     return bool(found)

@@ -15,8 +15,8 @@ from memtend.model.source import Address, SourceOptions
 from memtend.service.settings import project_root
 from memtend.service.sources import Where, open_named
 from memtend.service.store import Store
-from memtend.sources.detect import reopen
 from memtend.sources.protocol import Source
+from memtend.sources.registry import reopen
 from memtend.sources.store.source import KIND, StoreSource
 from memtend.tasks.run_context import RunContext, has_users
 

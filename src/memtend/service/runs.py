@@ -13,8 +13,8 @@ from memtend.model.progress import Progress, silent
 from memtend.model.run import MadeFix, Outcome, Run
 from memtend.service.settings import load_settings
 from memtend.service.sources import Where, open_named
-from memtend.sources.detect import reopen
 from memtend.sources.protocol import Source
+from memtend.sources.registry import reopen
 
 
 def history(limit: int | None = None) -> list[Run]:

@@ -10,8 +10,8 @@ from memtend.model.finding import Unchecked
 from memtend.model.settings import Settings
 from memtend.model.source import SourceOptions
 from memtend.service.settings import project_root
-from memtend.sources.detect import detect
 from memtend.sources.protocol import Source
+from memtend.sources.registry import detect
 from memtend.store.existence import may_exist
 
 Where = str | os.PathLike[str] | Source

@@ -14,7 +14,7 @@ from memtend.model.source import SourceOptions
 from memtend.service.collections import reembed_collection
 from memtend.service.settings import load_settings
 from memtend.sources.databases.bm25 import keyword_vector
-from memtend.sources.detect import detect
+from memtend.sources.registry import detect
 from memtend.text.embedders import load_embedder
 from tests.credentials import credentials
 from tests.sources.builders import files_of, ids_for, mem0_payload, qdrant_collection, sqlite

@@ -128,7 +128,7 @@ def imported_by_checking(path):
 
 def test_only_what_is_found_is_imported(build, tmp_path):
     build("markdown", [FACT])
-    assert not imported_by_checking(tmp_path) & {"sqlalchemy", "memtend.sources.databases.opening"}
+    assert not imported_by_checking(tmp_path) & {"sqlalchemy", "memtend.sources.databases.sql"}
     for kind in ("mem0_qdrant", "langgraph_sqlite", "oak"):
         build(kind, [FACT])
     kinds = [source.address.kind for source in memtend.check(tmp_path).sources]

@@ -8,8 +8,8 @@ import pytest
 from memtend.model.errors import SourceError
 from memtend.model.source import SourceOptions
 from memtend.sources.files.default_locations import usual_places
-from memtend.sources.files.detect import detect
 from memtend.sources.files.project import slug_of
+from memtend.sources.registry import detect
 from tests.sources.files.tools import jsonl, one, snapshots, texts, unreadable, write
 
 NOTE, RECORD = "- A note.\n", jsonl({"text": "A record."})
@@ -29,9 +29,9 @@ PROJECT = {
 
 
 def found_in(root):
-    sources = detect(root, SourceOptions())
+    sources = detect(str(root), SourceOptions())
     for source in sources:
-        again = detect(Path(source.address.location), source.address.options)
+        again = detect(source.address.location, source.address.options)
         assert source.address in [other.address for other in again]
     return {Path(s.address.location).relative_to(root).as_posix(): s.address.kind for s in sources}
 
@@ -73,7 +73,7 @@ def test_a_workspace_is_its_core_files_and_notes_without_its_dreams(tmp_path):
     ]
     write(tmp_path, dict.fromkeys(ignored, "- No.\n") | {"MEMORY.md": "- Core.\n", "memory/x.md": NOTE})
     workspace = next(
-        source for source in detect(tmp_path, SourceOptions()) if source.address.kind == "openclaw"
+        source for source in detect(str(tmp_path), SourceOptions()) if source.address.kind == "openclaw"
     )
     (snapshot,) = workspace.read(workspace.namespaces())
     assert [memory.text for memory in snapshot.memories] == ["Core.", "A note."]
@@ -88,7 +88,7 @@ def test_memtends_own_output_is_never_memory(tmp_path, monkeypatch):
     assert texts(tmp_path) == ["A note."]
     for name in (*own, "state"):
         with pytest.raises(SourceError, match="memtend's"):
-            detect(tmp_path / name, SourceOptions())
+            detect(str(tmp_path / name), SourceOptions())
 
 
 def test_symlinks_out_of_a_folder_are_not_followed(tmp_path):
@@ -112,7 +112,7 @@ def test_symlinks_out_of_a_folder_are_not_followed(tmp_path):
 )
 def test_what_is_not_memory_is_refused_with_the_cause(tmp_path, files, target, cause):
     with pytest.raises(SourceError, match=cause):
-        detect(write(tmp_path, files) / target, SourceOptions())
+        detect(str(write(tmp_path, files) / target), SourceOptions())
 
 
 def test_a_slug_leads_to_its_repository_and_instructions(tmp_path, home):
@@ -140,9 +140,9 @@ def test_usual_places_keep_to_the_project_unless_asked(tmp_path, home):
 
 def test_a_record_file_loads_no_markdown_reader(tmp_path):
     code = (
-        "import sys, pathlib; from memtend.model.source import SourceOptions;"
-        "from memtend.sources.files.detect import detect;"
-        "[source] = detect(pathlib.Path(sys.argv[1]), SourceOptions());"
+        "import sys; from memtend.model.source import SourceOptions;"
+        "from memtend.sources.registry import detect;"
+        "[source] = detect(sys.argv[1], SourceOptions());"
         "list(source.read(source.namespaces()));"
         "print([name for name in sys.modules if 'markdown' in name or name in ('yaml', 'numpy')])"
     )
@@ -167,4 +167,4 @@ def test_an_unchanged_folder_is_checked_again_without_its_parsers(tmp_path):
         "memtend.text.secrets",
     }
     assert parsers <= first
-    assert not parsers & second
+    assert not {*parsers, "numpy", "sqlalchemy", "yaml"} & second

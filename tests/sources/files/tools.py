@@ -7,7 +7,7 @@ import string
 from memtend.model.fix import Fix, Redact, Retire, Rewrite, Target
 from memtend.model.memory import STATEMENT_ROLES
 from memtend.model.source import Edit, SourceOptions
-from memtend.sources.files.detect import detect
+from memtend.sources.registry import detect
 
 
 def write(root, files):
@@ -40,7 +40,7 @@ def token():
 
 
 def source_at(path, **map):
-    (source,) = detect(path, SourceOptions(map=map))
+    (source,) = detect(str(path), SourceOptions(map=map))
     return source
 
 

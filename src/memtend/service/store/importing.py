@@ -82,7 +82,7 @@ def _load(
 
 
 def _export_at(where: "Where") -> Path | None:
-    from memtend.sources.store.detect import is_store
+    from memtend.sources.signatures import is_store
 
     path = (
         Path(where).expanduser() if isinstance(where, str | os.PathLike) and "://" not in str(where) else None

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from memtend.model.errors import UsageError
 from memtend.model.source import Image
+from memtend.model.suggestions import unknown
 
 Json: TypeAlias = dict[str, Any]
 
@@ -126,3 +127,13 @@ def _unpacked(vector: Any) -> Any:
         return vector
     dtype, _, data = vector.partition(" ")
     return np.frombuffer(b64decode(data), dtype)
+
+
+def chosen_names(names: list[str], wanted: str | None, noun: str) -> list[str]:
+    """All of a host's collections, or the one that --table names. An exact match wins over another case."""
+    if wanted is None:
+        return names
+    for spelling in (wanted, wanted.removeprefix("public.")):
+        if matches := [name for name in names if name.lower() == spelling.lower()]:
+            return [spelling if spelling in matches else matches[0]]
+    raise unknown(noun, wanted, names)

@@ -18,8 +18,7 @@ from memtend.sources.databases import vectors
 from memtend.sources.databases.collection import Json, StoredRecord
 from memtend.sources.databases.reading import LEFT_BEHIND
 from memtend.sources.databases.source import CollectionSource, UnembeddableError
-from memtend.sources.databases.sql import Sql
-from memtend.sources.databases.table import PayloadTable, Table
+from memtend.sources.databases.table import PayloadTable, SqlHost, Table
 from memtend.sources.databases.units import MEMORY, unit
 from memtend.sources.draft import Draft
 from memtend.sources.fields import Place
@@ -44,7 +43,7 @@ class _Items(PayloadTable):
 class LangGraphSource(CollectionSource):
     """An item's id is its prefix and key as a JSON list, and a vector's adds the field that it embeds."""
 
-    def __init__(self, address: Address, sql: Sql, table: str) -> None:
+    def __init__(self, address: Address, sql: SqlHost, table: str) -> None:
         indexed = f"{table}_vectors" in sql.collections()
         self._index = Table(sql, f"{table}_vectors", vector="embedding") if indexed else None
         self._items = _Items(sql, table, "value")

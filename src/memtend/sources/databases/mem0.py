@@ -1,28 +1,36 @@
 """mem0, on any of its back ends, with its entities and its history."""
 
 import hashlib
+import json
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from collections.abc import Collection as Many
 from datetime import UTC, datetime, timedelta
+from itertools import islice
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from memtend.model.errors import ChangedError
+from memtend.model.errors import ChangedError, NotFoundError, UsageError
 from memtend.model.fix import Fix, RepairIndex
 from memtend.model.index import Index, IndexEntry
 from memtend.model.memory import Memory
-from memtend.model.source import Address, Capture, Edit, Image
+from memtend.model.source import Address, Capture, Edit, Image, SourceOptions
 from memtend.sources.databases.collection import Collection, Json, StoredRecord
+from memtend.sources.databases.columns import columns_of
 from memtend.sources.databases.reading import LEFT_BEHIND
 from memtend.sources.databases.source import CollectionSource
 from memtend.sources.databases.sql import Sql
+from memtend.sources.databases.sqlite_file import is_sqlite
+from memtend.sources.databases.table import SqlHost
 from memtend.sources.databases.units import MEMORY, part_of, unit
 from memtend.sources.draft import Draft
 from memtend.sources.fields import Fields, Place
 
 ENTITIES = "_entities"  # ends the name of the collection beside the memories
+TELEMETRY = "mem0migrations"  # a collection that holds no memories
+SAMPLE_SIZE = 20  # records that are read to recognise a collection
 _ENTITY, _HISTORY = "entity", "history"
 _LINKS = "linked_memory_ids"
 _SCOPES = ("user_id", "agent_id")
@@ -34,7 +42,7 @@ def is_mem0(payload: Json) -> bool:
 
 class Mem0Source(CollectionSource):
     def __init__(
-        self, address: Address, memories: Collection, entities: Collection | None, history: Sql | None
+        self, address: Address, memories: Collection, entities: Collection | None, history: SqlHost | None
     ) -> None:
         logs = [name for name in history.collections() if name in (_HISTORY, "messages")] if history else []
         beside = {_ENTITY: entities, **{name: history.open(name) for name in logs if history}}
@@ -194,3 +202,35 @@ class Mem0Source(CollectionSource):
     def scrub(self, secrets: Many[str]) -> Sequence[str]:
         unnamed = [] if _HISTORY in self.parts else ["mem0's history.db, which was not named with --history"]
         return [*super().scrub(secrets), *unnamed]
+
+
+def open_mem0(
+    memories: Collection, entities: Collection | None, options: SourceOptions, histories: Sequence[Path] = ()
+) -> Mem0Source:
+    """Its history is the file that --history names, or else the one of `histories` that is about it."""
+    path: Path | None
+    if options.history:
+        path = Path(options.history).expanduser().resolve()
+        if not path.is_file():
+            raise NotFoundError(f"There is no file at {options.history}.")
+        if not _is_history(path):
+            raise UsageError(f"--history: {options.history} is not mem0's history.db.")
+    else:
+        path = next((p for p in histories if not p.is_symlink() and _is_history_of(p, memories)), None)
+    options = replace(options, table=memories.name, history=str(path) if path else None)
+    history = SqlHost(path) if path else None
+    return Mem0Source(Address("mem0", memories.host.location, options), memories, entities, history)
+
+
+def _is_history(path: Path) -> bool:
+    columns = columns_of(Sql(path), _HISTORY) if is_sqlite(path) else []
+    return {"memory_id", "old_memory", "is_deleted"} <= {column.name for column in columns}
+
+
+def _is_history_of(path: Path, memories: Collection) -> bool:
+    """Several projects' files may lie side by side."""
+    if not _is_history(path):
+        return False
+    ids = json.dumps([id for id, _ in islice(memories.scan(), SAMPLE_SIZE)])
+    known = "SELECT 1 FROM history WHERE memory_id IN (SELECT value FROM json_each(:ids)) LIMIT 1"
+    return ids == "[]" or bool(Sql(path).rows(known, {"ids": ids}))

@@ -19,10 +19,11 @@ from memtend.sources.databases.chroma_api import DOCUMENT
 from memtend.sources.databases.collection import Json, StoredRecord
 from memtend.sources.databases.oak_index import INDEX, status_of
 from memtend.sources.databases.source import CollectionSource
-from memtend.sources.databases.sql import Sql
+from memtend.sources.databases.table import SqlHost
 from memtend.sources.databases.units import MEMORY, id_in, part_of, unit
 from memtend.sources.draft import Draft
 from memtend.sources.fields import Place
+from memtend.sources.signatures import SourceLocation
 from memtend.text.dates import parse_time
 
 _EVENTS = "resolution_events"
@@ -45,7 +46,7 @@ class OakSource(CollectionSource):
     """An observation with `embedded` off is one that Oak's daemon will index when it next runs."""
 
     def __init__(self, address: Address, path: Path) -> None:
-        self._path, self._sql = path, Sql(path)
+        self._path, self._sql = path, SqlHost(path)
         indexes = oak_index.indexes_in(path.with_name("chroma"))
         self._index = indexes.get(INDEX)
         logs = {name: self._sql.open(name) for name in self._sql.collections() if name in _LOGS}
@@ -240,6 +241,10 @@ class OakSource(CollectionSource):
         gone = [id_in(e.unit) for e in edits if e.after is None and part_of(e.unit) == MEMORY]
         entries = self.images(set(self._companions(gone)) - {edit.unit for edit in edits})
         super().apply([*edits, *(Edit(name, entry, None, ()) for name, entry in entries.items())])
+
+
+def open_sources(location: SourceLocation) -> list[OakSource]:
+    return [OakSource(Address("oak", str(location.path), location.options), location.path)]
 
 
 def _hash(*parts: str | None) -> str:

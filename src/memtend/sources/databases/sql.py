@@ -4,17 +4,13 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
 
 from memtend.model.errors import MissingExtraError, SourceError, UsageError
 from memtend.sources.databases import sqlite_file
-from memtend.sources.databases.collection import Host
-
-if TYPE_CHECKING:
-    from memtend.sources.databases.table import Table
 
 _CONNECT_SECONDS = 15
 _LOCK_WAIT = "30s"
@@ -29,7 +25,7 @@ _POSTGRES_TABLES = """
 """
 
 
-class Sql(Host):
+class Sql:
     """A SQLite file, or any database by its SQLAlchemy URL."""
 
     def __init__(self, where: Path | str) -> None:
@@ -54,11 +50,6 @@ class Sql(Host):
             return [name for (name,) in self.rows(_POSTGRES_TABLES)]
         with self.connection() as connection:
             return [*inspect(connection).get_table_names(), *inspect(connection).get_view_names()]
-
-    def open(self, name: str) -> "Table":
-        from memtend.sources.databases.table import Table
-
-        return Table(self, name)
 
     def quote(self, name: str) -> str:
         """An identifier as it may stand in a statement for `rows` or `execute`."""

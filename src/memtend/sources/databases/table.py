@@ -11,7 +11,7 @@ from sqlalchemy import literal_column, select, text
 
 from memtend.model.chunking import chunks
 from memtend.model.errors import SourceError, UsageError
-from memtend.sources.databases.collection import Collection, Json, StoredRecord, Write, packed
+from memtend.sources.databases.collection import Collection, Host, Json, StoredRecord, Write, packed
 from memtend.sources.databases.columns import Column, columns_of
 from memtend.sources.databases.sql import Sql
 from memtend.sources.field_names import NESTS, USUAL, plain
@@ -22,12 +22,21 @@ ROWID = Column("rowid", "integer", "rowid", is_key=True)
 _NESTING = NESTS.union(USUAL["tags"])  # text columns that may hold JSON
 
 
+class SqlHost(Sql, Host):
+    """A database whose tables are opened as collections."""
+
+    def open(self, name: str) -> "Table":
+        return Table(self, name)
+
+
 class Table(Collection):
     """`key` stands in for a missing primary key. `vector` names the column of the text's vector."""
 
-    host: Sql
+    host: SqlHost
 
-    def __init__(self, host: Sql, name: str, *, key: str | None = None, vector: str | None = None) -> None:
+    def __init__(
+        self, host: SqlHost, name: str, *, key: str | None = None, vector: str | None = None
+    ) -> None:
         self.host, self.name = host, name
         self.quoted = self.host.quote_table(name)
         columns = columns_of(host, name)
@@ -220,7 +229,7 @@ class Table(Collection):
 class PayloadTable(Table):
     """A table whose records are the JSON objects in one column."""
 
-    def __init__(self, host: Sql, name: str, payload: str) -> None:
+    def __init__(self, host: SqlHost, name: str, payload: str) -> None:
         super().__init__(host, name)
         self._payload = self.columns[payload]
 

@@ -107,15 +107,14 @@ def read_start(path: Path, size: int) -> str:
         raise SourceError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def obstacle_to_writing(path: Path) -> str:
-    """Why the file cannot be replaced now, if it cannot."""
+def require_writable(path: Path) -> None:
+    """Raise ChangedError with the reason if the file cannot be replaced now."""
     if _is_read_only(folder := next(parent for parent in path.parents if parent.exists())):
-        return f"the folder {folder} is read-only"
+        raise ChangedError(f"the folder {folder} is read-only")
     if path.exists() and _is_read_only(path):
-        return f"{path.name} is read-only"
+        raise ChangedError(f"{path.name} is read-only")
     if _is_open_for_writing(path):  # that program's later lines would go to the replaced file
-        return f"another program has {path.name} open for writing"
-    return ""
+        raise ChangedError(f"another program has {path.name} open for writing")
 
 
 def clear_drafts(paths: Collection[Path]) -> None:

@@ -12,7 +12,7 @@ from memtend.model.archive import Excerpt
 from memtend.model.digest import digest
 from memtend.model.errors import ChangedError
 from memtend.model.finding import Unchecked
-from memtend.model.fix import Add, Archive
+from memtend.model.fix import Add
 from memtend.model.memory import Memory
 from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.sources.fields import Place
@@ -24,11 +24,6 @@ if TYPE_CHECKING:
 
 DEFAULT_PLACE: Place = (DEFAULT_NAMESPACE, "")
 NOT_UTF8 = "it is not valid UTF-8; save the file as UTF-8"
-WHOLE_FILE = "whole file"  # an excerpt's format
-
-
-class Restore(Archive, frozen=True):
-    """The reverse of archiving. Its target has an archive entry's id, and its file's name as ref."""
 
 
 class MemorySpan(Struct, gc=False):

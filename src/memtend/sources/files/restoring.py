@@ -5,17 +5,18 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path, PurePosixPath
 
-from memtend.model.archive import ArchiveEntry, Excerpt
+from memtend.model.archive import WHOLE_FILE, ArchiveEntry, Excerpt
 from memtend.model.errors import ChangedError, LimitError, SourceError
-from memtend.model.fix import Fix, Target
-from memtend.model.source import Capture, Edit, Image, Skipped, SourceOptions
+from memtend.model.fix import Archive, Fix, Target
+from memtend.model.source import Capture, Edit, Image, Skipped
 from memtend.sources.files import archive, disk
-from memtend.sources.files.document import WHOLE_FILE, Restore
-from memtend.sources.files.markdown.source import MarkdownSource
-from memtend.sources.files.records.source import RecordSource
-from memtend.sources.files.source import FileSource
+from memtend.sources.files.reading import FileReader
 
 _Wanted = tuple[ArchiveEntry, Excerpt]
+
+
+class Restore(Archive, frozen=True):
+    """The reverse of archiving. Its target has an archive entry's id, and its file's name as ref."""
 
 
 def restoration(file: Path, entry: ArchiveEntry, within: Path) -> tuple[Path, Fix]:
@@ -27,13 +28,7 @@ def restoration(file: Path, entry: ArchiveEntry, within: Path) -> tuple[Path, Fi
     return root, Fix("review", "Restore this memory", (Restore(Target(entry.id, name, "")),), id=entry.id)
 
 
-def source_for(root: Path, excerpt: Excerpt) -> FileSource:
-    """Detection would not do: archiving may have left too little to tell what the file is."""
-    kind = MarkdownSource if excerpt.format in (WHOLE_FILE, "markdown", "hermes") else RecordSource
-    return kind(root, SourceOptions(map=excerpt.map))
-
-
-def capture(source: FileSource, targets: Sequence[Target]) -> Capture:
+def capture(source: FileReader, targets: Sequence[Target]) -> Capture:
     """Files are written before their archives. One archive gives back all that is asked, or nothing."""
     ids: defaultdict[str, set[str]] = defaultdict(set)
     for target in targets:
@@ -45,8 +40,7 @@ def capture(source: FileSource, targets: Sequence[Target]) -> Capture:
             before, entries = archive.read(path := archive.archive_of(source.file(name).path))
             if not (chosen := [entry for entry in entries if entry.id in wanted]):
                 raise ChangedError("it is no longer in the archive")
-            if obstacle := disk.obstacle_to_writing(path):
-                raise ChangedError(obstacle)
+            disk.require_writable(path)
             edits.append(_edit(source, name, [(entry, entry.memory) for entry in chosen]))
         except (ChangedError, SourceError, LimitError) as error:
             skipped += [Skipped(id, str(error).rstrip(".")) for id in sorted(wanted)]
@@ -60,7 +54,7 @@ def capture(source: FileSource, targets: Sequence[Target]) -> Capture:
     return Capture([*{edit.unit: edit for edit in edits}.values(), *emptied], skipped)
 
 
-def _relisted(source: FileSource, lines: dict[str, list[_Wanted]], made: dict[str, Edit]) -> Iterator[Edit]:
+def _relisted(source: FileReader, lines: dict[str, list[_Wanted]], made: dict[str, Edit]) -> Iterator[Edit]:
     """If an index is gone, `structure` offers to list the file anew."""
     for name in filter(lines.__contains__, source.names()):
         earlier = made.get(str(source.file(name).path))
@@ -72,10 +66,9 @@ def _relisted(source: FileSource, lines: dict[str, list[_Wanted]], made: dict[st
             yield _edit(source, name, list(missing.values()), earlier)
 
 
-def _edit(source: FileSource, name: str, wanted: list[_Wanted], earlier: Edit | None = None) -> Edit:
+def _edit(source: FileReader, name: str, wanted: list[_Wanted], earlier: Edit | None = None) -> Edit:
     file = source.file(name)
-    if obstacle := disk.obstacle_to_writing(file.path):
-        raise ChangedError(obstacle)
+    disk.require_writable(file.path)
     before = disk.read_image(file.path, source.byte_limit)
     image: Image = earlier.after if earlier else before
     # Positions were counted before each batch, so the latest batch goes back first.

@@ -8,6 +8,7 @@ from memtend.history import erasure
 from memtend.history.journal import Journal
 from memtend.model.access import OWNER, Actor
 from memtend.model.fix import Fix
+from memtend.model.settings import EmbedderSettings
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import (
     Address,
@@ -21,6 +22,7 @@ from memtend.model.source import (
 )
 from memtend.sources.draft import Draft
 from memtend.sources.protocol import Source
+from memtend.sources.signatures import SourceLocation
 from memtend.sources.store import applying, reverting
 from memtend.sources.store.images import owner_of, read_images
 from memtend.sources.store.indexing import with_entries
@@ -28,7 +30,9 @@ from memtend.sources.store.reading import list_namespaces, read_contents
 from memtend.sources.store.staging import StoreStaging
 from memtend.store.database import Database
 from memtend.store.embedding import Models
+from memtend.store.lazy_writable import LazyWritableDatabase, NoStoreError
 from memtend.store.writer import Writer, writing
+from memtend.text.embedders import Embedders
 
 KIND = "memtend"
 
@@ -135,3 +139,13 @@ class StoreSource(Source):
         with self.database.reading(self._reader) as connection:
             found = read_images(connection, units)
         return {unit: image for unit, image in found.items() if self._reaches(owner_of(image))}
+
+
+def open_sources(location: SourceLocation) -> list[StoreSource]:
+    try:
+        database = LazyWritableDatabase(location.text)
+    except NoStoreError:
+        return []
+    models = Models(database, Embedders(EmbedderSettings(url=location.options.embedder_url)).offline())
+    name = database.location if location.scheme else location.text
+    return [StoreSource(database, models, name=name, options=location.options, closes=True)]

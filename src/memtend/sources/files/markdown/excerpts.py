@@ -8,9 +8,9 @@ from functools import cached_property
 from itertools import pairwise
 from stat import S_IMODE
 
-from memtend.model.archive import Excerpt
+from memtend.model.archive import WHOLE_FILE, Excerpt
 from memtend.model.errors import ChangedError
-from memtend.sources.files.document import WHOLE_FILE, MemorySpan
+from memtend.sources.files.document import MemorySpan
 from memtend.sources.files.item_sequences import LINE_END, Splice, start_of
 from memtend.sources.files.markdown.blocks import Block
 from memtend.sources.files.markdown.cutting import cut_out

@@ -1,10 +1,9 @@
 """Keeping a folder's index and links true while one batch of fixes changes its files."""
 
 import os
-from collections.abc import Sequence
-from functools import cached_property, partial
-from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial
+from pathlib import PurePosixPath
 
 from memtend.model.archive import Excerpt
 from memtend.model.errors import ChangedError
@@ -18,15 +17,13 @@ from memtend.sources.files.markdown.links import Link
 from memtend.sources.files.markdown.load_limit import LoadLimit
 from memtend.sources.files.markdown.notes import Notes
 from memtend.sources.files.markdown.relink import is_only_a_listing, relinked
-from memtend.sources.files.staging import LinkUpdater, Staged, Staging
-
-if TYPE_CHECKING:
-    from memtend.sources.files.markdown.source import MarkdownSource
+from memtend.sources.files.reading import FileReader
+from memtend.sources.files.staging import FileStaging, LinkUpdater, Staged
 
 
-class Linking(LinkUpdater):
-    def __init__(self, source: "MarkdownSource", room: LoadLimit) -> None:
-        self._source, self._room = source, room
+class MarkdownLinkUpdater(LinkUpdater):
+    def __init__(self, source: FileReader, room: LoadLimit, symlinked: Callable[[], list[str]]) -> None:
+        self._source, self._room, self._symlinked = source, room, cache(lambda: set(symlinked()))
 
     @cached_property
     def _survey(self) -> LinkGraph:
@@ -44,13 +41,9 @@ class Linking(LinkUpdater):
             lines += page.excerpts([e for at, e in linking.items() if is_only_a_listing(page, e, first[at])])
         return lines
 
-    @cached_property
-    def _symlinked(self) -> set[Path]:
-        return set(map(Path, self._source.symlinked(self._source.names())))
-
-    def review(self, own: Staged, staging: Staging) -> None:
+    def review(self, own: Staged, staging: FileStaging) -> None:
         for name in own.deleted:
-            if self._source.file(name).path in self._symlinked:
+            if str(self._source.file(name).path) in self._symlinked():
                 raise ChangedError(f"a symlink leads to {name}")
             linking = self._survey.inbound.get(name, set())
             if any(self._survey.pages[other].purpose.role == "instruction" for other in linking):

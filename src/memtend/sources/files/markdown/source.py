@@ -171,10 +171,10 @@ class MarkdownSource(FileSource):
                 return document, entry
         raise ChangedError(f"{self.name} has no obvious place for a new note")
 
-    def ripples(self) -> LinkUpdater:
-        from memtend.sources.files.markdown.linking import Linking
+    def link_updater(self) -> LinkUpdater:
+        from memtend.sources.files.markdown.linking import MarkdownLinkUpdater
 
-        return Linking(self, self._room())
+        return MarkdownLinkUpdater(self, self._room(), lambda: self.symlinked(self.names()))
 
     def _room(self) -> LoadLimit:
         from memtend.sources.files.markdown.load_limit import LoadLimit

@@ -1,4 +1,4 @@
-"""From a file or folder to the sources in it. A reader is imported only when its kind is found."""
+"""The Markdown and record sources in a file or folder. A reader is imported only when it is needed."""
 
 import os
 import re
@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import get_args
 
-from memtend.model.errors import NotFoundError, SourceError
+from memtend.model.archive import WHOLE_FILE, Excerpt
+from memtend.model.errors import SourceError
 from memtend.model.source import Address, SourceOptions
 from memtend.sources.files.disk import ARCHIVE_FOLDER, is_wide_or_binary, read_start
 from memtend.sources.files.project import absolute, is_slug_folder
@@ -19,6 +20,7 @@ from memtend.sources.files.walk import (
     is_own_folder,
 )
 from memtend.sources.protocol import Source
+from memtend.sources.signatures import SourceLocation
 
 _KINDS = "Markdown, JSON Lines, JSON or CSV"
 _DEEPEST = 6  # folders to look through for stores
@@ -29,10 +31,9 @@ _MEMORY_WORD = re.compile(
 )
 
 
-def detect(path: Path, options: SourceOptions) -> list[Source]:
+def open_sources(location: SourceLocation) -> list[Source]:
     """The sources at a path. Each is found again, perhaps among others, at its own address."""
-    if not path.exists():
-        raise NotFoundError(f"There is no file or folder at {path}.")
+    path, options = location.path, location.options
     if ARCHIVE_FOLDER in path.resolve().parts:
         raise SourceError(f"{path} is an archive, not memory. `memtend archive list` shows what it holds.")
     if not path.is_dir():
@@ -58,6 +59,12 @@ def reopen_folder(address: Address) -> Source | None:
     kind = MarkdownSource if address.kind in agents else RecordSource
     source = kind(Path(address.location), address.options)
     return source if source.names() or any(source.root.rglob(ARCHIVE_FOLDER)) else None
+
+
+def source_for(root: Path, excerpt: Excerpt) -> Source:
+    """The source to restore into. Archiving may have left too little to detect what the file is."""
+    is_markdown = excerpt.format in (WHOLE_FILE, "markdown", "hermes")
+    return (_markdown if is_markdown else _records)(root, SourceOptions(map=excerpt.map))
 
 
 def _file(path: Path, options: SourceOptions) -> Source:
