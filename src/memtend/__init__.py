@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from memtend.model.errors import MemtendError as MemtendError
     from memtend.service.archives import archived as archived
     from memtend.service.archives import unarchive as unarchive
-    from memtend.service.checkup import check as check
-    from memtend.service.checkup import fix as fix
+    from memtend.service.checking import check as check
+    from memtend.service.checking import fix as fix
     from memtend.service.compare import compare as compare
     from memtend.service.runs import dismiss as dismiss
     from memtend.service.runs import history as history
@@ -22,10 +22,10 @@ _EXPORTS = {
     "MemtendError": "model.errors:MemtendError",
     "Source": "sources.protocol:Source",
     "archived": "service.archives:archived",
-    "check": "service.checkup:check",
+    "check": "service.checking:check",
     "compare": "service.compare:compare",
     "dismiss": "service.runs:dismiss",
-    "fix": "service.checkup:fix",
+    "fix": "service.checking:fix",
     "history": "service.runs:history",
     "open": "service.store:open_store",
     "unarchive": "service.archives:unarchive",

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import memtend
-from memtend.service.checkup import Checkup
+from memtend.service.checking import Checker
 from memtend.text.normalise import is_same_text
 from tests.checks.pair_checks import check, retired
 from tests.command import memtend as run
@@ -131,10 +131,10 @@ def test_a_note_marked_superseded_contradicts_nothing(tmp_path):
 @pytest.mark.parametrize("above", ["---\nupdated: 2026-12-01\n---\n", "---\ndescription: for the EU\n---\n"])
 def test_a_fix_is_skipped_once_its_file_has_a_new_date_or_description(tmp_path, above):
     path = write(tmp_path, SAFE["neighbours"]) / "notes.md"
-    with Checkup([path], {}) as checkup:
-        plan = checkup.plan(checkup.scan())
+    with Checker([path], {}) as checker:
+        plan = checker.plan(checker.scan())
         path.write_text(above + path.read_text())
-        assert [bool(found) for found in (plan.findings, checkup.apply(plan).done)] == [True, False]
+        assert [bool(found) for found in (plan.findings, checker.apply(plan).done)] == [True, False]
 
 
 def test_the_command_line_counts_likely_fixes_and_makes_them_when_asked():
@@ -208,8 +208,8 @@ def test_a_safe_fix_leaves_a_memory_with_the_same_words_and_fields(base, edits):
 )
 def test_a_version_covers_what_is_said_of_a_record_elsewhere_in_its_file(tmp_path, name, text, old, new):
     def version(content):
-        with Checkup([write(tmp_path, {name: content}) / name], {}) as checkup:
-            [source] = checkup.sources
+        with Checker([write(tmp_path, {name: content}) / name], {}) as checker:
+            [source] = checker.sources
             [snapshot] = source.read(source.namespaces())
         return next(memory.version for memory in snapshot.memories if memory.text == RULE)
 

@@ -8,7 +8,7 @@ import pytest
 
 import memtend
 from memtend.history import erasure
-from memtend.service.checkup import Checkup
+from memtend.service.checking import Checker
 from memtend.service.runs import purge_history
 from memtend.service.store import open_store
 from memtend.store.database import Database
@@ -55,8 +55,8 @@ def test_a_killed_redaction_leaves_nothing_in_task_history(in_store, embedder, h
         with monkeypatch.context() as killing, pytest.raises(Killed):
             killing.setattr(erasure, "after_redaction", die)
             memtend.fix(source, only="secret", include="secret")
-        with Checkup([source], {}) as checkup:
-            checkup.recover()
+        with Checker([source], {}) as checker:
+            checker.recover()
     assert in_store or PASSWORD not in Path(source).read_text()
     assert PASSWORD.encode() not in stored_bytes(home)
     assert in_store or "any backups of" in caplog.text

@@ -9,7 +9,7 @@ import pytest
 import memtend
 from memtend.checks.shared.fixes import retiring
 from memtend.model.run import Plan
-from memtend.service.checkup import Checkup
+from memtend.service.checking import Checker
 from memtend.service.runs import changes
 from memtend.service.store import open_store
 from memtend.sources.files import disk
@@ -98,10 +98,10 @@ def test_a_token_that_was_replaced_since_is_not_copied(tmp_path):
 
 def test_a_password_written_after_the_scan_is_kept_out_too(tmp_path, home):
     path = one(tmp_path, "n.md", f"- {NOTE}\n" * 2)
-    with Checkup([path], {}) as checkup:
-        plan = checkup.plan(checkup.scan())
+    with Checker([path], {}) as checker:
+        plan = checker.plan(checker.scan())
         append(path, f"- {WIFI}\n")
-        assert checkup.apply(plan).done
+        assert checker.apply(plan).done
     assert PASSWORD.encode() not in stored_bytes(home)
 
 
@@ -131,8 +131,8 @@ def test_no_fix_removes_the_last_copy_of_a_secret(tmp_path):
     findings = [
         snapshot.finding("noise", "info", "", [m], retiring(snapshot, [m], "")) for m in snapshot.memories
     ]
-    with Checkup([path], {}) as checkup:
-        outcome = checkup.apply(Plan(findings))
+    with Checker([path], {}) as checker:
+        outcome = checker.apply(Plan(findings))
     assert (len(outcome.done), text(path)) == (1, jsonl({"text": WIFI}))
     assert "last copy" in outcome.skipped[0].reason
 
@@ -160,8 +160,8 @@ def test_recovery_is_exact(killed, writes, home):
         memtend.fix(shelf, **ONLY) if killed == "fix" else memtend.undo(sources=[shelf])
     assert PASSWORD.encode() not in stored_bytes(home)
     shelf.writes_left = None
-    with Checkup([shelf], {}) as checkup:
-        checkup.recover()
+    with Checker([shelf], {}) as checker:
+        checker.recover()
     assert shelf.units == before
 
 

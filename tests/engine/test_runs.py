@@ -9,7 +9,7 @@ from msgspec.structs import replace
 import memtend
 from memtend.model.errors import ChangedError, NotFoundError, UsageError
 from memtend.service import sources
-from memtend.service.checkup import Checkup
+from memtend.service.checking import Checker
 from memtend.service.runs import changes, purge_history
 from memtend.service.store import open_store
 from tests.engine.shelf import Killed, Shelf
@@ -75,10 +75,10 @@ def test_a_dismissal_can_be_taken_back():
 @pytest.mark.parametrize("edited", ["1", "2"])
 def test_a_fix_is_skipped_if_either_memory_changed_after_the_plan(edited):
     shelf = Shelf(FACTS[0], FACTS[0])
-    with Checkup([shelf], ONLY) as checkup:
-        plan = checkup.plan(checkup.scan())
+    with Checker([shelf], ONLY) as checker:
+        plan = checker.plan(checker.scan())
         shelf.units[edited] = {"user": "ann", "text": "Backups go to bucket heron."}
-        outcome = checkup.apply(plan)
+        outcome = checker.apply(plan)
     assert (outcome.done, outcome.exit_code, len(shelf.texts())) == ([], 3, 2)
     assert "has changed" in outcome.skipped[0].reason
 
@@ -107,8 +107,8 @@ def test_after_a_kill_each_fix_is_whole_or_absent(killed, writes):
     with pytest.raises(Killed):
         memtend.fix(shelf, **ONLY) if killed == "fix" else memtend.undo(sources=[shelf])
     shelf.writes_left = None
-    with Checkup([shelf], ONLY) as checkup:
-        checkup.recover()
+    with Checker([shelf], ONLY) as checker:
+        checker.recover()
     assert all((str(n) in shelf.units) != (f"log-{n}" in shelf.units) for n in range(1, 7))
     with suppress(NotFoundError):
         assert memtend.undo(sources=[shelf]).exit_code == 0

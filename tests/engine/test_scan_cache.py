@@ -114,7 +114,7 @@ def test_a_setting_is_seen(folder):
 def test_a_dismissal_is_seen(folder):
     finding = memtend.check(folder).findings[0]
     memtend.dismiss(finding.id)
-    assert memtend.check(folder).quiet == [finding]
+    assert memtend.check(folder).dismissed == [finding]
 
 
 def test_every_look_at_the_disk_is_made_again(folder, monkeypatch):

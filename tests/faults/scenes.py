@@ -8,7 +8,7 @@ import numpy as np
 import psycopg
 
 import memtend
-from memtend.service.checkup import Checkup
+from memtend.service.checking import Checker
 from memtend.service.collections import reembed_collection
 from memtend.service.runs import purge_history
 from memtend.service.settings import load_settings
@@ -62,8 +62,8 @@ class Folder:
         return {path.name: data for path, data in files_of(self.location).items()}
 
     def texts(self):
-        with Checkup([self.location], self.options) as checkup:
-            [source] = checkup.sources
+        with Checker([self.location], self.options) as checker:
+            [source] = checker.sources
             names = [namespace for namespace in source.namespaces() if namespace.name != LIVE]
             memories = [memory for snapshot in source.read(names) for memory in snapshot.memories]
         assert not [memory for memory in memories if ".memtend-" in memory.location]
@@ -130,9 +130,9 @@ class Fix:
         self.target, self.before = target, target.state()
         self.plan = self.fix(dry_run=True).plan
         assert len(self.plan.findings) >= 3
-        with Checkup([target.location], target.options) as checkup:
+        with Checker([target.location], target.options) as checker:
             assert (
-                not checkup.workspace.journals.main.runs()
+                not checker.workspace.journals.main.runs()
             )  # it is made now, or most kills would land in that
 
     def fix(self, **options):
@@ -140,17 +140,17 @@ class Fix:
         return memtend.fix(self.target.location, only="duplicate", **self.target.options, **place, **options)
 
     def work(self, begin):
-        with Checkup([self.target.location], self.target.options) as checkup:
+        with Checker([self.target.location], self.target.options) as checker:
             begin()
-            outcome = checkup.apply(self.plan)
+            outcome = checker.apply(self.plan)
         assert outcome.exit_code == 0, outcome
 
     def recover(self):
         assert set(self.target.texts()) == set(FACTS)
-        with Checkup([self.target.location], self.target.options) as checkup:
-            [source] = checkup.sources
-            pending = checkup.workspace.journals.of(source.journal()).pending(source.address.key)
-            checkup.recover()
+        with Checker([self.target.location], self.target.options) as checker:
+            [source] = checker.sources
+            pending = checker.workspace.journals.of(source.journal()).pending(source.address.key)
+            checker.recover()
         self.target.require_whole_fixes()
         return None if pending else self.target.texts()
 
@@ -205,9 +205,9 @@ class Redact:
         return [path for path, data in files_of(folder).items() if self.secret.encode() in data]
 
     def work(self, begin):
-        with Checkup([self.target.location], {}) as checkup:
+        with Checker([self.target.location], {}) as checker:
             begin()
-            outcome = checkup.apply(self.plan)
+            outcome = checker.apply(self.plan)
         assert outcome.exit_code == 0, outcome
         purge_history(self.run)
 
@@ -309,8 +309,8 @@ class Pgvector:
 
     def records(self, name):
         """The fields and the vector of each record, in the collection and in its entities."""
-        with Checkup([self.location], {"table": name}) as checkup:
-            [source] = checkup.sources
+        with Checker([self.location], {"table": name}) as checker:
+            [source] = checker.sources
             return {
                 (suffix, id): (record.fields, record.vectors[collection.vector].tolist())
                 for suffix, collection, _ in source.embedded_collections()

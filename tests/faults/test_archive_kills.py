@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 import memtend
-from memtend.service.checkup import Checkup
+from memtend.service.checking import Checker
 from tests.faults.killing import interrupt, on_each_write
 from tests.faults.processes import FORKS
 from tests.sources.files.test_archive import FOLDER, archive, is_deploy_file, restore
@@ -36,8 +36,8 @@ def test_the_text_is_always_somewhere_and_the_fix_ends_whole_or_absent(tmp_path,
         ending = interrupt(work, aim, exactly=True)
         seen.add(left := holds(folder))
         assert left[0] or left[2]
-        with Checkup([folder], {}) as checkup:
-            checkup.recover()
+        with Checker([folder], {}) as checker:
+            checker.recover()
         assert holds(folder) in [(True, True, False), (False, False, True)]
         if ending.steps is not None:
             break

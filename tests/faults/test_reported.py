@@ -9,7 +9,7 @@ from msgspec.structs import replace
 import memtend as api
 from memtend.model.access import Actor
 from memtend.model.settings import TaskSettings
-from memtend.service.checkup import Checkup
+from memtend.service.checking import Checker
 from memtend.service.maintenance import Maintenance
 from memtend.service.reviews import Reviews
 from memtend.service.tasks import Tasks
@@ -229,10 +229,10 @@ def test_search_answers_at_each_step_of_upkeep(upkeep, mem, location, embedder):
 
 def test_a_line_appended_between_plan_and_apply_survives(tmp_path):
     (notes := tmp_path / "notes.md").write_text(f"- {RULES[0]}\n" * 2)
-    with Checkup([notes], {}) as checkup:
-        plan = checkup.plan(checkup.scan())
+    with Checker([notes], {}) as checker:
+        plan = checker.plan(checker.scan())
         notes.write_text(f"{notes.read_text()}- {RULES[1]}\n")
-        [source] = checkup.sources
+        [source] = checker.sources
         capture, late = source.capture, [RULES[2]]
 
         def overtaken(fixes):
@@ -242,7 +242,7 @@ def test_a_line_appended_between_plan_and_apply_survives(tmp_path):
             return captured
 
         source.capture = overtaken
-        assert checkup.apply(plan).done
+        assert checker.apply(plan).done
     assert notes.read_text() == "".join(f"- {rule}\n" for rule in RULES[:3])
 
 

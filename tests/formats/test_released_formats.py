@@ -159,7 +159,7 @@ def test_a_stores_queued_finding_can_be_decided_and_its_dismissal_holds(store):
     assert mem.counts("pump").active == 1
     Tasks(maintenance).run("scan")
     assert reviews.ids(check="conflict") == []
-    assert [finding.id for finding in memtend.check(mem.as_source()).quiet] == [written["dismissed"]]
+    assert [finding.id for finding in memtend.check(mem.as_source()).dismissed] == [written["dismissed"]]
 
 
 def test_an_export_imports(location):

@@ -49,7 +49,7 @@ def _finding(
 
 
 def _stranded(snapshot: Snapshot, layout: Layout) -> Iterator[Finding]:
-    if layout.stranded:
+    if layout.project_missing:
         message = (
             "This memory is stranded: the project that its folder is named after is not there. If the project"
             " was moved or renamed, start Claude Code in it and move these files to its new memory folder."
@@ -125,10 +125,10 @@ def _pages(snapshot: Snapshot, layout: Layout) -> Iterator[Finding]:
 
 
 def _oddities(snapshot: Snapshot, layout: Layout) -> Iterator[Finding]:
-    by_ref = {memory.ref: memory for memory in snapshot.memories} if layout.oddities else {}
-    for oddity in layout.oddities:
-        memories = [by_ref[ref] for ref in oddity.refs]
-        yield _finding(snapshot, "warning", oddity.message, oddity.location, oddity.message, memories)
+    by_ref = {memory.ref: memory for memory in snapshot.memories} if layout.faults else {}
+    for fault in layout.faults:
+        memories = [by_ref[ref] for ref in fault.refs]
+        yield _finding(snapshot, "warning", fault.message, fault.location, fault.message, memories)
 
 
 CHECK = Check(

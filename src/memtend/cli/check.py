@@ -41,12 +41,12 @@ def check(
     """
     from msgspec.structs import replace
 
-    from memtend.service.checkup import Checkup
+    from memtend.service.checking import Checker
 
     options = option.options_of(context)
-    with Checkup(sources or (), options, everywhere=True) as checkup, progress() as show:
-        report = checkup.scan(show)
-    shown = replace(report, findings=report.quiet, quiet=()) if dismissed else report
+    with Checker(sources or (), options, everywhere=True) as checker, progress() as show:
+        report = checker.scan(show)
+    shown = replace(report, findings=report.dismissed, dismissed=()) if dismissed else report
     # `fix` alone keeps to this project, so the suggested command names what was found.
     troubled = {finding.source for finding in shown.findings}
     named = sources or [inventory.source for inventory in report.sources if inventory.address.key in troubled]

@@ -14,7 +14,7 @@ from memtend.text.display import counted
 if TYPE_CHECKING:
     from memtend.model.report import Report
     from memtend.model.run import Plan
-    from memtend.service.checkup import Checkup
+    from memtend.service.checking import Checker
 
 commands = typer.Typer()
 
@@ -51,34 +51,34 @@ def fix(
     """
     from memtend.cli.changes import print_plan
     from memtend.cli.interactive import step_through
-    from memtend.service.checkup import Checkup
+    from memtend.service.checking import Checker
 
     if interactive and not has_terminal():
         raise UsageError("--interactive needs a terminal. Name fixes with --include instead.")
     options = option.options_of(context)
-    with Checkup(sources or (), options, include=include or ()) as checkup:
+    with Checker(sources or (), options, include=include or ()) as checker:
         if not dry_run:
-            checkup.recover()
+            checker.recover()
         with progress() as show:
-            report = checkup.scan(show)
-        plan = checkup.plan(report, include or (), likely=likely)
+            report = checker.scan(show)
+        plan = checker.plan(report, include or (), likely=likely)
         print_plan(plan, everything=dry_run)
         if interactive:
-            writable = {s.address.key for s in checkup.sources if "retire" in s.capabilities.changes}
+            writable = {s.address.key for s in checker.sources if "retire" in s.capabilities.changes}
             plan, dismissed = step_through(report, plan, writable)
             if dismissed and not dry_run:
-                checkup.dismiss(dismissed)
+                checker.dismiss(dismissed)
                 say(f"Dismissed {counted(len(dismissed), 'finding')}.")
         if dry_run or not plan.findings:
             say(f"Would make {counted(len(plan.findings), 'fix')}." if plan.findings else "Nothing to fix.")
             code = 0
         else:
-            code = _apply(checkup, plan, yes, reviewed=interactive)
+            code = _apply(checker, plan, yes, reviewed=interactive)
     _print_rest(report, plan, option.as_arguments(sources or (), options), interactive)
     raise typer.Exit(code or (PARTLY if report.unchecked else 0))
 
 
-def _apply(checkup: "Checkup", plan: "Plan", yes: bool, *, reviewed: bool) -> int:
+def _apply(checker: "Checker", plan: "Plan", yes: bool, *, reviewed: bool) -> int:
     from memtend.cli.changes import print_problems, warn_of_redaction
 
     redactions = {finding.id for finding in plan.findings if finding.fix and finding.fix.destroys}
@@ -87,7 +87,7 @@ def _apply(checkup: "Checkup", plan: "Plan", yes: bool, *, reviewed: bool) -> in
     # After a review, Enter must not throw the choices away.
     confirm(f"Make {counted(len(plan.findings), 'fix')}?", yes=yes, default=reviewed and not redactions)
     with progress() as show:
-        outcome = checkup.apply(plan, show)
+        outcome = checker.apply(plan, show)
     back = f" To take them back: memtend undo {outcome.run}" if set(outcome.done) - redactions else ""
     say(f"Made {counted(len(outcome.done), 'fix')}.{back}", "green" if outcome.done else None)
     print_problems(outcome)
@@ -103,8 +103,8 @@ def _print_rest(report: "Report", plan: "Plan", arguments: str, reviewed: bool) 
         say(f"{counted(left['likely'], 'likely fix')}: memtend fix --likely{arguments}")
     if left["review"]:
         say(f"{counted(left['review'], 'fix')} to review: memtend fix --interactive{arguments}")
-    if report.quiet:
-        say(f"{counted(len(report.quiet), 'finding')} kept quiet: memtend check --dismissed{arguments}")
+    if report.dismissed:
+        say(f"{counted(len(report.dismissed), 'finding')} kept quiet: memtend check --dismissed{arguments}")
     if report.unchecked:
         first, rest = report.unchecked[0], report.unchecked[1:]
         more = f" (and {len(rest):,} more)" if rest else ""

@@ -37,7 +37,7 @@ def import_(
     format: Format = "text",
 ) -> None:
     """Add memories to memtend's own store. What it has, or had and deleted, is skipped."""
-    from memtend.service.checkup import source_options
+    from memtend.service.checking import source_options
 
     options = source_options(options_of(context))
     with opened(db, create=True, embedder_url=embedder_url) as store, progress() as shown:

@@ -6,7 +6,7 @@ from memtend.checks.registry import has_rivals
 from memtend.cli.changes import print_fix
 from memtend.cli.report import print_heading
 from memtend.cli.terminal import say
-from memtend.engine.decide import keep_only
+from memtend.engine.chosen_fixes import keep_only
 from memtend.engine.plan import ReservedMemories, plan_of
 from memtend.model.finding import Finding
 from memtend.model.report import Report

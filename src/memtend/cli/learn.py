@@ -55,7 +55,7 @@ def demo(
         return
     from memtend.cli.options import as_arguments
     from memtend.cli.report import print_report
-    from memtend.service.checkup import check
+    from memtend.service.checking import check
     from memtend.service.demo import write_demo
 
     folder = write_demo()

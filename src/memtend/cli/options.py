@@ -10,7 +10,7 @@ from memtend.cli.terminal import from_home
 from memtend.model.errors import UsageError
 
 if TYPE_CHECKING:
-    from memtend.service.checkup import Options
+    from memtend.service.checking import CheckOptions
 
 Sources = Annotated[
     list[str] | None,
@@ -46,15 +46,15 @@ def field_map(pairs: Iterable[str] | None) -> dict[str, str]:
     return fields
 
 
-def options_of(context: typer.Context) -> "Options":
+def options_of(context: typer.Context) -> "CheckOptions":
     """Gather the parameters of a command that are named like the keys of Options."""
-    from memtend.service.checkup import Options
+    from memtend.service.checking import CheckOptions
 
-    given = {name: value for name, value in context.params.items() if name in Options.__optional_keys__}
-    return cast("Options", given | {"map": field_map(given.get("map"))})
+    given = {name: value for name, value in context.params.items() if name in CheckOptions.__optional_keys__}
+    return cast("CheckOptions", given | {"map": field_map(given.get("map"))})
 
 
-def as_arguments(sources: Sequence[str], options: "Options") -> str:
+def as_arguments(sources: Sequence[str], options: "CheckOptions") -> str:
     """The same selection again, to follow a suggested command."""
     flags = list(map(shlex.quote, _flags(options)))
     line = "".join(f" {word}" for word in (*map(_source_word, sources), *flags))
@@ -71,7 +71,7 @@ def _source_word(source: str) -> str:
     return f"~/{shlex.quote(short[2:])}" if short.startswith("~/") else shlex.quote(source)
 
 
-def _flags(options: "Options") -> Iterator[str]:
+def _flags(options: "CheckOptions") -> Iterator[str]:
     for name, given in options.items():
         if isinstance(given, dict):
             given = [f"{key}={field}" for key, field in given.items()]

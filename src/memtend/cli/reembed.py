@@ -104,7 +104,7 @@ def _is_own_store(source: str, table: str | None) -> bool:
 
 
 def _copy(context: typer.Context, source: str, model: str | None, url: str | None, format: str) -> None:
-    from memtend.service.checkup import source_options
+    from memtend.service.checking import source_options
     from memtend.service.collections import reembed_collection
     from memtend.service.settings import load_settings
     from memtend.text.embedders import load_embedder

@@ -110,7 +110,7 @@ def _print_counts(report: Report, width: int, text: bool) -> None:
     for name in ("types", "repositories", "tools") if text else ():
         rows[name] = _top(sum((getattr(inventory, name) for inventory in sources), Counter()))
     rows["findings"] = _top(Counter(finding.check for finding in report.findings), None)
-    rows["dismissed"] = f"{len(report.quiet):,}, kept quiet: add --dismissed" if report.quiet else ""
+    rows["dismissed"] = f"{len(report.dismissed):,}, kept quiet: add --dismissed" if report.dismissed else ""
     for name, value in rows.items():
         if value:
             shown = value if name in ("findings", "source") else one_line(value, width - 15)

@@ -42,7 +42,7 @@ def serve(
     It shows memtend's own store, and any sources that you name.
     """
     import memtend.server.running  # noqa: F401  a missing extra is reported before a store is made
-    from memtend.service.checkup import source_options
+    from memtend.service.checking import source_options
     from memtend.service.maintenance import Maintenance
     from memtend.service.settings import load_settings
     from memtend.service.store import open_store

@@ -47,7 +47,7 @@ def prepared(
     name: str, named: Sequence[str], context: typer.Context
 ) -> "Iterator[tuple[Tasks, Task, list[str]]]":
     """With no source named anywhere, a task runs on the project's memory and the user's own store."""
-    from memtend.service.checkup import source_options
+    from memtend.service.checking import source_options
     from memtend.service.maintenance import Maintenance
     from memtend.service.settings import project_root
     from memtend.service.sources import open_named, open_usual

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from memtend.engine.credentials import Credentials
-from memtend.engine.recording import concealed, described
+from memtend.engine.journal_entries import concealed, described
 from memtend.engine.recover import scrub, writing
 from memtend.engine.workspace import Workspace
 from memtend.history import erasure
 from memtend.history.journal import JournalEntry, fixes_of, image_hash
-from memtend.history.placeholders import Concealer
+from memtend.history.placeholders import PlaceholderWriter
 from memtend.model.chunking import chunks
 from memtend.model.errors import ChangedError, MemtendError
 from memtend.model.fix import Add, Fix, Rewrite
@@ -112,7 +112,7 @@ class Fixer:
                 for edit in capture.edits
             ]
             secrets = () if self._source.journal() else credentials.secrets
-            return capture, list(map(Concealer(secrets).entry, entries)) if secrets else entries
+            return capture, list(map(PlaceholderWriter(secrets).entry, entries)) if secrets else entries
         entries = [JournalEntry(edit, self._run.id) for edit in capture.edits]
         made = {fix.id: self._made[fix.id] for fix in fixes}
         entries = described(entries, made, in_files=credentials.in_files)

@@ -67,9 +67,9 @@ def run_diff(
     The `source` may know of more credentials than the entries show.
     """
     from memtend.engine.credentials import Credentials, secrets_in_edits
-    from memtend.history.placeholders import Revealed
+    from memtend.history.placeholders import PlaceholderReader
 
-    edits = [Revealed([entry], {}).entries[0].edit for entry in entries if entry.changes]
+    edits = [PlaceholderReader([entry], {}).entries[0].edit for entry in entries if entry.changes]
     secrets = secrets_in_edits(address, edits, workspace.cache)
     if source and edits:
         credentials = Credentials(workspace, source)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from memtend.engine.masking import Masker
 
 MASKING_CHECK = "secret"  # it always runs, and first: the other checks see masked memories
-_SHELF = "findings"
+_SECTION = "findings"
 _Stored = list[tuple[Finding, list[str]]]  # the memories are replaced by their refs
 
 
@@ -52,12 +52,12 @@ def find_secrets(snapshots: Sequence[Snapshot], context: Context) -> list[Findin
     findings = [result for result in results if isinstance(result, Finding)]
     if changed and len(findings) == len(results):
         leaky = {(finding.owner, finding.namespace) for finding in findings}
-        context.cache.put(_SHELF, {e.key: b"" if e.place in leaky else e.state for e in changed})
+        context.cache.put(_SECTION, {e.key: b"" if e.place in leaky else e.state for e in changed})
     return results
 
 
 def run_cached_checks(
-    names: Sequence[str], snapshots: Sequence[Snapshot], context: Context, shield: "Masker"
+    names: Sequence[str], snapshots: Sequence[Snapshot], context: Context, masker: "Masker"
 ) -> list[Finding | Unchecked]:
     """For checks that read nothing but memories and instructions. Findings are masked, then kept."""
     if not names:
@@ -65,11 +65,11 @@ def run_cached_checks(
     results: list[Finding | Unchecked] = []
     changed: list[_Entry] = []
     for entry in _entries(names, snapshots, context):
-        if (known := _decode(entry, shield)) is None:
+        if (known := _decode(entry, masker)) is None:
             changed.append(entry)
         else:
             results += known
-    fresh = shield.results(run_checks(names, [entry.snapshot for entry in changed], context))
+    fresh = masker.results(run_checks(names, [entry.snapshot for entry in changed], context))
     by_namespace: defaultdict[tuple[str, str], _Stored] = defaultdict(list)
     for finding in fresh:
         if isinstance(finding, Unchecked):
@@ -79,19 +79,19 @@ def run_cached_checks(
         by_namespace[finding.owner, finding.namespace].append((bare, refs))
     if changed:
         encode = msgspec.msgpack.encode
-        context.cache.put(_SHELF, {e.key: e.state + encode(by_namespace[e.place]) for e in changed})
+        context.cache.put(_SECTION, {e.key: e.state + encode(by_namespace[e.place]) for e in changed})
     return results + fresh
 
 
 def _entries(names: Sequence[str], snapshots: Sequence[Snapshot], context: Context) -> Iterator[_Entry]:
     keys = [digest(names, snapshot.source, snapshot.owner, snapshot.namespace) for snapshot in snapshots]
-    stored = context.cache.get(_SHELF, keys)
+    stored = context.cache.get(_SECTION, keys)
     for key, snapshot in zip(keys, snapshots, strict=True):
         state, value = _state(snapshot, context), stored.get(key, b"")
         yield _Entry(snapshot, key, state, value[len(state) :] if value.startswith(state) else None)
 
 
-def _decode(entry: _Entry, shield: "Masker") -> list[Finding] | None:
+def _decode(entry: _Entry, masker: "Masker") -> list[Finding] | None:
     if entry.stored is None:
         return None
     try:
@@ -99,7 +99,7 @@ def _decode(entry: _Entry, shield: "Masker") -> list[Finding] | None:
         by_ref = {memory.ref: memory for memory in entry.snapshot.memories} if stored else {}
         source = entry.snapshot.source
         return [
-            replace(finding, memories=shield.shown([by_ref[ref] for ref in refs]), source=source)
+            replace(finding, memories=masker.shown([by_ref[ref] for ref in refs]), source=source)
             for finding, refs in stored
         ]
     except (ValueError, KeyError):

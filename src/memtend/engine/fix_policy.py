@@ -13,7 +13,7 @@ from memtend.model.snapshot import FINDING_ID_LENGTH, Snapshot
 _UNTIL_RENAMED = "There is no fix until the file or id that holds a credential is renamed."
 
 
-def guarded(findings: Iterable[Finding], snapshot: Snapshot) -> Iterator[Finding]:
+def apply_fix_policy(findings: Iterable[Finding], snapshot: Snapshot) -> Iterator[Finding]:
     """Drop the fixes that the source cannot make, and leave to a person those that need one."""
     by_ref: dict[str, Memory] = {}
     taken: set[str] = set()

@@ -45,8 +45,8 @@ class Masker:
         if (masked.owner, masked.namespace) != (snapshot.owner, snapshot.namespace):
             masked = replace(masked, capabilities=_UNTIL_RENAMED)
         if layout := snapshot.layout:
-            oddities = [replace(odd, refs=tuple(map(self._ref, odd.refs))) for odd in layout.oddities]
-            masked = replace(masked, layout=replace(layout, oddities=oddities))
+            faults = [replace(odd, refs=tuple(map(self._ref, odd.refs))) for odd in layout.faults]
+            masked = replace(masked, layout=replace(layout, faults=faults))
         return masked
 
     def results(self, results: Sequence[Finding | Unchecked]) -> list[Finding | Unchecked]:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from memtend.engine.workspace import Workspace
 from memtend.history.journal import Journal, JournalEntry
 from memtend.model.errors import UsageError
-from memtend.model.run import Detail, Run
+from memtend.model.run import EditDetail, Run
 from memtend.model.source import Address
 from memtend.sources.files.source import FileSource
 from memtend.sources.protocol import Source
@@ -21,7 +21,7 @@ _Renames = dict[Path, Path]  # the first that a path lies within applies
 
 
 @contextmanager
-def following(workspace: Workspace, run: Run, given: Sequence[Source]) -> Iterator[Run]:
+def follow_moves(workspace: Workspace, run: Run, given: Sequence[Source]) -> Iterator[Run]:
     """The run with its sources at their new places. If nothing is undone there, the journal forgets them."""
     keys = {source.address.key for source in given}
     left = [a for a in run.sources if a.key not in keys and "://" not in a.location]
@@ -94,7 +94,7 @@ def _move(journals: Sequence[Journal], run: str, old: Address, new: Address, ren
             # A fix names an index by its path, and a memory by a ref that ends in its file's name.
             detail = detail.replace(f'"{_quoted(before)}', f'"{_quoted(after)}')
             detail = detail.replace(f':{_quoted(before.name)}"', f':{_quoted(after.name)}"')
-        return replace_entry(entry, detail=msgspec.json.decode(detail, type=Detail))
+        return replace_entry(entry, detail=msgspec.json.decode(detail, type=EditDetail))
 
     for journal in journals:
         journal.move(run, old, new, moved)

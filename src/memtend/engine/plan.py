@@ -19,7 +19,7 @@ def plan(report: Report, include: Sequence[str] = (), *, likely: bool = False) -
     """Plan the safe fixes, the likely ones if asked, and those of the checks and findings in `include`."""
     checks = {name for name in include if name in NAMES}
     # Naming a finding outranks having dismissed it.
-    named = [_named(name, [*report.findings, *report.quiet]) for name in include if name not in checks]
+    named = [_named(name, [*report.findings, *report.dismissed]) for name in include if name not in checks]
     wanted = [finding for finding in report.findings if is_wanted(finding, checks, likely=likely)]
     wanted.sort(key=lambda finding: (tier_order(finding), load(finding.check).order))
     return plan_of({finding.id: finding for finding in (*named, *wanted)}.values())

@@ -11,7 +11,7 @@ from memtend.engine.reverse import groups, reversal, write
 from memtend.engine.workspace import Workspace
 from memtend.history import erasure
 from memtend.history.journal import Journal, JournalEntry, fixes_of, image_hash
-from memtend.history.placeholders import Revealed
+from memtend.history.placeholders import PlaceholderReader
 from memtend.model.errors import ChangedError, MemtendError
 from memtend.model.source import Image
 from memtend.sources.protocol import Source
@@ -81,7 +81,7 @@ def _finish(
     source: Source, group: Sequence[JournalEntry], current: Mapping[str, Image], refused: bool
 ) -> bool:
     """Say whether the group stands. Rolling back is the rule, as a survivor may have changed since."""
-    revealed = Revealed(group, current)
+    revealed = PlaceholderReader(group, current)
     group = [entry for entry in revealed.entries if entry.changes]
     unwritten = [entry for entry in group if current.get(entry.edit.unit) != entry.edit.after]
     if not unwritten:

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from memtend.checks.context import Context
 from memtend.checks.registry import NAMES, checks, load
 from memtend.engine.findings_cache import MASKING_CHECK, find_secrets, run_cached_checks, run_checks
-from memtend.engine.fix_policy import guarded
+from memtend.engine.fix_policy import apply_fix_policy
 from memtend.engine.scan_cache import ScanCache
 from memtend.engine.workspace import SecretFree, Workspace
 from memtend.history import dismissals
@@ -25,7 +25,7 @@ from memtend.model.errors import NotFoundError, SourceError
 from memtend.model.finding import SEVERITIES, Finding, Unchecked
 from memtend.model.progress import Progress, silent
 from memtend.model.report import Inventory, Report
-from memtend.model.run import left_to_person, was_undone
+from memtend.model.run import needing_person, was_undone
 from memtend.model.settings import CheckSettings
 from memtend.model.snapshot import Instructions, Repository, Snapshot
 from memtend.model.source import Namespace, is_within
@@ -166,7 +166,7 @@ def batched(namespaces: Sequence[Namespace], records: int = _BATCH_RECORDS) -> I
         yield batch
 
 
-def shield_for(snapshots: Sequence[Snapshot], context: Context) -> "tuple[Masker, list[Finding | Unchecked]]":
+def masker_for(snapshots: Sequence[Snapshot], context: Context) -> "tuple[Masker, list[Finding | Unchecked]]":
     """Run the `secret` check, which masking needs even where its findings are not wanted."""
     from memtend.engine.masking import Masker
 
@@ -184,23 +184,23 @@ def _check(
     leaky: dict[tuple[str, str], bool],
 ) -> Iterator[Finding | Unchecked]:
     """`leaky` is told, for each namespace and its owner, whether it holds a credential."""
-    shield, secrets = shield_for(snapshots, context)
+    masker, secrets = masker_for(snapshots, context)
     leaky.update(((snapshot.namespace, snapshot.owner), False) for snapshot in snapshots)
     leaky.update(((found.namespace, found.owner), True) for found in secrets if isinstance(found, Finding))
     if secrets:
         cache.forgo()
     if any(isinstance(result, Unchecked) for result in secrets):  # so masking may miss some
         context = dataclasses.replace(context, cache=Cache())
-    snapshots = [shield.snapshot(snapshot) for snapshot in snapshots]
+    snapshots = [masker.snapshot(snapshot) for snapshot in snapshots]
     for snapshot in snapshots:
         inventory.count(snapshot.memories)  # masked, as tags are printed
     if scope.observe:
         scope.observe(snapshots)
     others = [name for name in names if name != MASKING_CHECK]
     results = [
-        *shield.results(secrets if MASKING_CHECK in names else ()),
-        *run_cached_checks([name for name in others if load(name).cacheable], snapshots, context, shield),
-        *shield.results(
+        *masker.results(secrets if MASKING_CHECK in names else ()),
+        *run_cached_checks([name for name in others if load(name).cacheable], snapshots, context, masker),
+        *masker.results(
             run_checks([name for name in others if not load(name).cacheable], snapshots, context)
         ),
     ]
@@ -212,7 +212,7 @@ def _check(
             by_namespace[result.owner, result.namespace].append(result)
     for snapshot in snapshots:
         yield from snapshot.unreadable
-        yield from guarded(by_namespace[snapshot.owner, snapshot.namespace], snapshot)
+        yield from apply_fix_policy(by_namespace[snapshot.owner, snapshot.namespace], snapshot)
 
 
 def _report(
@@ -230,12 +230,12 @@ def _report(
             key, own = source.address.key, source.journal()
             dismissed |= dismissals.read(workspace.journals, key, own)
             undone[key] = dismissals.read(workspace.journals, key, own, "undone")
-    findings = [left_to_person(f) if was_undone(f, undone.get(f.source, set())) else f for f in findings]
+    findings = [needing_person(f) if was_undone(f, undone.get(f.source, set())) else f for f in findings]
     unchecked = dict.fromkeys(result for result in results if isinstance(result, Unchecked))
     return Report(
         sources=inventories,
         findings=[finding for finding in findings if not dismissals.is_dismissed(finding, dismissed)],
-        quiet=[finding for finding in findings if dismissals.is_dismissed(finding, dismissed)],
+        dismissed=[finding for finding in findings if dismissals.is_dismissed(finding, dismissed)],
         unchecked=[_masked(item) for item in unchecked],
     )
 

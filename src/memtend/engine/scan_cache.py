@@ -19,7 +19,7 @@ from memtend.sources.protocol import Source
 from memtend.text import probes
 from memtend.text.cache import code_stamp
 
-_SHELF = "scans"
+_SECTION = "scans"
 _DAY = timedelta(days=1)
 
 
@@ -44,7 +44,7 @@ class ScanCache:
         self._until = datetime.combine(context.now.date(), time(), context.now.tzinfo or UTC) + _DAY
 
     def recall(self) -> tuple[Inventory, list[Finding]] | None:
-        entry = self._context.cache.get(_SHELF, [self._key]).get(self._key, b"") if self._state else b""
+        entry = self._context.cache.get(_SECTION, [self._key]).get(self._key, b"") if self._state else b""
         if not entry or not entry.startswith(self._state):
             return None
         try:
@@ -77,7 +77,7 @@ class ScanCache:
         paths = {self._source.address.key, *(path for _, path, _ in probes.asked(answers))}
         if may_be_cached(paths, self._context.cache):
             scanned = Scanned(inventory, findings, list(answers.items()), self._context.now, self._until)
-            self._context.cache.put(_SHELF, {self._key: self._state + msgspec.msgpack.encode(scanned)})
+            self._context.cache.put(_SECTION, {self._key: self._state + msgspec.msgpack.encode(scanned)})
 
     def _present_state(self) -> bytes:
         if (stamp := self._source.stamp()) is None:

@@ -10,18 +10,18 @@ from memtend.checks.registry import NAMES
 from memtend.engine.apply import Fixer
 from memtend.engine.checkouts import checkouts, require_same_file
 from memtend.engine.credentials import Credentials
+from memtend.engine.journal_entries import with_versions
 from memtend.engine.plan import match_id
-from memtend.engine.recording import with_versions
 from memtend.engine.recover import recover_all, writing
 from memtend.engine.reverse import groups, reversal, write
 from memtend.engine.scan import ScanScope, scan
 from memtend.engine.workspace import Workspace
 from memtend.history import review_queue, scans
 from memtend.history.journal import JournalEntry, fixes_of
-from memtend.history.placeholders import Concealer, Revealed
+from memtend.history.placeholders import PlaceholderReader, PlaceholderWriter
 from memtend.model.errors import ChangedError, MemtendError, NotFoundError
 from memtend.model.progress import Progress, silent
-from memtend.model.run import Checkout, Detail, MadeFix, Outcome, Run
+from memtend.model.run import Checkout, EditDetail, MadeFix, Outcome, Run
 from memtend.model.source import Image, Namespace, Skipped
 from memtend.sources.protocol import Source
 from memtend.sources.registry import reopen
@@ -139,7 +139,7 @@ class _Undoer:
                 reversing, journalled = self._reverse(entries), []
                 if reversing:
                     secrets = self._credentials.secrets
-                    hidden = list(map(Concealer(secrets).entry, reversing)) if secrets else reversing
+                    hidden = list(map(PlaceholderWriter(secrets).entry, reversing)) if secrets else reversing
                     journalled = journal.record(self._key, hidden)
                     write(source, reversing)
                 if source.journal():
@@ -174,7 +174,7 @@ class _Undoer:
                 self._credentials.learn([(edit.namespace, edit.owner)])
             return self._credentials.near(edit)
 
-        revealed = Revealed(group, current, secrets_now)
+        revealed = PlaceholderReader(group, current, secrets_now)
         for entry in revealed.entries:
             edit, name = entry.edit, entry.edit.namespace
             if edit.after is None and name is not None and name not in self._present and not entry.emptied:
@@ -201,7 +201,7 @@ class _Undoer:
         return [
             replace_entry(
                 entry,
-                detail=Detail(made=() if index else subjects, remade=self._remade & {*entry.edit.fixes}),
+                detail=EditDetail(made=() if index else subjects, remade=self._remade & {*entry.edit.fixes}),
             )
             for index, entry in enumerate(reversing)
         ]

@@ -14,13 +14,13 @@ from sqlalchemy import ColumnElement, Row, Select, bindparam, delete, func, inse
 from memtend.history.dismissals import UNDONE, FindingKey
 from memtend.model.chunking import chunks
 from memtend.model.digest import digest
-from memtend.model.run import Detail, MadeFix, Run, new_run_id
+from memtend.model.run import EditDetail, MadeFix, Run, new_run_id
 from memtend.model.source import Address, Edit, Image
 from memtend.store.database import Database
 from memtend.store.schema.journal import edits, quiet, run_sources, runs
 
-_NO_DETAIL = Detail()
-_decode_detail = msgspec.json.Decoder(Detail).decode
+_NO_DETAIL = EditDetail()
+_decode_detail = msgspec.json.Decoder(EditDetail).decode
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class JournalEntry:
     before_hash: str | None = None
     emptied: bool = False
     undoes: str | None = None
-    detail: Detail = _NO_DETAIL
+    detail: EditDetail = _NO_DETAIL
 
     @property
     def changes(self) -> bool:
@@ -270,7 +270,7 @@ def _entry(row: Row[Any]) -> JournalEntry:
     return JournalEntry(edit, row.run, row.id, row.before_hash, row.emptied, row.undoes, known)
 
 
-def _fixes_column(edit: Edit, detail: Detail) -> str:
+def _fixes_column(edit: Edit, detail: EditDetail) -> str:
     return f"{' '.join(edit.fixes)}\n{msgspec.json.encode(detail).decode()}"
 
 

@@ -28,7 +28,7 @@ _CONTEXTS = ((200, 200), (40, 40), (12, 12), (40, 0), (12, 0), (0, 40))  # chara
 _SHORT_CONTEXTS = ((1, 0), (0, 1))  # for a long check
 
 
-class Concealer(Redactor):
+class PlaceholderWriter(Redactor):
     """Puts a placeholder wherever a redaction would put its mark. Each spelling has its own."""
 
     def __init__(self, secrets: Collection[str]) -> None:
@@ -79,7 +79,7 @@ class Concealer(Redactor):
 _NAME = re.compile(rf'("{MARK}~[0-9a-f]{{8}}~\d+n~"|{MARK}~[0-9a-f]{{8}}~\d+~)')
 
 
-class Revealed:
+class PlaceholderReader:
     """A group's entries with the credentials that the source still holds, and masks for the others."""
 
     def __init__(

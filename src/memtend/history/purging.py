@@ -42,7 +42,7 @@ class PurgeRequest:
 
 
 @dataclass
-class PurgeSelection:
+class PurgeTargets:
     rows: list[Row]
     survivors: dict[str, str] = field(default_factory=dict)  # of duplicates, by id
 
@@ -55,16 +55,16 @@ class PurgeSelection:
         return dict(Counter(row["owner"] for row in self.rows))
 
 
-def choose(connection: Connection, request: PurgeRequest) -> PurgeSelection:
+def choose(connection: Connection, request: PurgeRequest) -> PurgeTargets:
     if request.kind == "memories":
-        return PurgeSelection(read_by(connection, "id", request.ids))
+        return PurgeTargets(read_by(connection, "id", request.ids))
     if request.kind == "user":
-        return PurgeSelection(read_where(connection, memories.c.owner == request.user))
+        return PurgeTargets(read_where(connection, memories.c.owner == request.user))
     scope = [within(memories.c.namespace, request.namespaces), memories.c.updated_at <= request.as_of]
     if request.user:
         scope.append(memories.c.owner == request.user)
     if request.kind == "expired":
-        return PurgeSelection(read_where(connection, *scope, memories.c.expires_at <= request.as_of))
+        return PurgeTargets(read_where(connection, *scope, memories.c.expires_at <= request.as_of))
     key = (memories.c.content, memories.c.owner, memories.c.namespace)
     repeated = (
         select(memories.c.content).where(*scope).group_by(*key).having(func.count() > 1).correlate(None)
@@ -72,7 +72,7 @@ def choose(connection: Connection, request: PurgeRequest) -> PurgeSelection:
     twins = defaultdict(list)
     for row in read_where(connection, *scope, memories.c.content.in_(repeated)):
         twins[duplicate_key(row)].append(row)
-    chosen = PurgeSelection([])
+    chosen = PurgeTargets([])
     for rows in twins.values():
         by_id = {row["id"]: row for row in rows}
         ranked = sorted(
@@ -97,7 +97,7 @@ def has_rows_of(connection: Connection, user: str) -> bool:
     )
 
 
-def count_derived(connection: Connection, chosen: PurgeSelection) -> int:
+def count_derived(connection: Connection, chosen: PurgeTargets) -> int:
     ids = set(chosen.ids)
     seen, level = set(ids), set() if chosen.survivors else ids
     while level := {memory for memory, _, _ in forgetting.links(connection, "origin", level)} - seen:
@@ -106,7 +106,7 @@ def count_derived(connection: Connection, chosen: PurgeSelection) -> int:
 
 
 def purge(
-    database: Database, actor: Actor, settings: Settings, request: PurgeRequest, chosen: PurgeSelection
+    database: Database, actor: Actor, settings: Settings, request: PurgeRequest, chosen: PurgeTargets
 ) -> Purged:
     """Destroy what `choose` gave, and any that the request has come to cover since."""
     # First, since after a kill the ids would be gone. Tasks on any source keep their history there.
@@ -146,7 +146,7 @@ def _awaits_scrub(database: Database) -> bool:
         return log.awaits_scrub(log.latest(connection))
 
 
-def _destroy(writer: Writer, request: PurgeRequest) -> tuple[PurgeSelection, int]:
+def _destroy(writer: Writer, request: PurgeRequest) -> tuple[PurgeTargets, int]:
     """Give what was destroyed, and how many memories that hid."""
     connection, database = writer.connection, writer.database
     chosen = choose(connection, request)
@@ -174,7 +174,7 @@ def _destroy(writer: Writer, request: PurgeRequest) -> tuple[PurgeSelection, int
     return chosen, len(hidden)
 
 
-def _clear_history(history: Database, store: Database, request: PurgeRequest, chosen: PurgeSelection) -> int:
+def _clear_history(history: Database, store: Database, request: PurgeRequest, chosen: PurgeTargets) -> int:
     """Clear findings and task history of the store's purged memories. Give how many rows changed."""
     if request.kind == "duplicates":  # their text lives on, and only the findings about them are out of date
         with history.transaction() as connection:
@@ -212,7 +212,7 @@ def _of_users() -> list[Table]:
     return [t for name, t in whole_schema().tables.items() if "owner" in t.c and name not in _LASTING]
 
 
-def _clear_answers(connection: Connection, chosen: PurgeSelection) -> None:
+def _clear_answers(connection: Connection, chosen: PurgeTargets) -> None:
     """An answer lists a copy's survivor in its place."""
     ids, query = set(chosen.ids), select(answers.c.id, answers.c.used, answers.c.stored)
     if SHARED not in chosen.owners:

@@ -135,7 +135,7 @@ def _heads(connection: Connection, *conditions: Condition) -> dict[str, _Head]:
     }
 
 
-def sweep(connection: Connection, *conditions: Condition, before: datetime) -> None:
+def remove_stale(connection: Connection, *conditions: Condition, before: datetime) -> None:
     """Remove the findings that a scan begun at `before` did not find again."""
     _remove(connection, *conditions, findings.c.run.is_(None), findings.c.found_at < before)
     connection.execute(delete(findings).where(_REMOVED, findings.c.found_at < before - _REMOVED_KEPT))

@@ -20,7 +20,7 @@ def save(database: Database, scan: ScanSummary) -> None:
         connection.execute(insert.on_conflict_do_update(index_elements=["source", "day"], set_=counted))
 
 
-def remember_address(database: Database, address: Address) -> None:
+def save_address(database: Database, address: Address) -> None:
     insert = database.insert(task_sources).values(source=address.key, address=address)
     with database.transaction() as connection:
         connection.execute(insert.on_conflict_do_update(index_elements=["source"], set_={"address": address}))

@@ -55,5 +55,5 @@ class Layout(Struct, frozen=True, kw_only=True):
     pages: Sequence[MarkdownFile] = ()
     dangling: Sequence[DanglingLink] = ()
     overflows: Sequence[Overflow] = ()
-    oddities: Sequence[StructuralFault] = ()
-    stranded: bool = False  # the project that the folder is named after is not there
+    faults: Sequence[StructuralFault] = ()
+    project_missing: bool = False  # the project that the folder is named after is not there

@@ -62,7 +62,7 @@ class Report(Struct, frozen=True, kw_only=True):
     sources: Sequence[Inventory]
     findings: Sequence[Finding]
     unchecked: Sequence[Unchecked] = ()
-    quiet: Sequence[Finding] = ()  # dismissed
+    dismissed: Sequence[Finding] = ()
 
     def exit_code(self, fail_on: FailOn = "error") -> int:
         failing = {"error": ("error",), "warning": ("error", "warning"), "never": ()}[fail_on]
@@ -78,7 +78,7 @@ class Report(Struct, frozen=True, kw_only=True):
             "findings": [finding_dict(f, names[f.source], text=text) for f in self.findings],
             "unchecked": [{"location": item.location, "reason": item.reason} for item in self.unchecked],
             "fixes": dict.fromkeys(get_args(Tier), 0) | Counter(f.fix.tier for f in self.findings if f.fix),
-            "quiet": len(self.quiet),
+            "quiet": len(self.dismissed),
             "tokens_saved": {
                 "safe": tokens_saved(f for f in self.findings if f.fix and f.fix.safety == "safe"),
                 "likely": tokens_saved(f for f in self.findings if f.fix and f.fix.likely),

@@ -101,7 +101,7 @@ def was_undone(finding: Finding, undone: Set[str]) -> bool:
     return bool(undone) and not undone.isdisjoint((finding.id, *subjects_of(finding, altered_by(finding))))
 
 
-def left_to_person(finding: Finding) -> Finding:
+def needing_person(finding: Finding) -> Finding:
     return replace(finding, fix=finding.fix and replace(finding.fix, needs_person=True))
 
 
@@ -121,7 +121,7 @@ class Placeholder(Struct, frozen=True):
     mask: str  # what is restored if the source no longer holds it
 
 
-class Detail(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class EditDetail(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What is journalled beside an edit."""
 
     made: Sequence[MadeFix] = ()  # the fixes whose first edit it is

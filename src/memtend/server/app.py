@@ -7,7 +7,7 @@ from memtend.server import api, dashboard, sign_in
 from memtend.server.authentication import Authenticator, door_of
 from memtend.server.errors import handle_errors
 from memtend.server.mcp.http import McpEndpoint
-from memtend.service.survey import is_reachable
+from memtend.service.status import is_reachable
 
 
 def create_app(door: Authenticator) -> FastAPI:

@@ -6,8 +6,8 @@ from memtend.model.access import Actor
 from memtend.service.maintenance import Maintenance
 from memtend.service.operations import Background, Operations
 from memtend.service.reviews import Reviews
+from memtend.service.status import StatusReader
 from memtend.service.store import Store
-from memtend.service.survey import Survey
 from memtend.service.tasks import Tasks
 
 
@@ -40,8 +40,8 @@ class CallerServices:
         return self._services.url
 
     @property
-    def survey(self) -> Survey:
-        return Survey(self._services.maintenance, self.store)
+    def status(self) -> StatusReader:
+        return StatusReader(self._services.maintenance, self.store)
 
     @property
     def reviews(self) -> Reviews:

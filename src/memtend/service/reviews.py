@@ -8,7 +8,7 @@ from typing import NoReturn, TypedDict, Unpack
 from msgspec.structs import replace
 
 from memtend.checks.registry import has_rivals
-from memtend.engine import decide
+from memtend.engine import chosen_fixes
 from memtend.engine.apply import apply
 from memtend.engine.plan import match_id, plan_of
 from memtend.engine.recover import recover_all
@@ -123,7 +123,7 @@ class Reviews:
         def keeping(finding: Finding, _: Capabilities) -> Finding:
             if not has_rivals(finding):
                 raise UsageError(f"The memories of finding {finding.id} are not rivals.")
-            return decide.keep_only(finding, _named(finding, memory))
+            return chosen_fixes.keep_only(finding, _named(finding, memory))
 
         return self._decide("keep", id, keeping)
 
@@ -136,14 +136,14 @@ class Reviews:
         def rewording(finding: Finding, capabilities: Capabilities) -> Finding:
             if any(MARK in memory.text for memory in finding.memories) and MARK in text:
                 raise UsageError("The text holds the mask of a secret. Redact the secret first.")
-            return decide.reworded(finding, text, capabilities)
+            return chosen_fixes.reworded(finding, text, capabilities)
 
         return self._decide("edit", id, rewording)
 
     def archive(self, ids: Ids, memory: str | None = None) -> Outcome:
         """Archive the named memory, else those that the fix would change, else the finding's only one."""
 
-        def shelving(finding: Finding, capabilities: Capabilities) -> Finding:
+        def archiving(finding: Finding, capabilities: Capabilities) -> Finding:
             if "archive" not in capabilities.changes:
                 raise UsageError(f"The source of finding {finding.id} cannot archive a memory.")
             altered = {target.ref for target in finding.fix.alters} if finding.fix else set()
@@ -152,9 +152,9 @@ class Reviews:
                 chosen = [_named(finding, memory)]
             elif not chosen or (has_rivals(finding) and len(chosen) == len(finding.memories)):
                 raise UsageError(f"Name which memory of finding {finding.id} is to be archived.")
-            return decide.shelved(finding, chosen)
+            return chosen_fixes.archived(finding, chosen)
 
-        return self._decide("archive", ids, shelving)
+        return self._decide("archive", ids, archiving)
 
     def dismiss(self, ids: Ids) -> list[str]:
         """Hide findings until their text changes."""

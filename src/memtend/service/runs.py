@@ -40,7 +40,7 @@ def undo(
 
     Pass the `sources` that memtend cannot reopen alone, or that have moved.
     """
-    from memtend.engine.moves import following
+    from memtend.engine.moves import follow_moves
     from memtend.engine.undo import undo as undo_run
 
     with Workspace(load_settings()) as workspace, ExitStack() as opened:
@@ -48,7 +48,7 @@ def undo(
         found.require_undoable()
         workspace.journals.select(found.id)
         given = _open_for(found, sources, opened)
-        with following(workspace, found, given) as moved:
+        with follow_moves(workspace, found, given) as moved:
             return undo_run(workspace, moved, given, progress, [fixes] if isinstance(fixes, str) else fixes)
 
 

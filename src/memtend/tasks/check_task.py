@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memtend.checks.registry import NAMES, check_of, checks
 from memtend.engine.findings_cache import MASKING_CHECK
-from memtend.engine.fix_policy import guarded
+from memtend.engine.fix_policy import apply_fix_policy
 from memtend.engine.plan import is_wanted, plan_of, tier_order
 from memtend.engine.scan import ScanScope, scan
 from memtend.model.finding import Finding
@@ -125,7 +125,7 @@ class _CheckRun:
         dismissed = job.dismissed(self._source)
         own = list(self._task_findings(snapshots, dismissed))
         # They are queued too, hidden, so that the queue can list them and bring them back.
-        self._dismissed = [*(report.quiet if names else ()), *(f for f in own if f.id in dismissed)]
+        self._dismissed = [*(report.dismissed if names else ()), *(f for f in own if f.id in dismissed)]
         return snapshots, findings + [found for found in own if found.id not in dismissed]
 
     def _consolidated(self, finding: Finding, snapshot: Snapshot) -> Finding:
@@ -135,9 +135,9 @@ class _CheckRun:
 
     def _task_findings(self, snapshots: Sequence[Snapshot], dismissed: set[str]) -> Iterator[Finding]:
         for snapshot in snapshots if archiving.CHECK in self._checks else ():
-            yield from guarded(archiving.long_retired(snapshot, self._now), snapshot)
+            yield from apply_fix_policy(archiving.long_retired(snapshot, self._now), snapshot)
         for theme in themes.themes(snapshots, dismissed, self._now) if themes.CHECK in self._checks else ():
-            yield from guarded([self._rewriter.theme(theme)], theme.snapshot)
+            yield from apply_fix_policy([self._rewriter.theme(theme)], theme.snapshot)
 
     def _plan(self, findings: Sequence[Finding], snapshots: Sequence[Snapshot]) -> Plan:
         wanted = [

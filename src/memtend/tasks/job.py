@@ -14,7 +14,7 @@ from memtend.history.journal import Journal, fixes_of
 from memtend.model.errors import MemtendError
 from memtend.model.finding import Finding
 from memtend.model.progress import Progress
-from memtend.model.run import Plan, Run, left_to_person, was_undone
+from memtend.model.run import Plan, Run, needing_person, was_undone
 from memtend.model.snapshot import Repository
 from memtend.model.tasks import LISTED_MEMORIES, Action, Decision, Shard, ShardResult, TaskRun
 from memtend.sources.protocol import Source
@@ -158,7 +158,7 @@ class Job:
             undone = self.dismissed(source, "undone")
             again = [f for f in plan.findings if f.source == source and was_undone(f, undone)]
             self.queue_for_review(
-                source, list(map(left_to_person, again)), proposals=self.task.prompt is not None
+                source, list(map(needing_person, again)), proposals=self.task.prompt is not None
             )
             self.record(self.decision("queued", finding, "It was undone before.") for finding in again)
             blocked.update(finding.id for finding in again)

@@ -142,7 +142,7 @@ class Runner:
                 namespaces = select_namespaces(source, ScanScope(namespace=request.namespace))
                 whole_at_once = source.capabilities.batch_size is None and source.journal() is None
             if not request.dry_run:
-                scans.remember_address(self.context.database, address)
+                scans.save_address(self.context.database, address)
             if request.task.prompt:
                 # Each user's memories get a conversation of their own, which only that user reads.
                 for namespace in namespaces:
@@ -212,7 +212,7 @@ class Runner:
                     covered = review_queue.matching(
                         source=source, check=checks, namespace=run.request.namespace
                     )
-                    review_queue.sweep(connection, *covered, before=run.started_at)
+                    review_queue.remove_stale(connection, *covered, before=run.started_at)
                 if run.request.namespace is None:
                     severities: Counter[str] = Counter()
                     for found in review_queue.counts(

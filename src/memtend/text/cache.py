@@ -23,13 +23,13 @@ class Cache:
     def get(self, section: str, keys: Iterable[str]) -> dict[str, bytes]:
         query = (
             "SELECT e.key, e.value FROM json_each(?) AS wanted"
-            " CROSS JOIN entries AS e ON e.shelf = ? AND e.key = wanted.value"
+            " CROSS JOIN entries AS e ON e.section = ? AND e.key = wanted.value"
         )
         return self._execute(lambda db: db.execute(query, (json.dumps(list(keys)), section)))
 
     def get_all(self, section: str) -> dict[str, bytes]:
         return self._execute(
-            lambda db: db.execute("SELECT key, value FROM entries WHERE shelf = ?", [section])
+            lambda db: db.execute("SELECT key, value FROM entries WHERE section = ?", [section])
         )
 
     def put(self, section: str, values: Mapping[str, bytes]) -> None:
@@ -58,7 +58,7 @@ class Cache:
             self._connection.executescript(
                 "PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
                 "CREATE TABLE IF NOT EXISTS entries"
-                " (shelf TEXT, key TEXT, value BLOB, PRIMARY KEY (shelf, key))"
+                " (section TEXT, key TEXT, value BLOB, PRIMARY KEY (section, key))"
             )
         return self._connection
 

@@ -51,7 +51,7 @@ class EditFixInput(Input):
 @routes("GET", "/findings")
 def list_findings(caller: CallerServices, query: FindingQuery) -> Page[QueuedFinding]:
     """List the findings that wait for review, the worst first. An admin gets other users' without text."""
-    caller.survey.require_place(query.namespace, query.source)
+    caller.status.require_place(query.namespace, query.source)
     return caller.reviews.page(**query.given())
 
 

@@ -16,7 +16,7 @@ from memtend.model.upkeep import EmbeddingStatus, ReembedPlan
 from memtend.server.api.findings import FindingScope
 from memtend.server.api.routing import Ids, Input, Limit, QueryInput, Routes
 from memtend.server.services import CallerServices
-from memtend.service.survey import Overview, SourceSummary
+from memtend.service.status import Overview, SourceSummary
 
 routes = Routes("Health", "admin")
 
@@ -52,7 +52,7 @@ class ReembedInput(ReembedSelection):
 @routes("GET", "/memory")
 def overview(caller: CallerServices, query: OverviewQuery) -> Overview:
     """Get the verdict, the counts, the refused accesses and the time of the last maintenance."""
-    return caller.survey.overview(query.namespace)
+    return caller.status.overview(query.namespace)
 
 
 @routes("GET", "/memory/stale")
@@ -88,7 +88,7 @@ def trend(caller: CallerServices, query: TrendQuery) -> list[FindingsOnDay]:
 @routes("GET", "/sources")
 def sources(caller: CallerServices) -> list[SourceSummary]:
     """List the store and the attached sources, each as its last scan left it."""
-    return caller.survey.sources()
+    return caller.status.sources()
 
 
 @routes("POST", "/memory/archive")
@@ -121,7 +121,7 @@ def reembed(caller: CallerServices, body: ReembedInput) -> Operation:
 
 
 def _found(caller: CallerServices, place: FindingScope, group: CheckGroup) -> Page[QueuedFinding]:
-    caller.survey.require_place(place.namespace, place.source)
+    caller.status.require_place(place.namespace, place.source)
     return caller.reviews.page(
         check=[check.name for check in checks() if check.group == group], **place.given()
     )

@@ -67,7 +67,7 @@ def provider(caller: CallerServices) -> LlmSettings:
 @routes("POST", "/runs", status=202)
 def start_run(caller: CallerServices, body: NewRun) -> TaskRun:
     """Start a task. `scan` refreshes the findings, and `hygiene` also brings the indexes in step."""
-    caller.survey.require_place(body.namespace)
+    caller.status.require_place(body.namespace)
     return caller.tasks.start(**body.given())
 
 

@@ -24,19 +24,21 @@ def overview(visit: Visitor) -> Response:
     scanning = visit.actor.is_admin and any(
         not run.finished for run in caller.tasks.runs(task="scan", limit=len(visit.sources)).items
     )
-    survey = caller.survey.overview() if visit.actor.is_admin else None
-    scanned, found = (None, survey.findings) if survey else caller.survey.own_findings()
-    counts, growth = survey.counts if survey else visit.store.counts(), visit.store.growth(days=_DAYS)
-    attached = [each.scan for each in survey.sources if each.scan and each.key != visit.own] if survey else []
-    trend = caller.tasks.findings_over_time(_DAYS) if survey else []
+    overall = caller.status.overview() if visit.actor.is_admin else None
+    scanned, found = (None, overall.findings) if overall else caller.status.own_findings()
+    counts, growth = overall.counts if overall else visit.store.counts(), visit.store.growth(days=_DAYS)
+    attached = (
+        [each.scan for each in overall.sources if each.scan and each.key != visit.own] if overall else []
+    )
+    trend = caller.tasks.findings_over_time(_DAYS) if overall else []
     severities: Counter[str] = Counter()
     for each in found:
         severities[each.severity] += each.count
     return visit.page(
         "overview.html",
-        survey=survey,
+        overall=overall,
         scanning=scanning,
-        unchecked=survey.verdict == "unchecked" if survey else not scanned,
+        unchecked=overall.verdict == "unchecked" if overall else not scanned,
         severities=severities,
         safe=sum(each.safe for each in found),
         likely=sum(each.likely for each in found),

@@ -119,9 +119,12 @@ class Health(Tool, frozen=True, kw_only=True):
 
     def use(self, store: "Store", url: str) -> Reply:
         from memtend.service.maintenance import Maintenance
-        from memtend.service.survey import Survey
+        from memtend.service.status import StatusReader
 
-        counts, (scanned_at, findings) = store.counts(), Survey(Maintenance(store), store).own_findings()
+        counts, (scanned_at, findings) = (
+            store.counts(),
+            StatusReader(Maintenance(store), store).own_findings(),
+        )
         lines = [f"Memories in use: {counts.active:,}. Confirmed: {counts.confirmed:,}."]
         if scanned_at:
             lines.append(f"The last scan was on {scanned_at:%Y-%m-%d at %H:%M %Z}.")

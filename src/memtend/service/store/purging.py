@@ -7,7 +7,7 @@ from typing import cast, get_args
 from msgspec.structs import replace
 
 from memtend.history import purging
-from memtend.history.purging import PurgeRequest, PurgeSelection
+from memtend.history.purging import PurgeRequest, PurgeTargets
 from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.progress import Progress, silent
 from memtend.model.upkeep import Purged, PurgeKind, PurgePreview
@@ -106,7 +106,7 @@ def _purge_request(
     return choice
 
 
-def _select(store: StoreHandle, choice: PurgeRequest) -> PurgeSelection:
+def _select(store: StoreHandle, choice: PurgeRequest) -> PurgeTargets:
     with store.database.reading() as connection:
         chosen = purging.choose(connection, choice)
         is_stranger = choice.user and not purging.has_rows_of(connection, choice.user)

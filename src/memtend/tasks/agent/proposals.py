@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from memtend.engine.fix_policy import guarded
+from memtend.engine.fix_policy import apply_fix_policy
 from memtend.model.errors import UsageError
 from memtend.model.finding import Finding
 from memtend.model.fix import Add, Archive, Change, ChangeKind, Fix, Retire, Target
@@ -133,7 +133,7 @@ class Proposals:
         ):
             by_place[place_of(snapshot)].append(finding)
         for snapshot in self._view.namespaces.values():
-            yield from guarded(by_place[place_of(snapshot)], snapshot)
+            yield from apply_fix_policy(by_place[place_of(snapshot)], snapshot)
 
     def _changeable(self, id: str, change: ChangeKind = "retire") -> VisibleMemory:
         if id in self._notes:

@@ -10,7 +10,7 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from memtend.checks.context import Context
-from memtend.engine.scan import ScanScope, read, shield_for
+from memtend.engine.scan import ScanScope, masker_for, read
 from memtend.model.errors import SourceError, UsageError
 from memtend.model.finding import Unchecked
 from memtend.model.memory import STATEMENT_ROLES, Memory
@@ -141,11 +141,11 @@ def masked_snapshots(job: Job) -> list[Snapshot]:
         for snapshots in read(
             source, ScanScope(namespaces=job.shard.namespaces[key], repository=job.repository), job.progress
         ):
-            shield, results = shield_for(snapshots, Context(cache=job.workspace.cache, progress=job.progress))
+            masker, results = masker_for(snapshots, Context(cache=job.workspace.cache, progress=job.progress))
             for result in results:
                 if isinstance(result, Unchecked):
                     raise SourceError(f"Nothing was sent to the model: {result.reason}")
-            masked += map(shield.snapshot, snapshots)
+            masked += map(masker.snapshot, snapshots)
             if unreadable := sum(len(snapshot.unreadable) for snapshot in snapshots):
                 job.warn(f"Not checked: {unreadable:,} unreadable records or files in {key}.")
     return masked

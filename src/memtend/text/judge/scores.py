@@ -45,9 +45,9 @@ class Scorer:
         """Scores for those of the pairs that the model can read whole."""
         if not pairs:
             return {}
-        shelf = f"scores-{classifier.version()}"
+        section = f"scores-{classifier.version()}"
         keys = {pair: digest(*pair) for pair in pairs}
-        packed = self._cache.get(shelf, keys.values())
+        packed = self._cache.get(section, keys.values())
         missing = sorted((pair for pair, key in keys.items() if key not in packed), key=_length)
         done = 0
         while done < len(missing):
@@ -58,7 +58,7 @@ class Scorer:
             computed = dict.fromkeys((keys[pair] for pair in step), b"")
             for pair, row in zip(readable, self._model.scores(list(readable.values())), strict=True):
                 computed[keys[pair]] = _PACKED.pack(*row)
-            self._cache.put(shelf, computed)
+            self._cache.put(section, computed)
             packed |= computed
             done += len(step)
             if progress:

@@ -227,13 +227,13 @@ def _fields(value: object, field: str = "") -> Iterator[tuple[str, str]]:
 def _scanned(texts: set[str], cache: Cache) -> dict[str, list[SecretSpan]]:
     from kingfisher import __version__
 
-    shelf = f"kingfisher {__version__}"
+    section = f"kingfisher {__version__}"
     keys = {text: digest(text.encode(errors="replace")) for text in texts}
-    stored = cache.get(shelf, keys.values())
+    stored = cache.get(section, keys.values())
     if unseen := sorted(text for text, key in keys.items() if key not in stored):
         from memtend.text.secrets.kingfisher import scan
 
         fresh = {keys[text]: msgspec.json.encode(s) for text, s in zip(unseen, scan(unseen), strict=True)}
-        cache.put(shelf, fresh)
+        cache.put(section, fresh)
         stored |= fresh
     return {text: msgspec.json.decode(stored[key], type=list[SecretSpan]) for text, key in keys.items()}

@@ -10,7 +10,7 @@ from memtend.model.digest import digest
 from memtend.model.verdict import Verdict
 from memtend.text.cache import code_stamp
 
-_SHELF = "pools"
+_SECTION = "pools"
 _MOST_NEW = 0.1
 
 
@@ -33,7 +33,7 @@ class PoolCache:
     def recall(self) -> set[str] | None:
         """Tells the pool what is known and gives its new texts, unless it is best to start over."""
         try:
-            learnt = msgspec.msgpack.decode(self._cache.get(_SHELF, [self._key])[self._key], type=_Learnt)
+            learnt = msgspec.msgpack.decode(self._cache.get(_SECTION, [self._key])[self._key], type=_Learnt)
         except (KeyError, ValueError):
             return None
         pool = self._pool
@@ -60,4 +60,4 @@ class PoolCache:
             [(hashes[a], hashes[b], verdict) for (a, b), verdict in pool.verdicts.items()],
             [(hashes[a], hashes[b]) for a, b in pool.unjudged],
         )
-        self._cache.put(_SHELF, {self._key: msgspec.msgpack.encode(learnt)})
+        self._cache.put(_SECTION, {self._key: msgspec.msgpack.encode(learnt)})

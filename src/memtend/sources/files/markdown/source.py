@@ -160,7 +160,7 @@ class MarkdownSource(FileSource):
                 link for name in survey.pages for link in survey.dangling(name, whole_folder=whole_folder)
             ],
             overflows=list(filter(None, map(self._room().overflow, documents))),
-            stranded=self._is_stranded(),
+            project_missing=self._is_stranded(),
         )
 
     def last_entry(self, place: Place) -> tuple[Document, MemorySpan]:

@@ -37,7 +37,7 @@ class RecordDocument(Document):
     def __init__(self, file: File, exact: str, reading: ReadOptions) -> None:
         super().__init__(file, exact)
         self.fields = Fields(reading.options.map, day_first=reading.day_first)
-        self.oddities: list[tuple[Place, StructuralFault]] = []
+        self.faults: list[tuple[Place, StructuralFault]] = []
         self.textless: list[str] = []  # the fields of the first record that has no text
         self._id_prefix = f"{file.name}:" if reading.in_folder else ""
         self._map = reading.options.map
@@ -105,7 +105,7 @@ class RecordDocument(Document):
                     named[0].memory = replace(old, status="superseded", successor=memory.id, version=version)
 
     def _odd(self, place: Place, message: str, memory: Memory) -> None:
-        self.oddities.append((place, StructuralFault(memory.location, message, (memory.ref,))))
+        self.faults.append((place, StructuralFault(memory.location, message, (memory.ref,))))
 
 
 def _superseded_by(memory: Memory) -> Iterator[str]:

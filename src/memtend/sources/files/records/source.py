@@ -37,7 +37,7 @@ class _Part:
     document: RecordDocument | None
     entries: list[MemorySpan] = field(default_factory=list)
     unreadable: list[Unchecked] = field(default_factory=list)
-    oddities: list[StructuralFault] = field(default_factory=list)
+    faults: list[StructuralFault] = field(default_factory=list)
 
 
 def record_files(folder: Path, options: SourceOptions) -> list[Path]:
@@ -103,7 +103,7 @@ class RecordSource(FileSource):
                 memories=[entry.memory for entry in part.entries],
                 vectors=stacked([entry.vector for entry in part.entries]),
                 unreadable=part.unreadable,
-                layout=Layout(root=str(self.root), oddities=part.oddities) if part.oddities else None,
+                layout=Layout(root=str(self.root), faults=part.faults) if part.faults else None,
                 repository=self._repository,
                 instructions=self._instructions,
                 doubt=part.document.fields.doubt if part.document else "",
@@ -156,8 +156,8 @@ class RecordSource(FileSource):
             (parts.get(entry.place) or parts.setdefault(entry.place, _Part(document))).entries.append(entry)
         for place, unchecked in document.unreadable:
             parts[place].unreadable.append(unchecked)
-        for place, oddity in document.oddities:
-            parts[place].oddities.append(oddity)
+        for place, fault in document.faults:
+            parts[place].faults.append(fault)
         for (name, owner), part in parts.items():
             if self.is_folder:
                 file = PurePosixPath(document.file.name)
@@ -183,7 +183,7 @@ class RecordSource(FileSource):
                 if elsewhere := {Path(m.file or "").name for other, m in holders if other is not part}:
                     message += f" It is also used in {', '.join(sorted(elsewhere))}."
                 refs = tuple(memory.ref for other, memory in holders if other is part)
-                part.oddities.append(StructuralFault(first.location, message, refs))
+                part.faults.append(StructuralFault(first.location, message, refs))
 
     def _require_memory(self, document: RecordDocument) -> None:
         if any(entry.memory.role != "markup" for entry in document.entries):

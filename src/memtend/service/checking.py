@@ -27,7 +27,7 @@ from memtend.service.sources import Where, open_named, open_usual
 PathLike = str | os.PathLike[str]
 
 
-class Options(TypedDict, total=False):
+class CheckOptions(TypedDict, total=False):
     """The keyword arguments of `check` and `fix`. Each is the command-line option of that name."""
 
     repo: PathLike | None
@@ -42,7 +42,7 @@ class Options(TypedDict, total=False):
     embedder_url: str | None
 
 
-class Repair(Struct, frozen=True):
+class FixResult(Struct, frozen=True):
     """What `fix` found, planned and did. After a dry run, the outcome is empty."""
 
     report: Report
@@ -50,10 +50,10 @@ class Repair(Struct, frozen=True):
     outcome: Outcome
 
 
-def check(*sources: Where, **options: Unpack[Options]) -> Report:
+def check(*sources: Where, **options: Unpack[CheckOptions]) -> Report:
     """Look for rot in these paths, URLs or Sources, or in the usual places. Nothing is changed."""
-    with Checkup(sources, options, everywhere=True) as checkup:
-        return checkup.scan()
+    with Checker(sources, options, everywhere=True) as checker:
+        return checker.scan()
 
 
 def fix(
@@ -61,24 +61,24 @@ def fix(
     include: str | Sequence[str] = (),
     likely: bool = False,
     dry_run: bool = False,
-    **options: Unpack[Options],
-) -> Repair:
+    **options: Unpack[CheckOptions],
+) -> FixResult:
     """Make the safe fixes, the `likely` ones if asked, and those of the checks and findings in `include`."""
-    with Checkup(sources, options, include=include) as checkup:
+    with Checker(sources, options, include=include) as checker:
         if not dry_run:
-            checkup.recover()
-        report = checkup.scan()
-        plan = checkup.plan(report, include, likely=likely)
-        return Repair(report, plan, Outcome() if dry_run else checkup.apply(plan))
+            checker.recover()
+        report = checker.scan()
+        plan = checker.plan(report, include, likely=likely)
+        return FixResult(report, plan, Outcome() if dry_run else checker.apply(plan))
 
 
-class Checkup:
+class Checker:
     """Open sources, for a caller that shows the plan before it is applied."""
 
     def __init__(
         self,
         named: Sequence[Where],
-        options: Options,
+        options: CheckOptions,
         *,
         everywhere: bool = False,
         include: str | Sequence[str] = (),
@@ -108,7 +108,7 @@ class Checkup:
 
     def scan(self, progress: Progress = silent) -> Report:
         report = scan(self.workspace, self.sources, self.scope, progress)
-        shown, findings = self.workspace.shown, [*report.findings, *report.quiet]
+        shown, findings = self.workspace.shown, [*report.findings, *report.dismissed]
         view = (self.scope.only, self.scope.namespace, self.scope.sample)
         shown.save_sources([each.address for each in report.sources], view, findings, self.workspace.cache)
         if self._is_check:  # `fix` scans too, but shows only what it plans
@@ -153,7 +153,7 @@ class Checkup:
         self._opened.close()
 
 
-def source_options(options: Options) -> SourceOptions:
+def source_options(options: CheckOptions) -> SourceOptions:
     history = options.get("history")
     return SourceOptions(
         map=dict(options.get("map") or {}),
@@ -164,8 +164,8 @@ def source_options(options: Options) -> SourceOptions:
     )
 
 
-def scope_of(options: Options) -> ScanScope:
-    for name in options.keys() - Options.__optional_keys__:
+def scope_of(options: CheckOptions) -> ScanScope:
+    for name in options.keys() - CheckOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument '{name}'")
     repo, files, sample = options.get("repo"), options.get("instructions"), options.get("sample")
     if sample is not None and sample < 1:

@@ -18,7 +18,7 @@ from memtend.service.store import Store, inputs
 from memtend.service.tasks import Tasks
 from memtend.store.upkeep.health import last_maintenance
 
-Verdict = Literal["errors", "unchecked", "warnings", "healthy"]
+OverallStatus = Literal["errors", "unchecked", "warnings", "healthy"]
 
 _RECENT_SCANS = 200
 
@@ -33,7 +33,7 @@ class SourceSummary(Struct, frozen=True):
 class Overview(Struct, frozen=True, kw_only=True):
     """`counts` are of the store. The verdict and the findings take in the attached sources too."""
 
-    verdict: Verdict
+    verdict: OverallStatus
     counts: Counts
     findings: list[FindingCount]
     sources: list[SourceSummary]
@@ -41,7 +41,7 @@ class Overview(Struct, frozen=True, kw_only=True):
     last_maintenance: datetime | None
 
 
-class Survey:
+class StatusReader:
     def __init__(self, maintenance: Maintenance, store: Store) -> None:
         self._maintenance, self._store = maintenance, store
         self._reviews = Reviews(maintenance, store)
@@ -111,7 +111,7 @@ def is_reachable(store: Store) -> bool:
         return False
 
 
-def _verdict(findings: list[FindingCount], sources: list[SourceSummary]) -> Verdict:
+def _verdict(findings: list[FindingCount], sources: list[SourceSummary]) -> OverallStatus:
     severities = {found.severity for found in findings}
     if "error" in severities:
         return "errors"

@@ -12,9 +12,9 @@ from memtend.engine.checkouts import checkouts
 from memtend.engine.credentials import Credentials
 from memtend.engine.reverse import groups
 from memtend.history.journal import JournalEntry
-from memtend.history.placeholders import Concealer
+from memtend.history.placeholders import PlaceholderWriter
 from memtend.model.fix import Add, Change, Rewrite
-from memtend.model.run import Detail, MadeFix
+from memtend.model.run import EditDetail, MadeFix
 from memtend.model.source import Edit
 from memtend.sources.protocol import Source
 from memtend.text.secrets import Redactor
@@ -42,7 +42,7 @@ def described(
             made = [
                 replace(m, text="", fix=m.fix if m.id in shared and _is_textless(m) else None) for m in made
             ]
-        detailed.append(replace_entry(entry, detail=Detail(made=made, checkout=checkout)))
+        detailed.append(replace_entry(entry, detail=EditDetail(made=made, checkout=checkout)))
     return detailed
 
 
@@ -62,7 +62,7 @@ def concealed(
 
     Where a credential lives on in a unit that is not edited, an entry that changes nothing points to it.
     """
-    concealer, redactor = Concealer(credentials.secrets), Redactor(credentials.secrets)
+    concealer, redactor = PlaceholderWriter(credentials.secrets), Redactor(credentials.secrets)
     aliases = credentials.aliases()
     hidden = [_without_secrets(concealer.entry(entry), redactor, aliases) for entry in entries]
     written = {entry.edit.unit: entry.edit.after for entry in entries}

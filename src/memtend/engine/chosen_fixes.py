@@ -21,7 +21,7 @@ def keep_only(finding: Finding, kept: Memory) -> Finding:
     return with_changes(finding, f"Keep only {kept.location}", changes)
 
 
-def shelved(finding: Finding, memories: Sequence[Memory]) -> Finding:
+def archived(finding: Finding, memories: Sequence[Memory]) -> Finding:
     changes = tuple(Archive(Target.of(memory), finding.check) for memory in memories)
     return with_changes(finding, f"Archive {counted(len(memories), 'memory')}", changes)
 
