@@ -122,7 +122,7 @@ def test_a_source_that_is_named_after_one_is_masked_in_history_and_on_pages():
     said += [memtend("history"), memtend("history", "--format", "json")]
     assert "Rotate" in said[0].out and json.loads(said[3].out)
     assert TOKEN not in f"{said}" and not is_cached(TOKEN)
-    assert b"REDACTED" in render("error.html", visit=None, heading="", message=TOKEN).body
+    assert b"REDACTED" in render("error.html", request=None, heading="", message=TOKEN).body
 
 
 def test_pages_mask_a_namespace_that_only_the_scanner_knows(tmp_path):

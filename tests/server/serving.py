@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 import httpx
 
-from memtend.server.running import serving
+from memtend.server.http_server import serving
 from memtend.service.maintenance import Maintenance
 from memtend.service.settings import load_settings
 from memtend.service.store import open_store

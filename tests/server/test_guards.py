@@ -30,7 +30,7 @@ def test_a_session_changes_nothing_without_its_csrf_token(server):
     assert browser.post("/sign-out").status_code == 403
     assert browser.get("/api/memories").json()["total"] == 0
     (cookie,) = browser.cookies.values()
-    csrf = server.app.state.door._sessions.find(cookie).csrf
+    csrf = server.app.state.authenticator._sessions.find(cookie).csrf
     assert browser.post("/api/memories", json=memory, headers={"X-CSRF-Token": csrf}).status_code == 201
     kept = dict(browser.cookies)
     assert browser.post("/sign-out", data={"csrf": csrf}).status_code == 303

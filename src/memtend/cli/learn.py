@@ -45,11 +45,11 @@ def explain(check: Annotated[str | None, typer.Argument(metavar="[CHECK]")] = No
 @commands.command()
 def demo(
     serve: Annotated[
-        bool, typer.Option("--serve", help="Open the dashboard on a lived-in example instead.")
+        bool, typer.Option("--serve", help="Open the dashboard on example data instead.")
     ] = False,
     port: Port = DEFAULT_PORT,
 ) -> None:
-    """Write a small, rotten memory folder to a scratch place, and check it."""
+    """Write a small memory folder with faults to a scratch place, and check it."""
     if serve:
         _serve_example(port)
         return
@@ -63,7 +63,7 @@ def demo(
 
 
 def _serve_example(port: int) -> None:
-    import memtend.server.running  # noqa: F401  a missing extra is reported before the example is made
+    import memtend.server.http_server  # noqa: F401  a missing extra is reported before the example is made
     from memtend.service.demo_store import example
 
     note("Making example data in a scratch folder. Your own memories are not touched.")

@@ -22,8 +22,10 @@ commands = typer.Typer()
 review = typer.Typer()
 commands.add_typer(review, name="review")
 
-One = Annotated[str, typer.Argument(metavar="FINDING", help="A finding's id, its start, or ID@VERSION.")]
-Several = Annotated[
+FindingId = Annotated[
+    str, typer.Argument(metavar="FINDING", help="A finding's id, its start, or ID@VERSION.")
+]
+FindingIds = Annotated[
     list[str] | None, typer.Argument(metavar="[FINDING]...", help="Ids, their starts, or ID@VERSION.")
 ]
 Check = Annotated[
@@ -56,25 +58,29 @@ def _list(
     filters: Filters = {"check": check or (), "run": run, "likely": likely, "namespace": namespace}
     with _opened() as queue:
         page = queue.reviews.page(**filters, limit=limit, offset=offset)
-        probable = sum(count.likely for count in queue.reviews.counts(**filters))
+        likely_count = sum(count.likely for count in queue.reviews.counts(**filters))
         queue.shown.save_versions("review", page.items)
     if format == "json":
         listed = [finding_dict(finding, finding.source) for finding in page.items]
-        print_json({"total": page.total, "likely": probable, "findings": listed})
+        print_json({"total": page.total, "likely": likely_count, "findings": listed})
         return
     for finding in page.items:
-        _print(finding)
+        _print_finding(finding)
     if page.total:
         say(f"{len(page.items):,} of {page.total:,}. To decide on them: memtend review --help")
     else:
         say("Nothing waits for review. `memtend run scan` looks again.")
-    if probable and not likely:
-        say(f"{counted(probable, 'likely fix')}: see memtend review --likely, and review accept --likely")
+    if likely_count and not likely:
+        say(f"{counted(likely_count, 'likely fix')}: see memtend review --likely, and review accept --likely")
 
 
 @review.command()
 def accept(
-    findings: Several = None, check: Check = None, run: Run = None, likely: Likely = False, yes: Yes = False
+    findings: FindingIds = None,
+    check: Check = None,
+    run: Run = None,
+    likely: Likely = False,
+    yes: Yes = False,
 ) -> None:
     """Make the proposed fixes."""
     from memtend.cli.changes import FIRST_FIXES, warn_of_redaction
@@ -83,31 +89,35 @@ def accept(
         ids = queue.choose(findings, check=check or (), run=run, likely=likely)
         chosen = queue.reviews.get_many(ids)
         for finding in chosen[:FIRST_FIXES]:
-            _print(finding)
+            _print_finding(finding)
         if any(finding.fix and finding.fix.destroys for finding in chosen):
             warn_of_redaction()
         confirm(f"Make {counted(len(chosen), 'fix')}?", yes=yes)
         queue.shown.save_versions("review", chosen[:FIRST_FIXES])
-        _end(queue.reviews.accept(ids, destroy=True, by_name=not (check or run or likely)))
+        _finish(queue.reviews.accept(ids, destroy=True, by_name=not (check or run or likely)))
 
 
 @review.command()
-def keep(finding: One, memory: Annotated[str, typer.Argument(help="The id of the memory to keep.")]) -> None:
+def keep(
+    finding: FindingId, memory: Annotated[str, typer.Argument(help="The id of the memory to keep.")]
+) -> None:
     """Keep one of a finding's memories, and supersede the others."""
     with _opened() as queue:
-        _end(queue.reviews.keep(queue.choose([finding])[0], memory))
+        _finish(queue.reviews.keep(queue.choose([finding])[0], memory))
 
 
 @review.command()
-def edit(finding: One, text: Annotated[str, typer.Argument(help="The note, in your own words.")]) -> None:
+def edit(
+    finding: FindingId, text: Annotated[str, typer.Argument(help="The note, in your own words.")]
+) -> None:
     """Make a merge, a rewrite or a new note with your own text."""
     with _opened() as queue:
-        _end(queue.reviews.edit(queue.choose([finding])[0], text))
+        _finish(queue.reviews.edit(queue.choose([finding])[0], text))
 
 
 @review.command()
 def archive(
-    findings: Several = None,
+    findings: FindingIds = None,
     check: Check = None,
     memory: Annotated[str | None, typer.Option(metavar="ID", help="Which of a finding's memories.")] = None,
     yes: Yes = False,
@@ -116,15 +126,15 @@ def archive(
     with _opened() as queue:
         ids = queue.choose(findings, check=check or ())
         confirm(f"Archive the memories of {counted(len(ids), 'finding')}?", yes=yes)
-        _end(queue.reviews.archive(ids, memory))
+        _finish(queue.reviews.archive(ids, memory))
 
 
 @review.command()
-def dismiss(findings: Several = None, check: Check = None, run: Run = None) -> None:
+def dismiss(findings: FindingIds = None, check: Check = None, run: Run = None) -> None:
     """Keep findings quiet until their text changes."""
     with _opened() as queue:
-        quiet = queue.reviews.dismiss(queue.choose(findings, check=check or (), run=run))
-        say(f"Dismissed {counted(len(quiet), 'finding')}.")
+        dismissed = queue.reviews.dismiss(queue.choose(findings, check=check or (), run=run))
+        say(f"Dismissed {counted(len(dismissed), 'finding')}.")
 
 
 class _Queue(NamedTuple):
@@ -156,7 +166,7 @@ def _opened() -> Iterator[_Queue]:
         yield _Queue(Reviews(maintenance), workspace.shown)
 
 
-def _print(finding: "Finding") -> None:
+def _print_finding(finding: "Finding") -> None:
     from memtend.cli.changes import FIRST_MEMORIES, print_fix
 
     if not finding.fix:
@@ -168,7 +178,7 @@ def _print(finding: "Finding") -> None:
     say()
 
 
-def _end(outcome: "Outcome") -> None:
+def _finish(outcome: "Outcome") -> None:
     from memtend.cli.changes import print_problems
 
     say(

@@ -41,7 +41,7 @@ def serve(
 
     It shows memtend's own store, and any sources that you name.
     """
-    import memtend.server.running  # noqa: F401  a missing extra is reported before a store is made
+    import memtend.server.http_server  # noqa: F401  a missing extra is reported before a store is made
     from memtend.service.checking import source_options
     from memtend.service.maintenance import Maintenance
     from memtend.service.settings import load_settings
@@ -82,7 +82,7 @@ def run_server(
     import signal
     from contextlib import suppress
 
-    from memtend.server.running import serving
+    from memtend.server.http_server import serving
     from memtend.text.log import log_to_stderr
 
     with (

@@ -35,17 +35,19 @@ class Masker:
     def snapshot(self, snapshot: Snapshot) -> Snapshot:
         if not self._is_needed:
             return snapshot
-        self._mask_bearers(snapshot.memories)
+        self._mask_named_by_secrets(snapshot.memories)
         masked = replace(
             snapshot,
-            memories=self._swap(snapshot.memories),
-            owner=self._place(snapshot.owner),
-            namespace=self._place(snapshot.namespace),
+            memories=self._masked_versions(snapshot.memories),
+            owner=self._masked_name(snapshot.owner),
+            namespace=self._masked_name(snapshot.namespace),
         )
         if (masked.owner, masked.namespace) != (snapshot.owner, snapshot.namespace):
             masked = replace(masked, capabilities=_UNTIL_RENAMED)
         if layout := snapshot.layout:
-            faults = [replace(odd, refs=tuple(map(self._ref, odd.refs))) for odd in layout.faults]
+            faults = [
+                replace(fault, refs=tuple(map(self._masked_ref, fault.refs))) for fault in layout.faults
+            ]
             masked = replace(masked, layout=replace(layout, faults=faults))
         return masked
 
@@ -64,7 +66,9 @@ class Masker:
 
     def shown(self, memories: Sequence[Memory]) -> tuple[Memory, ...]:
         """The memories as a finding holds them."""
-        return tuple(map(self._unplaced, self._swap(memories)) if self._is_needed else memories)
+        return tuple(
+            map(self._with_masked_paths, self._masked_versions(memories)) if self._is_needed else memories
+        )
 
     def _without_known_secrets(self, finding: Finding) -> Finding:
         text, fix = self._redact.text, finding.fix
@@ -72,13 +76,14 @@ class Masker:
             finding,
             message=text(finding.message),
             location=text(finding.location),
-            owner=self._place(finding.owner),
-            namespace=self._place(finding.namespace),
+            owner=self._masked_name(finding.owner),
+            namespace=self._masked_name(finding.namespace),
             memories=self.shown(finding.memories),
-            fix=fix and replace(fix, summary=text(fix.summary), changes=tuple(map(self._aimed, fix.changes))),
+            fix=fix
+            and replace(fix, summary=text(fix.summary), changes=tuple(map(self._retargeted, fix.changes))),
         )
 
-    def _mask_bearers(self, memories: Sequence[Memory]) -> None:
+    def _mask_named_by_secrets(self, memories: Sequence[Memory]) -> None:
         """A secret that stands in one memory's text may be the heading or the type of others."""
         names = names_in(memories).union(*{memory.heading for memory in memories})
         if tainted := {name for name in names if self._redact.text(name) != name}:
@@ -87,29 +92,29 @@ class Masker:
                     self._masked[memory.ref] = self._memory(memory)
 
     def _memory(self, memory: Memory) -> Memory:
-        masked: Memory = replace(self._redact(memory), ref=self._ref(memory.ref))
+        masked: Memory = replace(self._redact(memory), ref=self._masked_ref(memory.ref))
         return masked
 
-    def _unplaced(self, memory: Memory) -> Memory:
+    def _with_masked_paths(self, memory: Memory) -> Memory:
         """Checks need these as they are, to find the file and to tell what belongs together."""
         parts = {part: getattr(memory, part) for part in ("file", "about", "scope", "section", "depends_on")}
         return replace(memory, **{part: self._redact(value) for part, value in parts.items()})
 
-    def _aimed(self, change: Change) -> Change:
+    def _retargeted(self, change: Change) -> Change:
         """The `secret` check alone saw the memories unmasked."""
         if isinstance(change, Redact) and change.target.ref in self._masked:
             return replace(change, target=Target.of(self._masked[change.target.ref]))
         return change
 
-    def _ref(self, ref: str) -> str:
+    def _masked_ref(self, ref: str) -> str:
         return ref if self._redact.text(ref) == ref else MASKED_REF + digest(ref)
 
-    def _place(self, name: str) -> str:
+    def _masked_name(self, name: str) -> str:
         """Marks are numbered within a batch, so they alone would not keep two namespaces apart."""
         masked = self._redact.text(name)
         return name if masked == name else f"{masked}#{digest(name)[:8]}"
 
-    def _swap(self, memories: Sequence[Memory]) -> tuple[Memory, ...]:
+    def _masked_versions(self, memories: Sequence[Memory]) -> tuple[Memory, ...]:
         return tuple(self._masked.get(memory.ref, memory) for memory in memories)
 
     def _leaks(self, change: Change) -> bool:

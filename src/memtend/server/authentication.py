@@ -1,4 +1,4 @@
-"""Who is calling: the holder of a bearer token, or of a cookie session."""
+"""Authentication by bearer token or by cookie session."""
 
 import secrets
 from typing import Annotated, NoReturn
@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 from fastapi import Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from memtend.server.errors import NotSignedInError, from_program
+from memtend.server.cookie_sessions import SESSION_SECONDS, CookieSessions, FailedSignIns
+from memtend.server.errors import NotSignedInError, is_api_request
 from memtend.server.request_checks import SAFE_METHODS
 from memtend.server.services import CallerServices, Services
-from memtend.server.sessions import SESSION_SECONDS, CookieSessions, FailedSignIns
 from memtend.service.store import Store
 
 WRONG_TOKENS_A_MINUTE = 20
@@ -18,7 +18,7 @@ MISSING_TOKENS_A_MINUTE = 300
 
 
 class Authenticator:
-    """The ways in to one server."""
+    """Authenticates requests, and begins and ends cookie sessions."""
 
     def __init__(self, services: Services) -> None:
         self.services, self.url = services, services.url
@@ -39,12 +39,12 @@ class Authenticator:
     def by_token(self, request: Request) -> CallerServices:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         return CallerServices(
-            self._holder(request, token.strip() if scheme.lower() == "bearer" else ""), self.services
+            self._store_for(request, token.strip() if scheme.lower() == "bearer" else ""), self.services
         )
 
     def by_token_or_session(self, request: Request, csrf: str) -> CallerServices:
         session = self._sessions.find(request.cookies.get(self._cookie, ""))
-        if "authorization" in request.headers or (from_program(request) and not session):
+        if "authorization" in request.headers or (is_api_request(request) and not session):
             return self.by_token(request)
         if not session:
             raise NotSignedInError("Sign in first.")
@@ -57,7 +57,7 @@ class Authenticator:
         return CallerServices(store, self.services, session.csrf)
 
     def sign_in(self, request: Request, response: Response, token: str) -> None:
-        self._holder(request, token).require_person("sign-in")
+        self._store_for(request, token).require_person("sign-in")
         self._begin(request, response, token)
 
     def sign_in_owner(self, request: Request, response: Response, code: str) -> None:
@@ -81,7 +81,7 @@ class Authenticator:
             samesite="lax",
         )
 
-    def _holder(self, request: Request, token: str) -> Store:
+    def _store_for(self, request: Request, token: str) -> Store:
         if not token:
             self._refuse(request, self._missing, "A token is needed. Send 'Authorization: Bearer TOKEN'.")
         if not (store := self.services.store.holder_of(token)):
@@ -95,18 +95,18 @@ class Authenticator:
         raise NotSignedInError(why)
 
 
-def door_of(request: Request) -> Authenticator:
-    door: Authenticator = request.app.state.door
-    return door
+def authenticator_of(request: Request) -> Authenticator:
+    authenticator: Authenticator = request.app.state.authenticator
+    return authenticator
 
 
 async def caller(request: Request) -> CallerServices:
     csrf = request.headers.get("x-csrf-token", "")
-    if not csrf and request.method not in SAFE_METHODS and not from_program(request):
+    if not csrf and request.method not in SAFE_METHODS and not is_api_request(request):
         csrf = str((await request.form()).get("csrf", ""))
-    handles = await run_in_threadpool(door_of(request).by_token_or_session, request, csrf)
-    request.state.caller = handles
-    return handles
+    services = await run_in_threadpool(authenticator_of(request).by_token_or_session, request, csrf)
+    request.state.caller = services
+    return services
 
 
 Caller = Annotated[CallerServices, Depends(caller)]

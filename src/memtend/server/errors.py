@@ -1,4 +1,4 @@
-"""Where every failure becomes an answer."""
+"""Turns exceptions into error responses."""
 
 from collections.abc import Mapping
 from http import HTTPStatus
@@ -14,27 +14,27 @@ from memtend.store.database import BusyError
 from memtend.text.masking import masked_error
 
 _MESSAGE_CHARACTERS = 2_000
-_FOR_PROGRAMS = ("api", "mcp", "healthz")
+_API_PATHS = ("api", "mcp", "healthz")
 
 
 class NotSignedInError(errors.AccessError):
     """The request came with no usable token or session."""
 
 
-class Problem(msgspec.Struct, frozen=True, omit_defaults=True):
+class ErrorDetail(msgspec.Struct, frozen=True, omit_defaults=True):
     status: int
     code: str
     message: str
     finding: str | None = None  # with "held_for_review": what a person is asked to decide
 
 
-class Failure(msgspec.Struct, frozen=True):
-    """The body of every answer that is not a success."""
+class ErrorBody(msgspec.Struct, frozen=True):
+    """The body of every error response."""
 
-    error: Problem
+    error: ErrorDetail
 
 
-_MEANINGS: Mapping[type, tuple[int, str]] = {
+_STATUS_AND_CODE: Mapping[type, tuple[int, str]] = {
     NotSignedInError: (401, "unauthorized"),
     HeldForReviewError: (403, "held_for_review"),
     errors.AccessError: (403, "forbidden"),
@@ -52,14 +52,14 @@ _MEANINGS: Mapping[type, tuple[int, str]] = {
 
 def handle_errors(app: FastAPI) -> None:
     for kind in (errors.MemtendError, OSError, HTTPException, RequestValidationError, Exception):
-        app.add_exception_handler(kind, answer)
+        app.add_exception_handler(kind, error_response)
 
 
-def answer(request: Request, error: Exception) -> Response:
+def error_response(request: Request, error: Exception) -> Response:
     """Programs get JSON. Pages get what `app.state.error_page(request, problem)` renders."""
-    problem = problem_of(error)
+    problem = detail_of(error)
     page = getattr(request.app.state, "error_page", None)
-    response: Response = page(request, problem) if page and not from_program(request) else as_json(problem)
+    response: Response = page(request, problem) if page and not is_api_request(request) else as_json(problem)
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})
     if problem.status == HTTPStatus.INTERNAL_SERVER_ERROR:
@@ -67,26 +67,26 @@ def answer(request: Request, error: Exception) -> Response:
     return response
 
 
-def as_json(problem: Problem) -> Response:
+def as_json(problem: ErrorDetail) -> Response:
     challenge = {"WWW-Authenticate": "Bearer"} if problem.status == HTTPStatus.UNAUTHORIZED else None
-    return Response(msgspec.json.encode(Failure(problem)), problem.status, challenge, "application/json")
+    return Response(msgspec.json.encode(ErrorBody(problem)), problem.status, challenge, "application/json")
 
 
-def from_program(request: Request) -> bool:
-    return request.scope["path"].lstrip("/").partition("/")[0] in _FOR_PROGRAMS
+def is_api_request(request: Request) -> bool:
+    return request.scope["path"].lstrip("/").partition("/")[0] in _API_PATHS
 
 
-def problem_of(error: Exception) -> Problem:
+def detail_of(error: Exception) -> ErrorDetail:
     if isinstance(error, HTTPException):
         code = {413: "too_large"}.get(error.status_code, HTTPStatus(error.status_code).name.lower())
-        return Problem(error.status_code, code, _shown(error.detail))
+        return ErrorDetail(error.status_code, code, _shown(error.detail))
     if isinstance(error, RequestValidationError):
         faults = (f"{_field_name(fault['loc'])}: {fault['msg']}." for fault in error.errors())
-        return Problem(400, "bad_request", _shown(" ".join(faults)))
+        return ErrorDetail(400, "bad_request", _shown(" ".join(faults)))
     for kind in type(error).__mro__:
-        if kind in _MEANINGS:
-            return Problem(*_MEANINGS[kind], _shown(str(error)), getattr(error, "finding", None))
-    return Problem(500, "internal", "This is a bug in memtend. The server's log has the details.")
+        if kind in _STATUS_AND_CODE:
+            return ErrorDetail(*_STATUS_AND_CODE[kind], _shown(str(error)), getattr(error, "finding", None))
+    return ErrorDetail(500, "internal", "This is a bug in memtend. The server's log has the details.")
 
 
 def _field_name(location: tuple[str | int, ...]) -> str:

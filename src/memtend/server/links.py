@@ -1,4 +1,4 @@
-"""Where the server's pages are."""
+"""The server's default address, and links to its pages."""
 
 from urllib.parse import urlsplit
 

@@ -1,4 +1,4 @@
-"""What every request passes first: the Host, origin and size checks, and the headers of its answer."""
+"""Middleware that checks a request's host, origin and size, and adds security headers to its response."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memtend.model import limits
-from memtend.server.errors import as_json, problem_of
+from memtend.server.errors import as_json, detail_of
 
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
@@ -33,10 +33,10 @@ _ENCODED = [(name.lower().encode(), value.encode()) for name, value in _HEADERS.
 _KEPT_HOSTS = 64
 
 
-class Guard:
+class RequestChecks:
     def __init__(self, app: ASGIApp, names: Collection[str]) -> None:
         self._app, self._names = app, {"localhost", *names}
-        self._is_ours = lru_cache(_KEPT_HOSTS)(self._names_us)
+        self._is_allowed_host = lru_cache(_KEPT_HOSTS)(self._host_allowed)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -59,18 +59,18 @@ class Guard:
         try:
             self._check(scope["method"], Headers(scope=scope))
         except HTTPException as refusal:
-            return await as_json(problem_of(refusal))(scope, receive, send_with_headers)
+            return await as_json(detail_of(refusal))(scope, receive, send_with_headers)
         return await self._app(scope, receive_within_limit, send_with_headers)
 
     def _check(self, method: str, headers: Headers) -> None:
         host = headers.get("host", "")
-        if not self._is_ours(host):
+        if not self._is_allowed_host(host):
             raise HTTPException(400, "The server does not answer to that host name. Start it with --url.")
         if method not in SAFE_METHODS and not _is_same_origin(headers, host):
             raise HTTPException(403, "A page of another site may not send this request.")
         _check_size(int(headers.get("content-length", 0)))
 
-    def _names_us(self, host: str) -> bool:
+    def _host_allowed(self, host: str) -> bool:
         """Another site can point a name of its own at this server, but cannot claim a numeric address."""
         with suppress(ValueError):
             name = urlsplit(f"//{host}").hostname or ""

@@ -1,4 +1,4 @@
-"""What a server serves, and each caller's handles on it."""
+"""The services that a server offers, and those services acting as one caller."""
 
 from dataclasses import dataclass, field
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
 from memtend.model.errors import AccessError
-from memtend.server.authentication import Caller, door_of
+from memtend.server.authentication import Caller, authenticator_of
 from memtend.server.errors import NotSignedInError
 
 router = APIRouter(include_in_schema=False)
@@ -20,7 +20,7 @@ _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
 def follow_link(request: Request, code: str = "") -> Response:
     response = _to("/")
     try:
-        door_of(request).sign_in_owner(request, response, code)
+        authenticator_of(request).sign_in_owner(request, response, code)
     except NotSignedInError:
         return _to("/sign-in?problem=link")
     return response
@@ -33,7 +33,7 @@ def sign_in(
     page = next if _OWN_PAGE.fullmatch(next) else "/"
     response = _to(page)
     try:
-        door_of(request).sign_in(request, response, token.strip())
+        authenticator_of(request).sign_in(request, response, token.strip())
     except AccessError as error:
         problem = "token" if isinstance(error, NotSignedInError) else "agent"
         return _to(f"/sign-in?{urlencode({'problem': problem, 'next': page})}")
@@ -43,7 +43,7 @@ def sign_in(
 @router.post("/sign-out")
 def sign_out(request: Request, caller: Caller) -> Response:
     response = _to("/sign-in")
-    door_of(request).sign_out(request, response)
+    authenticator_of(request).sign_out(request, response)
     return response
 
 

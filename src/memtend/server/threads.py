@@ -1,4 +1,4 @@
-"""Running the blocking work of programs' requests off the event loop."""
+"""Runs the blocking work of API and MCP requests off the event loop."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from memtend.model.access import Actor
 from memtend.model.tasks import Task
-from memtend.server.running import serving
+from memtend.server.http_server import serving
 from memtend.service import demo_store, reviews
 from memtend.service.tasks import Tasks
 from tests.credentials import credentials

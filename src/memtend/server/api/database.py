@@ -1,4 +1,4 @@
-"""Looking after the database."""
+"""Database maintenance and backups."""
 
 from typing import Annotated
 
@@ -13,14 +13,14 @@ from memtend.server.services import CallerServices
 routes = Routes("Database", "admin")
 
 
-class PurgeSelection(Input):
+class PurgeScope(Input):
     kind: PurgeKind
     ids: Annotated[Ids, Field(description="For the kind `memories`.")] = []
     user: str | None = None
     namespace: str | list[str] | None = None
 
 
-class PurgeInput(PurgeSelection):
+class PurgeInput(PurgeScope):
     as_of: Annotated[str, Field(description="From the preview. Later duplicates and expiries are spared.")]
 
 
@@ -38,7 +38,7 @@ def refresh(caller: CallerServices) -> Operation:
 
 @routes("POST", "/database/vacuum", status=202)
 def vacuum(caller: CallerServices) -> Operation:
-    """Reclaim the room of deleted rows."""
+    """Reclaim the space of deleted rows."""
     return caller.operations.vacuum()
 
 
@@ -49,7 +49,7 @@ def reindex(caller: CallerServices) -> Operation:
 
 
 @routes("POST", "/database/purge/preview")
-def preview_purge(caller: CallerServices, body: PurgeSelection) -> PurgePreview:
+def preview_purge(caller: CallerServices, body: PurgeScope) -> PurgePreview:
     """Say what a purge would destroy."""
     return caller.store.preview_purge(**body.given())
 

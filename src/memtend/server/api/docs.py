@@ -16,7 +16,7 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from memtend.server.api.routing import Endpoint
-from memtend.server.errors import Failure
+from memtend.server.errors import ErrorBody
 from memtend.server.request_checks import CONTENT_POLICY
 
 
@@ -47,7 +47,7 @@ def _openapi(endpoints: Sequence[Endpoint]) -> dict[str, Any]:
     document = get_openapi(title="memtend", version=version("memtend"), routes=routes)
     # Results are msgspec values, which FastAPI cannot describe.
     (failure, *results), schemas = msgspec.json.schema_components(
-        [Failure, *(endpoint.gives for endpoint in endpoints)], ref_template="#/components/schemas/{name}"
+        [ErrorBody, *(endpoint.gives for endpoint in endpoints)], ref_template="#/components/schemas/{name}"
     )
     for endpoint, result in zip(endpoints, results, strict=True):
         operation = document["paths"][endpoint.path][endpoint.method.lower()]

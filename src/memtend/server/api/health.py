@@ -58,25 +58,25 @@ def overview(caller: CallerServices, query: OverviewQuery) -> Overview:
 @routes("GET", "/memory/stale")
 def stale(caller: CallerServices, query: FindingScope) -> Page[QueuedFinding]:
     """List the stale, outdated and expired notes, and those with dead paths or relative dates."""
-    return _found(caller, query, "stale")
+    return _findings_in(caller, query, "stale")
 
 
 @routes("GET", "/memory/policy")
 def policy(caller: CallerServices, query: FindingScope) -> Page[QueuedFinding]:
     """List the secrets and the injected instructions."""
-    return _found(caller, query, "policy")
+    return _findings_in(caller, query, "policy")
 
 
 @routes("GET", "/memory/dedup")
 def dedup(caller: CallerServices, query: FindingScope) -> Page[QueuedFinding]:
     """List the duplicates, the notes that overlap, and those that echo an instruction."""
-    return _found(caller, query, "duplicates")
+    return _findings_in(caller, query, "duplicates")
 
 
 @routes("GET", "/memory/conflicts")
 def conflicts(caller: CallerServices, query: FindingScope) -> Page[QueuedFinding]:
     """List the memories that contradict each other."""
-    return _found(caller, query, "conflicts")
+    return _findings_in(caller, query, "conflicts")
 
 
 @routes("GET", "/memory/trend")
@@ -120,8 +120,8 @@ def reembed(caller: CallerServices, body: ReembedInput) -> Operation:
     return caller.operations.reembed(**body.given())
 
 
-def _found(caller: CallerServices, place: FindingScope, group: CheckGroup) -> Page[QueuedFinding]:
-    caller.status.require_place(place.namespace, place.source)
+def _findings_in(caller: CallerServices, scope: FindingScope, group: CheckGroup) -> Page[QueuedFinding]:
+    caller.status.require_place(scope.namespace, scope.source)
     return caller.reviews.page(
-        check=[check.name for check in checks() if check.group == group], **place.given()
+        check=[check.name for check in checks() if check.group == group], **scope.given()
     )

@@ -37,7 +37,7 @@ ContentHash = Annotated[
 ]
 
 
-class NewMemory(Input):
+class MemoryInput(Input):
     text: str
     namespace: str | None = None
     type: str | None = None
@@ -55,8 +55,8 @@ class NewMemory(Input):
     vector: Vector | None = None
 
 
-class NewMemories(Input):
-    memories: list[NewMemory]
+class MemoryBatch(Input):
+    memories: list[MemoryInput]
 
 
 class MemoryEdit(Input):
@@ -128,13 +128,13 @@ class NewSession(Input):
 
 
 @routes("POST", "/memories", status=201)
-def remember(caller: CallerServices, body: NewMemory) -> Remembered:
+def remember(caller: CallerServices, body: MemoryInput) -> Remembered:
     """Store a memory. If the namespace has this text in use already, that memory is given."""
     return caller.store.remember(**body.given())
 
 
 @routes("POST", "/memories/batch", status=201)
-def remember_many(caller: CallerServices, body: NewMemories) -> list[Remembered]:
+def remember_many(caller: CallerServices, body: MemoryBatch) -> list[Remembered]:
     """Store all or none of many memories."""
     return caller.store.remember_many(memory.given() for memory in body.memories)
 

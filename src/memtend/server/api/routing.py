@@ -16,7 +16,7 @@ from memtend.model import limits
 from memtend.model.errors import LimitError, UsageError
 from memtend.model.records import Item, Page
 from memtend.model.suggestions import unknown
-from memtend.server.authentication import door_of
+from memtend.server.authentication import authenticator_of
 from memtend.server.services import CallerServices
 from memtend.server.threads import in_thread
 from memtend.text.masking import masked
@@ -109,7 +109,9 @@ class Endpoint:
         return Response(msgspec.json.encode(result, enc_hook=str), self.status, media_type="application/json")
 
     def _authorise(self, request: Request) -> CallerServices:
-        caller = door_of(request).by_token_or_session(request, request.headers.get("x-csrf-token", ""))
+        caller = authenticator_of(request).by_token_or_session(
+            request, request.headers.get("x-csrf-token", "")
+        )
         # The services check again. Here it comes before any complaint about the request's form.
         if self.needs == "admin":
             caller.store.require_admin(self.name.replace("_", "-"))

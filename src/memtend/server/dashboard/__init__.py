@@ -7,15 +7,15 @@ from memtend.server.dashboard import (
     assets,
     audit,
     database,
-    entry,
     memories,
     overview,
+    public_pages,
     review,
     tasks,
 )
 
 
 def mount(app: FastAPI) -> None:
-    for part in (assets, entry, overview, review, memories, answers, database, tasks, audit):
+    for part in (assets, public_pages, overview, review, memories, answers, database, tasks, audit):
         app.include_router(part.router, include_in_schema=False)
-    app.state.error_page = entry.error_page
+    app.state.error_page = public_pages.error_page

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from memtend.server.dashboard.page_request import Visitor
+from memtend.server.dashboard.page_request import CurrentPage
 
 router = APIRouter(prefix="/answers")
 
@@ -10,19 +10,19 @@ _PAGE = 20
 
 
 @router.get("")
-def answers(visit: Visitor, offset: int = 0) -> Response:
-    page = visit.store.answers(limit=_PAGE, offset=offset)
+def answers(request: CurrentPage, offset: int = 0) -> Response:
+    page = request.store.answers(limit=_PAGE, offset=offset)
     sessions = {answer.session for answer in page.items if answer.session}
-    return visit.page(
+    return request.page(
         "answers.html",
         page=page,
-        sessions={id: visit.store.session(id) for id in sessions},
+        sessions={id: request.store.session(id) for id in sessions},
     )
 
 
 @router.get("/{id}")
-def answer(visit: Visitor, id: str) -> Response:
-    found = visit.store.answer(id)
-    return visit.page(
-        "answer.html", answer=found, session=found.session and visit.store.session(found.session)
+def answer(request: CurrentPage, id: str) -> Response:
+    found = request.store.answer(id)
+    return request.page(
+        "answer.html", answer=found, session=found.session and request.store.session(found.session)
     )

@@ -10,8 +10,8 @@ from memtend.model.finding import QueuedFinding
 from memtend.model.fix import Add, Archive, RepairIndex, Rewrite, kind_of, targets_of
 from memtend.model.memory import Memory
 from memtend.model.tasks import FindingCount
+from memtend.server.dashboard.formatting import clipped
 from memtend.server.dashboard.word_diff import marked
-from memtend.server.dashboard.wording import clipped
 from memtend.service.reviews import needs_reading
 from memtend.text.display import one_line
 
@@ -35,7 +35,7 @@ GROUPS = {
     for name, title in _TITLES.items()
 }
 
-_FATES = {
+_EFFECTS = {
     "retire": "Would go",
     "add": "Would be replaced",
     "rewrite": "Would be reworded",
@@ -49,10 +49,10 @@ Pieces = list[tuple[str, bool]]
 
 
 @dataclass(frozen=True)
-class Side:
+class CardMemory:
     memory: Memory
     pieces: Pieces
-    fate: str  # if the fix is accepted
+    effect: str  # if the fix is accepted
     can_keep: bool
 
 
@@ -60,7 +60,7 @@ class Side:
 class Card:
     finding: QueuedFinding
     reason: str
-    sides: Sequence[Side]
+    sides: Sequence[CardMemory]
     written: Sequence[Pieces]
     index_lines: Sequence[DiffLine]
     withheld: bool  # another user's, so it came without text
@@ -75,9 +75,9 @@ def group_sizes(counts: Sequence[FindingCount]) -> dict[str, int]:
 
 def card_of(finding: QueuedFinding) -> Card:
     memories, changes = finding.memories, finding.fix.changes if finding.fix else ()
-    fates = {target.ref: _FATES[kind_of(change)] for change in changes for target in targets_of(change)}
+    effects = {target.ref: _EFFECTS[kind_of(change)] for change in changes for target in targets_of(change)}
     texts = [change.text for change in changes if isinstance(change, Add | Rewrite)]
-    staying = [memory for memory in memories if memory.ref not in fates]
+    staying = [memory for memory in memories if memory.ref not in effects]
     rivals = has_rivals(finding)
     withheld = bool(memories) and not any(memory.text for memory in memories)
     survivor = staying[0] if len(staying) == 1 and not texts else None
@@ -90,10 +90,10 @@ def card_of(finding: QueuedFinding) -> Card:
         return texts[0] if len(texts) == len(memories) == 1 else memory.text
 
     sides = [
-        Side(
+        CardMemory(
             memory,
             _pieces(memory.text, counterpart(memory)),
-            fates.get(memory.ref, "Stays" if fates else ""),
+            effects.get(memory.ref, "Stays" if effects else ""),
             rivals and not withheld and memory is not survivor,
         )
         for memory in shown
@@ -102,7 +102,7 @@ def card_of(finding: QueuedFinding) -> Card:
     draft = None
     if is_open and not withheld and len(texts) <= 1 and (texts or rivals or len(memories) == 1):
         draft = texts[0] if texts else (survivor or memories[-1]).text
-    has_target = len(memories) == 1 or (bool(fates) and bool(staying or not rivals))
+    has_target = len(memories) == 1 or (bool(effects) and bool(staying or not rivals))
     repairs_index = any(isinstance(change, RepairIndex) for change in changes)
     return Card(
         finding,

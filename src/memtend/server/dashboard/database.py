@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Response
 from memtend.checks import drift
 from memtend.model.tasks import Task
 from memtend.model.upkeep import DEAD_SHARE_LIMIT
-from memtend.server.dashboard.page_request import Field, Visitor
+from memtend.server.dashboard.page_request import CurrentPage, FormField
 
 router = APIRouter(prefix="/database")
 
@@ -15,73 +15,73 @@ _INDEX_SYNC = Task(name="index-sync", display_name="Index sync", checks=(drift.C
 
 
 @router.get("")
-def database(visit: Visitor) -> Response:
+def database(request: CurrentPage) -> Response:
     # First, so that the figures are never older than an operation shown as finished.
-    operations = visit.caller.operations.all()
-    return visit.page(
+    operations = request.caller.operations.all()
+    return request.page(
         "database.html",
         operations=operations,
-        health=visit.store.health(measure=False),
+        health=request.store.health(measure=False),
         dead_limit=DEAD_SHARE_LIMIT,
-        backups=visit.store.backups(),
-        embedding=visit.store.embedding_status(),
-        drift=sum(count.count for count in visit.caller.reviews.counts(check=drift.CHECK.name)),
+        backups=request.store.backups(),
+        embedding=request.store.embedding_status(),
+        drift=sum(count.count for count in request.caller.reviews.counts(check=drift.CHECK.name)),
     )
 
 
 @router.get("/operations")
-def progress(visit: Visitor) -> Response:
+def progress(request: CurrentPage) -> Response:
     """Polled while something runs. At the end the whole page is drawn again, with the new figures."""
-    operations = visit.caller.operations.all()
+    operations = request.caller.operations.all()
     if not all(operation.finished for operation in operations):
-        return visit.page("operations.html", operations=operations)
-    response = database(visit)
+        return request.page("operations.html", operations=operations)
+    response = database(request)
     response.headers.update({"HX-Retarget": "#page", "HX-Reselect": "#page"})
     return response
 
 
 @router.post("/operations")
 def start(
-    visit: Visitor, action: Annotated[Literal["vacuum", "reindex", "measure", "backup"], Form()]
+    request: CurrentPage, action: Annotated[Literal["vacuum", "reindex", "measure", "backup"], Form()]
 ) -> Response:
-    getattr(visit.caller.operations, action)()
-    return visit.go("/database")
+    getattr(request.caller.operations, action)()
+    return request.redirect("/database")
 
 
 @router.post("/operations/{id}/cancel")
-def cancel(visit: Visitor, id: str) -> Response:
-    visit.caller.operations.cancel(id)
-    return visit.go("/database")
+def cancel(request: CurrentPage, id: str) -> Response:
+    request.caller.operations.cancel(id)
+    return request.redirect("/database")
 
 
 @router.post("/reembed")
-def reembed(visit: Visitor, model: Field = "", force: Annotated[bool, Form()] = False) -> Response:
-    visit.caller.operations.reembed(model or None, force=force)
-    return visit.go("/database")
+def reembed(request: CurrentPage, model: FormField = "", force: Annotated[bool, Form()] = False) -> Response:
+    request.caller.operations.reembed(model or None, force=force)
+    return request.redirect("/database")
 
 
 @router.post("/sync")
-def sync_indexes(visit: Visitor) -> Response:
-    return visit.go(f"/tasks/runs/{visit.caller.tasks.start(_INDEX_SYNC).id}")
+def sync_indexes(request: CurrentPage) -> Response:
+    return request.redirect(f"/tasks/runs/{request.caller.tasks.start(_INDEX_SYNC).id}")
 
 
 @router.get("/purge")
-def preview_purge(visit: Visitor, kind: str, id: str = "") -> Response:
-    return visit.page("purge.html", preview=visit.store.preview_purge(kind, ids=id or None), id=id)
+def preview_purge(request: CurrentPage, kind: str, id: str = "") -> Response:
+    return request.page("purge.html", preview=request.store.preview_purge(kind, ids=id or None), id=id)
 
 
 @router.post("/purge")
-def purge(visit: Visitor, kind: Field, as_of: Field, id: Field = "") -> Response:
-    visit.caller.operations.purge(kind, as_of=as_of, ids=id or None)
-    return visit.go("/database")
+def purge(request: CurrentPage, kind: FormField, as_of: FormField, id: FormField = "") -> Response:
+    request.caller.operations.purge(kind, as_of=as_of, ids=id or None)
+    return request.redirect("/database")
 
 
 @router.get("/restore")
-def preview_restore(visit: Visitor, name: str) -> Response:
-    return visit.page("restore.html", preview=visit.store.preview_restore(name))
+def preview_restore(request: CurrentPage, name: str) -> Response:
+    return request.page("restore.html", preview=request.store.preview_restore(name))
 
 
 @router.post("/restore")
-def restore(visit: Visitor, name: Field) -> Response:
-    visit.caller.operations.restore_backup(name)
-    return visit.go("/database")
+def restore(request: CurrentPage, name: FormField) -> Response:
+    request.caller.operations.restore_backup(name)
+    return request.redirect("/database")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Response
 
 from memtend.model.records import Page, Record
-from memtend.server.dashboard.page_request import Field, Notice, Visitor, typed
+from memtend.server.dashboard.page_request import CurrentPage, FormField, Notice, form_text
 from memtend.text.display import counted
 from memtend.text.masking import masked
 
@@ -25,7 +25,7 @@ _STATES = {
 
 @router.get("")
 def memories(
-    visit: Visitor,
+    request: CurrentPage,
     q: str = "",
     namespace: str = "",
     type: str = "",
@@ -36,11 +36,11 @@ def memories(
     filters: dict[str, Any] = {"type": type.strip(), "tags": tag.strip(), **_STATES.get(state, {})}
     degraded = None
     if q.strip():
-        hits = visit.store.search(q, namespace.strip(), _PAGE, **filters)
+        hits = request.store.search(q, namespace.strip(), _PAGE, **filters)
         page, degraded = Page[Record](list(hits), len(hits), 0, _PAGE), hits.degraded
     else:
-        page = visit.store.memories(namespace.strip(), limit=_PAGE, offset=offset, **filters)
-    return visit.page(
+        page = request.store.memories(namespace.strip(), limit=_PAGE, offset=offset, **filters)
+    return request.page(
         "memories.html",
         page=page,
         degraded=degraded,
@@ -51,74 +51,76 @@ def memories(
 
 @router.post("")
 def write(
-    visit: Visitor,
-    text: Field = "",
-    namespace: Field = "",
-    type: Field = "",
-    tags: Field = "",
-    ttl: Field = "",
+    request: CurrentPage,
+    text: FormField = "",
+    namespace: FormField = "",
+    type: FormField = "",
+    tags: FormField = "",
+    ttl: FormField = "",
 ) -> Response:
-    memory = visit.store.remember(
-        typed(text), namespace.strip(), type=type.strip(), tags=_tags(tags), ttl=ttl.strip()
+    memory = request.store.remember(
+        form_text(text), namespace.strip(), type=type.strip(), tags=_tags(tags), ttl=ttl.strip()
     )
-    said = "This was stored already." if memory.repeated else "Stored."
+    message = "This was stored already." if memory.repeated else "Stored."
     waiting = [f"Only keywords find it for now. {memory.queued}"] if memory.queued else []
-    return visit.go(f"/memories/{memory.id}", Notice(said, waiting))
+    return request.redirect(f"/memories/{memory.id}", Notice(message, waiting))
 
 
 @router.get("/{id}")
-def memory(visit: Visitor, id: str, offset: int = 0) -> Response:
-    stored = visit.store.get(id)
+def memory(request: CurrentPage, id: str, offset: int = 0) -> Response:
+    stored = request.store.get(id)
     shown = masked(stored)
-    return visit.page(
+    return request.page(
         "memory.html",
         memory=shown,
         has_secret=shown != stored,
         form=_as_form(shown),
-        session=stored.session and visit.store.session(stored.session),
-        lineage=visit.store.lineage(id),
-        history=visit.store.history(id, limit=_PAGE, offset=offset),
+        session=stored.session and request.store.session(stored.session),
+        lineage=request.store.lineage(id),
+        history=request.store.history(id, limit=_PAGE, offset=offset),
     )
 
 
 @router.post("/{id}/edit")
 def edit(
-    visit: Visitor,
+    request: CurrentPage,
     id: str,
-    content: Field,
-    text: Field = "",
-    context: Field = "",
-    type: Field = "",
-    tags: Field = "",
+    content: FormField,
+    text: FormField = "",
+    context: FormField = "",
+    type: FormField = "",
+    tags: FormField = "",
 ) -> Response:
     """Only what was changed in the form is written, so a mask never replaces a secret unasked."""
-    shown = _as_form(masked(visit.store.get(id)))
+    shown = _as_form(masked(request.store.get(id)))
     given = {"text": text, "context": context, "type": type, "tags": tags}
     changes: dict[str, Any] = {
-        name: typed(value) for name, value in given.items() if typed(value) != typed(shown[name])
+        name: form_text(value) for name, value in given.items() if form_text(value) != form_text(shown[name])
     }
     if "tags" in changes:
         changes["tags"] = _tags(tags)
-    visit.store.edit(id, content=content, **changes)
-    return visit.back(Notice("Saved." if changes else "Nothing changed."))
+    request.store.edit(id, content=content, **changes)
+    return request.back(Notice("Saved." if changes else "Nothing changed."))
 
 
 @router.post("/{id}/confirm")
-def confirm(visit: Visitor, id: str, content: Field, confirmed: Annotated[bool, Form()]) -> Response:
-    visit.store.confirm(id, confirmed, content=content)
-    return visit.back()
+def confirm(
+    request: CurrentPage, id: str, content: FormField, confirmed: Annotated[bool, Form()]
+) -> Response:
+    request.store.confirm(id, confirmed, content=content)
+    return request.back()
 
 
 @router.post("/{id}/forget")
-def forget(visit: Visitor, id: str) -> Response:
-    derived = visit.store.forget(id)[1:]
+def forget(request: CurrentPage, id: str) -> Response:
+    derived = request.store.forget(id)[1:]
     also = f", with {counted(len(derived), 'memory')} derived from it" if derived else ""
-    return visit.back(Notice(f"Forgotten{also}.", undo=f"/memories/{id}/restore"))
+    return request.back(Notice(f"Forgotten{also}.", undo=f"/memories/{id}/restore"))
 
 
 @router.post("/{id}/restore")
-def restore(visit: Visitor, id: str) -> Response:
-    return visit.back(Notice(f"Restored {counted(len(visit.store.restore(id)), 'memory')}."))
+def restore(request: CurrentPage, id: str) -> Response:
+    return request.back(Notice(f"Restored {counted(len(request.store.restore(id)), 'memory')}."))
 
 
 def _as_form(memory: Record) -> dict[str, str]:

@@ -9,7 +9,7 @@ from memtend.model.records import Counts
 from memtend.model.tasks import ScanSummary
 from memtend.server.dashboard.cards import GROUPS, group_sizes
 from memtend.server.dashboard.charts import findings_chart, growth_chart
-from memtend.server.dashboard.page_request import Visitor
+from memtend.server.dashboard.page_request import CurrentPage
 
 router = APIRouter()
 
@@ -17,24 +17,26 @@ _DAYS = 90
 
 
 @router.get("/")
-def overview(visit: Visitor) -> Response:
+def overview(request: CurrentPage) -> Response:
     """An admin's takes in every user and source. A member's is about their own memories."""
-    caller = visit.caller
+    caller = request.caller
     # First, so that the page asks again if a scan ends while it is drawn.
-    scanning = visit.actor.is_admin and any(
-        not run.finished for run in caller.tasks.runs(task="scan", limit=len(visit.sources)).items
+    scanning = request.actor.is_admin and any(
+        not run.finished for run in caller.tasks.runs(task="scan", limit=len(request.sources)).items
     )
-    overall = caller.status.overview() if visit.actor.is_admin else None
+    overall = caller.status.overview() if request.actor.is_admin else None
     scanned, found = (None, overall.findings) if overall else caller.status.own_findings()
-    counts, growth = overall.counts if overall else visit.store.counts(), visit.store.growth(days=_DAYS)
+    counts, growth = overall.counts if overall else request.store.counts(), request.store.growth(days=_DAYS)
     attached = (
-        [each.scan for each in overall.sources if each.scan and each.key != visit.own] if overall else []
+        [each.scan for each in overall.sources if each.scan and each.key != request.store_key]
+        if overall
+        else []
     )
     trend = caller.tasks.findings_over_time(_DAYS) if overall else []
     severities: Counter[str] = Counter()
     for each in found:
         severities[each.severity] += each.count
-    return visit.page(
+    return request.page(
         "overview.html",
         overall=overall,
         scanning=scanning,

@@ -1,4 +1,4 @@
-"""One request for a page: who asks, and the ways to answer."""
+"""A signed-in request for a page, and rendering or redirecting in response."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,14 +14,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from memtend.model.access import SHARED
 from memtend.model.records import Record
 from memtend.model.run import Outcome
-from memtend.server.authentication import Caller, door_of
-from memtend.server.dashboard import assets, wording
+from memtend.server.authentication import Caller, authenticator_of
+from memtend.server.dashboard import assets, formatting
 from memtend.server.services import CallerServices
 from memtend.service.demo_store import Example
 from memtend.text.display import counted, size, visible
 from memtend.text.masking import masked
 
-Field = Annotated[str, Form()]
+FormField = Annotated[str, Form()]
 
 _MOST_NOTICES = 1_000
 _MOST_DETAILS = 5
@@ -37,13 +37,13 @@ _templates = Environment(
 )
 _templates.globals["asset"] = assets.address_of
 _templates.filters.update(
-    clipped=wording.clipped,
+    clipped=formatting.clipped,
     counted=counted,
-    duration=wording.duration,
-    number=wording.number,
+    duration=formatting.duration,
+    number=formatting.number,
     size=size,
-    state=wording.state,
-    when=wording.when,
+    state=formatting.state,
+    when=formatting.when,
 )
 
 
@@ -58,7 +58,7 @@ class Notice:
     is_problem: bool = False
 
 
-def setbacks(outcome: Outcome) -> list[str]:
+def problems_of(outcome: Outcome) -> list[str]:
     reasons = [
         *outcome.failures,
         *(f"Skipped: {skipped.reason}" for skipped in outcome.skipped),
@@ -69,10 +69,10 @@ def setbacks(outcome: Outcome) -> list[str]:
     return distinct[:_MOST_DETAILS] + ([f"And {len(rest):,} more."] if rest else [])
 
 
-def undone(outcome: Outcome) -> Notice:
-    details = setbacks(outcome)
-    said = f"Took back {counted(len(outcome.done), 'fix')}. No task will make them again."
-    return Notice(said, details, is_problem=bool(details))
+def undo_notice(outcome: Outcome) -> Notice:
+    details = problems_of(outcome)
+    message = f"Took back {counted(len(outcome.done), 'fix')}. No task will make them again."
+    return Notice(message, details, is_problem=bool(details))
 
 
 def render(template: str, status: int = 200, **values: Any) -> Response:
@@ -80,21 +80,21 @@ def render(template: str, status: int = 200, **values: Any) -> Response:
     return HTMLResponse(_templates.get_template(template).render(masked(values)), status)
 
 
-def typed(text: str) -> str:
+def form_text(text: str) -> str:
     """Browsers send every line break of a form as CR LF."""
     return text.replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 class PageRequest:
-    # By session, until its next page. In an address, anyone could put words in memtend's mouth.
+    # By session, until its next page. In a URL, anyone could forge a notice.
     _notices: dict[tuple[str, str], Notice] = {}
     _lock = Lock()
 
     def __init__(self, request: Request, caller: Caller) -> None:
-        self.request = request
+        self.http = request
         self.caller: CallerServices = caller
         self.store, self.actor = caller.store, caller.actor
-        self._maintenance = door_of(request).services.maintenance
+        self._maintenance = authenticator_of(request).services.maintenance
         self._session = (self.actor.name, caller.csrf)
 
     @property
@@ -102,57 +102,57 @@ class PageRequest:
         return isinstance(self._maintenance, Example)
 
     @property
-    def own(self) -> str:
+    def store_key(self) -> str:
         """The key of memtend's own store."""
         return self._maintenance.own.key
 
     @property
     def sources(self) -> list[str]:
-        return list(self._maintenance.sources) if self.actor.is_admin else [self.own]
+        return list(self._maintenance.sources) if self.actor.is_admin else [self.store_key]
 
     def source_name(self, key: str) -> str:
-        if key == self.own:
+        if key == self.store_key:
             return "memtend's store"
         return key if "://" in key else "/".join(PurePath(key).parts[1:][-2:]) or key
 
     def may_change(self, memory: Record) -> bool:
         return memory.owner != SHARED or self.actor.is_admin
 
-    def here(self, **changes: object) -> str:
+    def url_with(self, **changes: object) -> str:
         """This page's address with some of its query changed, at the first page unless that is one."""
-        query = {**self.request.query_params, "offset": 0, **changes}
+        query = {**self.http.query_params, "offset": 0, **changes}
         kept = urlencode({name: value for name, value in query.items() if value})
-        return self.request.url.path + (f"?{kept}" if kept else "")
+        return self.http.url.path + (f"?{kept}" if kept else "")
 
     def page(
         self, template: str, status: int = 200, *, keeps_notice: bool = False, **values: Any
     ) -> Response:
         """`keeps_notice` is for a page that will load itself again."""
-        is_poll = self.request.headers.get("hx-trigger", "").startswith("live-")
+        is_poll = self.http.headers.get("hx-trigger", "").startswith("live-")
         with self._lock:
             notice = None if is_poll or keeps_notice else self._notices.pop(self._session, None)
-        response = render(template, status, visit=self, notice=notice, **values)
-        if self.request.headers.get("hx-current-url") == str(self.request.url):
+        response = render(template, status, request=self, notice=notice, **values)
+        if self.http.headers.get("hx-current-url") == str(self.http.url):
             response.headers["HX-Push-Url"] = "false"  # so that Back does not step through decisions
         return response
 
-    def tell(self, notice: Notice) -> None:
+    def notify(self, notice: Notice) -> None:
         """On the session's next page."""
         with self._lock:
             self._notices[self._session] = notice
             if len(self._notices) > _MOST_NOTICES:
                 del self._notices[next(iter(self._notices))]
 
-    def go(self, address: str, notice: Notice | None = None) -> Response:
+    def redirect(self, address: str, notice: Notice | None = None) -> Response:
         if notice:
-            self.tell(notice)
+            self.notify(notice)
         return RedirectResponse(address, 303)
 
     def back(self, notice: Notice | None = None) -> Response:
         """To the page that sent the form. Only its path is used, so this never leaves the server."""
-        page = urlsplit(self.request.headers.get("referer", ""))
+        page = urlsplit(self.http.headers.get("referer", ""))
         path = "/" + page.path.lstrip("/\\")
-        return self.go(f"{path}?{page.query}" if page.query else path, notice)
+        return self.redirect(f"{path}?{page.query}" if page.query else path, notice)
 
 
-Visitor = Annotated[PageRequest, Depends(PageRequest)]
+CurrentPage = Annotated[PageRequest, Depends(PageRequest)]

@@ -10,7 +10,15 @@ from memtend.model.errors import ChangedError, NotFoundError, UsageError
 from memtend.model.run import Outcome
 from memtend.model.suggestions import unknown
 from memtend.server.dashboard.cards import GROUPS, card_of, group_sizes
-from memtend.server.dashboard.page_request import Field, Notice, PageRequest, Visitor, setbacks, typed, undone
+from memtend.server.dashboard.page_request import (
+    CurrentPage,
+    FormField,
+    Notice,
+    PageRequest,
+    form_text,
+    problems_of,
+    undo_notice,
+)
 from memtend.service.reviews import Filters
 from memtend.text.display import counted
 
@@ -22,19 +30,24 @@ _IN_BULK: dict[str, Filters] = {"safe": {"safety": "safe"}, "likely": {"likely":
 
 @router.get("")
 def review(
-    visit: Visitor, group: str = "", source: str = "", run: str = "", likely: bool = False, offset: int = 0
+    request: CurrentPage,
+    group: str = "",
+    source: str = "",
+    run: str = "",
+    likely: bool = False,
+    offset: int = 0,
 ) -> Response:
-    reviews = visit.caller.reviews
+    reviews = request.caller.reviews
     # First, so that the findings are never older than an acceptance that is no longer shown.
-    accepting = visit.caller.operations.accepting()
+    accepting = request.caller.operations.accepting()
     # Before the cards, so that a bulk button never stands for a newer version than a card shows.
-    in_bulk = {tier: _in_bulk(visit, tier, group, source, run) for tier in _IN_BULK}
-    place: Filters = {"source": source or None, "run": run or None, "likely": likely}
-    counts = reviews.counts(**place)
-    page = reviews.page(**place | {"check": _checks(group)}, limit=_PAGE, offset=offset)
+    in_bulk = {tier: _in_bulk(request, tier, group, source, run) for tier in _IN_BULK}
+    filters: Filters = {"source": source or None, "run": run or None, "likely": likely}
+    counts = reviews.counts(**filters)
+    page = reviews.page(**filters | {"check": _checks(group)}, limit=_PAGE, offset=offset)
     if offset and not page.items:
-        return visit.go(visit.here(offset=max(page.total - 1, 0) // _PAGE * _PAGE))
-    return visit.page(
+        return request.redirect(request.url_with(offset=max(page.total - 1, 0) // _PAGE * _PAGE))
+    return request.page(
         "review.html",
         keeps_notice=accepting is not None,
         accepting=accepting,
@@ -56,80 +69,86 @@ def review(
 
 @router.post("/decide")
 def decide(
-    visit: Visitor,
+    request: CurrentPage,
     decision: Annotated[Literal["accept", "archive", "dismiss"], Form()],
     id: Annotated[list[str] | None, Form()] = None,
 ) -> Response:
     if not id:
         raise UsageError("Select a finding first.")
-    reviews = visit.caller.reviews
+    reviews = request.caller.reviews
     if decision == "accept":
-        return _report(visit, "Accepted", lambda: reviews.accept(id))
+        return _report(request, "Accepted", lambda: reviews.accept(id))
     if decision == "archive":
-        return _report(visit, "Archived the memories of", lambda: reviews.archive(id))
-    quiet = reviews.dismiss(id)
-    said = f"Dismissed {counted(len(quiet), 'finding')}, until the text changes."
-    return visit.back(Notice(said, undo="/review/restore", fields={"ids": " ".join(quiet)}))
+        return _report(request, "Archived the memories of", lambda: reviews.archive(id))
+    dismissed = reviews.dismiss(id)
+    message = f"Dismissed {counted(len(dismissed), 'finding')}, until the text changes."
+    return request.back(Notice(message, undo="/review/restore", fields={"ids": " ".join(dismissed)}))
 
 
 @router.post("/accept-{tier}")
 def accept_all(
-    visit: Visitor,
+    request: CurrentPage,
     tier: Literal["safe", "likely"],
-    shown: Field,
-    group: Field = "",
-    source: Field = "",
-    run: Field = "",
+    shown: FormField,
+    group: FormField = "",
+    source: FormField = "",
+    run: FormField = "",
 ) -> Response:
     """`shown` is a digest of the findings that the button counted, with their versions."""
-    ids = _in_bulk(visit, tier, group, source, run)
+    ids = _in_bulk(request, tier, group, source, run)
     if digest(ids) != shown:
-        return _refuse(visit, f"The {tier} fixes have changed since they were shown. Look at them again.")
-    caller = visit.caller
-    caller.operations.accept(caller.reviews, ids, lambda outcome: visit.tell(_notice("Accepted", outcome)))
-    return visit.back()
+        return _refuse(request, f"The {tier} fixes have changed since they were shown. Look at them again.")
+    caller = request.caller
+    caller.operations.accept(
+        caller.reviews, ids, lambda outcome: request.notify(_notice("Accepted", outcome))
+    )
+    return request.back()
 
 
 @router.get("/accepting")
-def progress(visit: Visitor) -> Response:
+def progress(request: CurrentPage) -> Response:
     """Polled while the fixes are made. At the end the page is loaded again, with the outcome."""
-    if operation := visit.caller.operations.accepting():
-        return visit.page("accepting.html", accepting=operation)
+    if operation := request.caller.operations.accepting():
+        return request.page("accepting.html", accepting=operation)
     return Response(headers={"HX-Refresh": "true"})
 
 
 @router.post("/keep")
-def keep(visit: Visitor, id: Field, memory: Field) -> Response:
-    return _report(visit, "Kept your choice in", lambda: visit.caller.reviews.keep(id, memory))
+def keep(request: CurrentPage, id: FormField, memory: FormField) -> Response:
+    return _report(request, "Kept your choice in", lambda: request.caller.reviews.keep(id, memory))
 
 
 @router.post("/edit")
-def edit(visit: Visitor, id: Field, text: Field = "") -> Response:
-    wording = typed(text)
-    unsaved = f"Your wording was: {wording}"
-    return _report(visit, "Wrote your wording for", lambda: visit.caller.reviews.edit(id, wording), unsaved)
+def edit(request: CurrentPage, id: FormField, text: FormField = "") -> Response:
+    new_text = form_text(text)
+    unsaved = f"Your wording was: {new_text}"
+    return _report(
+        request, "Wrote your wording for", lambda: request.caller.reviews.edit(id, new_text), unsaved
+    )
 
 
 @router.post("/redact")
-def redact(visit: Visitor, id: Field) -> Response:
+def redact(request: CurrentPage, id: FormField) -> Response:
     try:
-        outcome = visit.caller.reviews.accept(id, destroy=True)
+        outcome = request.caller.reviews.accept(id, destroy=True)
     except (ChangedError, NotFoundError) as error:
-        return _refuse(visit, str(error))
-    said = "Redacted. Now replace the credential where it was issued." if outcome.done else "Nothing changed."
-    details = setbacks(outcome)
-    return visit.back(Notice(said, details, is_problem=bool(details)))
+        return _refuse(request, str(error))
+    message = (
+        "Redacted. Now replace the credential where it was issued." if outcome.done else "Nothing changed."
+    )
+    details = problems_of(outcome)
+    return request.back(Notice(message, details, is_problem=bool(details)))
 
 
 @router.post("/undo")
-def undo(visit: Visitor, run: Field) -> Response:
-    return visit.back(undone(visit.caller.reviews.undo(run)))
+def undo(request: CurrentPage, run: FormField) -> Response:
+    return request.back(undo_notice(request.caller.reviews.undo(run)))
 
 
 @router.post("/restore")
-def restore(visit: Visitor, ids: Field) -> Response:
-    visit.caller.reviews.restore(ids.split())
-    return visit.back(Notice("The dismissal is taken back."))
+def restore(request: CurrentPage, ids: FormField) -> Response:
+    request.caller.reviews.restore(ids.split())
+    return request.back(Notice("The dismissal is taken back."))
 
 
 def _checks(group: str) -> tuple[str, ...]:
@@ -138,26 +157,26 @@ def _checks(group: str) -> tuple[str, ...]:
     return GROUPS[group].checks if group else ()
 
 
-def _in_bulk(visit: PageRequest, tier: str, group: str, source: str, run: str) -> list[str]:
+def _in_bulk(request: PageRequest, tier: str, group: str, source: str, run: str) -> list[str]:
     chosen: Filters = {"check": _checks(group), "source": source or None, "run": run or None}
-    return visit.caller.reviews.versioned_ids(**chosen | _IN_BULK[tier])
+    return request.caller.reviews.versioned_ids(**chosen | _IN_BULK[tier])
 
 
-def _report(visit: PageRequest, did: str, decide: Callable[[], Outcome], *if_refused: str) -> Response:
+def _report(request: PageRequest, verb: str, decide: Callable[[], Outcome], *if_refused: str) -> Response:
     try:
-        return visit.back(_notice(did, decide()))
+        return request.back(_notice(verb, decide()))
     except (ChangedError, NotFoundError) as error:
-        return _refuse(visit, str(error), *if_refused)
+        return _refuse(request, str(error), *if_refused)
 
 
-def _refuse(visit: PageRequest, *details: str) -> Response:
+def _refuse(request: PageRequest, *details: str) -> Response:
     """An error would leave the outdated cards on the page."""
-    return visit.back(Notice("Nothing changed.", details, is_problem=True))
+    return request.back(Notice("Nothing changed.", details, is_problem=True))
 
 
-def _notice(did: str, outcome: Outcome) -> Notice:
-    details = setbacks(outcome)
+def _notice(verb: str, outcome: Outcome) -> Notice:
+    details = problems_of(outcome)
     if not (outcome.done and outcome.run):
         return Notice("Nothing changed.", details, is_problem=True)
-    said = f"{did} {counted(len(outcome.done), 'finding')}."
-    return Notice(said, details, "/review/undo", {"run": outcome.run}, bool(details))
+    message = f"{verb} {counted(len(outcome.done), 'finding')}."
+    return Notice(message, details, "/review/undo", {"run": outcome.run}, bool(details))

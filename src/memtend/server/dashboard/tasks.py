@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
-from memtend.server.dashboard.page_request import Field, Notice, Visitor, undone
+from memtend.server.dashboard.page_request import CurrentPage, FormField, Notice, undo_notice
 
 router = APIRouter(prefix="/tasks")
 
-Switch = Annotated[bool, Form()]
+Checkbox = Annotated[bool, Form()]
 
 _RUNS = 12
 _DECISIONS = 100
@@ -17,9 +17,9 @@ _CHANGED_LINES = 500
 
 
 @router.get("")
-def tasks(visit: Visitor, task: str = "", offset: int = 0) -> Response:
-    service = visit.caller.tasks
-    return visit.page(
+def tasks(request: CurrentPage, task: str = "", offset: int = 0) -> Response:
+    service = request.caller.tasks
+    return request.page(
         "tasks.html",
         catalog=service.catalog(),
         schedules={schedule.task: schedule for schedule in service.schedules()},
@@ -31,19 +31,23 @@ def tasks(visit: Visitor, task: str = "", offset: int = 0) -> Response:
 
 @router.post("/runs")
 def start(
-    visit: Visitor, task: Field, source: Field = "", dry_run: Switch = False, write: Switch = False
+    request: CurrentPage,
+    task: FormField,
+    source: FormField = "",
+    dry_run: Checkbox = False,
+    write: Checkbox = False,
 ) -> Response:
-    run = visit.caller.tasks.start(task, [source] if source else [], write=write, dry_run=dry_run)
-    return visit.go(f"/tasks/runs/{run.id}")
+    run = request.caller.tasks.start(task, [source] if source else [], write=write, dry_run=dry_run)
+    return request.redirect(f"/tasks/runs/{run.id}")
 
 
 @router.get("/runs/{id}")
-def run(visit: Visitor, id: str, after: int = 0, changes: bool = False) -> Response:
-    service = visit.caller.tasks
+def run(request: CurrentPage, id: str, after: int = 0, changes: bool = False) -> Response:
+    service = request.caller.tasks
     found = service.get(id)
     decisions = service.decisions(id, after=after, limit=_DECISIONS + 1)
     lines = list(islice(service.changes(id), _CHANGED_LINES + 1)) if changes else None
-    return visit.page(
+    return request.page(
         "run.html",
         run=found,
         after=after,
@@ -55,30 +59,30 @@ def run(visit: Visitor, id: str, after: int = 0, changes: bool = False) -> Respo
 
 
 @router.post("/runs/{id}/cancel")
-def cancel(visit: Visitor, id: str) -> Response:
-    visit.caller.tasks.cancel(id)
-    return visit.back(Notice("The run stops. What it has changed stays until you undo it."))
+def cancel(request: CurrentPage, id: str) -> Response:
+    request.caller.tasks.cancel(id)
+    return request.back(Notice("The run stops. What it has changed stays until you undo it."))
 
 
 @router.post("/runs/{id}/undo")
-def undo(visit: Visitor, id: str) -> Response:
-    return visit.back(undone(visit.caller.tasks.undo(id)))
+def undo(request: CurrentPage, id: str) -> Response:
+    return request.back(undo_notice(request.caller.tasks.undo(id)))
 
 
 @router.post("/schedule")
 def schedule(
-    visit: Visitor,
-    task: Field,
+    request: CurrentPage,
+    task: FormField,
     step: Annotated[Literal["enable", "edit", "disable"], Form()],
-    cron: Field = "",
-    timezone: Field = "",
-    write: Switch = False,
+    cron: FormField = "",
+    timezone: FormField = "",
+    write: Checkbox = False,
 ) -> Response:
-    service = visit.caller.tasks
+    service = request.caller.tasks
     if step == "enable":
         service.enable(task, cron=cron, timezone=timezone.strip() or None, write=write)
     elif step == "edit":
         service.edit(task, cron=cron, timezone=timezone.strip() or None)
     else:
         service.disable(task)
-    return visit.back(Notice("The schedule is off." if step == "disable" else "The schedule is saved."))
+    return request.back(Notice("The schedule is off." if step == "disable" else "The schedule is saved."))

@@ -1,4 +1,4 @@
-"""MCP as streamable HTTP. It keeps no sessions, so each request stands on its own token."""
+"""MCP as streamable HTTP. It keeps no sessions, so each request carries its own token."""
 
 from contextlib import AbstractAsyncContextManager
 
@@ -14,10 +14,10 @@ from memtend.service.store import Store
 
 
 class McpEndpoint:
-    def __init__(self, door: Authenticator) -> None:
-        self._door = door
+    def __init__(self, authenticator: Authenticator) -> None:
+        self._authenticator = authenticator
         self._manager = StreamableHTTPSessionManager(
-            create_server(_store_of, door.url),
+            create_server(_store_of, authenticator.url),
             json_response=True,
             stateless=True,
             max_request_body_size=limits.REQUEST_BYTES,
@@ -28,7 +28,7 @@ class McpEndpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
-        request.state.caller = await in_thread(self._door.by_token, request)
+        request.state.caller = await in_thread(self._authenticator.by_token, request)
         await self._manager.handle_request(scope, receive, send)
 
 

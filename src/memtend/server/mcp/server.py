@@ -1,4 +1,4 @@
-"""The tools behind the protocol, whichever transport carries it."""
+"""The MCP server for both transports. Every tool result is masked here."""
 
 import inspect
 from collections.abc import Callable
@@ -10,7 +10,7 @@ import msgspec
 from memtend.model.errors import MemtendError, MissingExtraError, UsageError
 from memtend.model.records import ASK_BEFORE_ACTING
 from memtend.model.suggestions import unknown
-from memtend.server.mcp.tools import TOOLS, Forget, Health, Recall, Reply, Resolve, Tool
+from memtend.server.mcp.tools import TOOLS, Forget, HealthSummary, Recall, Reply, Resolve, Tool
 from memtend.server.threads import in_thread
 from memtend.text.display import one_line
 from memtend.text.masking import masked, masked_error
@@ -58,7 +58,7 @@ def create_server(store_of: "Callable[[Context], Store]", url: str) -> Server[An
     async def list_tools(context: Context, page: object) -> types.ListToolsResult:
         return listed
 
-    listed = types.ListToolsResult(tools=[_described(name, tool) for name, tool in TOOLS.items()])
+    listed = types.ListToolsResult(tools=[_declaration(name, tool) for name, tool in TOOLS.items()])
     server = Server(
         "memtend",
         version=version("memtend"),
@@ -88,14 +88,14 @@ def _client_name(context: Context) -> str:
     return one_line(client.client_info.name if client else "", _NAME_CHARACTERS) or "mcp"
 
 
-def _described(name: str, tool: type[Tool]) -> types.Tool:
+def _declaration(name: str, tool: type[Tool]) -> types.Tool:
     return types.Tool(
         name=name,
         description=inspect.getdoc(tool),
         input_schema=_schema(tool),
         output_schema=_schema(Reply),
         annotations=types.ToolAnnotations(
-            read_only_hint=tool in (Recall, Health),
+            read_only_hint=tool in (Recall, HealthSummary),
             destructive_hint=tool in (Resolve, Forget),
             open_world_hint=False,
         ),

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from memtend.service.store import Store
 
 
-class _OpenedOnUse(ExitStack):
-    """The handshake does not wait for the database, and a failure to open it reaches the agent as words."""
+class _LazyStore(ExitStack):
+    """The handshake does not wait for the database, and a failure to open it becomes a tool error."""
 
     def __init__(self, db: str | None, agent: str | None) -> None:
         super().__init__()
@@ -36,7 +36,7 @@ class _OpenedOnUse(ExitStack):
 
 def serve_stdio(db: str | None, agent: str | None, url: str) -> None:
     """Return when the client closes standard input."""
-    with _OpenedOnUse(db, agent) as opened:
+    with _LazyStore(db, agent) as opened:
         asyncio.run(_serve(create_server(opened.store, url)))
 
 

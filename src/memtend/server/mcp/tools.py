@@ -49,14 +49,16 @@ class Remember(Tool, frozen=True, kw_only=True):
 
     def use(self, store: "Store", url: str) -> Reply:
         memory = store.remember(**asdict(self))
-        said = [f"It was stored already, as {memory.id}." if memory.repeated else f"Stored as {memory.id}."]
+        message = [
+            f"It was stored already, as {memory.id}." if memory.repeated else f"Stored as {memory.id}."
+        ]
         if memory.review:
-            said.append("What it was to replace is confirmed, so that stays in use until the user agrees.")
+            message.append("What it was to replace is confirmed, so that stays in use until the user agrees.")
         if memory.deleted:
-            said.append("It is hidden, because a memory that it rests on is forgotten.")
+            message.append("It is hidden, because a memory that it rests on is forgotten.")
         if memory.queued:
-            said.append("For now, only its keywords will find it.")
-        return Reply(" ".join(said), id=memory.id)
+            message.append("For now, only its keywords will find it.")
+        return Reply(" ".join(message), id=memory.id)
 
 
 class Recall(Tool, frozen=True, kw_only=True):
@@ -114,7 +116,7 @@ class RecordSession(Tool, frozen=True, kw_only=True):
         return Reply(f"Session {session.id} is recorded.", id=session.id)
 
 
-class Health(Tool, frozen=True, kw_only=True):
+class HealthSummary(Tool, frozen=True, kw_only=True):
     """Count the user's memories, and the problems in them that wait for the user's review."""
 
     def use(self, store: "Store", url: str) -> Reply:
@@ -144,5 +146,5 @@ TOOLS: dict[str, type[Tool]] = {
     "resolve": Resolve,
     "forget": Forget,
     "record_session": RecordSession,
-    "health": Health,
+    "health": HealthSummary,
 }

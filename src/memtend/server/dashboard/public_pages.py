@@ -1,4 +1,4 @@
-"""The sign-in page, and the page that a failure becomes."""
+"""The sign-in page, and the error page."""
 
 from http import HTTPStatus
 from urllib.parse import urlencode
@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from memtend.server.dashboard.page_request import Notice, PageRequest, render
-from memtend.server.errors import Problem
+from memtend.server.errors import ErrorDetail
 
 router = APIRouter()
 
@@ -24,7 +24,7 @@ def sign_in_page(problem: str = "", next: str = "/") -> Response:
     return render("sign_in.html", problem=_PROBLEMS.get(problem), next=next)
 
 
-def error_page(request: Request, problem: Problem) -> Response:
+def error_page(request: Request, problem: ErrorDetail) -> Response:
     in_place = "hx-request" in request.headers
     if problem.status == HTTPStatus.UNAUTHORIZED:
         wanted = f"{request.url.path}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
@@ -41,7 +41,7 @@ def error_page(request: Request, problem: Problem) -> Response:
     return render(
         "error.html",
         problem.status,
-        visit=caller and PageRequest(request, caller),
+        request=caller and PageRequest(request, caller),
         heading=_HEADINGS.get(problem.status, "That did not work"),
         message=problem.message,
     )

@@ -1,4 +1,4 @@
-"""Times, states and names as the pages write them."""
+"""Template filters that format times, numbers and states."""
 
 from datetime import UTC, datetime
 

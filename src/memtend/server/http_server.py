@@ -1,4 +1,4 @@
-"""Listening on a port, with the work that goes on behind the pages."""
+"""Runs the HTTP server, with a worker and a watcher beside it."""
 
 import socket
 import time
@@ -20,24 +20,24 @@ try:
 
     from memtend.server.app import create_app
     from memtend.server.authentication import Authenticator
-    from memtend.server.request_checks import Guard
+    from memtend.server.request_checks import RequestChecks
 except ModuleNotFoundError as error:
     raise MissingExtraError("server") from error
 
-_BEAT_SECONDS = 0.5
+_HEARTBEAT_SECONDS = 0.5
 _POLL_SECONDS = 0.01
 
 
 class Server:
-    def __init__(self, door: Authenticator, listener: socket.socket, *, proxied: bool) -> None:
-        self.url, self.link = door.url, door.link
+    def __init__(self, authenticator: Authenticator, listener: socket.socket, *, proxied: bool) -> None:
+        self.url, self.link = authenticator.url, authenticator.link
         self.is_local = ip_address(listener.getsockname()[0]).is_loopback and not proxied
-        self.app, self.port = create_app(door), listener.getsockname()[1]
-        # Outside the application, so that even the answer to a bug has the guard's headers.
-        guarded = Guard(self.app, [urlsplit(door.url).hostname or ""])
+        self.app, self.port = create_app(authenticator), listener.getsockname()[1]
+        # Outside the application, so that even a 500 response has the security headers.
+        checked = RequestChecks(self.app, [urlsplit(authenticator.url).hostname or ""])
         # No access log: an address may hold the sign-in link, or what someone searched for.
         config = uvicorn.Config(
-            guarded,
+            checked,
             access_log=False,
             log_config=None,
             server_header=False,
@@ -57,7 +57,7 @@ class Server:
     def wait(self) -> None:
         """Return if the server stops by itself. Ctrl-C interrupts the wait."""
         while self._thread.is_alive():
-            time.sleep(_BEAT_SECONDS)
+            time.sleep(_HEARTBEAT_SECONDS)
 
     def close(self) -> None:
         self._uvicorn.should_exit = True
@@ -78,26 +78,26 @@ def serving(
 
     With `work` it runs a worker. With `scan` it has the sources scanned now, and after they change.
     """
-    with ExitStack() as running:
-        listener = running.enter_context(_listen(host, port))
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(host, port))
         shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
         services = Services(maintenance, url or f"http://{shown}:{listener.getsockname()[1]}")
-        running.callback(services.background.close)
+        stack.callback(services.background.close)
         server = Server(Authenticator(services), listener, proxied=bool(url and url.startswith("https:")))
         server.start()
         if work:
-            _run_beside(running, maintenance.worker(beat=_BEAT_SECONDS))
+            _run_in_background(stack, maintenance.worker(beat=_HEARTBEAT_SECONDS))
         if scan:
-            _run_beside(running, Watcher(maintenance))
-        running.callback(server.close)
+            _run_in_background(stack, Watcher(maintenance))
+        stack.callback(server.close)
         yield server
 
 
-def _run_beside(running: ExitStack, loop: Worker | Watcher) -> None:
+def _run_in_background(stack: ExitStack, loop: Worker | Watcher) -> None:
     thread = Thread(target=loop.run, daemon=True)
     thread.start()
-    running.callback(thread.join)
-    running.callback(loop.stop)
+    stack.callback(thread.join)
+    stack.callback(loop.stop)
 
 
 def _listen(host: str, port: int) -> socket.socket:
