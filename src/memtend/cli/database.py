@@ -1,4 +1,4 @@
-"""`memtend db`: health, tidying, backups and purges."""
+"""`memtend db`: health, vacuum, reindex, backups and purges."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -34,14 +34,14 @@ def health(database: AnyDatabase = None, db: Db = None, format: Format = "text")
     """Show sizes, dead rows, index use and measured recall, with what to do about them."""
     from memtend.cli.health import print_health
 
-    with _any(database or db) as found:
+    with _open_any(database or db) as found:
         (print_json if format == "json" else print_health)(found.health())
 
 
 @db_commands.command()
 def vacuum(database: AnyDatabase = None, db: Db = None, format: Format = "text") -> None:
     """Reclaim the room of deleted rows."""
-    with _any(database or db) as found, progress() as shown:
+    with _open_any(database or db) as found, progress() as shown:
         done = found.vacuum(shown)
     _report(done, "Vacuumed", format)
 
@@ -49,7 +49,7 @@ def vacuum(database: AnyDatabase = None, db: Db = None, format: Format = "text")
 @db_commands.command()
 def reindex(database: AnyDatabase = None, db: Db = None, format: Format = "text") -> None:
     """Build every index again, while searches go on."""
-    with _any(database or db) as found, progress() as shown:
+    with _open_any(database or db) as found, progress() as shown:
         done = found.reindex(shown)
     _report(done, "Reindexed", format)
 
@@ -176,7 +176,7 @@ def existing(db: str | None, *, create: bool = False, embedder_url: str | None =
 
 
 @contextmanager
-def _any(location: str | None) -> "Iterator[Store | OtherDatabase]":
+def _open_any(location: str | None) -> "Iterator[Store | OtherDatabase]":
     if location and "://" in location:
         from memtend.service.databases import OtherDatabase, holds_store
 

@@ -1,4 +1,4 @@
-"""What memtend's own store gives back."""
+"""The values that memtend's own store returns: memories, hits, answers, pages and counts."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
@@ -11,7 +11,7 @@ from memtend.model.memory import Memory, Status
 
 MemoryClass = Literal["episodic", "semantic", "procedural", "working", "document"]
 # The ways in which a memory is out of use. Recall and listings leave each out unless it is included.
-Hidden = Literal["deleted", "expired", "superseded", "resolved", "archived"]
+HiddenState = Literal["deleted", "expired", "superseded", "resolved", "archived"]
 
 # The rule for an agent's prompt.
 ASK_BEFORE_ACTING = (
@@ -68,8 +68,8 @@ class Filter(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     status: Status | None = None
     since: datetime | None = None
     until: datetime | None = None
-    include: frozenset[Hidden] = frozenset()
-    only: Hidden | None = None
+    include: frozenset[HiddenState] = frozenset()
+    only: HiddenState | None = None
 
 
 class Answer(Struct, frozen=True, kw_only=True):

@@ -1,4 +1,4 @@
-"""What looking after a store gives back."""
+"""The results of a store's upkeep: backups, imports, purges, re-embedding and health."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime

@@ -1,6 +1,7 @@
-"""A scratch store that looks lived in: months of an imagined project, played through the real services."""
+"""A temporary store for the demo: months of an imagined project, written through the real services."""
 
 import shutil
+import tomllib
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,7 +16,6 @@ from memtend.checks import duplicate
 from memtend.model.errors import AccessError
 from memtend.model.settings import Settings
 from memtend.service.demo import made_up_token, write_demo
-from memtend.service.demo_notes import WEEKS
 from memtend.service.maintenance import Maintenance
 from memtend.service.reviews import Reviews
 from memtend.service.store import Store, open_store
@@ -28,8 +28,8 @@ from memtend.text.embedders.protocol import Vectors, unit_rows
 _API, _WEB, _OPS = "repo.api", "repo.web", "repo.ops"
 
 
-class Example(Maintenance):
-    """Its kind tells the dashboard to say that the data is made up."""
+class DemoMaintenance(Maintenance):
+    """Its class tells the dashboard to say that the data is made up."""
 
 
 class _TrigramEmbedder:
@@ -48,7 +48,7 @@ class _TrigramEmbedder:
 
 
 @contextmanager
-def example() -> Iterator[Example]:
+def example() -> Iterator[DemoMaintenance]:
     """The user's settings, store and project play no part in it, and it is deleted afterwards."""
     with ExitStack() as opened:
         home = Path(opened.enter_context(TemporaryDirectory(prefix="memtend-demo-")))
@@ -58,22 +58,24 @@ def example() -> Iterator[Example]:
         settings = Settings(home=str(home), db=str(home / "example.db"))
         embedder = None if downloaded(settings.embedder.model) else _TrigramEmbedder()
         store = opened.enter_context(open_store(embedder=embedder, settings=settings))
-        maintenance = Example(store, [folder])
+        maintenance = DemoMaintenance(store, [folder])
         maintenance.project = project
         store.create_token("reviewer", "member")
         for agent in ("coder", "release-bot"):
             store.create_token(agent, "agent")
-        _play_the_past(maintenance)
-        _play_today(maintenance)
+        _write_past_weeks(maintenance)
+        _write_today(maintenance)
         yield maintenance
 
 
-def _play_the_past(maintenance: Maintenance) -> None:
+def _write_past_weeks(maintenance: Maintenance) -> None:
     store, reviews = maintenance.store, Reviews(maintenance)
-    for number, week in enumerate(WEEKS):
-        agent, session = store.as_user(week.agent), f"session-{number + 1}"
-        agent.record_session(session, title=week.title)
-        for start in range(0, len(week.notes), 2):
+    weeks = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["weeks"]
+    for number, week in enumerate(weeks):
+        notes = [[cell.strip() for cell in line.split("|")] for line in week["notes"].splitlines()]
+        agent, session = store.as_user(week["agent"]), f"session-{number + 1}"
+        agent.record_session(session, title=week["title"])
+        for start in range(0, len(notes), 2):
             agent.remember_many(
                 {
                     "text": text,
@@ -82,19 +84,19 @@ def _play_the_past(maintenance: Maintenance) -> None:
                     "tags": [f"repo:{repo}", *([f"tool:{tool}"] if tool else [])],
                     "session": session,
                 }
-                for repo, type, tool, text in week.notes[start : start + 2]
+                for repo, type, tool, text in notes[start : start + 2]
             )
-            _let_pass(store, days=2)
+            _backdate(store, days=2)
         Tasks(maintenance).run("scan", [maintenance.own.key])
-        if week.tidied:
-            _let_pass(store, days=5)
+        if week.get("reviewed"):
+            _backdate(store, days=5)
             Tasks(maintenance).run("scan", [maintenance.own.key])  # the passing time changed every version
             reviews.accept(reviews.versioned_ids(check=duplicate.CHECK.name))
             Tasks(maintenance).run("scan", [maintenance.own.key])
-        _let_pass(store, days=4)
+        _backdate(store, days=4)
 
 
-def _play_today(maintenance: Maintenance) -> None:
+def _write_today(maintenance: Maintenance) -> None:
     store, tasks = maintenance.store, Tasks(maintenance)
     coder = store.as_user("coder")
     rule = store.confirm(store.remember("Never force-push to main.", _API, type="decision").id)
@@ -128,7 +130,7 @@ def _play_today(maintenance: Maintenance) -> None:
     tasks.run("scan")
 
 
-def _let_pass(store: Store, days: int) -> None:
+def _backdate(store: Store, days: int) -> None:
     """The services stamp everything with the present, so all that is stored is moved into the past."""
     span, rowid = timedelta(days=days), literal_column("rowid", Integer)
     with store.database.transaction() as connection:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Table, and_, false, func, or_, select, true
 
-from memtend.model.records import Filter, Hidden
+from memtend.model.records import Filter, HiddenState
 from memtend.store.schema.memories import memories
 from memtend.store.schema.search import tags
 
@@ -27,7 +27,7 @@ def within(column: ColumnElement[str], namespaces: Sequence[str]) -> Condition:
     return or_(*branches) if branches else true()
 
 
-def hidden(now: datetime) -> dict[Hidden, Condition]:
+def hidden(now: datetime) -> dict[HiddenState, Condition]:
     return {
         "deleted": memories.c.deleted_at.is_not(None),
         "expired": and_(memories.c.expires_at.is_not(None), memories.c.expires_at <= now),

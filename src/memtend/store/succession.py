@@ -12,7 +12,7 @@ _LINKS = ("successor", "former_successor")
 def update_successors(writer: Writer, ids: Collection[str], purged: Collection[str] = ()) -> None:
     """Work out the successor anew for all that the forgotten or restored memories replaced.
 
-    It is the first one down the chain that is not forgotten, or else a live twin of a forgotten one.
+    It is the first one down the chain that is not forgotten, or else a live duplicate of a forgotten one.
     With neither, the memory shows again. Those in `purged` are marked as deleted, and about to go.
     """
     affected = _predecessors(writer, ids)
@@ -22,7 +22,7 @@ def update_successors(writer: Writer, ids: Collection[str], purged: Collection[s
         known |= found
         if not any(row["deleted_at"] for row in found.values()):
             break
-    twins = _live_twins(writer, [row for row in known.values() if row["deleted_at"]])
+    duplicates = _live_duplicates(writer, [row for row in known.values() if row["deleted_at"]])
     for row in affected.values():
         if row["id"] in purged:
             continue
@@ -30,9 +30,9 @@ def update_successors(writer: Writer, ids: Collection[str], purged: Collection[s
         successor = chain[-1]["id"] if chain and not chain[-1]["deleted_at"] else None
         former = next((link["id"] for link in chain if link["id"] not in purged), None)
         if not successor and (
-            twin := next(filter(None, (twins.get(duplicate_key(link)) for link in chain)), None)
+            duplicate := next(filter(None, (duplicates.get(duplicate_key(link)) for link in chain)), None)
         ):
-            successor = former = twin
+            successor = former = duplicate
         _relink(writer, row, successor, None if former == successor else former)
 
 
@@ -87,7 +87,9 @@ def _chain(row: Row, known: Mapping[str, Row]) -> list[Row]:
     return list(chain.values())
 
 
-def _live_twins(writer: Writer, rows: Collection[Row]) -> dict[tuple[str, str, str], str]:
+def _live_duplicates(writer: Writer, rows: Collection[Row]) -> dict[tuple[str, str, str], str]:
     # One with a former successor could lead back to where the link starts.
-    twins = read_by(writer.connection, "content", {row["content"] for row in rows})
-    return {duplicate_key(row): row["id"] for row in twins if is_live(row, writer.now) and not _link(row)}
+    duplicates = read_by(writer.connection, "content", {row["content"] for row in rows})
+    return {
+        duplicate_key(row): row["id"] for row in duplicates if is_live(row, writer.now) and not _link(row)
+    }

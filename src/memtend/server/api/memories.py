@@ -12,7 +12,7 @@ from memtend.model.records import (
     AuditEntry,
     Counts,
     Growth,
-    Hidden,
+    HiddenState,
     Hit,
     Lineage,
     MemoryClass,
@@ -84,8 +84,8 @@ class MemoryFilters(Input):
     status: Status | None = None
     since: DateOrTime | None = None
     until: DateOrTime | None = None
-    include: list[Hidden] = []
-    only: Hidden | None = None
+    include: list[HiddenState] = []
+    only: HiddenState | None = None
 
 
 class MemoryQuery(MemoryFilters, Paging, strict=False):

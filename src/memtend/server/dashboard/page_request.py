@@ -17,7 +17,7 @@ from memtend.model.run import Outcome
 from memtend.server.authentication import Caller, authenticator_of
 from memtend.server.dashboard import assets, formatting
 from memtend.server.services import CallerServices
-from memtend.service.demo_store import Example
+from memtend.service.demo_store import DemoMaintenance
 from memtend.text.display import counted, size, visible
 from memtend.text.masking import masked
 
@@ -99,7 +99,7 @@ class PageRequest:
 
     @property
     def is_example(self) -> bool:
-        return isinstance(self._maintenance, Example)
+        return isinstance(self._maintenance, DemoMaintenance)
 
     @property
     def store_key(self) -> str:

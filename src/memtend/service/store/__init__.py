@@ -11,7 +11,6 @@ from memtend.model.settings import Settings
 from memtend.service.settings import load_settings
 from memtend.service.store import (
     accounts,
-    backup_files,
     browsing,
     editing,
     importing,
@@ -22,7 +21,9 @@ from memtend.service.store import (
     remembering,
     upkeep,
 )
+from memtend.service.store.backups import export, list_backups, preview_restore, restore_backup, take_backup
 from memtend.service.store.handle import StoreHandle
+from memtend.service.store.sessions import find_session, list_sessions, record_session
 from memtend.store.database import Database
 from memtend.store.embedding import Models
 from memtend.text.embedders import Embedder, Embedders
@@ -41,17 +42,15 @@ class Store(StoreHandle):
     tokens = accounts.list_tokens
     users = accounts.list_users
 
-    backup = backup_files.backup
-    backups = backup_files.backups
-    preview_restore = backup_files.preview_restore
-    restore_backup = backup_files.restore_backup
-    export = backup_files.export
+    backup = take_backup
+    backups = list_backups
+    preview_restore = preview_restore
+    restore_backup = restore_backup
+    export = export
 
     memories = browsing.list_memories
     lineage = browsing.lineage
     history = browsing.history
-    sessions = browsing.list_sessions
-    session = browsing.session
     counts = browsing.counts
     growth = browsing.growth
     namespaces = browsing.list_namespaces
@@ -87,7 +86,10 @@ class Store(StoreHandle):
     remember = remembering.remember
     remember_many = remembering.remember_many
     keep_answer = remembering.keep_answer
-    record_session = remembering.record_session
+
+    record_session = record_session
+    session = find_session
+    sessions = list_sessions
 
     as_source = upkeep.as_source
     health = upkeep.measure_health

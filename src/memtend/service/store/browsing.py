@@ -1,4 +1,4 @@
-"""Listing and counting memories, sessions and audit entries."""
+"""Listing and counting memories and audit entries."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -11,7 +11,6 @@ from typing import Any
 from sqlalchemy import Connection, Table, case, func, select, true
 
 from memtend.model.errors import LimitError, NotFoundError
-from memtend.model.memory import Session
 from memtend.model.records import AuditEntry, Counts, Growth, Lineage, NamespaceCount, Page, Record
 from memtend.service.store import inputs
 from memtend.service.store.handle import StoreHandle
@@ -28,12 +27,11 @@ from memtend.store.conditions import (
 from memtend.store.paging import page_of
 from memtend.store.rows import Row, read_by, record_of
 from memtend.store.schema.access import audit
-from memtend.store.schema.memories import memories, sessions
+from memtend.store.schema.memories import memories
 from memtend.store.schema.search import namespaces, tags
 
 _GROWTH_DAYS = 3_660
 _LINEAGE_ROWS = 200
-_SESSIONS = select(*(sessions.c[name] for name in Session.__struct_fields__))
 
 
 def list_memories(
@@ -82,20 +80,6 @@ def lineage(store: StoreHandle, id: str) -> Lineage:
 def history(store: StoreHandle, id: str, *, limit: int = 50, offset: int = 0) -> Page[AuditEntry]:
     """What was done to a memory, by anyone, the newest first."""
     return _audit_page(store, limit, offset, memory=store.find_memory("get", id)["id"], refused=False)
-
-
-def list_sessions(store: StoreHandle, *, limit: int = 50, offset: int = 0) -> Page[Session]:
-    query = _SESSIONS.filter_by(owner=store.actor.user).order_by(sessions.c.started_at.desc())
-    with store.database.reading(store.actor) as connection:
-        return page_of(connection, query, limit, offset, lambda row: Session(**row))
-
-
-def session(store: StoreHandle, id: str) -> Session | None:
-    """None if it was never recorded, since a memory may name any session."""
-    query = _SESSIONS.filter_by(owner=store.actor.user, id=inputs.name(id, "session"))
-    with store.database.reading(store.actor) as connection:
-        row = connection.execute(query).mappings().first()
-    return Session(**row) if row else None
 
 
 def counts(store: StoreHandle, namespace: inputs.Names = None) -> Counts:

@@ -36,13 +36,13 @@ def edit(
     changes = inputs.checked({"text": text, **fields}, inputs.EDITABLE)
     columns = ("expires_at" if name == "ttl" else name for name in fields)
     changes = {name: _CLEARED.get(name) for name in columns} | changes
-    batch = _embedded(store, store.find_memory("edit", id) | {"text": text}) if text else None
+    vectors = _embedded(store, store.find_memory("edit", id) | {"text": text}) if text else None
     with _locked_for_change(store, "edit", id) as (writer, row):
         lifecycle.require_wording(row, content)
         if not is_protected(store.actor, row):
             edited = lifecycle.edit(writer, row, **changes)
-            if batch and edited["text"] != row["text"]:
-                batch.replace(writer, edited)
+            if vectors and edited["text"] != row["text"]:
+                vectors.replace(writer, edited)
             return record_of(edited)
         if not text or content_of(text) == row["content"]:
             raise AccessError(f"Memory {id} is confirmed, so only a person may change it.")
@@ -73,7 +73,8 @@ def archive(store: StoreHandle, id: str) -> Record:
 def forget(store: StoreHandle, id: str) -> list[Record]:
     """Hide a memory and all that was derived from it. Give what was hidden, the memory first."""
     with _locked_for_change(store, "forget", id) as (writer, row):
-        affected = [row] if store.actor.is_person else [row, *_derived(writer, row)]
+        derived = [] if store.actor.is_person else forgetting.descendants(writer, [row["id"]])
+        affected = [row, *(one for one, _ in derived)]
         held = [one for one in affected if is_protected(store.actor, one) and not one["deleted_at"]]
         if not held:
             return _readable(store, forgetting.forget(writer, [row]))
@@ -85,7 +86,7 @@ def forget(store: StoreHandle, id: str) -> list[Record]:
 def restore(store: StoreHandle, id: str) -> list[Record]:
     """Take back a forgetting, with all that it hid; or else an archiving; or else reopen the memory."""
     found = store.find_memory("restore", id)
-    batch = _embedded(store, found) if found["archived_at"] and not found["deleted_at"] else None
+    vectors = _embedded(store, found) if found["archived_at"] and not found["deleted_at"] else None
     with _locked_for_change(store, "restore", id) as (writer, row):
         if row["confirmed_at"] and not store.actor.is_person:
             raise AccessError(f"Memory {id} was confirmed, so only a person may restore it.")
@@ -94,8 +95,8 @@ def restore(store: StoreHandle, id: str) -> list[Record]:
         if not row["archived_at"]:
             return [record_of(lifecycle.reopen(writer, row))]
         (restored,) = lifecycle.archive(writer, [row], archived=False)
-        if batch and row["text"] == found["text"]:
-            batch.replace(writer, restored)
+        if vectors and row["text"] == found["text"]:
+            vectors.replace(writer, restored)
         else:
             writer.queue_namespace(row["owner"], row["namespace"])
         return [record_of(restored)]
@@ -107,7 +108,7 @@ def _locked_for_change(store: StoreHandle, action: str, id: str) -> Iterator[tup
     before_writing(store)
     row = store.find_memory(action, id)
     store.require_writable(action, row["owner"], row["namespace"], row["id"])
-    # What hangs on a shared memory may be anyone's.
+    # What was derived from a shared memory may be anyone's.
     cascades = row["owner"] == SHARED and action in ("forget", "restore")
     try:
         with writing(store.database, store.actor, all_rows=cascades) as writer:
@@ -122,14 +123,9 @@ def _locked_for_change(store: StoreHandle, action: str, id: str) -> Iterator[tup
 
 
 def _embedded(store: StoreHandle, row: Row) -> embedding.PendingVectors:
-    with store.database.reading(store.actor) as connection:
-        serving = embedding.models_of(connection, [(row["owner"], row["namespace"])])
+    serving = embedding.read_models(store.database, store.actor, [(row["owner"], row["namespace"])])
     return embedding.PendingVectors(store.models, [row], serving)
 
 
 def _readable(store: StoreHandle, rows: list[Row]) -> list[Record]:
     return [record_of(row) for row in rows if row["owner"] in store.actor.reads]
-
-
-def _derived(writer: Writer, row: Row) -> list[Row]:
-    return [derived for derived, _ in forgetting.descendants(writer, [row["id"]])]

@@ -15,7 +15,6 @@ from memtend.service.store import inputs
 from memtend.service.store.handle import StoreHandle
 from memtend.service.store.reembedding import run_embedding_jobs
 from memtend.store.upkeep import dump, export_file, log
-from memtend.store.upkeep.backups import reporting
 from memtend.store.upkeep.dump import TableBatch
 from memtend.store.upkeep.loading import Loader, is_unused
 from memtend.store.writer import writing
@@ -74,7 +73,7 @@ def _load(
     started = datetime.now(UTC)
     with writing(store.database, store.actor, all_rows=True) as writer:
         loader = Loader(writer, store.models.default, origin=origin, whole=bool(origin) and is_unused(writer))
-        loaded = loader.load(reporting(batches, progress, "Importing", 0))
+        loaded = loader.load(dump.with_progress(batches, progress, "Importing", 0))
         counts = {name: getattr(loaded, name) for name in ("added", "present", "deleted", "vectors")}
         log.record(store.database, store.actor, "import", started, **counts)
     for name, count in counts.items():

@@ -11,7 +11,7 @@ import msgspec
 from memtend.model import limits
 from memtend.model.digest import digest
 from memtend.model.errors import LimitError, UsageError
-from memtend.model.records import Filter, Hidden, MemoryClass
+from memtend.model.records import Filter, HiddenState, MemoryClass
 from memtend.model.suggestions import unknown
 from memtend.text.dates import parse_time
 
@@ -178,9 +178,9 @@ _FILTERS: Checks = {
     "since": moment,
     "until": moment,
     "include": lambda states, what: frozenset(
-        one_of(get_args(Hidden))(state, "state") for state in names(states, what)
+        one_of(get_args(HiddenState))(state, "state") for state in names(states, what)
     ),
-    "only": one_of(get_args(Hidden)),
+    "only": one_of(get_args(HiddenState)),
 }
 
 

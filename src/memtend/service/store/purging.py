@@ -1,6 +1,5 @@
 """Destroying memories for good."""
 
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import cast, get_args
 
@@ -12,12 +11,11 @@ from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.progress import Progress, silent
 from memtend.model.upkeep import Purged, PurgeKind, PurgePreview
 from memtend.service.store import inputs
-from memtend.service.store.backup_files import backups_of
+from memtend.service.store.backups import write_and_rotate
 from memtend.service.store.browsing import require_namespace
 from memtend.service.store.handle import StoreHandle
+from memtend.service.store.inputs import Names
 from memtend.store.rows import record_of
-
-Names = str | Iterable[str] | None
 
 _BACKED_UP = ("duplicates", "expired")
 _SAMPLE = 20
@@ -34,20 +32,20 @@ def preview_purge(
     """Say what `purge` would destroy."""
     from memtend.text.secrets import redact, secrets_in
 
-    choice = _purge_request(store, kind, ids, user, namespace, None)
-    chosen = _select(store, choice)
+    request = _purge_request(store, kind, ids, user, namespace, None)
+    targets = _select(store, request)
     with store.database.reading() as connection:
-        derived = purging.count_derived(connection, chosen)
-    readable = [row for row in chosen.rows if row["owner"] in store.actor.reads]
+        derived = purging.count_derived(connection, targets)
+    readable = [row for row in targets.rows if row["owner"] in store.actor.reads]
     sample = [record_of(row) for row in readable[:_SAMPLE]]
     return PurgePreview(
-        kind=choice.kind,
-        as_of=choice.as_of,
-        count=len(chosen.rows),
-        confirmed=sum(row["status"] == "confirmed" for row in chosen.rows),
-        owners=chosen.owners,
+        kind=request.kind,
+        as_of=request.as_of,
+        count=len(targets.rows),
+        confirmed=sum(row["status"] == "confirmed" for row in targets.rows),
+        owners=targets.owners,
         derived=derived,
-        backs_up=choice.kind in _BACKED_UP,
+        backs_up=request.kind in _BACKED_UP,
         sample=redact(sample, secrets_in(sample)),
     )
 
@@ -67,16 +65,16 @@ def purge(
     The first two take a backup first, may be narrowed by `user` and `namespace`, and spare what was
     written or expired after `as_of`, the time of the preview.
     """
-    choice = _purge_request(store, kind, ids, user, namespace, as_of)
-    chosen = _select(store, choice)
-    if not chosen.rows and choice.kind != "user":
+    request = _purge_request(store, kind, ids, user, namespace, as_of)
+    targets = _select(store, request)
+    if not targets.rows and request.kind != "user":
         return Purged(count=0)
-    backup = (
-        backups_of(store).take(store.actor, "before a purge", progress) if choice.kind in _BACKED_UP else None
-    )
+    backup = write_and_rotate(store, "before a purge", progress) if request.kind in _BACKED_UP else None
     progress("Purging", 0, 0)
     store.answer_writer.flush()
-    return replace(purging.purge(store.database, store.actor, store.settings, choice, chosen), backup=backup)
+    return replace(
+        purging.purge(store.database, store.actor, store.settings, request, targets), backup=backup
+    )
 
 
 def _purge_request(
@@ -89,30 +87,30 @@ def _purge_request(
 ) -> PurgeRequest:
     store.require_admin("purge")
     now = datetime.now(UTC)
-    choice = PurgeRequest(
+    request = PurgeRequest(
         kind=cast("PurgeKind", inputs.one_of(get_args(PurgeKind))(kind, "kind of purge")),
         as_of=min(inputs.moment(as_of, "as_of"), now) if as_of else now,
         ids=inputs.names(ids or (), "ids"),
         user=None if user is None else inputs.name(user, "user"),
         namespaces=inputs.prefixes(namespace),
     )
-    if (choice.kind == "memories") != bool(choice.ids):
+    if (request.kind == "memories") != bool(request.ids):
         raise UsageError("Give ids for a purge of named memories, and for no other kind.")
-    if choice.kind == "user" and not choice.user:
+    if request.kind == "user" and not request.user:
         raise UsageError("Name the user whose memories are to be purged.")
-    if choice.kind not in _BACKED_UP and (choice.namespaces or (choice.ids and choice.user)):
+    if request.kind not in _BACKED_UP and (request.namespaces or (request.ids and request.user)):
         raise UsageError("Only a purge of duplicates or of expired memories can be narrowed.")
-    require_namespace(store, choice.namespaces)
-    return choice
+    require_namespace(store, request.namespaces)
+    return request
 
 
-def _select(store: StoreHandle, choice: PurgeRequest) -> PurgeTargets:
+def _select(store: StoreHandle, request: PurgeRequest) -> PurgeTargets:
     with store.database.reading() as connection:
-        chosen = purging.choose(connection, choice)
-        is_stranger = choice.user and not purging.has_rows_of(connection, choice.user)
-    missing = sorted(set(choice.ids) - set(chosen.ids))
-    if missing or is_stranger:
+        targets = purging.choose(connection, request)
+        is_unknown_user = request.user and not purging.has_rows_of(connection, request.user)
+    missing = sorted(set(request.ids) - set(targets.ids))
+    if missing or is_unknown_user:
         purging.finish(store.database, store.settings)  # this may be the second try, after a kill
-        what = f"no memory {missing[0]}" if missing else f"nothing of the user {choice.user}"
+        what = f"no memory {missing[0]}" if missing else f"nothing of the user {request.user}"
         raise NotFoundError(f"There is {what}. Nothing was purged.")
-    return chosen
+    return targets

@@ -1,23 +1,46 @@
-"""Writing memories and sessions."""
+"""Writing new memories."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from memtend.history.agent_requests import ask_to_supersede
-from memtend.model.errors import UsageError
-from memtend.model.memory import Session
+from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.records import MemoryClass, Remembered
 from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.service.store import inputs
 from memtend.service.store.handle import StoreHandle
 from memtend.service.store.upkeep import before_writing
-from memtend.store import answer_log, auditing, embedding, remembering, vector_index
-from memtend.store.remembering import NewMemory
-from memtend.store.rows import new_ids, new_row, record_as
-from memtend.store.schema.memories import sessions
-from memtend.store.writer import writing
+from memtend.store import answer_log, embedding, forgetting, lifecycle, vector_index
+from memtend.store.rows import (
+    Row,
+    is_live,
+    is_protected,
+    is_repeat,
+    new_ids,
+    new_row,
+    read_by,
+    record_as,
+    record_of,
+    repeat_key,
+)
+from memtend.store.writer import Writer, writing
+from memtend.text.copies import rank
+
+_FILLED_IN = ("type", "memory_class", "session")
+
+
+@dataclass(slots=True)
+class _NewMemory:
+    """A memory to write and, once that is done, the row that holds it."""
+
+    row: Row
+    supersedes: Sequence[str] = ()
+    derived_from: Sequence[str] = ()
+    repeated: bool = False
+    review: tuple[str, ...] = ()
 
 
 def remember(
@@ -73,69 +96,41 @@ def keep_answer(
     return remember(store, text, namespace, **fields, answer=answer, derived_from=origins)
 
 
-def record_session(
-    store: StoreHandle, id: str, *, title: str | None = None, summary: str | None = None
-) -> Session:
-    """Start a session, or give one its title or summary."""
-    id = inputs.name(id, "session")
-    given = inputs.checked(
-        {"title": title, "summary": summary}, {"title": inputs.name, "summary": inputs.text}
-    )
-    start = {
-        "owner": store.actor.user,
-        "id": id,
-        "agent": store.actor.agent,
-        "started_at": datetime.now(UTC),
-    }
-    insert = store.database.insert(sessions).values(start | given)
-    upsert = insert.on_conflict_do_update(index_elements=sessions.primary_key, set_={"id": id, **given})
-    with store.database.transaction(store.actor) as connection:
-        row = connection.execute(upsert.returning(*(sessions.c[f] for f in Session.__struct_fields__)))
-        session = Session(**row.mappings().one())
-        auditing.log(connection, store.actor, "session")
-    return session
-
-
 def _remember(store: StoreHandle, given: list[dict[str, Any]]) -> list[Remembered]:
     before_writing(store)
     answers = [fields.pop("answer", None) for fields in given]
     now = datetime.now(UTC)
-    statements = [
-        _statement(store, id, fields, now) for id, fields in zip(new_ids(len(given)), given, strict=True)
+    memories = [
+        _new_memory(store, id, fields, now) for id, fields in zip(new_ids(len(given)), given, strict=True)
     ]
-    places = {(s.row["owner"], s.row["namespace"]) for s in statements}
-    for place in places:
-        store.require_writable("remember", *place)
-    serving = embedding.read_models(store.database, store.actor, places)
-    batch = embedding.PendingVectors(store.models, [statement.row for statement in statements], serving)
+    keys = {(m.row["owner"], m.row["namespace"]) for m in memories}
+    for key in keys:
+        store.require_writable("remember", *key)
+    serving = embedding.read_models(store.database, store.actor, keys)
+    vectors = embedding.PendingVectors(store.models, [memory.row for memory in memories], serving)
     if any(answers):
         store.answer_writer.flush()
     with writing(store.database, store.actor) as writer:
-        if any(statement.derived_from for statement in statements):
+        if any(memory.derived_from for memory in memories):
             writer.lock_shared()
-        serving = embedding.open_namespaces(writer, places, store.models.default)
+        serving = embedding.open_namespaces(writer, keys, store.models.default)
         queued: dict[str, str] = {}
-        remembering.remember(
-            writer,
-            statements,
-            lambda rows: queued.update(batch.store(writer, rows, serving)),
-            ask_to_supersede,
-        )
+        _insert(writer, memories, lambda rows: queued.update(vectors.store(writer, rows, serving)))
         stored = defaultdict(list)
-        for answer, statement in zip(answers, statements, strict=True):
+        for answer, memory in zip(answers, memories, strict=True):
             if answer:
-                stored[answer].append(statement.row["id"])
+                stored[answer].append(memory.row["id"])
         for answer, ids in stored.items():
             answer_log.add_stored(writer, answer, ids)
-    if len(statements) >= vector_index.BULK:
-        store.database.analyse(len(statements))
+    if len(memories) >= vector_index.BULK:
+        store.database.analyse(len(memories))
     return [
-        record_as(Remembered, s.row, repeated=s.repeated, queued=queued.get(s.row["id"]), review=s.review)
-        for s in statements
+        record_as(Remembered, m.row, repeated=m.repeated, queued=queued.get(m.row["id"]), review=m.review)
+        for m in memories
     ]
 
 
-def _statement(store: StoreHandle, id: str, fields: dict[str, Any], now: datetime) -> NewMemory:
+def _new_memory(store: StoreHandle, id: str, fields: dict[str, Any], now: datetime) -> _NewMemory:
     if "text" not in fields:
         raise UsageError("The text is empty.")
     supersedes, origins = fields.pop("supersedes", ()), fields.pop("derived_from", ())
@@ -146,4 +141,84 @@ def _statement(store: StoreHandle, id: str, fields: dict[str, Any], now: datetim
         store.require_writable("supersede", old["owner"], old["namespace"], old["id"])
     namespace = fields.pop("namespace", replaced[0]["namespace"] if replaced else DEFAULT_NAMESPACE)
     row = new_row(id, store.actor.owner_in(namespace), namespace, now=now, agent=store.actor.agent, **fields)
-    return NewMemory(row, supersedes, origins)
+    return _NewMemory(row, supersedes, origins)
+
+
+def _insert(
+    writer: Writer, memories: Sequence[_NewMemory], add_vectors: Callable[[list[Row]], object]
+) -> None:
+    """Write in order; a repetition gets no row. The owners must be locked and the namespaces open."""
+    stored = read_by(writer.connection, "content", {memory.row["content"] for memory in memories})
+    stored.sort(key=lambda row: rank(record_of(row)))
+    live = {repeat_key(row): row for row in stored if is_live(row, writer.now)}
+    unwritten: dict[str, Row] = {}
+
+    def flush() -> None:
+        rows = list(unwritten.values())
+        writer.insert(rows)
+        writer.log("remember", rows)
+        add_vectors(rows)
+        unwritten.clear()
+
+    for memory in memories:
+        row = memory.row
+        if (existing := live.get(repeat_key(row))) and is_repeat(row, existing):
+            changes = _changes_on_repeat(writer, existing, row)
+            if existing["id"] in unwritten:
+                existing.update(changes)
+            elif changes:
+                existing.update(writer.update(existing, **changes))
+            memory.row, memory.repeated = existing, True
+        else:
+            if memory.derived_from:
+                _derive(writer, row, memory.derived_from)
+            unwritten[row["id"]] = row
+            if is_live(row, writer.now):
+                live[repeat_key(row)] = row
+        if memory.supersedes and not memory.row["deleted_at"]:
+            flush()
+            for old in _supersede(writer, memory):
+                if live.get(repeat_key(old), {}).get("id") == old["id"]:
+                    live.pop(repeat_key(old)).update(old)
+    flush()
+
+
+def _changes_on_repeat(writer: Writer, existing: Row, row: Row) -> Row:
+    """What saying a text again changes: when it last held, how long it lasts, and any new detail."""
+    if is_protected(writer.actor, existing):
+        return {}
+    changes = {name: existing[name] or row[name] for name in _FILLED_IN}
+    changes["tags"] = list(dict.fromkeys([*existing["tags"], *row["tags"]]))
+    changes["expires_at"] = (
+        existing["expires_at"] and row["expires_at"] and max(existing["expires_at"], row["expires_at"])
+    )
+    changes["updated_at"] = max(existing["updated_at"], row["updated_at"])
+    return {name: value for name, value in changes.items() if value != existing[name]}
+
+
+def _visible(writer: Writer, ids: Sequence[str]) -> list[Row]:
+    rows = writer.get(ids)
+    for id in ids:
+        if id not in rows or rows[id]["owner"] not in writer.actor.reads:
+            raise NotFoundError(f"There is no memory {id}.")
+    return list(rows.values())
+
+
+def _derive(writer: Writer, row: Row, origins: Sequence[str]) -> None:
+    for origin in _visible(writer, origins):
+        if origin["deleted_at"]:  # forgotten while this one was being worded
+            row.update(deleted_at=writer.now, deleted_with=origin["id"])
+    forgetting.derive(writer, row["id"], row["owner"], origins)
+
+
+def _supersede(writer: Writer, memory: _NewMemory) -> list[Row]:
+    superseded = []
+    for old in _visible(writer, memory.supersedes):
+        if old["id"] == memory.row["id"]:
+            continue
+        lifecycle.require_same_namespace(old, memory.row)
+        if is_protected(writer.actor, old):
+            memory.review += (ask_to_supersede(writer, old, memory.row),)
+        else:
+            superseded.append(lifecycle.supersede(writer, old, memory.row))
+    return superseded

@@ -1,4 +1,4 @@
-"""The store's health, its tidying, and the store as a source."""
+"""The store's health, vacuum and reindex, and the store as a source."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -39,7 +39,7 @@ def measure_health(store: StoreHandle, *, measure: bool = True) -> Health:
 
 
 def vacuum(store: StoreHandle, progress: Progress = silent) -> UpkeepRecord:
-    """Reclaim the room of deleted rows, and of audit entries past the setting `audit_days`."""
+    """Reclaim the space of deleted rows, and of audit entries past the setting `audit_days`."""
     store.require_admin("vacuum")
     started = datetime.now(UTC)
     purging.finish(store.database, store.settings)
@@ -72,7 +72,7 @@ def finish_killed_purge(store: StoreHandle) -> None:
 
 
 def before_writing(store: StoreHandle) -> None:
-    """Only the first write since the store was opened looks. A failure here is not the write's."""
+    """Finish a killed purge, before the first write only. If that fails, the write still goes ahead."""
     if not store.has_written.is_set():
         store.has_written.set()
         with suppress(MemtendError, OSError):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol
 
-from sqlalchemy import Connection, Engine, Table
+from sqlalchemy import Connection, Engine, Table, func, select
 
 from memtend.model.access import Actor
 from memtend.model.errors import SourceError
@@ -20,6 +20,12 @@ Mode = Literal["read", "write", "best_effort"]
 def driver_of(connection: Connection) -> Any:
     """The sqlite3 or psycopg connection underneath."""
     return connection.connection.driver_connection
+
+
+def set_local(connection: Connection, settings: dict[str, str]) -> None:
+    """Change PostgreSQL's settings until the transaction ends."""
+    if settings:
+        connection.execute(select(*(func.set_config(name, value, True) for name, value in settings.items())))
 
 
 class BusyError(SourceError):

@@ -18,6 +18,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import aggregate_order_by, array
 
 from memtend.store import vector_index
+from memtend.store.backends.protocol import set_local
 from memtend.store.conditions import within
 from memtend.store.recall.ranking import RankingQuery, TermStatistics, inverse_document_frequency
 from memtend.store.schema.search import keywords, namespaces, vectors
@@ -78,7 +79,7 @@ def configure_search(connection: Connection, terms: Sequence[int], count: int) -
         "plan_cache_mode": "force_custom_plan",
         "jit": "off",
     }
-    connection.execute(select(*(func.set_config(name, value, True) for name, value in settings.items())))
+    set_local(connection, settings)
 
 
 def nearest(owners: Sequence[str], names: Sequence[str], model: str, vector: bytes, count: int) -> Executable:

@@ -1,14 +1,14 @@
 """A whole store as a stream of rows, which exports, backups and moves share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from sqlalchemy import Column, Connection, Table, func, select
+from sqlalchemy import Column, Connection, Table, select
 
 from memtend.model.chunking import chunks
+from memtend.model.progress import Progress
 from memtend.store.migrations import whole_schema
 from memtend.store.rows import Row
-from memtend.store.schema.memories import memories
 
 TableBatch: TypeAlias = tuple[str, list[Row]]  # a table's name, and some of its rows
 
@@ -42,11 +42,6 @@ def columns(table: Table) -> list[Column[object]]:
     ]
 
 
-def counts_by_owner(connection: Connection) -> dict[str, int]:
-    counts = connection.execute(select(memories.c.owner, func.count()).group_by(memories.c.owner))
-    return {owner: count for owner, count in counts}  # noqa: C416
-
-
 def dump(connection: Connection) -> Iterator[TableBatch]:
     """Keep the connection's one transaction open until the last batch."""
     for name, table in tables().items():
@@ -58,3 +53,14 @@ def dump(connection: Connection) -> Iterator[TableBatch]:
         for part in chunks(connection.scalars(select(key).distinct().order_by(key)).all(), BATCH_ROWS):
             rows = connection.execute(query.where(key >= part[0], key <= part[-1]))
             yield name, [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def with_progress(
+    batches: Iterable[TableBatch], progress: Progress, doing: str, total: int
+) -> Iterator[TableBatch]:
+    done = {"memories": 0, "vectors": 0}
+    for name, rows in batches:
+        if name in done:
+            progress(f"{doing} {name}", done[name], total and max(total, done[name]))
+            done[name] += len(rows)
+        yield name, rows

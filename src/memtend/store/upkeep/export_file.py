@@ -27,6 +27,7 @@ from memtend.store.upkeep.dump import TableBatch
 
 _END_BYTES = 16 << 20  # a trailer names every owner
 _HEADER_BYTES = 64 << 10
+_MALFORMED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _TYPES: dict[type, Any] = {Moment: Annotated[datetime, msgspec.Meta(tz=True)], Json: Any, Vector: bytes}
 _NARROWER: dict[str, Any] = {
     "memories.status": Status,
@@ -88,7 +89,7 @@ def read(path: Path, *, unedited: bool = False) -> Iterator[TableBatch]:
     for number, line in enumerate(_raw_lines(path), 1):
         try:
             item = decode(line) if number > 1 and not line.isspace() else None
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        except _MALFORMED as error:
             raise SourceError(f"{path} is damaged at line {number}: {error}.") from None
         if isinstance(item, _Trailer):
             trailer = item
@@ -123,7 +124,7 @@ def verify(path: Path) -> None:
 def is_export(path: Path) -> bool:
     try:
         return path.is_file() and bool(_header(path))
-    except (OSError, msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+    except (OSError, *_MALFORMED):
         return False
 
 
@@ -132,7 +133,7 @@ def header_of(path: Path) -> Header:
         header = _header(path)
     except OSError as error:
         raise SourceError(f"Cannot read {path}: {error.strerror}.") from error
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+    except _MALFORMED:
         raise SourceError(f"{path} is no memtend backup or export.") from None
     if header.schema > migrations.HEAD:
         raise SourceError(f"{path} was written by a newer memtend. Upgrade memtend to read it.")

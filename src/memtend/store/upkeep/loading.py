@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
-from sqlalchemy import select
+from sqlalchemy import Table, select
 
 from memtend.model.upkeep import Imported
 from memtend.store import forgetting, lifecycle, succession, vector_index
@@ -25,22 +25,17 @@ _ADDRESSES = ("source", "address", "body", "order")  # the columns in which hist
 
 
 def is_unused(writer: Writer) -> bool:
-    return not any(
-        writer.connection.execute(select(t).limit(1)).first() for t in (memories, tombstones, users)
-    )
+    return not _has_rows(writer, memories, tombstones, users)
+
+
+def _has_rows(writer: Writer, *tables: Table) -> bool:
+    return any(writer.connection.execute(select(table).limit(1)).first() for table in tables)
 
 
 class Loader:
     """It skips what the store has, and texts that it had and deleted. What the stream repeats is kept."""
 
-    def __init__(
-        self,
-        writer: Writer,
-        model: str,
-        *,
-        origin: str | None = None,
-        whole: bool = False,
-    ) -> None:
+    def __init__(self, writer: Writer, model: str, *, origin: str | None = None, whole: bool = False) -> None:
         """`origin` is the memtend store that the rows are from.
 
         `whole` takes its history and accounts.
@@ -49,9 +44,7 @@ class Loader:
         self._whole = whole
         self.findings: list[Row] = []  # without `whole`, the caller may queue them
         self._connection = writer.connection
-        self._merging = any(
-            self._connection.execute(select(t).limit(1)).first() for t in (memories, tombstones)
-        )
+        self._merging = _has_rows(writer, memories, tombstones)
         self._widths = {name: width for name, width in self._connection.execute(select(models))}  # noqa: C416
         self._usable: set[str] = set()  # models whose vectors can be taken over
         self._proposed: dict[NamespaceKey, Row] = {}
@@ -68,7 +61,7 @@ class Loader:
     def load(self, batches: Iterable[TableBatch]) -> Imported:
         for name, rows in batches:
             getattr(self, f"_load_{name}", lambda rows, name=name: self._load_other(name, rows))(rows)
-        self._mend_links()
+        self._update_links()
         self._queue()
         self.result.added = len(self._added)
         return self.result
@@ -89,7 +82,7 @@ class Loader:
         for row in rows:
             row["content"] = content_of(row["text"])
         self._open({(row["owner"], row["namespace"]) for row in rows} - self._serving.keys())
-        rows = self._new(rows) if self._merging else rows
+        rows = self._without_known(rows) if self._merging else rows
         for row in rows:
             row.pop("is_dated", None)
         self._writer.insert(rows)
@@ -99,38 +92,38 @@ class Loader:
         ]
         self._hidden += [row["id"] for row in rows if row["deleted_at"]]
 
-    def _open(self, places: set[NamespaceKey]) -> None:
-        for owner in sorted({owner for owner, _ in places}):
+    def _open(self, keys: set[NamespaceKey]) -> None:
+        for owner in sorted({owner for owner, _ in keys}):
             self._writer.lock_owner(owner)
-        self._insert("namespaces", [self._proposed[place] for place in places if place in self._proposed])
-        self._serving |= open_namespaces(self._writer, places, self._default)
+        self._insert("namespaces", [self._proposed[key] for key in keys if key in self._proposed])
+        self._serving |= open_namespaces(self._writer, keys, self._default)
 
-    def _new(self, rows: Sequence[Row]) -> list[Row]:
+    def _without_known(self, rows: Sequence[Row]) -> list[Row]:
         stored = read_by(self._connection, "content", {row["content"] for row in rows})
         earlier = [row for row in stored if row["id"] not in self._added and not row["deleted_at"]]
-        holders = {repeat_key(row): row for row in sorted(earlier, key=_is_current)}
+        by_repeat_key = {repeat_key(row): row for row in sorted(earlier, key=_is_current)}
         same_moment = {(repeat_key(row), row["created_at"]): row for row in earlier}
 
-        def holder_of(row: Row) -> str | None:
-            twin = holders.get(repeat_key(row))
-            if twin and row.get("is_dated", True) and not is_repeat(row, twin):
-                twin = same_moment.get((repeat_key(row), row["created_at"]))
-            return twin["id"] if twin else None
+        def existing_id(row: Row) -> str | None:
+            existing = by_repeat_key.get(repeat_key(row))
+            if existing and row.get("is_dated", True) and not is_repeat(row, existing):
+                existing = same_moment.get((repeat_key(row), row["created_at"]))
+            return existing["id"] if existing else None
 
         deleted = deleted_among(self._connection, {duplicate_key(row) for row in rows}, besides=self._added)
-        namesakes = self._writer.get([row["id"] for row in rows])
+        by_id = self._writer.get([row["id"] for row in rows])
         new = []
         for row in rows:
-            namesake = namesakes.get(row["id"])
-            if namesake and self._is_same(row, namesake):
-                holder = None if namesake["deleted_at"] else row["id"]
-            elif not (holder := holder_of(row)) and duplicate_key(row) not in deleted:
-                if namesake:
+            same_id = by_id.get(row["id"])
+            if same_id and self._is_same(row, same_id):
+                kept_id = None if same_id["deleted_at"] else row["id"]
+            elif not (kept_id := existing_id(row)) and duplicate_key(row) not in deleted:
+                if same_id:
                     self._renamed[row["id"]] = new_ids(1)[0]
                 new.append(row | {"id": self._renamed.get(row["id"], row["id"])})
                 continue
-            if holder:
-                self._renamed[row["id"]] = holder
+            if kept_id:
+                self._renamed[row["id"]] = kept_id
                 self.result.present += 1
             else:
                 self._deleted.add(row["id"])
@@ -185,7 +178,7 @@ class Loader:
     def _relocated(self, value: Any) -> Any:
         """Undo and schedules must act on this store, and not on the one that it was copied from."""
         old, new = (
-            msgspec.json.encode(place).decode() for place in (self._origin, self._writer.database.location)
+            msgspec.json.encode(key).decode() for key in (self._origin, self._writer.database.location)
         )
         if isinstance(value, str):
             return self._writer.database.location if value == self._origin else value.replace(old, new)
@@ -197,7 +190,7 @@ class Loader:
                 self._writer.database.insert(dump.tables()[name]).on_conflict_do_nothing(), rows
             )
 
-    def _mend_links(self) -> None:
+    def _update_links(self) -> None:
         writer = self._writer
         for row in writer.get(self._linked if self._merging else ()).values():
             if row["successor"] in self._deleted:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select, text
 
 from memtend.model.errors import SourceError
 from memtend.model.upkeep import RecallMeasurement
-from memtend.store.backends.protocol import driver_of
+from memtend.store.backends.protocol import driver_of, set_local
 from memtend.store.database import Database
 from memtend.store.recall.index import QuantisedVectors
 from memtend.store.schema.search import models, vectors
@@ -46,7 +46,7 @@ def of_indexes(
     for index in indexes:
         try:
             with database.reading() as connection:
-                _set(connection, settings)
+                set_local(connection, settings)
                 shares = _shares(connection, index)
                 name = _SEARCH_SETTING[index.method]
                 used = f"{name}={connection.scalar(select(func.current_setting(name, True)))}"
@@ -66,15 +66,15 @@ def of_scan(database: Database) -> Iterator[RecallMeasurement]:
             fitting = [vector for vector in stored if len(vector) == width * 4]
             if len(fitting) <= _NEAREST:
                 continue
-            exact, space = (
+            exact, quantised = (
                 np.frombuffer(b"".join(fitting), np.float32).reshape(-1, width),
                 QuantisedVectors(width),
             )
-            space.extend(range(len(fitting)), fitting)
+            quantised.extend(range(len(fitting)), fitting)
             shares = []
             for query in exact[:: -(-len(exact) // _QUERIES)]:
                 distances = -(exact @ query)
-                found = distances[np.argsort(-space.cosines(query))[: _NEAREST + 1]]
+                found = distances[np.argsort(-quantised.cosines(query))[: _NEAREST + 1]]
                 shares.append(_share(np.sort(found).tolist(), np.sort(distances)[: _NEAREST + 1].tolist()))
             yield _recall(model, shares, f"8-bit scan of {len(exact):,} vectors")
 
@@ -92,15 +92,8 @@ def _shares(connection: Connection, index: Any) -> list[float]:
     for query in queries:
         distances = []
         for by_index, by_scan in (("on", "off"), ("off", "on")):
-            _set(
-                connection,
-                {
-                    "enable_indexscan": by_index,
-                    "enable_seqscan": by_scan,
-                    "enable_sort": by_scan,
-                    "jit": "off",
-                },
-            )
+            plans = {"enable_indexscan": by_index, "enable_seqscan": by_scan, "enable_sort": by_scan}
+            set_local(connection, plans | {"jit": "off"})
             distances.append([distance for (distance,) in driver.execute(nearest, query, prepare=False)])
         found, exact = distances
         if len(exact) > _NEAREST and not np.isnan(exact[-1]):
@@ -120,8 +113,3 @@ def _recall(index: str, shares: Sequence[float], settings: str) -> RecallMeasure
     return RecallMeasurement(
         index=index, recall=mean, queries=len(shares), settings=settings, measured_at=datetime.now(UTC)
     )
-
-
-def _set(connection: Connection, settings: dict[str, str]) -> None:
-    if settings:
-        connection.execute(select(*(func.set_config(name, value, True) for name, value in settings.items())))

@@ -20,7 +20,7 @@ FROM pg_stat_user_tables JOIN pg_class ON pg_class.oid = relid
 WHERE CAST(:schema AS name) IN ('', schemaname) AND relkind IN ('r', 'm') AND relpersistence <> 't'
 ORDER BY name
 """)
-_LEFT_BY_A_KILL = text("""
+_HALF_BUILT_INDEXES = text("""
 SELECT indexrelid::regclass::text FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid
 WHERE indrelid = CAST(:table AS regclass) AND NOT indisvalid AND relname ~ '_cc(new|old)[0-9]*$'
 """)
@@ -52,7 +52,7 @@ def reindex(database: Database, schema: str, progress: Progress) -> dict[str, An
         tables, skipped = _allowed(connection, schema, "reindex")
         for done, table in enumerate(tables):
             progress("Reindexing", done, len(tables))
-            for leftover in connection.scalars(_LEFT_BY_A_KILL, {"table": table}).all():
+            for leftover in connection.scalars(_HALF_BUILT_INDEXES, {"table": table}).all():
                 _run(connection, f"DROP INDEX CONCURRENTLY IF EXISTS {leftover}")
             # One by one, since REINDEX TABLE passes over an invalid index.
             for index in connection.scalars(_INDEXES, {"table": table}).all():
@@ -65,10 +65,10 @@ def index_waiting(database: Database, progress: Progress) -> int:
     if database.dialect == "sqlite":
         return 0
     progress("Indexing", 0, 0)
-    if absorbed := vector_index.index_waiting(database):
+    if indexed := vector_index.index_waiting(database):
         with database.connection() as connection:
             _run(connection, "VACUUM (ANALYZE) memtend.vectors")
-    return absorbed
+    return indexed
 
 
 def _allowed(connection: Connection, schema: str, action: str) -> tuple[list[str], list[str]]:
