@@ -128,7 +128,7 @@ def test_a_fix_converges_and_undo_restores_every_unit(kind, build):
     with built.open() as source:
         before, planned = state(source), duplicates(source)
         with source.lock():
-            edits = source.capture(planned.fixes_by_source()[source.address.key]).edits
+            edits = source.capture([finding.fix for finding in planned.findings]).edits
         assert carry_out(source, planned).exit_code == 0
         assert facts(source) == Counter([BACKUPS, LOGO, *OTHERS])
         assert not memtend.fix(source, only=["duplicate", "drift"]).report.findings
@@ -142,7 +142,7 @@ def test_a_fix_converges_and_undo_restores_every_unit(kind, build):
 
 def test_images_are_exact_json_and_applying_twice_changes_nothing(kind, build):
     with build(kind, TEXTS).open() as source:
-        fixes = duplicates(source).fixes_by_source()[source.address.key]
+        fixes = [finding.fix for finding in duplicates(source).findings]
         with source.lock():
             edits = source.capture(fixes).edits
             assert BACKUPS[:-1] in json.dumps([edit.before for edit in edits])

@@ -1,4 +1,4 @@
-"""Carrying out a plan: journal first, then the source."""
+"""Applying a plan: journal first, then the source."""
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from memtend.engine.credentials import Credentials
-from memtend.engine.journal_entries import concealed, described
+from memtend.engine.journal_entries import with_details, with_placeholders
 from memtend.engine.recover import scrub, writing
 from memtend.engine.workspace import Workspace
 from memtend.history import erasure
@@ -39,7 +39,7 @@ def apply(
     run = run or Run(id=new_run_id(), started_at=datetime.now(UTC))
     outcome = Outcome()
     by_key = {source.address.key: source for source in sources}
-    for key in plan.fixes_by_source():
+    for key in dict.fromkeys(finding.source for finding in plan.findings if finding.fix):
         fixes = [MadeFix.of(f, position) for position, f in enumerate(plan.findings) if f.source == key]
         Fixer(workspace, by_key[key], run, outcome).make(
             fixes, lambda: progress("Fixing", len(outcome.done) + len(outcome.skipped), len(plan.findings))
@@ -55,12 +55,12 @@ def _batches(fixes: Sequence[Fix], size: int | None) -> Iterator[Sequence[Fix]]:
 
 
 class Fixer:
-    """Makes one source's fixes, and tells `outcome` what came of them."""
+    """Makes one source's fixes, and records the results in `outcome`."""
 
     def __init__(self, workspace: Workspace, source: Source, run: Run, outcome: Outcome) -> None:
         self._workspace, self._source, self._run, self._outcome = workspace, source, run, outcome
         self._key = source.address.key
-        self._shrunk: set[str] = set()
+        self._reduced_namespaces: set[str] = set()
         self._made: dict[str, MadeFix] = {}
         self._credentials = Credentials(workspace, source)
 
@@ -73,7 +73,7 @@ class Fixer:
         fixes = list(filter(capabilities.allow, fixes))
         try:
             if fixes and not self._source.journal():  # a store's journal is no more exposed than the store
-                self._credentials.learn({(fix.namespace, fix.owner) for fix in fixes})
+                self._credentials.search({(fix.namespace, fix.owner) for fix in fixes})
                 written = [c for fix in fixes for c in fix.changes if isinstance(c, Add | Rewrite)]
                 texts = [text for change in written for text in (change.text, change.context)]
                 self._credentials.secrets.update(known_secrets(texts, self._workspace.cache) if texts else ())
@@ -88,19 +88,18 @@ class Fixer:
     def _write(self, fixes: Sequence[Fix]) -> None:
         for _ in range(_ATTEMPTS):
             try:
-                return self._write_once(fixes)
+                self._write_once(fixes)
+                return
             except ChangedError as error:
                 done, reason = set(self._outcome.done), str(error)
-                fixes = [fix for fix in fixes if fix.id not in done]
-            if not fixes:
-                break
+                if not (fixes := [fix for fix in fixes if fix.id not in done]):
+                    return
         self._outcome.skipped += [Skipped(fix.id, reason) for fix in fixes]
-        return None
 
     def _note_emptied_namespaces(self) -> None:
         """Undo takes a vanished namespace for an erased user, unless it was this run that emptied it."""
-        if self._shrunk and not self._outcome.failures:
-            emptied = self._shrunk - {namespace.name for namespace in self._source.namespaces()}
+        if self._reduced_namespaces and not self._outcome.failures:
+            emptied = self._reduced_namespaces - {namespace.name for namespace in self._source.namespaces()}
             self._workspace.journals.of(self._source.journal()).mark_emptied(self._run.id, self._key, emptied)
 
     def _capture(self, fixes: Sequence[Fix]) -> tuple[Capture, list[JournalEntry]]:
@@ -115,10 +114,10 @@ class Fixer:
             return capture, list(map(PlaceholderWriter(secrets).entry, entries)) if secrets else entries
         entries = [JournalEntry(edit, self._run.id) for edit in capture.edits]
         made = {fix.id: self._made[fix.id] for fix in fixes}
-        entries = described(entries, made, in_files=credentials.in_files)
+        entries = with_details(entries, made, in_files=credentials.in_files)
         if not credentials.secrets:
             return capture, entries
-        entries, losing = concealed(self._source, entries, credentials)
+        entries, losing = with_placeholders(self._source, entries, credentials)
         if not losing:
             return capture, entries
         rest = [fix for fix in fixes if fix.id not in losing]
@@ -129,14 +128,14 @@ class Fixer:
     def _write_once(self, fixes: Sequence[Fix]) -> None:
         source, run, destroys = self._source, self._run, fixes[0].destroys
         journals, own = self._workspace.journals, source.journal()
-        listing = journals.main
+        main = journals.main
         with writing(self._workspace, source, self._outcome.done) as journal:
-            elsewhere = journal.database.location != listing.database.location
+            is_separate = journal.database.location != main.database.location
             with source.lock():
                 capture, entries = self._capture(fixes)
                 if entries:
-                    if elsewhere:
-                        listing.begin(run, source.address)
+                    if is_separate:
+                        main.begin(run, source.address)
                     if destroys:
                         erasure.before_redaction(journals, source.address, own, capture.secrets)
                     with journal.database.transaction():
@@ -155,12 +154,14 @@ class Fixer:
             if not finished:
                 journal.finish(self._key, entries)
         done = fixes_of(entries)
-        if elsewhere:
-            listing.add_counts(run.id, self._key, len(done), len(done) if destroys else 0)
+        if is_separate:
+            main.add_counts(run.id, self._key, len(done), len(done) if destroys else 0)
         accounted = {*done, *(skipped.fix for skipped in capture.skipped)}
         self._outcome.done += done
         self._outcome.skipped += capture.skipped
         self._outcome.skipped += [
             Skipped(f.id, "it changes nothing now") for f in fixes if f.id not in accounted
         ]
-        self._shrunk.update(e.namespace for e in capture.edits if e.after is None and e.namespace is not None)
+        self._reduced_namespaces.update(
+            e.namespace for e in capture.edits if e.after is None and e.namespace is not None
+        )

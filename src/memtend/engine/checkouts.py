@@ -16,7 +16,7 @@ _TIME_SLACK = 2  # seconds: archives and some file systems round a file's time
 
 
 def checkouts(units: Sequence[str]) -> list[Checkout]:
-    """Where each of these files stands now."""
+    """The present branch, commit and time of each of these files."""
     root_of, head_of = cache(git_root), cache(_head)
     return [Checkout(*head_of(root_of(path.parent)), _modified(path)) for path in map(Path, units)]
 
@@ -30,7 +30,7 @@ def require_same_file(edit: Edit, now: Image, then: Checkout, here: Checkout) ->
         return
     with suppress(GitError):  # it is another repository now, so only the text can tell
         history = _FileHistory(root, path)
-        if here.branch != then.branch and not history.carries(edit.after, then):
+        if here.branch != then.branch and not history.inherits(edit.after, then):
             raise ChangedError(
                 f"the fix was made on {then.branch}, and {path.name} on {here.branch} does not come from it"
             )
@@ -44,7 +44,7 @@ class _FileHistory:
     def __init__(self, root: Path, path: Path) -> None:
         self._root, self._path = root, f":(literal){path.relative_to(root).as_posix()}"
 
-    def carries(self, fixed: Image, then: Checkout) -> bool:
+    def inherits(self, fixed: Image, then: Checkout) -> bool:
         """Whether the branch that is checked out took the file over from the one that was fixed."""
         tip = self._git("rev-parse", "--revs-only", f"refs/heads/{then.branch}") or then.commit
         old, theirs, ours = (self._git("ls-tree", at, "--", self._path) for at in (then.commit, tip, "HEAD"))

@@ -1,4 +1,4 @@
-"""The credentials that `check` knows in a source, for keeping them out of the journal and its diffs."""
+"""The credentials that `check` finds in a source, for keeping them out of the journal and its diffs."""
 
 import json
 from collections import defaultdict
@@ -30,19 +30,19 @@ _CLOCK_SLACK = 0.05  # seconds by which a file's time may trail the clock
 
 
 class Credentials:
-    """Empty until `learn` is called. A namespace that a scan has just found clean is not read again."""
+    """Empty until `search` is called. A namespace that a scan has just found clean is not read again."""
 
     def __init__(self, workspace: Workspace, source: Source) -> None:
         self._workspace, self._source = workspace, source
         self.in_files = isinstance(source, FileSource)
         self.secrets: set[str] = set()
         self._holders: defaultdict[object, dict[str, list[Memory]]] = defaultdict(dict)
-        self._learnt: set[tuple[str, str]] = set()
+        self._searched: set[tuple[str, str]] = set()
         self._is_complete = False
         if (clean := workspace.secret_free.get(source.address.key)) and not self._written_since(clean.at):
-            self._learnt, self._is_complete = set(clean.namespaces), clean.whole
+            self._searched, self._is_complete = set(clean.namespaces), clean.whole
 
-    def learn(self, namespaces: Collection[tuple[str | None, str]]) -> None:
+    def search(self, namespaces: Collection[tuple[str | None, str]]) -> None:
         """Search these (name, owner) pairs. A file may hold any namespace, so of files all are searched."""
         if self._is_complete:
             return
@@ -50,20 +50,22 @@ class Credentials:
             listed, self._is_complete = self._source.namespaces(), True
         else:
             listed = [Namespace(name or "", owner) for name, owner in namespaces]
-        wanted = [each for each in listed if (each.name, each.owner) not in self._learnt]
-        self._learnt.update((each.name, each.owner) for each in wanted)
+        wanted = [each for each in listed if (each.name, each.owner) not in self._searched]
+        self._searched.update((each.name, each.owner) for each in wanted)
         for snapshots in read(self._source, ScanScope(namespaces=wanted)):
-            self._search(snapshots)
+            self._add(snapshots)
 
-    def near(self, edit: Edit) -> Mapping[str, list[Memory]]:
+    def in_namespace_of(self, edit: Edit) -> Mapping[str, list[Memory]]:
         """The secrets of an edit's namespace, each with the memories that hold it."""
         return self._holders.get(None if self.in_files else (edit.namespace, edit.owner), {})
 
     def holders(self, edit: Edit, spelling: str) -> list[Memory]:
         """The memories of an edit's namespace that hold a secret, which may be given escaped."""
-        near = self.near(edit)
-        spelled = (held for secret, held in near.items() if Redactor([secret]).text(spelling) != spelling)
-        return near.get(spelling) or [memory for held in spelled for memory in held]
+        by_secret = self.in_namespace_of(edit)
+        spelled = (
+            held for secret, held in by_secret.items() if Redactor([secret]).text(spelling) != spelling
+        )
+        return by_secret.get(spelling) or [memory for held in spelled for memory in held]
 
     def unit_of(self, memory: Memory) -> str:
         return memory.file if self.in_files and memory.file else memory.ref
@@ -71,10 +73,12 @@ class Credentials:
     def aliases(self) -> dict[str, str]:
         """A version is a hash of the text, against which a password could be guessed. These replace them."""
         redact = Redactor(self.secrets)
-        holders = (memory for near in self._holders.values() for held in near.values() for memory in held)
+        holders = (
+            memory for by_secret in self._holders.values() for held in by_secret.values() for memory in held
+        )
         return {m.version: digest(redact.text(m.id), redact.text(m.text)) for m in holders}
 
-    def _search(self, snapshots: Sequence[Snapshot]) -> None:
+    def _add(self, snapshots: Sequence[Snapshot]) -> None:
         cache = self._workspace.cache
         context = Context(datetime.now(UTC), self._workspace.settings.check, cache, silent)
         found = [result for result in find_secrets(snapshots, context) if isinstance(result, Finding)]

@@ -1,4 +1,4 @@
-"""Showing a fix, or a journalled edit, as lines taken out and put in."""
+"""Showing a fix, or a journalled edit, as removed and added lines."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -74,7 +74,7 @@ def run_diff(
     if source and edits:
         credentials = Credentials(workspace, source)
         with suppress(MemtendError, OSError):
-            credentials.learn({(edit.namespace, edit.owner) for edit in edits})
+            credentials.search({(edit.namespace, edit.owner) for edit in edits})
         secrets |= credentials.secrets
     redactor = Redactor(secrets)
     fixes = {id: MadeFix(id=id, location=edit.unit) for edit in edits for id in edit.fixes}

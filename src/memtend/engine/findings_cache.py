@@ -51,8 +51,8 @@ def find_secrets(snapshots: Sequence[Snapshot], context: Context) -> list[Findin
     results = run_checks([MASKING_CHECK], [entry.snapshot for entry in changed], context)
     findings = [result for result in results if isinstance(result, Finding)]
     if changed and len(findings) == len(results):
-        leaky = {(finding.owner, finding.namespace) for finding in findings}
-        context.cache.put(_SECTION, {e.key: b"" if e.place in leaky else e.state for e in changed})
+        with_secret = {(finding.owner, finding.namespace) for finding in findings}
+        context.cache.put(_SECTION, {e.key: b"" if e.place in with_secret else e.state for e in changed})
     return results
 
 

@@ -17,13 +17,13 @@ def apply_fix_policy(findings: Iterable[Finding], snapshot: Snapshot) -> Iterato
     """Drop the fixes that the source cannot make, and leave to a person those that need one."""
     by_ref: dict[str, Memory] = {}
     taken: set[str] = set()
-    last_twin: dict[str, str] = {}
+    last_derived: dict[str, str] = {}
     for finding in findings:
         by_ref = by_ref or {memory.ref: memory for memory in snapshot.memories}
-        # Equal texts give equal ids; each twin after the first gets an id derived from the one before.
+        # Equal texts give equal ids; each copy after the first gets an id derived from the one before.
         unique = finding.id
         if unique in taken:
-            unique = last_twin[finding.id] = digest(last_twin.get(unique, unique))[:FINDING_ID_LENGTH]
+            unique = last_derived[finding.id] = digest(last_derived.get(unique, unique))[:FINDING_ID_LENGTH]
         taken.add(unique)
         yield _limit(replace(finding, id=unique), snapshot, by_ref)
 
@@ -38,7 +38,9 @@ def _limit(finding: Finding, snapshot: Snapshot, by_ref: Mapping[str, Memory]) -
         )
     if any(target.ref.startswith(MASKED_REF) for target in (*fix.alters, *fix.relies_on)):
         return replace(finding, fix=None, message=f"{finding.message} {_UNTIL_RENAMED}")
-    needs_person = bool(snapshot.doubt) or fix.destroys or any(_is_peoples(c, by_ref) for c in fix.changes)
+    needs_person = (
+        bool(snapshot.doubt) or fix.destroys or any(_changes_human_text(c, by_ref) for c in fix.changes)
+    )
     doubted = snapshot.doubt and fix.tier != "review"
     return replace(
         finding,
@@ -53,7 +55,7 @@ def _limit(finding: Finding, snapshot: Snapshot, by_ref: Mapping[str, Memory]) -
     )
 
 
-def _is_peoples(change: Change, by_ref: Mapping[str, Memory]) -> bool:
+def _changes_human_text(change: Change, by_ref: Mapping[str, Memory]) -> bool:
     for target in targets_of(change):
         memory = by_ref[target.ref]
         if memory.role == "instruction":

@@ -1,4 +1,4 @@
-"""From a batch of edits to what the journal holds of it."""
+"""Building journal entries from a batch of edits."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -24,7 +24,7 @@ _CHANGES = frozenset(get_args(Change))
 _HASH = re.compile(rb"[0-9a-f]{32}")
 
 
-def described(
+def with_details(
     entries: Sequence[JournalEntry], fixes: Mapping[str, MadeFix], *, in_files: bool
 ) -> list[JournalEntry]:
     """Add what each fix is to its first entry.
@@ -55,28 +55,28 @@ def _is_textless(made: MadeFix) -> bool:
     return made.fix is not None and not any(isinstance(c, Add | Rewrite) for c in made.fix.changes)
 
 
-def concealed(
+def with_placeholders(
     source: Source, entries: Sequence[JournalEntry], credentials: Credentials
 ) -> tuple[list[JournalEntry], set[str]]:
     """The entries without credentials, and the fixes that would remove the last copy of one.
 
     Where a credential lives on in a unit that is not edited, an entry that changes nothing points to it.
     """
-    concealer, redactor = PlaceholderWriter(credentials.secrets), Redactor(credentials.secrets)
+    writer, redactor = PlaceholderWriter(credentials.secrets), Redactor(credentials.secrets)
     aliases = credentials.aliases()
-    hidden = [_without_secrets(concealer.entry(entry), redactor, aliases) for entry in entries]
+    hidden = [_without_secrets(writer.entry(entry), redactor, aliases) for entry in entries]
     written = {entry.edit.unit: entry.edit.after for entry in entries}
     pointers, losing = [], set[str]()
     for group in groups(hidden):
-        left = {name for entry in group for name in concealer.names_in(entry.edit.after)}
+        left = {name for entry in group for name in writer.names_in(entry.edit.after)}
         for entry, name in [(e, name) for e in group for name in e.detail.placeholders]:
             if name in left:
                 continue
-            holders = credentials.holders(entry.edit, concealer.value_of(name))
+            holders = credentials.holders(entry.edit, writer.value_of(name))
             for unit in dict.fromkeys(map(credentials.unit_of, holders)):
                 image = written[unit] if unit in written else source.images([unit]).get(unit)
                 edit = Edit(unit, image, image, entry.edit.fixes[:1], entry.edit.namespace, entry.edit.owner)
-                pointer = concealer.entry(JournalEntry(edit, entry.run))
+                pointer = writer.entry(JournalEntry(edit, entry.run))
                 if name in pointer.detail.placeholders and redactor.text(unit) == unit:
                     pointers.append(pointer)
                     left.update(pointer.detail.placeholders)

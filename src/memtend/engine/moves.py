@@ -25,17 +25,17 @@ def follow_moves(workspace: Workspace, run: Run, given: Sequence[Source]) -> Ite
     """The run with its sources at their new places. If nothing is undone there, the journal forgets them."""
     keys = {source.address.key for source in given}
     left = [a for a in run.sources if a.key not in keys and "://" not in a.location]
-    strangers = [s for s in given if s.address.key not in {address.key for address in run.sources}]
+    unknown = [s for s in given if s.address.key not in {address.key for address in run.sources}]
     with ExitStack() as moves:
         gone = [address for address in left if not Path(address.location).exists()]
         moved = {}
         for address in gone or (left if len(run.sources) == 1 else ()):
-            if source := _successor(address, strangers, is_alone=len(gone) < 2):
+            if source := _new_place_of(address, unknown, is_alone=len(gone) < 2):
                 moved[address.key] = moves.enter_context(_moving(workspace, run.id, address, source))
         yield replace(run, sources=tuple(moved.get(address.key, address) for address in run.sources))
 
 
-def _successor(address: Address, sources: Sequence[Source], *, is_alone: bool) -> Source | None:
+def _new_place_of(address: Address, sources: Sequence[Source], *, is_alone: bool) -> Source | None:
     """Where several sources are gone, each is known by its name, or by being in a folder that was named."""
     name = Path(address.location).name
     local = {Path(s.address.location): s for s in sources if "://" not in s.address.location}

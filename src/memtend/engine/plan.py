@@ -1,4 +1,4 @@
-"""From findings to a plan."""
+"""Choosing the fixes to make, so that no two conflict."""
 
 from collections.abc import Collection, Iterable, Sequence
 from typing import get_args
@@ -38,13 +38,13 @@ def tier_order(finding: Finding) -> int:
 
 def plan_of(findings: Iterable[Finding]) -> Plan:
     """Plan these findings' fixes. Where two need one memory, a redaction wins, then the earlier."""
-    claims = ReservedMemories()
+    reserved = ReservedMemories()
     planned, deferred = [], []
     for finding in sorted(_not_subsumed(list(findings)), key=lambda f: not (f.fix and f.fix.destroys)):
-        if rival := claims.rival(finding):
+        if rival := reserved.rival(finding):
             deferred.append(Skipped(finding.id, f"it needs a memory that the fix of {rival} takes first"))
         elif finding.fix:
-            claims.add(finding)
+            reserved.add(finding)
             planned.append(finding)
     return Plan(planned, deferred)
 
@@ -59,10 +59,6 @@ def _not_subsumed(findings: list[Finding]) -> list[Finding]:
         return bool(needed) and all((finding.source, target.ref) in retired for target in needed)
 
     return [finding for finding in findings if not is_subsumed(finding)] if retired else findings
-
-
-def is_safe(finding: Finding) -> bool:
-    return finding.fix is not None and finding.fix.safety == "safe"
 
 
 class ReservedMemories:
@@ -88,16 +84,22 @@ class ReservedMemories:
             self._relied_on.update(((finding.source, t.ref), finding.id) for t in finding.fix.relies_on)
 
 
-def match_id(prefix: str, ids: Iterable[str]) -> str:
-    """The one finding id that starts so."""
-    prefix = prefix.strip().lower()
-    if not _is_id(prefix):
+def id_prefix(given: str) -> str:
+    if not _is_id(prefix := given.strip().lower()):
         raise UsageError(f"'{prefix}' is no finding's id. Give at least its first four digits.")
+    return prefix
+
+
+def match_id(prefix: str, ids: Iterable[str], missing: str = "") -> str:
+    """The one finding id that starts with `prefix`. `missing` is the error where none does."""
+    prefix = id_prefix(prefix)
     matches = {candidate for candidate in ids if candidate.startswith(prefix)}
     if len(matches) > 1:
         raise UsageError(f"{len(matches)} findings start with {prefix}. Give more of the id.")
     if not matches:
-        raise NotFoundError(f"There is no finding {prefix}. `memtend check` lists the current ones.")
+        raise NotFoundError(
+            missing or f"There is no finding {prefix}. `memtend check` lists the current ones."
+        )
     return matches.pop()
 
 

@@ -47,7 +47,7 @@ def writing(workspace: Workspace, source: Source, done: list[str]) -> Iterator[J
         try:
             yield journal
         except BaseException as error:
-            # What cannot be put right now stays pending, for the next run.
+            # What cannot be repaired now stays pending, for the next run.
             with suppress(MemtendError, OSError):
                 done += _recover(workspace, source, journal, refused=isinstance(error, ChangedError))
             raise
@@ -60,7 +60,7 @@ def scrub(workspace: Workspace, source: Source, secrets: Collection[str]) -> Seq
 
 
 def _recover(workspace: Workspace, source: Source, journal: Journal, *, refused: bool = False) -> list[str]:
-    """`refused` says that the source has just turned the batch down, because another writer came first."""
+    """`refused` says that the source has just rejected the batch, because another writer came first."""
     pending = journal.pending(source.address.key)
     if not pending:
         return []
@@ -80,16 +80,16 @@ def _recover(workspace: Workspace, source: Source, journal: Journal, *, refused:
 def _finish(
     source: Source, group: Sequence[JournalEntry], current: Mapping[str, Image], refused: bool
 ) -> bool:
-    """Say whether the group stands. Rolling back is the rule, as a survivor may have changed since."""
-    revealed = PlaceholderReader(group, current)
-    group = [entry for entry in revealed.entries if entry.changes]
+    """Say whether the fixes stay made. Half-written ones are rolled back: a survivor may have changed."""
+    reader = PlaceholderReader(group, current)
+    group = [entry for entry in reader.entries if entry.changes]
     unwritten = [entry for entry in group if current.get(entry.edit.unit) != entry.edit.after]
     if not unwritten:
         return True
     if group[0].before_hash:
         # A redaction has no before-image. Where the unit has changed since, `check` finds the secret again.
         ready = [e for e in unwritten if image_hash(current.get(e.edit.unit)) == e.before_hash]
-        ready = ready if revealed.is_whole else []  # or it would mask credentials that nobody chose
+        ready = ready if reader.is_whole else []  # or it would mask credentials that nobody chose
         write(
             source, [replace_entry(e, edit=replace(e.edit, before=current.get(e.edit.unit))) for e in ready]
         )

@@ -1,4 +1,4 @@
-"""Working out the edits that reverse journalled ones. Undo and recovery share it."""
+"""Computing the edits that reverse journalled ones. Undo and recovery share it."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,7 +10,7 @@ from memtend.sources.protocol import Source
 
 
 def groups(entries: Sequence[JournalEntry]) -> list[list[JournalEntry]]:
-    """Split a batch into groups that share no fix, so that each can stand or fall whole."""
+    """Split a batch into groups that share no fix, so that each can be kept or reversed as a whole."""
     parent: dict[str, str] = {}
 
     def root(fix: str) -> str:
@@ -31,7 +31,7 @@ def groups(entries: Sequence[JournalEntry]) -> list[list[JournalEntry]]:
 def reversal(
     source: Source, group: Sequence[JournalEntry], current: Mapping[str, Image]
 ) -> list[JournalEntry]:
-    """Entries that take a group back, last first. Raises ChangedError if a later edit clashes."""
+    """Entries that reverse a group, last first. Raises ChangedError if a later edit clashes."""
     reversing = []
     for entry in reversed(group):
         edit, now = entry.edit, current.get(entry.edit.unit)

@@ -1,4 +1,4 @@
-"""From sources to a report."""
+"""Reading sources, running the checks on them, and building the report."""
 
 import dataclasses
 import gc
@@ -69,14 +69,12 @@ def scan(
     view = (scope.only, scope.namespace, scope.namespaces, scope.sample, scope.repository, scope.instructions)
     whole = scope.namespace is None and scope.namespaces is None and scope.sample is None
     for source in sources:
-        began, leaky = time.time(), dict[tuple[str, str], bool]()
+        secret_free = SecretFree(time.time(), set(), whole)
         cache = ScanCache(source, view, context())
         if not scope.observe and (known := cache.recall()):
             inventories.append(known[0])
             results += known[1]
-            workspace.secret_free[source.address.key] = SecretFree(
-                began, set(), whole
-            )  # or it would not be cached
+            workspace.secret_free[source.address.key] = secret_free  # or it would not be cached
             continue
         inventories.append(inventory := Inventory(source=source.name, address=source.address))
         found: list[Finding | Unchecked] = []
@@ -86,14 +84,11 @@ def scan(
                 for snapshots in read(source, scope, progress):
                     for snapshot in snapshots:
                         cache.saw(snapshot.memories)
-                    found += _check(names, snapshots, context(), scope, inventory, cache, leaky)
+                    found += _check(names, snapshots, context(), scope, inventory, cache, secret_free)
             # Sorted before it is cached, since knowing the checks' order means importing them.
             found.sort(key=lambda each: load(each.check).order if isinstance(each, Finding) else 0)
             cache.keep(inventory, found, answers)
-            clean = {place for place in leaky if not leaky[place]}
-            workspace.secret_free[source.address.key] = SecretFree(
-                began, clean, whole and len(clean) == len(leaky)
-            )
+            workspace.secret_free[source.address.key] = secret_free
         except SourceError as error:
             failures.append(error)
             found.append(Unchecked(source.name, str(error)))
@@ -113,12 +108,12 @@ def chosen_checks(only: Sequence[str], settings: CheckSettings) -> list[str]:
 
 def read(source: Source, scope: ScanScope, progress: Progress = silent) -> Iterator[list[Snapshot]]:
     """Stream a source in batches of snapshots. Their secrets are not masked."""
-    with explaining_damage(source.name), _without_collector():
+    with explaining_damage(source.name), _without_gc():
         namespaces = select_namespaces(source, scope)
     total, done = sum(namespace.size for namespace in namespaces), 0
     for batch in batched(namespaces):
         progress(f"Reading {source.name}", done, total)
-        with explaining_damage(source.name), _without_collector():
+        with explaining_damage(source.name), _without_gc():
             snapshots = list(source.read(batch))
         yield [
             replace(
@@ -132,7 +127,7 @@ def read(source: Source, scope: ScanScope, progress: Progress = silent) -> Itera
 
 
 @contextmanager
-def _without_collector() -> Iterator[None]:
+def _without_gc() -> Iterator[None]:
     """Reading makes objects by the million and no cycles, so looking for those is a waste."""
     was_on = gc.isenabled()
     gc.disable()
@@ -181,12 +176,13 @@ def _check(
     scope: ScanScope,
     inventory: Inventory,
     cache: ScanCache,
-    leaky: dict[tuple[str, str], bool],
+    secret_free: SecretFree,
 ) -> Iterator[Finding | Unchecked]:
-    """`leaky` is told, for each namespace and its owner, whether it holds a credential."""
+    """Check one batch, and add it to `inventory` and `secret_free`."""
     masker, secrets = masker_for(snapshots, context)
-    leaky.update(((snapshot.namespace, snapshot.owner), False) for snapshot in snapshots)
-    leaky.update(((found.namespace, found.owner), True) for found in secrets if isinstance(found, Finding))
+    with_secret = {(found.namespace, found.owner) for found in secrets if isinstance(found, Finding)}
+    secret_free.namespaces |= {(snapshot.namespace, snapshot.owner) for snapshot in snapshots} - with_secret
+    secret_free.whole &= not with_secret
     if secrets:
         cache.forgo()
     if any(isinstance(result, Unchecked) for result in secrets):  # so masking may miss some
@@ -197,13 +193,9 @@ def _check(
     if scope.observe:
         scope.observe(snapshots)
     others = [name for name in names if name != MASKING_CHECK]
-    results = [
-        *masker.results(secrets if MASKING_CHECK in names else ()),
-        *run_cached_checks([name for name in others if load(name).cacheable], snapshots, context, masker),
-        *masker.results(
-            run_checks([name for name in others if not load(name).cacheable], snapshots, context)
-        ),
-    ]
+    results = masker.results(secrets if MASKING_CHECK in names else ())
+    results += run_cached_checks([n for n in others if load(n).cacheable], snapshots, context, masker)
+    results += masker.results(run_checks([n for n in others if not load(n).cacheable], snapshots, context))
     by_namespace: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
     for result in results:
         if isinstance(result, Unchecked):

@@ -1,4 +1,4 @@
-"""Taking a run back, or some of its fixes."""
+"""Undoing a run, or some of its fixes."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -53,14 +53,13 @@ def undo(
             except (MemtendError, OSError) as error:
                 outcome.failures.append(f"{address.key}: {error}")
         held = [fix for undoer in undoers for fix in undoer.undoable()] if fixes else []
+        missing = f"Run {run.id} holds no fix %s. `memtend history {run.id}` lists its fixes."
         try:
-            wanted = {match_id(prefix, held) for prefix in fixes}
-        except NotFoundError as error:
+            wanted = {match_id(prefix, held, missing % prefix) for prefix in fixes}
+        except NotFoundError:
             if outcome.failures:  # it may be in the source that did not open
                 return outcome
-            missing = next(p for p in fixes if not any(id.startswith(p.strip().lower()) for id in held))
-            message = f"Run {run.id} holds no fix {missing}. `memtend history {run.id}` lists its fixes."
-            raise NotFoundError(message) from error
+            raise
         for undoer in undoers:
             undoer.undo(wanted, progress)
         if outcome.exit_code == 0 and wanted.issuperset(held):
@@ -74,7 +73,7 @@ def undo(
 
 
 class _Undoer:
-    """A fix that shares a file with others is taken back with them all, and the others are made again."""
+    """A fix that shares a file with others is undone with them all, and the others are made again."""
 
     def __init__(self, workspace: Workspace, source: Source, run: Run, outcome: Outcome) -> None:
         self._workspace, self._source, self._run, self._outcome = workspace, source, run, outcome
@@ -83,19 +82,19 @@ class _Undoer:
         self._credentials = Credentials(workspace, source)
         self._present: set[str] = set()
         self._remade: frozenset[str] = frozenset()
-        self._checks: set[str] = set()  # of the fixes that were taken back
+        self._checks: set[str] = set()  # of the fixes that were undone
         self._namespaces: set[Namespace | None] = set()
 
     def undoable(self) -> list[str]:
         return fixes_of(self.journal.undoable(self._run.id, self._key))
 
     def undo(self, wanted: Collection[str], progress: Progress) -> None:
-        """With none `wanted`, all are."""
+        """Undo the `wanted` fixes, or all if none is named."""
         again: list[list[MadeFix]] = []
         try:
             self._present = {namespace.name for namespace in self._source.namespaces()}
             batches = self.journal.batches(self._run.id, self._key)
-            chosen = self._entangled(batches, wanted) if wanted else None
+            chosen = self._undone_together(batches, wanted) if wanted else None
             self._remade = frozenset(chosen or ()).difference(wanted)
             for batch in batches:
                 progress("Undoing", len(self._outcome.done), len(wanted) or self._run.fixes)
@@ -115,15 +114,15 @@ class _Undoer:
             found = [finding for finding in report.findings if finding.id in done]
             review_queue.put(queue, found, owned=self._source.journal() is not None)
 
-    def _entangled(self, batches: Sequence[str], wanted: Collection[str]) -> set[str]:
+    def _undone_together(self, batches: Sequence[str], wanted: Collection[str]) -> set[str]:
         """The wanted fixes, those that share a unit with them, and those made to the same files later."""
         chosen, files = set[str](), set[str]()
         for group in (group for batch in reversed(batches) for group in groups(self.journal.batch(batch))):
             fixes, units = fixes_of(group), {entry.edit.unit for entry in group if entry.changes}
             named = [fix for fix in fixes if fix in wanted]
             repeatable = {made.id for entry in group for made in entry.detail.made if made.fix}
-            if stuck := [fix for fix in fixes if fix not in wanted and fix not in repeatable]:
-                reason = f"it can only be undone together with {', '.join(stuck[:10])}"
+            if unrepeatable := [fix for fix in fixes if fix not in wanted and fix not in repeatable]:
+                reason = f"it can only be undone together with {', '.join(unrepeatable[:10])}"
                 self._outcome.skipped += [Skipped(fix, reason) for fix in named]
             elif named or not files.isdisjoint(units):
                 chosen.update(fixes)
@@ -171,27 +170,27 @@ class _Undoer:
         def secrets_now() -> Iterable[str]:
             edit = group[0].edit
             with suppress(MemtendError):  # a file that is no longer valid can still be restored
-                self._credentials.learn([(edit.namespace, edit.owner)])
-            return self._credentials.near(edit)
+                self._credentials.search([(edit.namespace, edit.owner)])
+            return self._credentials.in_namespace_of(edit)
 
-        revealed = PlaceholderReader(group, current, secrets_now)
-        for entry in revealed.entries:
+        reader = PlaceholderReader(group, current, secrets_now)
+        for entry in reader.entries:
             edit, name = entry.edit, entry.edit.namespace
             if edit.after is None and name is not None and name not in self._present and not entry.emptied:
                 raise ChangedError(f"namespace '{name}' has been erased since, and stays erased")
             if entry.detail.checkout and edit.unit in here:
                 require_same_file(edit, current[edit.unit], entry.detail.checkout, here[edit.unit])
-        reversing = reversal(self._source, revealed.entries, current)
+        reversing = reversal(self._source, reader.entries, current)
         # A store's journal goes into its backups, so the two cannot be out of step.
         if not self._source.journal():
             if not any(entry.changes for entry in reversing):
                 raise ChangedError(
                     f"{group[0].edit.unit} does not hold the fix: was it checked out, stashed or restored?"
                 )
-            if any(current.get(entry.edit.unit) != entry.edit.after for entry in revealed.entries):
+            if any(current.get(entry.edit.unit) != entry.edit.after for entry in reader.entries):
                 secrets_now()  # what was written since is journalled too
-            self._credentials.secrets |= revealed.secrets
-        if not revealed.is_whole and any(map(_adds_mask, reversing)):
+            self._credentials.secrets |= reader.secrets
+        if not reader.is_whole and any(map(_adds_mask, reversing)):
             self._outcome.masked += [fix for fix in fixes_of(group) if fix not in self._remade]
         made = [made for entry in group for made in entry.detail.made if made.id not in self._remade]
         self._checks.update(each.check for each in made)
@@ -210,7 +209,7 @@ class _Undoer:
         workspace, outcome = self._workspace, Outcome()
         credentials = Credentials(workspace, self._source)
         if not self._source.journal():
-            credentials.learn({(each.fix.namespace, each.fix.owner) for each in made if each.fix})
+            credentials.search({(each.fix.namespace, each.fix.owner) for each in made if each.fix})
         versions = {alias: version for version, alias in credentials.aliases().items()}
         made = [replace(each, fix=with_versions(each.fix, versions)) for each in made] if versions else made
         Fixer(workspace, self._source, self._run, outcome).make(made)

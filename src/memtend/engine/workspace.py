@@ -1,8 +1,9 @@
 """What the engine keeps beside the sources: the journals, the cache, and what was last shown."""
 
 from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from memtend.history.journals import Journals
 from memtend.history.shown import ShownFindings
@@ -13,7 +14,8 @@ if TYPE_CHECKING:
     from memtend.store.database import Database
 
 
-class SecretFree(NamedTuple):
+@dataclass
+class SecretFree:
     """Where a scan found no credential, so that a fix need not search again."""
 
     at: float

@@ -37,7 +37,7 @@ class JournalEntry:
 
     @property
     def changes(self) -> bool:
-        """One that does not may be there to say where a credential stands."""
+        """One that does not may be there to point to a credential."""
         return bool(self.before_hash) or self.edit.before != self.edit.after
 
 
@@ -103,20 +103,20 @@ class Journal:
         """End a pending batch. Only what can still be undone keeps its images."""
         undoing = [entry for entry in whole if entry.undoes]
         redacting = [entry for entry in whole if entry.before_hash]
-        lasting = [entry for entry in whole if not entry.undoes and not entry.before_hash]
-        spent = [entry.id for entry in (*absent, *undoing, *redacting)]
-        spent += [entry.undoes for entry in undoing if entry.undoes]
+        kept = [entry for entry in whole if not entry.undoes and not entry.before_hash]
+        obsolete = [entry.id for entry in (*absent, *undoing, *redacting)]
+        obsolete += [entry.undoes for entry in undoing if entry.undoes]
         this = edits.c.id == bindparam("entry")
         with self.database.transaction() as connection:
-            if lasting:
+            if kept:
                 connection.execute(
-                    update(edits).where(this).values(state="done"), [{"entry": e.id} for e in lasting]
+                    update(edits).where(this).values(state="done"), [{"entry": e.id} for e in kept]
                 )
-            if spent:
-                connection.execute(delete(edits).where(this), [{"entry": entry} for entry in spent])
-            if lasting or redacting:
+            if obsolete:
+                connection.execute(delete(edits).where(this), [{"entry": entry} for entry in obsolete])
+            if kept or redacting:
                 redactions = len(fixes_of(redacting))
-                self.add_counts(whole[0].run, source, len(fixes_of(lasting)) + redactions, redactions)
+                self.add_counts(whole[0].run, source, len(fixes_of(kept)) + redactions, redactions)
             owners = {
                 f"{UNDONE}{key} {source}": entry.edit.owner
                 for entry in undoing

@@ -1,6 +1,6 @@
 """Journalling a placeholder for each credential, and reading the credential back from the source.
 
-The text around a placeholder says where the credential stands. No hash of a password is kept, only its
+The text around a placeholder says where the credential is. No hash of a password is kept, only its
 length and, where a fix removes a copy, one byte that tells it from a password put there since.
 """
 
@@ -68,7 +68,7 @@ class PlaceholderWriter(Redactor):
         return replace_entry(entry, edit=edit, detail=replace(entry.detail, placeholders=placeholders))
 
     def names_in(self, image: Image) -> list[str]:
-        """The placeholders in an image that has been concealed."""
+        """The placeholders in an image that this has written."""
         return [name for name in _NAME.findall(json.dumps(image)) if name in self._hidden]
 
     def value_of(self, name: str) -> str:
@@ -123,7 +123,7 @@ class PlaceholderReader:
     def _by_context(self, pieces: Sequence[str], text: str) -> None:
         for before, name, after in zip(pieces[::2], pieces[1::2], pieces[2::2], strict=False):
             if placeholder := self._placeholders.get(name):
-                for left, right in _CONTEXTS + _SHORT_CONTEXTS * _is_sure(placeholder):
+                for left, right in _CONTEXTS + _SHORT_CONTEXTS * _has_long_check(placeholder):
                     if name not in self._values:
                         lead = before[-left:] if left else ""
                         self._choose(name, _between(text, lead, placeholder.length, after[:right]))
@@ -131,7 +131,7 @@ class PlaceholderReader:
     def _choose(self, name: str, candidates: Iterable[str]) -> None:
         placeholder = self._placeholders[name]
         fitting = {value for value in candidates if len(value) == placeholder.length and _unescaped(value)}
-        if len(fitting) <= _MOST_CANDIDATES or _is_sure(placeholder):
+        if len(fitting) <= _MOST_CANDIDATES or _has_long_check(placeholder):
             size = len(placeholder.check) // 2
             if len(passed := [v for v in fitting if _check(name, v, size) == placeholder.check]) == 1:
                 self._values.setdefault(name, passed[0])
@@ -158,7 +158,7 @@ def _between(text: str, before: str, length: int, after: str) -> Iterator[str]:
         at = text.find(anchor, at + 1)
 
 
-def _is_sure(placeholder: Placeholder) -> bool:
+def _has_long_check(placeholder: Placeholder) -> bool:
     return len(placeholder.check) == 2 * _LONG_CHECK
 
 

@@ -27,8 +27,8 @@ from memtend.store.upkeep.journal_units import units_of
 from memtend.store.writer import Writer, writing
 from memtend.text import copies
 
-# What outlasts a user's purge. None of it holds text.
-_LASTING = ("audit", "tombstones", "revisions", "runs")
+# The tables that keep their rows after a user's purge. None of it holds text.
+_KEPT = ("audit", "tombstones", "revisions", "runs")
 _LOCK = "purge"  # held until the purge has cleared up after itself
 
 
@@ -69,11 +69,11 @@ def choose(connection: Connection, request: PurgeRequest) -> PurgeTargets:
     repeated = (
         select(memories.c.content).where(*scope).group_by(*key).having(func.count() > 1).correlate(None)
     )
-    twins = defaultdict(list)
+    copies_by_key = defaultdict(list)
     for row in read_where(connection, *scope, memories.c.content.in_(repeated)):
-        twins[duplicate_key(row)].append(row)
+        copies_by_key[duplicate_key(row)].append(row)
     chosen = PurgeTargets([])
-    for rows in twins.values():
+    for rows in copies_by_key.values():
         by_id = {row["id"]: row for row in rows}
         ranked = sorted(
             map(record_of, rows), key=lambda m: (m.is_live(request.as_of), copies.rank(m), m.id), reverse=True
@@ -209,7 +209,7 @@ def _remaining_copies(
 
 
 def _of_users() -> list[Table]:
-    return [t for name, t in whole_schema().tables.items() if "owner" in t.c and name not in _LASTING]
+    return [t for name, t in whole_schema().tables.items() if "owner" in t.c and name not in _KEPT]
 
 
 def _clear_answers(connection: Connection, chosen: PurgeTargets) -> None:

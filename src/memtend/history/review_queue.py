@@ -1,7 +1,7 @@
 """The stored findings: what the last scans found, and what agents proposed.
 
-A body begins with the finding's version, which is read without the rest. That beginning outlasts the
-finding for a while, so that one which leaves the queue and comes back changed is known to have changed.
+A body begins with a head that holds the finding's version, and is read without the rest. The head is kept
+for a while after the finding is removed, so that one which comes back changed is known to have changed.
 """
 
 from collections import defaultdict
@@ -63,7 +63,7 @@ def put(
     owned: bool = True,
     can_archive: bool = True,
 ) -> None:
-    """Store masked findings. With `run` they are proposals, which no later scan sweeps away.
+    """Store masked findings. With `run` they are proposals, which no later scan removes.
 
     `owned` says that their owners are memtend's users. Both defaults are those of a memtend store.
     """
@@ -212,10 +212,8 @@ def counts(connection: Connection, *conditions: Condition) -> list[FindingCount]
 def remove_fixed(database: Database, fixed: Sequence[Finding]) -> None:
     """Other findings on the changed memories go too. The next scan finds those that still hold."""
     changed: defaultdict[tuple[str, str, str], set[str]] = defaultdict(set)
-    for f in fixed:
-        changed[f.source, f.owner, f.namespace].update(
-            target.ref for target in (f.fix.alters if f.fix else ())
-        )
+    for finding in fixed:
+        changed[finding.source, finding.owner, finding.namespace].update(m.ref for m in finding.altered)
     with database.transaction() as connection:
         remove(connection, [finding.id for finding in fixed])
         for (source, owner, namespace), refs in changed.items():

@@ -32,14 +32,9 @@ def address(connection: Connection, source: str) -> Address | None:
 
 
 def latest(connection: Connection, source: str) -> ScanSummary | None:
-    row = connection.execute(
-        select(scans).filter_by(source=source).order_by(scans.c.day.desc()).limit(1)
-    ).first()
-    return (
-        None
-        if row is None
-        else ScanSummary(source=source, at=row.at, memories=row.memories, figures=row.figures)
-    )
+    query = select(scans).filter_by(source=source).order_by(scans.c.day.desc()).limit(1)
+    row = connection.execute(query).first()
+    return ScanSummary(source=source, at=row.at, memories=row.memories, figures=row.figures) if row else None
 
 
 def findings_by_day(connection: Connection, since: date) -> list[FindingsOnDay]:

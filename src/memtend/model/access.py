@@ -1,4 +1,4 @@
-"""Who is acting, and whose memories they may reach."""
+"""Who is acting, and whose memories they may access."""
 
 from datetime import datetime
 from typing import Literal

@@ -26,13 +26,19 @@ class Finding(Struct, frozen=True, kw_only=True):
     source: str  # the source's key
     namespace: str
     owner: str = ""
-    other_id: str = ""  # what the same texts have as a finding of another tier, whose dismissal holds too
+    other_id: str = ""  # its id at another tier; a dismissal under that id holds too
 
     @property
     def version(self) -> str:
         """Changes with what the fix does and with any field of the memories, but not when lines move."""
         fix = self.fix and (self.fix.changes, self.fix.keeps)
         return digest(fix, [(memory.ref, memory.version) for memory in self.memories])[:VERSION_LENGTH]
+
+    @property
+    def altered(self) -> list[Memory]:
+        """The memories that its fix changes."""
+        refs = {target.ref for target in self.fix.alters} if self.fix else ()
+        return [memory for memory in self.memories if memory.ref in refs]
 
     @property
     def versioned_id(self) -> str:

@@ -65,7 +65,7 @@ class Redact(Struct, frozen=True, tag="redact", tag_field="change"):
 
 
 class RepairIndex(Struct, frozen=True, tag="repair-index", tag_field="change"):
-    """Bring one entry of an index in step. `old` and `new` are its text, in an index of text."""
+    """Correct one entry of an index. `old` and `new` are its text, in an index of text."""
 
     index: str
     entry: str

@@ -1,4 +1,4 @@
-"""How long work reports on itself."""
+"""The progress callback of long operations."""
 
 from collections.abc import Callable
 

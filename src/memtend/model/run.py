@@ -1,4 +1,4 @@
-"""Plans, and what came of carrying them out."""
+"""Plans, runs and their outcomes."""
 
 import os
 from collections.abc import Mapping, Sequence, Set
@@ -12,14 +12,13 @@ from memtend.model.digest import digest
 from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.finding import Finding
 from memtend.model.fix import Fix
-from memtend.model.memory import Memory
 from memtend.model.source import Address, Skipped
 
 AnyRun = TypeVar("AnyRun")
 
 
 class Plan(Struct, frozen=True):
-    """The findings whose fixes are to be made. No two of the fixes get in each other's way."""
+    """The findings whose fixes are to be made. No two of the fixes conflict."""
 
     findings: Sequence[Finding]
     deferred: Sequence[Skipped] = ()  # wanted too, but they need a memory that an earlier fix takes
@@ -27,13 +26,6 @@ class Plan(Struct, frozen=True):
     @property
     def destroys(self) -> bool:
         return any(finding.fix and finding.fix.destroys for finding in self.findings)
-
-    def fixes_by_source(self) -> dict[str, list[Fix]]:
-        fixes: dict[str, list[Fix]] = {}
-        for finding in self.findings:
-            if finding.fix:
-                fixes.setdefault(finding.source, []).append(finding.fix)
-        return fixes
 
 
 class Run(Struct, frozen=True, kw_only=True):
@@ -60,7 +52,7 @@ class Run(Struct, frozen=True, kw_only=True):
 
 
 class MadeFix(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
-    """What the journal says of one fix of a run."""
+    """The journal's record of one fix of a run."""
 
     id: str  # its finding's
     check: str = ""
@@ -73,32 +65,27 @@ class MadeFix(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
     @classmethod
     def of(cls, finding: Finding, position: int) -> Self:
-        altered = altered_by(finding)
+        altered = finding.altered
         return cls(
             id=finding.fix.id if finding.fix else finding.id,
             check=finding.check,
             summary=finding.fix.summary if finding.fix else "",
             location=altered[0].location if altered else finding.location,
             text=altered[0].text if altered else "",
-            subjects=subjects_of(finding, altered),
+            subjects=subjects_of(finding),
             position=position,
             fix=finding.fix,
         )
 
 
-def altered_by(finding: Finding) -> list[Memory]:
-    refs = {target.ref for target in finding.fix.alters} if finding.fix else ()
-    return [memory for memory in finding.memories if memory.ref in refs]
-
-
-def subjects_of(finding: Finding, altered: Sequence[Memory]) -> tuple[str, ...]:
+def subjects_of(finding: Finding) -> tuple[str, ...]:
     """Hashes of the altered texts, by which an undone fix is known when it comes under another id."""
-    return tuple({digest(finding.owner, finding.namespace, memory.text) for memory in altered})
+    return tuple({digest(finding.owner, finding.namespace, memory.text) for memory in finding.altered})
 
 
 def was_undone(finding: Finding, undone: Set[str]) -> bool:
     """`undone` holds the ids and the subjects of the fixes that were taken back."""
-    return bool(undone) and not undone.isdisjoint((finding.id, *subjects_of(finding, altered_by(finding))))
+    return bool(undone) and not undone.isdisjoint((finding.id, *subjects_of(finding)))
 
 
 def needing_person(finding: Finding) -> Finding:
@@ -147,12 +134,12 @@ class Outcome(Struct, kw_only=True):
         return 3 if self.failures or self.skipped else 0
 
 
-def only_run(matches: Sequence[AnyRun], prefix: str, lister: str) -> AnyRun:
-    """The one run whose id starts so. `lister` is the command that shows them all."""
+def only_run(matches: Sequence[AnyRun], prefix: str, command: str) -> AnyRun:
+    """The one run whose id starts so. `command` is the command that shows them all."""
     if len(matches) > 1:
         raise UsageError(f"{len(matches)} runs start with {prefix}. Give more of the id.")
     if not matches:
-        raise NotFoundError(f"There is no run {prefix}. `memtend {lister}` lists them.")
+        raise NotFoundError(f"There is no run {prefix}. `memtend {command}` lists them.")
     return matches[0]
 
 

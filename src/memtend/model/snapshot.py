@@ -76,13 +76,13 @@ class Snapshot(Struct, frozen=True, kw_only=True):
             owner=self.owner,
         )
 
-    def merge(self, fullest: Memory, others: Sequence[Memory], text: str) -> tuple[Change, ...]:
+    def merge(self, longest: Memory, others: Sequence[Memory], text: str) -> tuple[Change, ...]:
         """The changes that put one merged text in place of several memories, in this source."""
         if self.capabilities.retires_softly and "add" in self.capabilities.changes:
-            merged = (fullest, *others)
+            merged = (longest, *others)
             contexts = dict.fromkeys(memory.context for memory in merged if memory.context)
             tags = tuple(dict.fromkeys(tag for memory in merged for tag in memory.tags))
             originals = tuple(map(Target.of, merged))
-            return (Add(text, fullest.type, ", ".join(contexts) or None, tags, originals),)
-        kept = Target.of(fullest)
+            return (Add(text, longest.type, ", ".join(contexts) or None, tags, originals),)
+        kept = Target.of(longest)
         return (Rewrite(kept, text), *(Retire(Target.of(m), "merged", kept) for m in others))

@@ -1,4 +1,4 @@
-"""What the engine and a source say to each other."""
+"""The values that pass between the engine and a source."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
@@ -9,7 +9,7 @@ from memtend.model.errors import UsageError
 from memtend.model.fix import ChangeKind, Fix, kind_of
 from memtend.model.locations import login_of
 
-# A unit's whole state as a JSON value; None where the unit does not exist. Users' text must stand
+# A unit's whole state as a JSON value; None where the unit does not exist. Users' text must be
 # in it as plain strings, never inside encoded blobs, so that a redaction can clear the journal.
 Image: TypeAlias = Any
 
@@ -77,7 +77,7 @@ class Edit(Struct, frozen=True):
 
 
 class Skipped(Struct, frozen=True):
-    """A fix that was not made, or not taken back."""
+    """A fix that was not made, or not undone."""
 
     fix: str
     reason: str

@@ -1,4 +1,4 @@
-"""The judge's word on two texts."""
+"""The judge's verdict on two texts."""
 
 from typing import Literal
 
@@ -15,7 +15,7 @@ _MIRROR: dict[Label, Label] = {"covers": "covered", "covered": "covers"}
 
 
 class Verdict(Struct, frozen=True, gc=False):
-    """How one text stands to another, and why."""
+    """How one text relates to another, and why."""
 
     label: Label
     reason: str

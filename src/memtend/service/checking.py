@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Self, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -72,7 +72,7 @@ def fix(
         return FixResult(report, plan, Outcome() if dry_run else checker.apply(plan))
 
 
-class Checker:
+class Checker(ExitStack):
     """Open sources, for a caller that shows the plan before it is applied."""
 
     def __init__(
@@ -84,6 +84,7 @@ class Checker:
         include: str | Sequence[str] = (),
     ) -> None:
         """A check that `include` names runs although it is off by default."""
+        super().__init__()
         self.scope = scope_of(options)
         settings = load_settings()
         enable = [name for name in _listed(include) if name in NAMES and not load(name).default]
@@ -97,7 +98,7 @@ class Checker:
                 self.sources, self._unopened = open_usual(
                     settings, source_options(options), opened, everywhere=everywhere
                 )
-            self._opened = opened.pop_all()
+            self.enter_context(opened.pop_all())
         self._is_check = everywhere
 
     def recover(self) -> None:
@@ -145,12 +146,6 @@ class Checker:
                 with store.database.transaction() as connection:
                     review_queue.remove(connection, outcome.done)
         return outcome
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._opened.close()
 
 
 def source_options(options: CheckOptions) -> SourceOptions:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
-from typing import NoReturn, TypedDict, Unpack
+from typing import Any, NoReturn, TypedDict, Unpack
 
 from msgspec.structs import replace
 
@@ -31,7 +31,7 @@ from memtend.text.secrets import MARK
 
 Ids = str | Sequence[str]
 _Choice = Callable[[Finding, Capabilities], Finding]
-_OWNERS_ALONE = "Only its owner can read that confirmed memory, so only they may decide on it."
+_OWNER_ONLY = "Only its owner can read that confirmed memory, so only they may decide on it."
 
 
 class Filters(TypedDict, total=False):
@@ -57,37 +57,30 @@ class Reviews:
     def __init__(self, maintenance: Maintenance, store: Store | None = None) -> None:
         self._maintenance, self._store = maintenance, store or maintenance.store
         self._actor, self._database = self._store.actor, self._store.database
-        self._rights = None if self._actor.is_admin else self._actor
+        self._reader = None if self._actor.is_admin else self._actor
 
     def page(self, *, limit: int = 50, offset: int = 0, **filters: Unpack[Filters]) -> Page[QueuedFinding]:
         """The worst first."""
-        conditions = self._conditions(filters)
-        with self._database.reading(self._rights) as connection:
-            page = review_queue.page(connection, *conditions, limit=limit, offset=offset)
+        with self._database.reading(self._reader) as connection:
+            page = review_queue.page(connection, *self._conditions(filters), limit=limit, offset=offset)
         return Page([self._shown(*item) for item in page.items], page.total, offset, limit)
 
     def counts(self, **filters: Unpack[Filters]) -> list[FindingCount]:
-        conditions = self._conditions(filters)
-        with self._database.reading(self._rights) as connection:
-            return review_queue.counts(connection, *conditions)
+        with self._database.reading(self._reader) as connection:
+            return review_queue.counts(connection, *self._conditions(filters))
 
     def ids(self, **filters: Unpack[Filters]) -> list[str]:
         """Of all that `page` would list."""
-        return [split_version(id)[0] for id in self.versioned_ids(**filters)]
+        return list(self._current_versions(filters))
 
     def versioned_ids(self, **filters: Unpack[Filters]) -> list[str]:
         """Of all that `page` would list, for a decision in bulk."""
-        conditions = self._conditions(filters)
-        with self._database.reading(self._rights) as connection:
-            return [
-                f"{id}@{version}" for id, version in review_queue.versions(connection, *conditions).items()
-            ]
+        return [f"{id}@{version}" for id, version in self._current_versions(filters).items()]
 
     def whole_id(self, prefix: str) -> str:
-        known = self.ids()
-        if not any(id.startswith(prefix.strip().lower()) for id in known):
-            raise NotFoundError(f"No finding {prefix} waits for review. `memtend review` lists them.")
-        return match_id(prefix, known)
+        return match_id(
+            prefix, self.ids(), f"No finding {prefix} waits for review. `memtend review` lists them."
+        )
 
     def get(self, id: str) -> QueuedFinding:
         return self.get_many([id])[0]
@@ -146,8 +139,7 @@ class Reviews:
         def archiving(finding: Finding, capabilities: Capabilities) -> Finding:
             if "archive" not in capabilities.changes:
                 raise UsageError(f"The source of finding {finding.id} cannot archive a memory.")
-            altered = {target.ref for target in finding.fix.alters} if finding.fix else set()
-            chosen = [m for m in finding.memories if m.ref in altered or len(finding.memories) == 1]
+            chosen = list(finding.memories) if len(finding.memories) == 1 else finding.altered
             if memory is not None:
                 chosen = [_named(finding, memory)]
             elif not chosen or (has_rivals(finding) and len(chosen) == len(finding.memories)):
@@ -188,11 +180,11 @@ class Reviews:
         """A finding that cannot be decided so is an error if it was named alone, and is skipped in a list."""
         self._store.require_person(action)
         loaded = self._load(action, ids)
-        blind = {f.id for f, owner in loaded if self._withheld(owner) and needs_reading(f, action)}
-        if blind and isinstance(ids, str):
-            self._store.refuse(action, _OWNERS_ALONE)
-        chosen, unfit = [], [Skipped(id, _OWNERS_ALONE) for id in blind]
-        found, shown = [finding for finding, _ in loaded if finding.id not in blind], _versions(ids)
+        unreadable = {f.id for f, owner in loaded if self._withheld(owner) and needs_reading(f, action)}
+        if unreadable and isinstance(ids, str):
+            self._store.refuse(action, _OWNER_ONLY)
+        chosen, skipped = [], [Skipped(id, _OWNER_ONLY) for id in unreadable]
+        found, shown = [finding for finding, _ in loaded if finding.id not in unreadable], _versions(ids)
         with ExitStack() as opened:
             sources = {}
             for key, address in self._addresses(found).items():
@@ -206,7 +198,7 @@ class Reviews:
                 except (ChangedError, UsageError) as error:
                     if isinstance(ids, str):
                         raise
-                    unfit.append(Skipped(finding.id, str(error)))
+                    skipped.append(Skipped(finding.id, str(error)))
             workspace = opened.enter_context(self._maintenance.context.workspace())
             recover_all(workspace, list(sources.values()))
             plan = plan_of(chosen)
@@ -216,21 +208,18 @@ class Reviews:
         made = [finding for finding in plan.findings if finding.id in done]
         review_queue.remove_fixed(self._database, made)
         self._log(action, made)
-        outcome.skipped += [*plan.deferred, *unfit]
+        outcome.skipped += [*plan.deferred, *skipped]
         return outcome
 
     def _log(self, action: str, findings: Sequence[Finding]) -> None:
         with self._database.transaction(self._actor) as connection:
             for finding in findings:
-                auditing.log(
-                    connection,
-                    self._actor,
-                    "review",
-                    namespace=finding.namespace,
-                    decision=action,
-                    finding=finding.id,
-                    check=finding.check,
-                )
+                detail: dict[str, Any] = {"decision": action, "finding": finding.id, "check": finding.check}
+                auditing.log(connection, self._actor, "review", namespace=finding.namespace, **detail)
+
+    def _current_versions(self, filters: Filters) -> dict[str, str]:
+        with self._database.reading(self._reader) as connection:
+            return review_queue.versions(connection, *self._conditions(filters))
 
     def _conditions(self, filters: Filters) -> list[review_queue.Condition]:
         for name in filters.keys() - Filters.__optional_keys__:
@@ -323,11 +312,14 @@ def _without_text(finding: QueuedFinding) -> QueuedFinding:
         memories=tuple(
             Memory(text="", **{name: getattr(m, name) for name in kept}) for m in finding.memories
         ),
-        fix=fix and replace(fix, summary="Make the proposed fix", changes=tuple(map(_bare, fix.changes))),
+        fix=fix
+        and replace(
+            fix, summary="Make the proposed fix", changes=tuple(map(_change_without_text, fix.changes))
+        ),
     )
 
 
-def _bare(change: Change) -> Change:
+def _change_without_text(change: Change) -> Change:
     match change:
         case Add():
             return Add("", supersedes=change.supersedes)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 
 from memtend.engine.diff import DiffLine, run_diff
-from memtend.engine.plan import match_id
+from memtend.engine.plan import id_prefix, match_id
 from memtend.engine.workspace import Workspace
 from memtend.history import dismissals
 from memtend.history.journals import Journals
@@ -36,18 +36,18 @@ def undo(
     sources: Sequence[Where] = (),
     progress: Progress = silent,
 ) -> Outcome:
-    """Take back a run, by default the latest, or only the `fixes` of it that are named by finding.
+    """Undo a run, by default the latest, or only the `fixes` of it that are named by finding.
 
     Pass the `sources` that memtend cannot reopen alone, or that have moved.
     """
     from memtend.engine.moves import follow_moves
     from memtend.engine.undo import undo as undo_run
 
-    with Workspace(load_settings()) as workspace, ExitStack() as opened:
+    with Workspace(load_settings()) as workspace:
         found = workspace.journals.find(run)
         found.require_undoable()
         workspace.journals.select(found.id)
-        given = _open_for(found, sources, opened)
+        given = _open_for(found, sources, workspace)
         with follow_moves(workspace, found, given) as moved:
             return undo_run(workspace, moved, given, progress, [fixes] if isinstance(fixes, str) else fixes)
 
@@ -100,7 +100,7 @@ def purge_history(run: str | None = None, *, namespace: str | None = None) -> in
 def dismiss(finding: str, *, undo: bool = False) -> str:
     """Hide a finding until its text changes, or with `undo` show it again. Gives its whole id."""
     with Workspace(load_settings()) as workspace:
-        journals, prefix = workspace.journals, finding.strip().lower()
+        journals, prefix = workspace.journals, id_prefix(finding)
         known = [*workspace.shown.starting_with(prefix), *dismissals.recorded(journals, prefix)]
         id = match_id(prefix, (key.id for key, _ in known))
         own = {key.source: journals.own(address) for key, address in known if address}

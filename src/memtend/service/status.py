@@ -1,4 +1,4 @@
-"""How a store and its attached sources stand, from what the last scans stored."""
+"""The status of a store and its attached sources, from what the last scans stored."""
 
 from contextlib import ExitStack
 from datetime import datetime
@@ -51,14 +51,14 @@ class StatusReader:
         self.require_place(namespace)
         findings = self._reviews.counts(namespace=namespace)
         with self._store.database.reading() as connection:
-            tended = last_maintenance(connection)
+            maintained_at = last_maintenance(connection)
         return Overview(
             verdict=_verdict(findings, sources),
             counts=self._store.counts(namespace),
             findings=findings,
             sources=sources,
             refusals=self._store.refusals(),
-            last_maintenance=tended,
+            last_maintenance=maintained_at,
         )
 
     def sources(self) -> list[SourceSummary]:
