@@ -14,8 +14,9 @@ import memtend as api
 import memtend.service.store
 from memtend.cli.main import build_app
 from memtend.server.api import ENDPOINTS
+from memtend.text.display import Verbatim
 from memtend.text.log import log
-from memtend.text.masking import Verbatim, masked
+from memtend.text.masking import masked
 from tests.command import memtend as run
 from tests.credentials import credentials
 from tests.embedder import WordEmbedder

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from memtend.cli.terminal import FAILED, discard_output, print_error, say, set_up
+from memtend.cli.terminal import FAILED, discard_output, print_error, printable_error, say, set_up
 from memtend.model.errors import MemtendError
 from memtend.model.locations import without_passwords
 
@@ -76,9 +76,7 @@ def _usage_errors_masked(arguments: list[str]) -> Iterator[None]:
         yield
     except Exception as error:
         if isinstance(message := vars(error).get("message"), str):
-            from memtend.text.masking import masked_error
-
-            vars(error)["message"] = masked_error(without_passwords(message, given))
+            vars(error)["message"] = printable_error(without_passwords(message, given))
         raise
 
 

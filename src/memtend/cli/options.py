@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
-from memtend.cli.terminal import from_home
+from memtend.cli.terminal import from_home, printable_error
 from memtend.model.errors import UsageError
 
 if TYPE_CHECKING:
@@ -60,9 +60,7 @@ def as_arguments(sources: Sequence[str], options: "CheckOptions") -> str:
     line = "".join(f" {word}" for word in (*map(_source_word, sources), *flags))
     if not flags and "://" not in line:
         return line  # only paths, which the report shows too
-    from memtend.text.masking import masked_error
-
-    return masked_error(line)
+    return printable_error(line)
 
 
 def _source_word(source: str) -> str:

@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, groupby, zip_longest
 
-import typer
 from msgspec.structs import replace
 
-from memtend.cli.terminal import from_home, say, style
+from memtend.cli.terminal import from_home, say, style, write
 from memtend.model.finding import SEVERITIES, Finding
 from memtend.model.report import Report, tokens_saved
 from memtend.text.display import counted, one_line
@@ -68,9 +67,7 @@ def _print_in_full(finding: Finding, text: bool) -> None:
     if text:
         say(f"  {finding.message}")
     for memory in finding.memories[:_FIRST_MEMORIES]:
-        typer.echo(
-            f"    {style(memory.location, dim=True)}  {style(one_line(memory.text, 400) if text else '')}"
-        )
+        write(f"    {style(memory.location, dim=True)}  {style(one_line(memory.text, 400) if text else '')}")
     if rest := finding.memories[_FIRST_MEMORIES:]:
         say(f"    … and {len(rest):,} more", dim=True)
     if finding.fix:
@@ -83,9 +80,7 @@ def print_heading(finding: Finding, width: int | None = None) -> None:
     if width and len(location) > room:
         location = f"…{location[1 - room :]}"
     severity = style(f"{finding.severity:<7}", COLOURS[finding.severity], bold=True)
-    typer.echo(
-        f"{severity} {style(finding.check, bold=True)} {style(location)}  {style(finding.id, dim=True)}"
-    )
+    write(f"{severity} {style(finding.check, bold=True)} {style(location)}  {style(finding.id, dim=True)}")
 
 
 def _print_verdict(report: Report) -> None:
@@ -97,7 +92,7 @@ def _print_verdict(report: Report) -> None:
     else:
         verdict, colour = ("Partly checked", "magenta") if report.unchecked else ("Healthy", "green")
     memories = counted(sum(inventory.memories for inventory in report.sources), "memory")
-    typer.echo(f"{style(verdict, colour, bold=True)}: {', '.join(parts) or 'nothing found'} in {memories}")
+    write(f"{style(verdict, colour, bold=True)}: {', '.join(parts) or 'nothing found'} in {memories}")
 
 
 def _print_counts(report: Report, width: int, text: bool) -> None:
@@ -114,7 +109,7 @@ def _print_counts(report: Report, width: int, text: bool) -> None:
     for name, value in rows.items():
         if value:
             shown = value if name in ("findings", "source") else one_line(value, width - 15)
-            typer.echo(f"  {style(f'{name:<12}', dim=True)} {style(shown)}")
+            write(f"  {style(f'{name:<12}', dim=True)} {style(shown)}")
 
 
 def _top(counts: Counter[str], most: int | None = _FIRST_COUNTS) -> str:
@@ -143,4 +138,4 @@ def _print_next(report: Report, arguments: str) -> None:
         say(f"{safe}, {tiers['likely']:,} likely and {tiers['review']:,} to review{saves}.")
     commands = {"safe": "fix", "likely": "fix --likely", "review": "fix --interactive"}
     command = next((command for tier, command in commands.items() if tier in tiers), "check --format prompt")
-    typer.echo(f"Next: {style(f'memtend {command}{arguments}', bold=True)}")
+    write(f"Next: {style(f'memtend {command}{arguments}', bold=True)}")

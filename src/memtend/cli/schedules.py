@@ -93,14 +93,13 @@ def worker(
 
     On PostgreSQL, start as many as you like, on any machines: they share each run.
     """
-    import logging
     import signal
 
     from memtend.service.maintenance import Maintenance
     from memtend.service.store import open_store
+    from memtend.text.log import log_to_stderr
 
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    logging.getLogger("memtend").setLevel(logging.INFO)
+    log_to_stderr(verbose=True)
     with open_store() as store:
         serving = Maintenance(store, sources or ()).worker(patience=patience)
         for stop in (signal.SIGINT, signal.SIGTERM):

@@ -8,7 +8,7 @@ import typer
 
 from memtend.cli import options as option
 from memtend.cli.progress import progress
-from memtend.cli.terminal import PARTLY, DryRun, Format, note, print_json, say, style
+from memtend.cli.terminal import PARTLY, DryRun, Format, note, print_json, say, style, write
 from memtend.model.errors import NotFoundError, UsageError
 from memtend.text.display import counted, local_time, one_line
 
@@ -178,7 +178,7 @@ def _print_decision(decision: "Decision") -> None:
             if decision.text
             else f"in {decision.namespace or 'a namespace'} (text withheld)"
         )
-        typer.echo(f"{label} {style(subject, dim=True)}  {style(text)}")
+        write(f"{label} {style(subject, dim=True)}  {style(text)}")
 
 
 def _print_run(run: "TaskRun", decisions: "Sequence[Decision]", format: str) -> None:

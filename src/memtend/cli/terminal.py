@@ -67,11 +67,15 @@ def note(text: str, colour: str | None = None) -> None:
     typer.echo(style(printable(text), colour), err=True)
 
 
-def print_error(text: str, colour: str = "red", *, err: bool = True) -> None:
-    """For a message that may quote any input."""
+def printable_error(text: str) -> str:
+    """Mask a message that may quote any input, whatever the command."""
     from memtend.text.masking import masked_error
 
-    typer.echo(style(masked_error(text), colour), err=err)
+    return masked_error(text)
+
+
+def print_error(text: str, colour: str = "red", *, err: bool = True) -> None:
+    typer.echo(style(printable_error(text), colour), err=err)
 
 
 def reveal(credential: str) -> None:

@@ -1,6 +1,5 @@
 """After a kill or a failure, making each fix of the interrupted batch whole or absent."""
 
-import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace as replace_entry
@@ -17,6 +16,7 @@ from memtend.model.source import Image
 from memtend.sources.protocol import Source
 from memtend.sources.registry import reopen
 from memtend.text.display import visible
+from memtend.text.log import log
 
 
 def recover_all(workspace: Workspace, sources: Sequence[Source]) -> None:
@@ -72,7 +72,7 @@ def _recover(workspace: Workspace, source: Source, journal: Journal, *, refused:
             (whole if _finish(source, group, current, refused) else absent).extend(group)
     if any(entry.before_hash for entry in pending):
         for copy in scrub(workspace, source, ()):
-            logging.getLogger("memtend").warning("An interrupted redaction did not reach %s.", visible(copy))
+            log.warning("An interrupted redaction did not reach %s.", visible(copy))
     journal.finish(source.address.key, whole, absent)
     return fixes_of(whole)
 

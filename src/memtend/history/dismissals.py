@@ -4,7 +4,6 @@ A dismissal is written where `check` reads it (the source's own journal, or else
 the store, for its review queue and its tasks.
 """
 
-import logging
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import closing, suppress
@@ -14,6 +13,7 @@ from memtend.history.journals import Journals, distinct
 from memtend.model.errors import MemtendError
 from memtend.model.finding import Finding
 from memtend.model.source import Address
+from memtend.text.log import log
 
 if TYPE_CHECKING:
     from memtend.history.journal import Journal
@@ -87,7 +87,7 @@ def _reachable_store(journals: Journals) -> "Journal | None":
     try:
         return journals.store
     except MemtendError as error:
-        logging.getLogger("memtend").warning("The review queue was not reached: %s", error)
+        log.warning("The review queue was not reached: %s", error)
         journals.store = None
         return None
 

@@ -136,9 +136,9 @@ def _from_project(own: Path) -> Values:
         else:
             kept = value if key.startswith("check.") else None
         if kept != value:
-            import logging
+            from memtend.text.log import log
 
-            logging.getLogger("memtend").warning(
+            log.warning(
                 "%s: a project may not set '%s' like this, so that part is ignored. Set it in %s.",
                 path,
                 key,

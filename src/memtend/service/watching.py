@@ -1,6 +1,5 @@
 """Having sources scanned when they change, so that the stored findings stay current."""
 
-import logging
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from memtend.service.maintenance import Maintenance
 from memtend.service.tasks import Tasks
 from memtend.sources.files.source import FileSource
 from memtend.store.schema.memories import revisions
-from memtend.text.secrets import mask
+from memtend.text.log import log
 
 _LONGEST_REST = 60
 _REST_PER_SCAN_SECOND = 4
@@ -49,7 +48,7 @@ class Watcher:
             try:
                 self.look()
             except (MemtendError, OSError) as error:
-                logging.getLogger("memtend").warning("%s", mask(str(error)))
+                log.warning("%s", error)
                 self._stopping.wait(_REST_PER_LOOK_SECOND * self._beat)
             self._stopping.wait(max(self._beat, (time.thread_time() - began) * _REST_PER_LOOK_SECOND))
 

@@ -1,6 +1,5 @@
 """Which model serves each namespace, and making the vectors that go with a write."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -20,6 +19,7 @@ from memtend.store.schema.search import models, namespaces
 from memtend.store.writer import Writer
 from memtend.text.embedders import Embedders
 from memtend.text.embedders.protocol import Vectors, unit_rows, unpacked
+from memtend.text.log import log
 
 _BATCH_TEXTS = 4096
 _MODELS_OF = Prepared(select(namespaces).where(among(namespaces.c.name), among(namespaces.c.owner, "owners")))
@@ -133,7 +133,7 @@ class PendingVectors:
                     self._keep(model, part, models.embed(model, [row["text"] for row in part]))
             except ProviderError as error:
                 self._failures[model] = str(error)
-                logging.getLogger("memtend").warning(
+                log.warning(
                     "%s The text is stored and keywords find it; `memtend reembed` adds its vector.", error
                 )
 

@@ -1,16 +1,20 @@
-"""The one language model that all tasks share."""
+"""The one language model that all tasks share. What is sent to it is masked here."""
 
 import asyncio
+import json
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from threading import Thread
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+import msgspec
+
 from memtend.model.errors import MissingExtraError, ProviderError, UsageError
 from memtend.model.settings import LlmSettings
 from memtend.text.display import one_line
-from memtend.text.secrets import MARK, mask
+from memtend.text.masking import masked, masked_error, masked_for_provider
+from memtend.text.secrets import MARK
 
 try:
     from pydantic_ai.direct import model_request
@@ -46,7 +50,9 @@ class Llm:
         self._loop = asyncio.new_event_loop()
         Thread(target=self._serve, name="memtend-llm", daemon=True).start()
 
-    def answer(self, instructions: str, prompt: str) -> str:
+    def answer(self, instructions: str, texts: list[str]) -> str:
+        """The prompt is the texts as a JSON list."""
+        prompt = json.dumps(masked_for_provider(texts), ensure_ascii=False)
         return self.reply([ModelRequest.user_text_prompt(prompt, instructions=instructions)]).text or ""
 
     def reply(self, messages: Sequence[ModelMessage], tools: Sequence[ToolDefinition] = ()) -> ModelResponse:
@@ -85,7 +91,7 @@ class Llm:
             # Each provider's client has errors of its own, and fails in any way on a malformed reply.
             kind = "" if isinstance(error, AgentRunError | UserError) else f"{type(error).__name__}: "
             cause = kind + str(error).partition("\n")[0]
-        cause = mask(cause.replace(self._key, MARK) if self._key else cause)
+        cause = masked_error(cause.replace(self._key, MARK) if self._key else cause)
         raise ProviderError(f"The model {self._name} failed: {one_line(cause, 240).rstrip('.: ')}.") from None
 
     def _serve(self) -> None:
@@ -117,7 +123,7 @@ class Chat:
             for name, purpose, schema in tools
         ]
         self._messages: list[ModelMessage] = [
-            ModelRequest.user_text_prompt(prompt, instructions=instructions)
+            ModelRequest.user_text_prompt(masked_for_provider(prompt), instructions=instructions)
         ]
 
     def next_turn(self) -> tuple[str, list[ToolCall]]:
@@ -136,8 +142,11 @@ class Chat:
             for call in response.tool_calls
         ]
 
-    def answer(self, results: Sequence[tuple[ToolCall, str]]) -> None:
-        parts = [ToolReturnPart(call.name, result, call.id) for call, result in results]
+    def answer(self, results: Sequence[tuple[ToolCall, object]]) -> None:
+        parts = [
+            ToolReturnPart(call.name, msgspec.json.encode(masked(result)).decode(), call.id)
+            for call, result in results
+        ]
         self._messages.append(ModelRequest(parts, instructions=self._instructions))
 
 

@@ -1,6 +1,5 @@
 """The language model's part in consolidation: it words merges and themes, and code checks the words."""
 
-import json
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
@@ -16,7 +15,6 @@ from memtend.tasks.job import Job
 from memtend.tasks.note_validation import faults_of_merge, merge_obstacle, note_faults, unsupported_claims
 from memtend.tasks.themes import Theme
 from memtend.text.judge import Judge
-from memtend.text.secrets import redact, secrets_in
 
 if TYPE_CHECKING:
     from memtend.tasks.llm import Llm
@@ -83,9 +81,8 @@ class LlmRewriter:
             return None
         self._requests_left -= 1
         self._llm = self._llm or self._opened.enter_context(self._job.llm())
-        prompt = json.dumps(redact(texts, secrets_in(texts)), ensure_ascii=False)
         try:
-            reply = self._llm.answer(instructions, prompt)
+            reply = self._llm.answer(instructions, texts)
             return msgspec.json.decode(
                 reply[reply.find("{") : reply.rfind("}") + 1], type=_NoteReply
             ).note.strip()

@@ -1,7 +1,6 @@
 """On PostgreSQL, the shards of a run go to the workers through Procrastinate."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -15,6 +14,7 @@ from memtend.model.tasks import TaskRun
 from memtend.store.backends.protocol import driver_of
 from memtend.tasks.job import LeavingError
 from memtend.tasks.runner import Runner, shard_lock
+from memtend.text.log import log
 
 try:
     import procrastinate
@@ -99,7 +99,7 @@ class Queue:
             with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:
                 loop.run(self._take_shards())
         except ConnectorException as error:
-            logging.getLogger("memtend.worker").warning("The queue is out of reach: %s", error)
+            log.warning("The queue is out of reach: %s", error)
 
     async def _take_shards(self) -> None:
         beat = self._patience / _BEATS_IN_PATIENCE

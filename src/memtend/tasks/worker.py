@@ -1,7 +1,5 @@
 """The worker: it fires schedules, does the runs that are left to it, and does the store's chores."""
 
-import logging
-import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
@@ -16,12 +14,11 @@ from memtend.store.database import BusyError
 from memtend.tasks.cron import next_tick
 from memtend.tasks.job import LeavingError
 from memtend.tasks.runner import Runner
-from memtend.text.secrets import mask
+from memtend.text.log import log
 
 if TYPE_CHECKING:
     from memtend.tasks.queue import Queue
 
-log = logging.getLogger("memtend.worker")
 
 _CHORE_SECONDS = 10
 
@@ -89,7 +86,7 @@ class Worker:
         try:
             _surviving(partial(step, run))
         except Exception:  # noqa: BLE001 - a bug, which every later try would meet again
-            log.error("Run %s hit a bug in memtend.\n%s", run, mask(traceback.format_exc()))
+            log.exception("Run %s hit a bug in memtend.", run)
             self._history.finish(run, status="failed", error="It hit a bug in memtend. See the worker's log.")
 
     def _take_up(self, id: str) -> None:
@@ -125,4 +122,4 @@ def _surviving(work: Callable[[], object]) -> None:
     try:
         work()
     except (MemtendError, OSError) as error:
-        log.warning("%s", mask(str(error)))
+        log.warning("%s", error)

@@ -12,6 +12,10 @@ _UNSAFE = re.compile(
 _UNBROKEN = re.compile(r"[A-Za-z0-9]{16}")
 
 
+class Verbatim(str):
+    """Text that the outputs do not mask: a new access token, or text that is masked already."""
+
+
 def visible(text: str) -> str:
     """Spell out the characters that a terminal would obey or hide, and show no token."""
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], without_tokens(text).replace("\r\n", "\n"))

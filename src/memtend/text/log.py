@@ -2,10 +2,10 @@
 
 import logging
 
-from memtend.text.masking import masked_error
-
 
 def _mask(record: logging.LogRecord) -> bool:
+    from memtend.text.masking import masked_error
+
     record.msg, record.args = masked_error(record.getMessage()), None
     if record.exc_info:
         record.exc_text = masked_error(logging.Formatter().formatException(record.exc_info))

@@ -15,6 +15,7 @@ from msgspec import Struct, structs
 from memtend.model.finding import Finding
 from memtend.model.memory import Memory, Session
 from memtend.text.cache import Cache
+from memtend.text.display import Verbatim
 from memtend.text.token_forms import formatted_secrets
 
 Value = TypeVar("Value")
@@ -25,10 +26,6 @@ _harmless: set[int] = set()
 _MOST_HARMLESS = 100_000
 _scanned_names = Cache()  # in memory, so that the scanner sees each long token once
 _lock = Lock()
-
-
-class Verbatim(str):
-    """Text that `masked` leaves alone: a new access token, or text that is masked already."""
 
 
 def masked(value: Value) -> Value:

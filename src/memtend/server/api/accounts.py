@@ -9,7 +9,7 @@ from memtend.model.access import Actor, Role, Token, User
 from memtend.model.records import AuditEntry, Page
 from memtend.server.api.routing import Input, Paging, Routes
 from memtend.server.services import CallerServices
-from memtend.text.masking import Verbatim
+from memtend.text.display import Verbatim
 
 routes = Routes("Accounts", "admin")
 

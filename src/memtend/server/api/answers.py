@@ -6,7 +6,7 @@ from memtend.server.api.routing import Ids, Input, Paging, Routes
 from memtend.server.links import answer_page
 from memtend.server.services import CallerServices
 from memtend.service.store.prompting import Caution
-from memtend.text.masking import Verbatim
+from memtend.text.display import Verbatim
 
 routes = Routes("Answers", "token", own_memories=True)
 

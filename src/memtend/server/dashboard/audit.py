@@ -3,8 +3,7 @@
 from fastapi import APIRouter, Response
 
 from memtend.server.dashboard.page_request import CurrentPage, FormField, Notice, PageRequest
-from memtend.text.display import counted
-from memtend.text.masking import Verbatim
+from memtend.text.display import Verbatim, counted
 
 router = APIRouter(prefix="/audit")
 

@@ -1,6 +1,5 @@
 """One recall, from the query to the rows."""
 
-import logging
 from array import array
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
@@ -21,6 +20,7 @@ from memtend.store.recall.ranking import RankingQuery
 from memtend.store.rows import BY, as_rows, hidden_states, read_where, record_as
 from memtend.store.schema.memories import memories
 from memtend.store.terms import terms_of
+from memtend.text.log import log
 
 _QUERY_TERMS = 64
 # Loading an index costs as much as many recalls through PostgreSQL's, so a short-lived process loads none.
@@ -111,7 +111,7 @@ class HybridSearch:
                 yield model, self._models.embed(model, [self._query])[0]
             except ProviderError as error:
                 self._degraded = str(error)
-                logging.getLogger("memtend").warning("%s Recall used keywords alone.", error)
+                log.warning("%s Recall used keywords alone.", error)
 
     def _fetch(self, ranked: Sequence[tuple[str, float]]) -> Hits:
         """The rows are checked again, so nothing forgotten a moment ago is given."""

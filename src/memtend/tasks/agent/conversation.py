@@ -22,7 +22,7 @@ from memtend.tasks.llm import Chat, Llm, ToolCall
 from memtend.tasks.retirement_limit import OVER_LIMIT, RetirementLimit, for_review
 from memtend.tasks.run_context import has_users
 from memtend.tasks.statistics import statistics_of
-from memtend.text.display import one_line, without_tokens
+from memtend.text.display import one_line
 from memtend.text.judge import Judge
 from memtend.text.secrets import mask, redact, secrets_in
 
@@ -99,7 +99,7 @@ class _Conversation:
         prompt, turns = str(self._job.task.prompt), self._job.task.max_turns
         offered = tools("oak_" if re.search(r"\boak_[a-z]", prompt) else "ci_")
         described = [(name, tool.__doc__ or "", schema_of(tool)) for name, tool in offered.items()]
-        chat = Chat(llm, _INSTRUCTIONS, redact(prompt, secrets_in([prompt])), described)
+        chat = Chat(llm, _INSTRUCTIONS, prompt, described)
         garbled = 0
         for _ in range(turns):
             text, calls = chat.next_turn()
@@ -124,8 +124,8 @@ class _Conversation:
             chat.answer([(call, answer) for call, (answer, _) in zip(calls, answers, strict=True)])
         raise ProviderError(f"The model was not done after max_turns ({turns}), so nothing was changed.")
 
-    def _answer(self, call: ToolCall) -> tuple[str, bool]:
-        """Give the tool's result as JSON, and whether the call was not even JSON."""
+    def _answer(self, call: ToolCall) -> tuple[object, bool]:
+        """Give the tool's result, and whether the call was not even JSON."""
         self._job.progress("Using tools")
         name = call.name.rpartition("__")[2]  # an MCP client's prefix, which prompts may carry
         subject, asked = name if name in _TOOLS else "agent", one_line(mask(call.arguments), 500)
@@ -138,9 +138,9 @@ class _Conversation:
         except (UsageError, msgspec.DecodeError, RecursionError) as error:
             broken = not isinstance(error, UsageError | msgspec.ValidationError)
             self._record("failed" if broken else "refused", subject, f"{asked} {mask(str(error))}")
-            return msgspec.json.encode({"error": str(error)}).decode(), broken
+            return {"error": str(error)}, broken
         self._record("tool", subject, asked)
-        return without_tokens(msgspec.json.encode(result).decode()), False
+        return result, False
 
     def _record(self, action: Action, subject: str, text: str) -> None:
         self._job.record(

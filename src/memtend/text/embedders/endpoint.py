@@ -9,7 +9,8 @@ import numpy as np
 
 from memtend.model.errors import ProviderError
 from memtend.text.embedders.protocol import Vectors, unit_rows
-from memtend.text.secrets import ScanError, redact, secrets_in
+from memtend.text.masking import masked_for_provider
+from memtend.text.secrets import ScanError
 
 _BATCH_TEXTS = 64
 _CHARACTERS = 8_000  # of each text; within the 8,192 tokens that hosted models take
@@ -37,7 +38,7 @@ class EndpointEmbedder:
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         try:
-            masked = [text[:_CHARACTERS] for text in redact(list(texts), secrets_in(texts))]
+            masked = [text[:_CHARACTERS] for text in masked_for_provider(list(texts))]
             starts = range(0, len(masked), _BATCH_TEXTS)
             return np.concatenate([self._request(masked[start : start + _BATCH_TEXTS]) for start in starts])
         except ScanError as error:
