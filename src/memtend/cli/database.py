@@ -1,7 +1,6 @@
 """`memtend db`: health, vacuum, reindex, backups and purges."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,7 +39,7 @@ def health(database: AnyDatabase = None, db: Db = None, format: Format = "text")
 
 @db_commands.command()
 def vacuum(database: AnyDatabase = None, db: Db = None, format: Format = "text") -> None:
-    """Reclaim the room of deleted rows."""
+    """Reclaim the space of deleted rows."""
     with _open_any(database or db) as found, progress() as shown:
         done = found.vacuum(shown)
     _report(done, "Vacuumed", format)
@@ -175,17 +174,12 @@ def existing(db: str | None, *, create: bool = False, embedder_url: str | None =
     return opened(db, create=create, embedder_url=embedder_url)
 
 
-@contextmanager
-def _open_any(location: str | None) -> "Iterator[Store | OtherDatabase]":
-    if location and "://" in location:
-        from memtend.service.databases import OtherDatabase, holds_store
+def _open_any(location: str | None) -> "Store | OtherDatabase":
+    from memtend.service.databases import OtherDatabase, holds_store
 
-        if not holds_store(location):
-            with closing(OtherDatabase(location)) as other:
-                yield other
-            return
-    with opened(location) as store:
-        yield store
+    if location and "://" in location and not holds_store(location):
+        return OtherDatabase(location)
+    return opened(location)
 
 
 def _report(done: "UpkeepRecord", verb: str, format: str) -> None:

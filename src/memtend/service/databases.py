@@ -12,11 +12,6 @@ from memtend.store.database import Database
 from memtend.store.upkeep import health, vacuum_reindex
 
 
-class _UnmigratedDatabase(Database):
-    def _migrate(self) -> None:
-        """memtend makes nothing in a database that is not its own."""
-
-
 def holds_store(location: str) -> bool:
     """Whether a path or URL is that of a memtend store. Nothing is made or changed there."""
     at = SourceLocation(location, SourceOptions())
@@ -30,22 +25,19 @@ def holds_store(location: str) -> bool:
     return bool(found)
 
 
-class OtherDatabase:
-    """Its methods are those of a Store."""
-
-    def __init__(self, url: str) -> None:
-        self.database = _UnmigratedDatabase(url)
+class OtherDatabase(Database):
+    """It has the upkeep methods of a Store."""
 
     def health(self) -> Health:
-        return health.of_any(self.database)
+        return health.of_any(self)
 
     def vacuum(self, progress: Progress = silent) -> UpkeepRecord:
-        started, done = datetime.now(UTC), vacuum_reindex.vacuum(self.database, "", progress)
+        started, done = datetime.now(UTC), vacuum_reindex.vacuum(self, "", progress)
         return UpkeepRecord("vacuum", started, datetime.now(UTC), done)
 
     def reindex(self, progress: Progress = silent) -> UpkeepRecord:
-        started, done = datetime.now(UTC), vacuum_reindex.reindex(self.database, "", progress)
+        started, done = datetime.now(UTC), vacuum_reindex.reindex(self, "", progress)
         return UpkeepRecord("reindex", started, datetime.now(UTC), done)
 
-    def close(self) -> None:
-        self.database.close()
+    def _migrate(self) -> None:
+        """memtend makes nothing in a database that is not its own."""

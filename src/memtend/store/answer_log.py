@@ -34,14 +34,8 @@ class AnswerWriter:
     def open(self, actor: Actor, hits: Sequence[Hit], session: str | None) -> str:
         now = datetime.now(UTC)
         (id,) = new_ids(1)
-        row: Row = {
-            "id": id,
-            "owner": actor.user,
-            "agent": actor.agent,
-            "session": session,
-            "created_at": now,
-        }
-        row |= {"used": [hit.id for hit in hits], "stored": []}
+        row: Row = {"id": id, "owner": actor.user, "agent": actor.agent, "session": session}
+        row |= {"used": [hit.id for hit in hits], "stored": [], "created_at": now}
         newly_used = [hit for hit in hits if not hit.used_at or now - hit.used_at > _USE_PRECISION]
         if not self._database.read_only:
             self._waiting.append((actor, row, newly_used))

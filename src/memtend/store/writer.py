@@ -37,7 +37,7 @@ def writing(database: Database, actor: Actor, *, all_rows: bool = False) -> Iter
 
 
 class Writer:
-    """It applies no rules: those are in lifecycle.py and forgetting.py, and rights are the service's."""
+    """Row operations only. Rules are in lifecycle.py and forgetting.py; the service checks rights."""
 
     def __init__(self, database: Database, connection: Connection, actor: Actor) -> None:
         self.database = database

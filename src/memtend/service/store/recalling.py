@@ -5,12 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from memtend.model.records import (
-    Answer,
-    Hits,
-    Page,
-    Record,
-)
+from memtend.model.records import Answer, Hits, Page, Record
 from memtend.service.store import inputs, prompting
 from memtend.service.store.browsing import require_namespace
 from memtend.service.store.handle import StoreHandle

@@ -1,6 +1,6 @@
 """Making missing vectors, and moving namespaces to another model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from memtend.model.errors import ProviderError, UsageError
@@ -9,6 +9,7 @@ from memtend.model.upkeep import Embedded, EmbeddingStatus, Reembedded, ReembedP
 from memtend.service.store import inputs
 from memtend.service.store.browsing import require_namespace
 from memtend.service.store.handle import StoreHandle
+from memtend.service.store.inputs import Names
 from memtend.service.store.upkeep import offline_models
 from memtend.store import vector_index
 from memtend.store.database import BusyError
@@ -18,8 +19,6 @@ from memtend.store.upkeep.scheduling import Request
 from memtend.store.upkeep.swapped_models import detect_swap
 from memtend.store.writer import writing
 from memtend.text.embedders import Embedder, model_name
-
-Names = str | Iterable[str] | None
 
 
 def preview_reembed(

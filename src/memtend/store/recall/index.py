@@ -26,7 +26,7 @@ _OUTDATED = 16  # a later entry stands for the same memory
 _FAR_FUTURE = 1e12
 
 
-@cache
+@cache  # building it takes as long as a recall
 def entries(dialect: str) -> Select[Any]:
     """The query whose rows an index takes."""
 

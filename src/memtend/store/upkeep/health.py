@@ -15,13 +15,7 @@ from memtend.store.database import Database
 from memtend.store.embedding import Models
 from memtend.store.schema.search import namespaces
 from memtend.store.schema.tasks import task_runs
-from memtend.store.upkeep import (
-    health_hints,
-    log,
-    postgres_statistics,
-    recall_measurement,
-    sqlite_statistics,
-)
+from memtend.store.upkeep import health_hints, log, postgres_statistics, recall_measurement, sqlite_statistics
 from memtend.store.upkeep.swapped_models import detect_swap
 
 SCHEMA = "memtend"

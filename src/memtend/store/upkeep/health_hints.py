@@ -106,11 +106,7 @@ def of_vectors(connection: Connection) -> Iterator[Hint]:
 
 def of_history(last: Mapping[str, UpkeepRecord], active: int, now: datetime) -> Iterator[Hint]:
     if log.awaits_scrub(last):
-        yield Hint(
-            "unscrubbed",
-            "A purge was interrupted, so its text may linger in free pages.",
-            _VACUUM,
-        )
+        yield Hint("unscrubbed", "A purge was interrupted, so its text may linger in free pages.", _VACUUM)
     if active and ("backup" not in last or now - last["backup"].finished_at > _OLD_BACKUP):
         age = f"in {(now - last['backup'].finished_at).days} days" if "backup" in last else "yet"
         yield Hint("backup", f"No backup has been taken {age}.", "Run `memtend db backup`.")

@@ -33,7 +33,7 @@ def _has_rows(writer: Writer, *tables: Table) -> bool:
 
 
 class Loader:
-    """It skips what the store has, and texts that it had and deleted. What the stream repeats is kept."""
+    """Skips memories that the store has or has deleted. Duplicates within the stream are kept."""
 
     def __init__(self, writer: Writer, model: str, *, origin: str | None = None, whole: bool = False) -> None:
         """`origin` is the memtend store that the rows are from.
