@@ -18,7 +18,8 @@ commands.add_typer(schedule, name="schedule")
 
 Cron = Annotated[str | None, typer.Option(metavar="EXPRESSION", help="When it runs, as in '0 3 * * SUN'.")]
 Timezone = Annotated[
-    str | None, typer.Option("--timezone", "--tz", metavar="ZONE", help="Such as Europe/Oslo.")
+    str | None,
+    typer.Option("--timezone", "--tz", metavar="ZONE", help="Such as Europe/Oslo; '' is this machine's."),
 ]
 
 

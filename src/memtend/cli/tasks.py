@@ -106,7 +106,8 @@ def run(
         if background:
             started = tasks.start(chosen, keys, namespace=namespace, write=write, dry_run=dry_run)
             print_json(_as_json(started)) if format == "json" else say(started.id)
-            note(f"A worker will do it. To watch: memtend runs {started.id} --follow")
+            when = f" after run {started.waiting_for}" if started.waiting_for else ""
+            note(f"A worker will do it{when}. To watch: memtend runs {started.id} --follow")
             return
         decisions: list[Decision] = []
         watch = decisions.append if format == "json" else _print_decision
@@ -211,8 +212,9 @@ def _describe(run: "TaskRun") -> str:
         local_time(run.started_at),
         run.task,
         "undone" if run.undone_at else run.status,
+        f"for run {run.waiting_for}" if run.waiting_for else "",
         f"{run.seconds:,.1f} s",
-        f"{fixes}, {run.queued:,} for review",
+        f"{fixes}, {run.queued:,} {'would need' if run.request.dry_run else 'for'} review",
         counted(tokens, "token") if tokens else "",
         counted(len(run.warnings), "warning") if run.warnings else "",
     ]

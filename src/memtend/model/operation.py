@@ -1,10 +1,10 @@
-"""Long upkeep that goes on in the background."""
+"""Long-running upkeep of the store."""
 
 from datetime import datetime
-from typing import Literal
 
 from msgspec import Struct
 
+from memtend.model.tasks import TaskStatus
 from memtend.model.upkeep import Backup, Health, Purged, Reembedded, Restored, UpkeepRecord
 
 
@@ -13,7 +13,7 @@ class Operation(Struct, frozen=True, kw_only=True):
 
     id: str
     action: str
-    status: Literal["running", "completed", "failed", "cancelled"] = "running"
+    status: TaskStatus = "running"
     started_by: str
     started_at: datetime
     finished_at: datetime | None = None

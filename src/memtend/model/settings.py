@@ -34,6 +34,7 @@ class LlmSettings(_Section, frozen=True):
 class TaskSettings(_Section, frozen=True):
     likely: bool = False  # the task makes the likely fixes too
     include: tuple[str, ...] = ()  # checks whose review fixes the task applies too
+    timeout_seconds: Annotated[int, Meta(ge=1, le=31_536_000)] | None = None
     file: str | None = None  # the task file that this is meant for
 
 

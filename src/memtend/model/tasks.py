@@ -1,7 +1,7 @@
 """Tasks, their runs and their schedules."""
 
 from collections.abc import Mapping
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 
 from msgspec import Struct, field
@@ -12,14 +12,18 @@ from memtend.model.source import Address, Namespace
 TaskStatus = Literal["waiting", "running", "completed", "failed", "cancelled", "timed out"]
 UNFINISHED: tuple[TaskStatus, ...] = ("waiting", "running")
 
-# applied   a fix was made              planned   a dry run would make it
-# queued    it waits for a person       skipped   its memories had changed
+# applied   a fix was made              planned       a dry run would make it
+# queued    it waits for a person       would queue   a dry run would queue it
+# skipped   its memories had changed
 # refused   a model's request or merge broke a limit
 # failed    a model's reply, or a source, was unusable
 # tool      the agent looked something up           output    the agent's closing words
-Action = Literal["applied", "planned", "queued", "skipped", "refused", "failed", "tool", "output"]
+Action = Literal[
+    "applied", "planned", "queued", "would queue", "skipped", "refused", "failed", "tool", "output"
+]
 
 LISTED_MEMORIES = 100  # in one decision
+DEFAULT_TIMEOUT_SECONDS = 3_600
 
 # Counts by group and name, which add up over namespaces: statistics["types"]["gotcha"].
 Statistics = dict[str, dict[str, int]]
@@ -53,6 +57,16 @@ class RunRequest(Struct, frozen=True, kw_only=True):
     roots: Mapping[str, str] = field(default={}, name="fences")
     write: bool = False
     dry_run: bool = False
+    sources_named: bool = False  # the user chose them, rather than taking the default
+    timeout_seconds: int | None = None  # from the user's settings, which override the task's
+
+    @property
+    def time_limit(self) -> int:
+        return self.timeout_seconds or self.task.timeout_seconds or DEFAULT_TIMEOUT_SECONDS
+
+    @property
+    def timeout_message(self) -> str:
+        return f"It was stopped after {self.time_limit:,} s. See tasks.{self.task.name}.timeout_seconds."
 
 
 class Shard(Struct, frozen=True):
@@ -93,6 +107,7 @@ class TaskRun(Struct, frozen=True, kw_only=True):
     warnings: tuple[str, ...] = ()
     error: str | None = None
     output: str = ""
+    waiting_for: str | None = None  # the run that is using one of its sources, if it waits for that
 
     @property
     def finished(self) -> bool:
@@ -105,6 +120,10 @@ class TaskRun(Struct, frozen=True, kw_only=True):
     @property
     def seconds(self) -> float:
         return ((self.finished_at or datetime.now(UTC)) - self.started_at).total_seconds()
+
+    @property
+    def deadline(self) -> datetime:
+        return self.started_at + timedelta(seconds=self.request.time_limit)
 
     @property
     def exit_code(self) -> int:

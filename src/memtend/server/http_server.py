@@ -12,7 +12,8 @@ from memtend.model.errors import MissingExtraError, UsageError
 from memtend.server.links import DEFAULT_HOST, DEFAULT_PORT
 from memtend.server.services import Services
 from memtend.service.maintenance import Maintenance
-from memtend.service.watching import Watcher
+from memtend.service.tasks import Tasks
+from memtend.tasks.watcher import Watcher
 from memtend.tasks.worker import Worker
 
 try:
@@ -88,7 +89,7 @@ def serving(
         if work:
             _run_in_background(stack, maintenance.worker(beat=_HEARTBEAT_SECONDS))
         if scan:
-            _run_in_background(stack, Watcher(maintenance))
+            _run_in_background(stack, Tasks(maintenance).watcher())
         stack.callback(server.close)
         yield server
 

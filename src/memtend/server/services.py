@@ -4,18 +4,19 @@ from dataclasses import dataclass, field
 
 from memtend.model.access import Actor
 from memtend.service.maintenance import Maintenance
-from memtend.service.operations import Background, Operations
+from memtend.service.operations import Operations
 from memtend.service.reviews import Reviews
 from memtend.service.status import StatusReader
 from memtend.service.store import Store
 from memtend.service.tasks import Tasks
+from memtend.tasks.operations import OperationRunner
 
 
 @dataclass(frozen=True)
 class Services:
     maintenance: Maintenance
     url: str  # where people reach it
-    background: Background = field(default_factory=Background)
+    background: OperationRunner = field(default_factory=OperationRunner)
 
     @property
     def store(self) -> Store:

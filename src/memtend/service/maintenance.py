@@ -63,8 +63,8 @@ class Maintenance:
 
     def open(self, address: Address, actor: Actor, opened: ExitStack) -> Source:
         if address.key == self.own.key:
-            walled = None if actor.is_admin else actor.user
-            return StoreSource(self.store.database, self.store.models, actor=actor, owner=walled)
+            owner = None if actor.is_admin else actor.user
+            return StoreSource(self.store.database, self.store.models, actor=actor, owner=owner)
         where = self._given.get(address.key)
         # A URL may hold a password, which an address does not.
         if where is not None and (not isinstance(where, str | os.PathLike) or "://" in os.fspath(where)):
@@ -78,11 +78,11 @@ class Maintenance:
         return self.open(address, actor, opened).journal() if has_users(address) else None
 
     def worker(self, *, beat: float = 1, patience: float = 30) -> "Worker":
-        """It looks for work every `beat` seconds, and takes another worker for dead after `patience`."""
+        """It looks for work every `beat` seconds. A worker that is silent for `patience` counts as dead."""
         from memtend.tasks.runner import Runner
         from memtend.tasks.worker import Worker
 
-        return Worker(Runner(self.context), self._do_chores, beat=beat, patience=patience)
+        return Worker(Runner(self.context), self._upkeep, beat=beat, patience=patience)
 
     def undo(self, store: Store, id: str, progress: Progress = silent) -> Outcome:
         """An admin may undo any run, and a member their own."""
@@ -99,7 +99,7 @@ class Maintenance:
             sources = [self.open(address, store.actor, opened) for address in known]
             return undo(workspace, run, sources, progress)
 
-    def _do_chores(self, progress: Progress) -> None:
+    def _upkeep(self, progress: Progress) -> None:
         self.store.finish_killed_purge()
         self.store.run_periodic_upkeep()
         self.store.run_embedding_jobs(progress=progress)

@@ -1,103 +1,31 @@
 """Starting long upkeep in the background, and following it."""
 
+import time
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
-from threading import Event, Lock, Thread
+from datetime import datetime
 from typing import Any
 
-from msgspec.structs import replace
-
-from memtend.model.errors import ChangedError, MemtendError, NotFoundError, UsageError
+from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.operation import Operation
 from memtend.model.progress import Progress
-from memtend.model.run import Outcome, new_run_id
+from memtend.model.run import Outcome
+from memtend.model.upkeep import Reembedded
 from memtend.service.reviews import Reviews
-from memtend.service.store import Store
-from memtend.text.secrets import mask
+from memtend.service.store import Store, inputs
+from memtend.store.upkeep import scheduling
+from memtend.store.writer import writing
+from memtend.tasks.background import EXPECTED_ERRORS, failure_message
+from memtend.tasks.operations import OperationRunner
 
-_KEPT = 100
 _ACCEPT = "accept"
-
-
-class _CancelledError(Exception):
-    pass
-
-
-class Background:
-    """A process's operations. Only one of each action runs at a time."""
-
-    def __init__(self) -> None:
-        self._lock = Lock()
-        self._known: dict[str, Operation] = {}
-        self._running: dict[str, tuple[Thread, Event]] = {}
-
-    def start(
-        self,
-        action: str,
-        user: str,
-        gives: str | None,
-        work: Callable[[Progress], object],
-        *,
-        own: bool = False,
-    ) -> Operation:
-        """`gives` is the field for the work's result. With `own`, each user may have one going."""
-        operation = Operation(id=new_run_id(), action=action, started_by=user, started_at=datetime.now(UTC))
-        with self._lock:
-            for other in map(self._known.__getitem__, self._running):
-                if other.action == action and not (own and other.started_by != user):
-                    raise ChangedError(f"Operation {other.id} is doing that already. Wait for it to end.")
-            for old in [id for id in self._known if id not in self._running][:-_KEPT]:
-                del self._known[old]
-            stop = Event()
-            thread = Thread(target=self._do, args=(operation.id, gives, work, stop), daemon=True)
-            self._known[operation.id], self._running[operation.id] = operation, (thread, stop)
-            thread.start()
-        return operation
-
-    def all(self) -> list[Operation]:
-        with self._lock:
-            return list(reversed(self._known.values()))
-
-    def cancel(self, id: str) -> None:
-        if running := self._running.get(id):
-            running[1].set()
-
-    def close(self) -> None:
-        with self._lock:
-            running = list(self._running.values())
-        for _, stop in running:
-            stop.set()
-        for thread, _ in running:
-            thread.join()
-
-    def _do(self, id: str, gives: str | None, work: Callable[[Progress], object], stop: Event) -> None:
-        def progress(doing: str, done: int, total: int) -> None:
-            if stop.is_set():
-                raise _CancelledError
-            self._known[id] = replace(self._known[id], doing=doing, done=done, total=total)
-
-        ending: dict[str, Any] = {
-            "status": "failed",
-            "error": "This is a bug in memtend. See the server's log.",
-        }
-        try:
-            result = work(progress)
-            ending = {"status": "completed"} | ({gives: result} if gives else {})
-        except _CancelledError:
-            ending = {"status": "cancelled"}
-        except (MemtendError, OSError) as error:
-            ending["error"] = mask(str(error))
-        finally:
-            with self._lock:
-                self._known[id] = replace(self._known[id], finished_at=datetime.now(UTC), **ending)
-                del self._running[id]
+_POLL_SECONDS = 1
 
 
 class Operations:
     """The Store methods of the same names. A wrong request is refused at once; the work is not waited for."""
 
-    def __init__(self, store: Store, background: Background) -> None:
-        self._store, self._background = store, background
+    def __init__(self, store: Store, runner: OperationRunner) -> None:
+        self._store, self._runner = store, runner
 
     def vacuum(self) -> Operation:
         return self._start("vacuum", "maintenance", self._store.vacuum)
@@ -106,7 +34,7 @@ class Operations:
         return self._start("reindex", "maintenance", self._store.reindex)
 
     def measure(self) -> Operation:
-        """Refresh the figures of `health` that take time."""
+        """Refresh the measurements of `health` that take time."""
         return self._start("health", "health", lambda _: self._store.health())
 
     def backup(self) -> Operation:
@@ -133,37 +61,42 @@ class Operations:
     ) -> Operation:
         self.require_known_model(model)
         self._store.preview_reembed(model, namespace=namespace, force=force)
-        return self._start(
-            "reembed",
-            "reembedded",
-            lambda show: self._store.reembed(
-                model, namespace=namespace, force=force, limit=limit, progress=show
-            ),
-        )
+        store = self._store
+
+        def work(show: Progress) -> dict[str, Any]:
+            done = store.reembed(model, namespace=namespace, force=force, limit=limit, progress=show)
+            while done.embedded.elsewhere:  # follow the worker that has the jobs, so that cancel applies
+                show("Embedding", done.status.done, done.status.total)
+                time.sleep(_POLL_SECONDS)
+                embedded = store.run_embedding_jobs(limit=limit, patient=False, progress=show)
+                done = Reembedded(done.plan, embedded, store.embedding_status())
+            show("Embedding", done.embedded.texts, done.embedded.texts)
+            return {"reembedded": done, "error": " ".join(done.embedded.errors) or None}
+
+        def withdraw_jobs() -> None:
+            with writing(store.database, store.actor, all_rows=True) as writer:
+                scheduling.cancel(writer, inputs.prefixes(namespace))
+
+        return self._runner.start("reembed", store.actor.user, work, on_cancel=withdraw_jobs)
 
     def accept(self, reviews: Reviews, ids: Sequence[str], then: Callable[[Outcome], object]) -> Operation:
         """Any person may. The outcome goes to `then` alone, since every admin sees the operations."""
         self._store.require_person(_ACCEPT)
 
-        def work(show: Progress) -> None:
-            def progress(doing: str, done: int, total: int) -> None:
-                try:
-                    show(doing, done, total)
-                except _CancelledError:  # the fixes made so far are a run, which needs its outcome
-                    raise ChangedError("it was cancelled before all fixes were made") from None
-
+        def work(show: Progress) -> dict[str, Any]:
             try:
-                then(reviews.accept(ids, progress=progress))
-            except (MemtendError, OSError) as error:
-                then(Outcome(failures=[mask(str(error))]))
+                then(reviews.accept(ids, progress=show))
+            except EXPECTED_ERRORS as error:
+                then(Outcome(failures=[failure_message(error)]))
                 raise
+            return {}
 
-        return self._background.start(_ACCEPT, self._store.actor.user, None, work, own=True)
+        return self._runner.start(_ACCEPT, self._store.actor.user, work, per_user=True)
 
     def accepting(self) -> Operation | None:
         """The caller's own, while it runs."""
         wanted = (_ACCEPT, self._store.actor.user, "running")
-        return next((o for o in self._background.all() if (o.action, o.started_by, o.status) == wanted), None)
+        return next((o for o in self._runner.all() if (o.action, o.started_by, o.status) == wanted), None)
 
     def require_known_model(self, model: str | None) -> None:
         """Any other name would be a folder to open or a download to start, which no request may choose."""
@@ -178,7 +111,7 @@ class Operations:
     def all(self) -> list[Operation]:
         """The newest first."""
         self._store.require_admin("operations")
-        return self._background.all()
+        return self._runner.all()
 
     def get(self, id: str) -> Operation:
         for operation in self.all():
@@ -188,9 +121,9 @@ class Operations:
 
     def cancel(self, id: str) -> Operation:
         """It stops at its next step."""
-        self._background.cancel(self.get(id).id)
+        self._runner.cancel(self.get(id).id)
         return self.get(id)
 
-    def _start(self, action: str, gives: str, work: Callable[[Progress], object]) -> Operation:
+    def _start(self, action: str, field: str, work: Callable[[Progress], object]) -> Operation:
         self._store.require_admin(action)
-        return self._background.start(action, self._store.actor.user, gives, work)
+        return self._runner.start(action, self._store.actor.user, lambda show: {field: work(show)})

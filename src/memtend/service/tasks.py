@@ -1,4 +1,4 @@
-"""Running tasks and following their runs. All of it needs an admin or the owner."""
+"""Running and scheduling tasks, and following their runs. All of it needs an admin or the owner."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -6,40 +6,56 @@ from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from memtend.engine.diff import DiffLine, run_diff
 from memtend.history import scans
 from memtend.model import limits
-from memtend.model.errors import LimitError, MemtendError, UsageError
+from memtend.model.errors import LimitError, MemtendError, NotFoundError, UsageError
 from memtend.model.locations import bare_url
 from memtend.model.progress import Progress, silent
 from memtend.model.records import Page
 from memtend.model.run import Outcome, only_run
 from memtend.model.settings import LlmSettings
-from memtend.model.tasks import Decision, FindingsOnDay, ScanSummary, Task, TaskRun
+from memtend.model.source import Address, SourceOptions
+from memtend.model.tasks import Decision, FindingsOnDay, RunRequest, ScanSummary, Schedule, Task, TaskRun
 from memtend.service.maintenance import Maintenance
-from memtend.service.schedules import Scheduling
+from memtend.service.sources import open_named
 from memtend.service.store import Store, inputs
+from memtend.store import auditing, schedules
 from memtend.store.database import Database
 from memtend.store.task_history import TaskHistory
+from memtend.tasks.catalog import Catalog
+from memtend.tasks.check_task import settings_for
+from memtend.tasks.cron import local_zone, next_tick, zone_name
+from memtend.tasks.path_guard import roots
 from memtend.tasks.run_context import has_users
 from memtend.tasks.runner import Runner
+
+if TYPE_CHECKING:
+    from memtend.tasks.watcher import Watcher
 
 _FOLLOW_SECONDS = 0.25
 _LONGEST_TREND = 3_660
 
 
-class Tasks(Scheduling):
+class Tasks:
     """Acts as the store handle's actor. A task is given by its name, or as a Task.
 
     `sources` are keys of Maintenance.sources. The default is those that its file names, or else all.
     """
 
     def __init__(self, maintenance: Maintenance, store: Store | None = None) -> None:
-        super().__init__(maintenance, store)
+        self._maintenance, self._store = maintenance, store or maintenance.store
+        self._store.require_admin("tasks")
+        self._actor, self._database = self._store.actor, self._store.database
         self._history = TaskHistory(self._database)
+
+    def catalog(self) -> Catalog:
+        """`tasks` has them by name, and `problems` says which task files cannot be used."""
+        return Catalog(self._maintenance.project)
 
     def provider(self) -> LlmSettings:
         """Without any password in its URL."""
@@ -59,8 +75,8 @@ class Tasks(Scheduling):
         request = self._request(task, sources, namespace, write=write, dry_run=dry_run)
         for run in self._history.background_runs():
             if (run.status, run.request, run.started_by) == ("waiting", request, self._actor.user):
-                return run
-        return self._history.get(self._history.create(request, self._actor.user))
+                return self._with_blocker(run)
+        return self._with_blocker(self._history.get(self._history.create(request, self._actor.user)))
 
     def run(
         self,
@@ -104,12 +120,12 @@ class Tasks(Scheduling):
         """The newest first. An agent's own report is in the `output` only of `get`."""
         self._history.reap()
         page = self._history.page(limit, offset, None if task is None else inputs.name(task, "task"))
-        return replace(page, items=self._with_undos(page.items))
+        return replace(page, items=self._with_state(page.items))
 
     def get(self, run: str) -> TaskRun:
         """By its id, or the start of it."""
         self._history.reap()
-        return self._with_output(self._with_undos([self._find(run)])[0], self._history)
+        return self._with_output(self._with_state([self._find(run)])[0], self._history)
 
     def decisions(self, run: str, *, after: int = 0, limit: int = 200) -> list[Decision]:
         """In order. To follow a run, pass the last one's id as `after`. Other users' come without text."""
@@ -164,6 +180,69 @@ class Tasks(Scheduling):
             raise UsageError(f"Run {found.id} is still {found.status}. Cancel it first.")
         return self._maintenance.undo(self._store, found.id)
 
+    def watcher(self) -> "Watcher":
+        """It starts a scan of each source now, and whenever the source changes."""
+        from memtend.tasks.watcher import Watcher
+
+        sources = self._maintenance.sources.values()
+        return Watcher(self._maintenance.context, self._actor, sources, lambda key: self.start("scan", [key]))
+
+    def schedules(self) -> list[Schedule]:
+        """Those that were set, and the suggestions of the other tasks, which are disabled."""
+        known = self.catalog().tasks
+        with self._database.reading() as connection:
+            listed = schedules.stored(connection)
+        for name, task in known.items():
+            if task.cron and name not in listed:
+                listed[name] = Schedule(task=name, cron=task.cron, timezone=task.timezone or local_zone())
+        return [
+            replace(each, outdated=bool(each.request and name in known and known[name] != each.request.task))
+            for name, each in sorted(listed.items())
+        ]
+
+    def enable(
+        self,
+        task: str | Task,
+        sources: Sequence[str] | None = None,
+        *,
+        cron: str | None = None,
+        timezone: str | None = None,
+        namespace: str | None = None,
+        write: bool = False,
+    ) -> Schedule:
+        """The schedule keeps the task as it is now, so a later change to its file gets no access unasked.
+
+        Without `sources`, it keeps the sources and namespace that were chosen for it. `[]` is the default.
+        """
+        request = self._request(task, sources or (), namespace, write=write)
+        schedule = self._retimed(request.task, cron, timezone)
+        if sources is None and (old := schedule.request):
+            request = replace(request, namespace=old.namespace if namespace is None else request.namespace)
+            if old.sources_named:
+                request = replace(request, sources=old.sources, roots=old.roots, sources_named=True)
+        return self._save(
+            replace(schedule, enabled=True, request=request, enabled_by=self._actor.user, outdated=False)
+        )
+
+    def edit(
+        self,
+        task: str,
+        *,
+        cron: str | None = None,
+        timezone: str | None = None,
+        sources: Sequence[str] | None = None,
+    ) -> Schedule:
+        """Change only what is given. An empty `timezone` is this machine's."""
+        schedule = self._retimed(task, cron, timezone)
+        if sources is not None:
+            old = schedule.request or self._request(task, sources, None)
+            request = self._request(old.task, sources, old.namespace, write=old.write)
+            schedule = replace(schedule, request=replace(request, repo=old.repo, project=old.project))
+        return self._save(schedule)
+
+    def disable(self, task: str) -> Schedule:
+        return self._save(replace(self._retimed(task, None, None), enabled=False))
+
     def scans(self) -> list[ScanSummary]:
         """Each source as the last run left it. One that no run has read is left out."""
         with self._database.reading() as connection:
@@ -185,8 +264,84 @@ class Tasks(Scheduling):
         said = map(self._shown, history.decisions(run.id, action="output", limit=limits.PAGE_ITEMS))
         return replace(run, output="\n\n".join(filter(None, (*(words.text for words in said), run.output))))
 
-    def _with_undos(self, runs: Sequence[TaskRun]) -> list[TaskRun]:
+    def _with_state(self, runs: Sequence[TaskRun]) -> list[TaskRun]:
         with self._maintenance.context.workspace() as workspace:
             listed = (found for run in runs if run.applied for found in workspace.journals.runs(run.id))
             undone = {found.id: found.undone_at for found in listed if found.undone_at}
-        return [replace(run, undone_at=undone.get(run.id)) for run in runs]
+        return [replace(self._with_blocker(run), undone_at=undone.get(run.id)) for run in runs]
+
+    def _with_blocker(self, run: TaskRun) -> TaskRun:
+        blocker = self._history.blocker(run) if run.status == "waiting" else None
+        return replace(run, waiting_for=blocker.id if blocker else None)
+
+    def _task(self, task: str | Task) -> Task:
+        return task if isinstance(task, Task) else self.catalog().named(inputs.name(task, "task"))
+
+    def _retimed(self, task: str | Task, cron: str | None, timezone: str | None) -> Schedule:
+        name = task.name if isinstance(task, Task) else task
+        schedule = next((each for each in self.schedules() if each.task == name), None)
+        if schedule is None:
+            task = self._task(task)
+            if not (cron or task.cron):
+                raise UsageError(
+                    f"The task {task.name} has no schedule. Give a cron expression, as in '0 3 * * SUN'."
+                )
+            schedule = Schedule(task=task.name, cron=task.cron or "", timezone=task.timezone or local_zone())
+        zone = schedule.timezone if timezone is None else timezone.strip() or local_zone()
+        return replace(
+            schedule,
+            cron=schedule.cron if cron is None else inputs.name(cron, "cron expression"),
+            timezone=zone_name(inputs.name(zone, "time zone")),
+        )
+
+    def _save(self, schedule: Schedule) -> Schedule:
+        tick = next_tick(schedule.cron, schedule.timezone)
+        schedule = replace(schedule, next_at=tick if schedule.enabled else None)
+        schedules.save(self._database, schedule)
+        write = bool(schedule.request and schedule.request.write)
+        self._log("schedule", schedule.task, cron=schedule.cron, enabled=schedule.enabled, write=write)
+        return schedule
+
+    def _request(
+        self,
+        task: str | Task,
+        keys: Sequence[str],
+        namespace: str | None,
+        *,
+        write: bool = False,
+        dry_run: bool = False,
+    ) -> RunRequest:
+        maintenance, task = self._maintenance, self._task(task)
+        own = settings_for(task, self._store.settings)
+        if task.prompt and not self._store.settings.llm.model:
+            raise UsageError(
+                f"The task {task.name} has a prompt, so it needs a language model: set llm.model."
+            )
+        addresses = self._addresses(task, keys)
+        folders = [maintenance.project, *([Path(task.file).parent] if task.file else [])]
+        return RunRequest(
+            task=task,
+            sources=addresses,
+            roots=roots(addresses, folders),
+            namespace=None if namespace is None else inputs.name(namespace, "namespace"),
+            repo=maintenance.repo,
+            project=str(maintenance.project) if (maintenance.project / ".git").exists() else None,
+            write=write,
+            dry_run=dry_run,
+            sources_named=bool(keys),
+            timeout_seconds=own.timeout_seconds if own else None,
+        )
+
+    def _addresses(self, task: Task, keys: Sequence[str]) -> tuple[Address, ...]:
+        known = self._maintenance.sources
+        for key in keys:
+            if key not in known:
+                raise NotFoundError(f"{key} is not one of the sources: {', '.join(known)}.")
+        if task.sources and not keys:
+            with ExitStack() as opened:
+                return tuple(source.address for source in open_named(task.sources, SourceOptions(), opened))
+        return tuple(known[key] for key in dict.fromkeys(keys) or known)
+
+    def _log(self, action: str, task: str, **detail: Any) -> None:
+        with self._database.transaction(self._actor) as connection:
+            auditing.log(connection, replace(self._actor, task=task), action, **detail)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import PurePath
 from typing import Any
@@ -18,6 +18,7 @@ from memtend.store.paging import check_limit, page_of
 from memtend.store.schema.tasks import task_decisions, task_runs, task_shares
 
 RUNS_KEPT = 100  # of each task
+_GRACE_SECONDS = 60  # for a run that has timed out to stop by itself
 _run, _shard, _decision = task_runs.c, task_shares.c, task_decisions.c
 
 
@@ -62,7 +63,7 @@ class TaskHistory:
 
     @contextmanager
     def slot(self) -> Iterator[int]:
-        """Hold a numbered lock for as long as this process is at work on a run. A kill lets go of it."""
+        """Hold a numbered lock for as long as this process works on a run. A kill releases it."""
         with ExitStack() as held:
             for number in count():
                 with suppress(BusyError):
@@ -75,7 +76,11 @@ class TaskHistory:
                 self._abandon(number)
 
     def reap(self) -> None:
-        """Mark as failed the runs whose process is gone."""
+        """End the runs whose process is gone, and those that hang past their timeout and block others."""
+        for run in self._runs(_run.status == "running"):
+            grace = timedelta(seconds=min(run.request.time_limit, _GRACE_SECONDS))
+            if datetime.now(UTC) > run.deadline + grace:
+                self.finish(run.id, status="timed out", error=run.request.timeout_message)
         query = select(_run.slot).where(_run.status.in_(UNFINISHED), _run.slot.is_not(None))
         with self.database.reading() as connection:
             slots = connection.scalars(query).all()
@@ -90,7 +95,7 @@ class TaskHistory:
 
     @contextmanager
     def beginning(self, run: TaskRun, shards: Sequence[Shard], slot: int | None) -> Iterator[bool]:
-        """Set a waiting run going, unless it is blocked. Yields whether it was, inside the transaction."""
+        """Start a waiting run, unless it is blocked. Yields whether it was, inside the transaction."""
         with self.database.lock("task-start"), self.database.transaction() as connection:
             begin = update(task_runs).where(_run.id == run.id, _run.status == "waiting")
             begin = begin.values(status="running", started_at=datetime.now(UTC), slot=slot)
@@ -114,7 +119,7 @@ class TaskHistory:
             return connection.scalar(query) is None
 
     def finish(self, run: str, now_in: Collection[str] = UNFINISHED, **columns: Any) -> bool:
-        """Give whether it was this call that ended the run."""
+        """Return whether it was this call that ended the run."""
         end = update(task_runs).where(_run.id == run, _run.status.in_(now_in))
         with self.database.transaction() as connection:
             task = connection.scalar(
@@ -123,13 +128,13 @@ class TaskHistory:
             if task is None:
                 return False
             connection.execute(delete(task_shares).where(_shard.run == run))
-            if old := _outdated(connection, task):
+            if old := _expired_runs(connection, task):
                 connection.execute(delete(task_decisions).where(_decision.run.in_(old)))
                 connection.execute(delete(task_runs).where(_run.id.in_(old)))
         return True
 
     def add_counts(self, run: str, **more: int) -> bool:
-        """Add to a run's counts, and hold its row for the transaction. Give whether it may store text."""
+        """Add to a run's counts, and lock its row for the transaction. Return whether it may store text."""
         sums = {name: _run[name] + number for name, number in ({"queued": 0} | more).items()}
         with self.database.transaction() as connection:
             return not connection.scalar(
@@ -137,7 +142,7 @@ class TaskHistory:
             )
 
     def claim_shard(self, run: str, number: int) -> tuple[Shard, ShardResult, int] | None:
-        """Take up a shard that is not done: itself, what earlier attempts noted, and the attempt's number."""
+        """Return an unfinished shard, the result of earlier attempts so far, and this attempt's number."""
         take = update(task_shares).filter_by(run=run, number=number, done=False)
         with self.database.transaction() as connection:
             row = connection.execute(take.values(attempts=_shard.attempts + 1).returning(task_shares)).first()
@@ -166,9 +171,10 @@ class TaskHistory:
             return
         actions = [] if pending else [decision.action for decision in decisions]
         applied = actions.count("applied") + actions.count("planned")
+        queued = actions.count("queued") + actions.count("would queue")
         shared = {"run": run, "share": shard, "pending": pending, "at": datetime.now(UTC)}
         with self.database.transaction() as connection:
-            if not self.add_counts(run, applied=applied, queued=actions.count("queued")):
+            if not self.add_counts(run, applied=applied, queued=queued):
                 shared["text"] = None
             rows = [msgspec.structs.asdict(decision) | shared for decision in decisions]
             for row in rows:
@@ -213,8 +219,8 @@ def value_of(row: Mapping[Any, Any], kind: type[Item]) -> Item:
     return msgspec.convert({"".join(name): value for name, value in row.items()}, kind)
 
 
-def _outdated(connection: Connection, task: str) -> list[str]:
-    """A source's last whole run stays, however busy the others are: it says what could not be checked."""
+def _expired_runs(connection: Connection, task: str) -> list[str]:
+    """A source's last full run stays, however busy the others are: it says what could not be checked."""
     ended = select(_run.id, _run.order).where(_run.task == task, _run.finished_at.is_not(None))
     rows = connection.execute(ended.order_by(_run.started_at.desc())).all()
     if len(rows) <= RUNS_KEPT:

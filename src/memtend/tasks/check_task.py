@@ -11,8 +11,8 @@ from memtend.engine.fix_policy import apply_fix_policy
 from memtend.engine.plan import is_wanted, plan_of, tier_order
 from memtend.engine.scan import ScanScope, scan
 from memtend.model.finding import Finding
-from memtend.model.run import Plan
-from memtend.model.settings import Settings
+from memtend.model.run import needing_person
+from memtend.model.settings import Settings, TaskSettings
 from memtend.model.snapshot import Snapshot
 from memtend.model.suggestions import unknown
 from memtend.model.tasks import Task
@@ -20,7 +20,7 @@ from memtend.tasks import archiving, themes
 from memtend.tasks.catalog import CONSOLIDATION, HYGIENE, SCAN
 from memtend.tasks.job import Job
 from memtend.tasks.llm_rewriter import LlmRewriter
-from memtend.tasks.retirement_limit import OVER_LIMIT, RetirementLimit, for_review, place_of
+from memtend.tasks.retirement_limit import place_of
 from memtend.tasks.statistics import statistics_of
 
 _ROUNDS = 4  # a fix can free the memory that another needs
@@ -28,35 +28,33 @@ _PRECEDENCE = (*(check.name for check in checks()), archiving.CHECK, themes.CHEC
 _MOST_UNCHECKED = 5
 
 
-def included(task: Task, settings: Settings) -> tuple[str, ...]:
-    """The checks whose review fixes the user lets this task make."""
-    names = settings.tasks[task.name].include if _is_granted(task, settings) else ()
-    for name in names:
+def settings_for(task: Task, settings: Settings) -> TaskSettings | None:
+    """Any repository may bring a task of that name, so the settings for a task file must name the file."""
+    own = settings.tasks.get(task.name)
+    if own is None or (
+        task.file and not (own.file and Path(own.file).resolve() == Path(task.file).resolve())
+    ):
+        return None
+    for name in own.include:
         if name not in _PRECEDENCE:
             raise unknown("check", name, _PRECEDENCE, f"tasks.{task.name}.include")
-    return names
-
-
-def _is_granted(task: Task, settings: Settings) -> bool:
-    """Any repository may bring a task of that name, so a grant to a task file names the file."""
-    if (grant := settings.tasks.get(task.name)) is None:
-        return False
-    return task.file is None or bool(grant.file and Path(grant.file).resolve() == Path(task.file).resolve())
+    return own
 
 
 def checks_of(task: Task, settings: Settings) -> list[str]:
-    """All that a run of this task looks for, the tasks' own kinds of finding among them."""
+    """All that a run of this task looks for, including the findings that only tasks make."""
     own = {CONSOLIDATION.name: [themes.CHECK], HYGIENE.name: [archiving.CHECK]}.get(task.name, [])
     own += [check.name for check in checks(settings.check.enable) if task.name in (check.task, SCAN.name)]
     if task.name == CONSOLIDATION.name and settings.llm.model:  # wording merges is what the model is for
         own += [check.name for check in checks() if check.merges]
-    wanted = {*task.checks, *own, *included(task, settings)} - set(settings.check.disable)
+    included = (settings_for(task, settings) or TaskSettings()).include
+    wanted = {*task.checks, *own, *included} - set(settings.check.disable)
     return [name for name in _PRECEDENCE if name in wanted]
 
 
 def run_checks(job: Job) -> None:
     (source,) = job.sources
-    if (name := job.task.name) in job.context.settings.tasks and not _is_granted(
+    if (name := job.task.name) in job.context.settings.tasks and not settings_for(
         job.task, job.context.settings
     ):
         job.warn(f"tasks.{name} was not used. If it is meant for {job.task.file}, set tasks.{name}.file.")
@@ -69,39 +67,22 @@ class _CheckRun:
         self._job, self._source, self._rewriter = job, source, rewriter
         self._now = datetime.now(UTC)
         self._checks = checks_of(job.task, job.context.settings)
-        self._include = included(job.task, job.context.settings)
-        self._likely = (
-            _is_granted(job.task, job.context.settings) and job.context.settings.tasks[job.task.name].likely
-        )
+        self._settings = settings_for(job.task, job.context.settings) or TaskSettings()
         self._consolidating = job.task.name == CONSOLIDATION.name
-        self._limit = RetirementLimit(self._now)
-        self._blocked: set[str] = set()
         self._dismissed: list[Finding] = []
 
     def run(self) -> None:
         job, source = self._job, self._source
         snapshots, findings = self._scan()
         job.result.before.setdefault(source, statistics_of(snapshots, findings, self._now))
-        job.history.save_result(job.run.id, job.shard.number, job.result, done=False)
-        tried: set[str] = set()
+        job.save_result()
         for _ in range(0 if job.task.name == SCAN.name else _ROUNDS):
-            plan = self._plan([finding for finding in findings if finding.id not in tried], snapshots)
-            tried.update(finding.id for finding in plan.findings)
-            if not job.apply(plan):
+            if not job.apply(self._wanted(findings), snapshots):
                 break
             snapshots, findings = self._scan()
         job.result.after[source] = statistics_of(snapshots, findings, self._now)
-        left = [
-            for_review(finding, OVER_LIMIT) if finding.id in self._blocked else finding
-            for finding in findings
-        ]
-        job.queue_for_review(source, [*left, *self._dismissed])
-        with job.history.database.transaction():
-            if job.task.name == SCAN.name:
-                job.history.add_counts(job.run.id, queued=len(left))
-            else:
-                job.record(job.decision("queued", finding) for finding in left if finding.id not in tried)
-            job.complete()
+        job.queue_for_review(source, self._dismissed)
+        job.finish(findings, count_only=job.task.name == SCAN.name)
 
     def _scan(self) -> tuple[list[Snapshot], list[Finding]]:
         job = self._job
@@ -136,19 +117,19 @@ class _CheckRun:
     def _task_findings(self, snapshots: Sequence[Snapshot], dismissed: set[str]) -> Iterator[Finding]:
         for snapshot in snapshots if archiving.CHECK in self._checks else ():
             yield from apply_fix_policy(archiving.long_retired(snapshot, self._now), snapshot)
-        for theme in themes.themes(snapshots, dismissed, self._now) if themes.CHECK in self._checks else ():
-            yield from apply_fix_policy([self._rewriter.theme(theme)], theme.snapshot)
+        if themes.CHECK in self._checks:
+            undone = self._job.dismissed(self._source, "undone")
+            for theme in themes.themes(snapshots, dismissed, undone, self._now):
+                (finding,) = apply_fix_policy([self._rewriter.theme(theme)], theme.snapshot)
+                yield needing_person(finding) if theme.undone else finding
 
-    def _plan(self, findings: Sequence[Finding], snapshots: Sequence[Snapshot]) -> Plan:
+    def _wanted(self, findings: Sequence[Finding]) -> Sequence[Finding]:
+        handled = self._job.attempted | self._job.over_limit
         wanted = [
             finding
             for finding in findings
-            if finding.fix and not finding.fix.needs_person and finding.id not in self._blocked
-            if is_wanted(finding, self._include, likely=self._likely)
+            if finding.fix and not finding.fix.needs_person and finding.id not in handled
+            if is_wanted(finding, self._settings.include, likely=self._settings.likely)
         ]
         wanted.sort(key=lambda finding: (tier_order(finding), _PRECEDENCE.index(finding.check)))
-        planned = plan_of(wanted).findings
-        self._blocked |= self._limit.blocked(planned, snapshots)
-        for warning in self._limit.warnings.values():
-            self._job.warn(warning)
-        return Plan([finding for finding in planned if finding.id not in self._blocked])
+        return plan_of(wanted).findings

@@ -1,8 +1,7 @@
-"""One shard of a run, while it is being done: its clock, its log, and its way to the engine."""
+"""The execution of one shard of a run: it applies fixes, queues findings and records decisions."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from time import monotonic
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -11,30 +10,20 @@ from memtend.engine.apply import apply
 from memtend.engine.workspace import Workspace
 from memtend.history import dismissals, review_queue
 from memtend.history.journal import Journal, fixes_of
-from memtend.model.errors import MemtendError
 from memtend.model.finding import Finding
-from memtend.model.progress import Progress
 from memtend.model.run import Plan, Run, needing_person, was_undone
-from memtend.model.snapshot import Repository
+from memtend.model.snapshot import Repository, Snapshot
 from memtend.model.tasks import LISTED_MEMORIES, Action, Decision, Shard, ShardResult, TaskRun
 from memtend.sources.protocol import Source
 from memtend.store import auditing
 from memtend.store.task_history import TaskHistory
+from memtend.tasks.background import Control
+from memtend.tasks.retirement_limit import OVER_LIMIT, RetirementLimit, for_review
 from memtend.tasks.run_context import RunContext, has_users
 from memtend.text.secrets import mask
 
 if TYPE_CHECKING:
     from memtend.tasks.llm import Llm
-
-_POLL_SECONDS = 0.25
-
-
-class StoppedError(MemtendError):
-    """The run was cancelled, or its time is up."""
-
-
-class LeavingError(Exception):
-    """This worker is shutting down. Its shard is left open, for another to finish."""
 
 
 class Job:
@@ -47,27 +36,16 @@ class Job:
         result: ShardResult,
         sources: Mapping[str, Source],
         workspace: Workspace,
-        show: Progress,
+        control: Control,
     ) -> None:
         self.context, self.history, self.run, self.shard, self.result = context, history, run, shard, result
-        self.sources, self.workspace, self._show = sources, workspace, show
+        self.sources, self.workspace, self._control = sources, workspace, control
         self.request, self.task = run.request, run.request.task
         self.repository = Repository(self.request.repo, named=True) if self.request.repo else None
-        self._poll_at = 0.0
-        self._stopped = False
-
-    def progress(self, doing: str, done: int = 0, total: int = 0) -> None:
-        """Raises StoppedError once the run is to stop."""
-        if not self._stopped and monotonic() >= self._poll_at:
-            self._poll_at = monotonic() + _POLL_SECONDS
-            limit = self.task.timeout_seconds
-            self.result.timed_out = bool(
-                limit and (datetime.now(UTC) - self.run.started_at).total_seconds() > limit
-            )
-            self._stopped = self.result.timed_out or self.history.should_stop(self.run.id)
-        if self._stopped:
-            raise StoppedError("stopped")
-        self._show(doing, done, total)
+        self.progress = control.progress
+        self.attempted: set[str] = set()  # the findings that were given to `apply` and passed the limit
+        self.over_limit: set[str] = set()
+        self._limit = RetirementLimit(datetime.now(UTC))
 
     def llm(self) -> "Llm":
         from memtend.tasks.llm import Llm
@@ -84,7 +62,7 @@ class Job:
     def decision(self, action: Action, finding: Finding, why: str = "") -> Decision:
         summary = f"{finding.fix.summary}. " if finding.fix else ""
         return Decision(
-            action=action,
+            action="would queue" if action == "queued" and self.request.dry_run else action,
             subject=finding.check,
             text=f"{finding.location}: {summary}{finding.message} {mask(why)}".strip(),
             source=finding.source,
@@ -94,10 +72,21 @@ class Job:
             memories=tuple(memory.id for memory in finding.memories[:LISTED_MEMORIES]),
         )
 
-    def complete(self) -> None:
-        """Call it in the transaction of the shard's last decisions, so that a retry repeats none."""
-        self.result.complete = True
-        self.history.save_result(self.run.id, self.shard.number, self.result, done=True)
+    def save_result(self) -> None:
+        self.history.save_result(self.run.id, self.shard.number, self.result, done=self.result.complete)
+
+    def finish(self, findings: Sequence[Finding], *, count_only: bool = False) -> None:
+        """Queue the remaining findings for review, and end the shard."""
+        left = [for_review(f, OVER_LIMIT) if f.id in self.over_limit else f for f in findings]
+        for source in self.sources:
+            self.queue_for_review(source, [finding for finding in left if finding.source == source])
+        with self.history.database.transaction():  # so that a retry repeats no decision
+            if count_only:
+                self.history.add_counts(self.run.id, queued=len(left))
+            else:
+                self.record(self.decision("queued", f) for f in left if f.id not in self.attempted)
+            self.result.complete = True
+            self.save_result()
 
     def warn(self, warning: str) -> None:
         """Every admin reads it, so it may quote no memory."""
@@ -107,10 +96,15 @@ class Job:
     def dismissed(self, source: str, reason: str = "dismissed") -> set[str]:
         return dismissals.read(self.workspace.journals, source, self.sources[source].journal(), reason)
 
-    def apply(self, plan: Plan) -> set[str]:
-        """Make a plan's fixes, or in a dry run list them. Give the ids of those that were made."""
-        plan = self._without_undone(plan)
-        self._poll_at = 0.0
+    def apply(self, findings: Sequence[Finding], snapshots: Sequence[Snapshot]) -> set[str]:
+        """Make fixes up to the retirement limit, or in a dry run list them. Return the ids of those made."""
+        self.over_limit |= self._limit.blocked(findings, snapshots)
+        for warning in self._limit.warnings.values():
+            self.warn(warning)
+        allowed = [finding for finding in findings if finding.id not in self.over_limit]
+        self.attempted.update(finding.id for finding in allowed)
+        plan = self._without_undone(Plan(allowed))
+        self._control.raise_if_stopped()
         self.progress("Fixing")
         if self.request.dry_run or not plan.findings:
             self.record(self.decision("planned", finding) for finding in plan.findings)
@@ -135,8 +129,7 @@ class Job:
             done.update(fixes_of(self.workspace.journals.of(source.journal()).undoable(self.run.id, key)))
         self._settle(done, {})
 
-    def queue_for_review(self, source: str, findings: Sequence[Finding], *, proposals: bool = False) -> None:
-        """Leave findings for review."""
+    def queue_for_review(self, source: str, findings: Sequence[Finding]) -> None:
         if findings and not self.request.dry_run:
             with self.history.database.transaction():
                 if self.history.add_counts(self.run.id):
@@ -146,7 +139,7 @@ class Job:
                     review_queue.put(
                         self.context.database,
                         findings,
-                        run=self.run.id if proposals else None,
+                        run=self.run.id if self.task.prompt else None,
                         owned=has_users(self.sources[source].address),
                         can_archive="archive" in self.sources[source].capabilities.changes,
                     )
@@ -157,9 +150,7 @@ class Job:
         for source in dict.fromkeys(finding.source for finding in plan.findings):
             undone = self.dismissed(source, "undone")
             again = [f for f in plan.findings if f.source == source and was_undone(f, undone)]
-            self.queue_for_review(
-                source, list(map(needing_person, again)), proposals=self.task.prompt is not None
-            )
+            self.queue_for_review(source, list(map(needing_person, again)))
             self.record(self.decision("queued", finding, "It was undone before.") for finding in again)
             blocked.update(finding.id for finding in again)
         return Plan([finding for finding in plan.findings if finding.id not in blocked])

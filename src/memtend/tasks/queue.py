@@ -4,15 +4,14 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
-from threading import Event, Thread
-from typing import Any, Self
+from typing import Any
 
 from sqlalchemy import func, select
 
 from memtend.model.errors import MissingExtraError
 from memtend.model.tasks import TaskRun
 from memtend.store.backends.protocol import driver_of
-from memtend.tasks.job import LeavingError
+from memtend.tasks.background import Background
 from memtend.tasks.runner import Runner, shard_lock
 from memtend.text.log import log
 
@@ -47,12 +46,11 @@ class _RolePool(AsyncConnectionPool[Any]):
 
 
 class Queue:
-    """While it is open, this process takes shards, and puts back those of workers that have died."""
+    """Takes shards until `background` stops, and requeues those of workers that have died."""
 
-    def __init__(self, runner: Runner, patience: float) -> None:
+    def __init__(self, runner: Runner, background: Background, patience: float) -> None:
         self._runner, self._database, self._patience = runner, runner.context.database, patience
-        self._closing = Event()
-        self._thread: Thread | None = None
+        self._background = background
         queue_schema.migrate(self._database)
         with self._database.reading() as connection:
             info = driver_of(connection).info
@@ -69,31 +67,14 @@ class Queue:
                     jobs: list[dict[str, Any]] = [{"run": run.id, "number": number} for number in shards]
                     deferrer.batch_defer(*jobs)
 
-    def ensure_running(self) -> None:
-        """Procrastinate's worker ends when it loses the server."""
-        if not (self._thread and self._thread.is_alive()):
-            self._thread = Thread(target=self._serve, name="memtend-queue", daemon=True)
-            self._thread.start()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._closing.set()
-        if self._thread:
-            self._thread.join()
-
     def _do_shard(self, run: str, number: int) -> None:
-        # A worker that only seemed dead may still be at it.
+        # A worker that only seemed dead may still be working on it.
         with self._database.lock(shard_lock(run, number)):
-            self._runner.do_shard(run, number, self._leave_if_closing)
+            self._runner.do_shard(run, number, self._background.raise_if_stopping)
         self._runner.finish(run)
 
-    def _leave_if_closing(self, doing: str, done: int, total: int) -> None:
-        if self._closing.is_set():
-            raise LeavingError
-
-    def _serve(self) -> None:
+    def serve(self) -> None:
+        """Return when the worker stops, or when Procrastinate loses the server."""
         # psycopg cannot use Windows' default loop.
         try:
             with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:
@@ -121,7 +102,7 @@ class Queue:
                 )
             )
             retrying = asyncio.create_task(self._retry_stalled(app, beat))
-            while not (self._closing.is_set() or worker.done() or retrying.done()):
+            while not (self._background.stopping.is_set() or worker.done() or retrying.done()):
                 await asyncio.sleep(_STOP_POLL_SECONDS)
             for task in (retrying, worker):
                 task.cancel()

@@ -10,7 +10,7 @@ from memtend.engine.recover import recover_all
 from memtend.engine.scan import ScanScope, batched, select_namespaces
 from memtend.history import review_queue, scans
 from memtend.model.access import SHARED
-from memtend.model.errors import MemtendError, NotFoundError, UsageError
+from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.progress import Progress, silent
 from memtend.model.source import Address, Namespace
 from memtend.model.tasks import ScanSummary, Shard, ShardResult, Statistics, TaskRun, TaskStatus
@@ -18,14 +18,14 @@ from memtend.sources.protocol import Source
 from memtend.store import auditing
 from memtend.store.database import BusyError
 from memtend.store.task_history import TaskHistory
+from memtend.tasks.background import EXPECTED_ERRORS, Control, ShutdownError, StoppedError, failure_message
 from memtend.tasks.catalog import SCAN
 from memtend.tasks.check_task import checks_of, run_checks
-from memtend.tasks.job import Job, LeavingError, StoppedError
+from memtend.tasks.job import Job
 from memtend.tasks.path_guard import require_inside
 from memtend.tasks.run_context import RunContext, has_users
 from memtend.tasks.statistics import memories_in, summed
 from memtend.tasks.summary import summary
-from memtend.text.secrets import mask
 
 _WAIT_SECONDS = 0.25
 _SHARD_RECORDS = 20_000
@@ -52,22 +52,21 @@ class Runner:
                 show(f"Waiting for run {blocker.id}", 0, 0)
                 time.sleep(_WAIT_SECONDS)
                 self.history.reap()
-            elif self.begin(waiting, slot):
-                for number in self.history.open_shards(run):
+                continue
+            with self.beginning(waiting, slot) as shards:
+                pass
+            if shards is not None:
+                for number in shards:
                     self.do_shard(run, number, show)
                 self.finish(run)
 
-    def begin(self, run: TaskRun, slot: int) -> bool:
-        with self.beginning(run, slot) as shards:
-            return shards is not None
-
     @contextmanager
     def beginning(self, run: TaskRun, slot: int | None) -> Iterator[list[int] | None]:
-        """Yield the shards' numbers inside the transaction that starts the run, or None if it waits on."""
+        """Yield the shard numbers inside the transaction that starts the run, or None if it is blocked."""
         try:
             shards = self._divide(run, among_workers=slot is None)
-        except (MemtendError, OSError) as error:
-            self.history.finish(run.id, ["waiting"], status="failed", error=mask(str(error)))
+        except EXPECTED_ERRORS as error:
+            self.history.finish(run.id, ["waiting"], status="failed", error=failure_message(error))
             yield None
             return
         with self.history.beginning(run, shards, slot) as begun:
@@ -78,17 +77,19 @@ class Runner:
         if not (taken := self.history.claim_shard(run, number)):
             return
         shard, result, attempt = taken
+        started = self.history.get(run)
+        control = Control(show, lambda: self.history.should_stop(run), started.deadline, _WAIT_SECONDS)
         try:
             if attempt > _MOST_ATTEMPTS:
                 raise UsageError(
                     f"{_MOST_ATTEMPTS} attempts at one shard were cut short. See the workers' logs."
                 )
-            if not self.history.should_stop(run):
-                self._work(self.history.get(run), shard, result, show, again=attempt > 1)
+            control.raise_if_stopped()
+            self._work(started, shard, result, control, again=attempt > 1)
         except StoppedError:
-            pass
-        except (MemtendError, OSError) as error:
-            result.errors.append(mask(str(error)))
+            result.timed_out = control.stopped == "timed out"
+        except EXPECTED_ERRORS as error:
+            result.errors.append(failure_message(error))
         except KeyboardInterrupt:
             self.history.request_cancel(run)
         self.history.save_result(run, number, result, done=True)
@@ -165,12 +166,14 @@ class Runner:
         require_inside(address, run.request)
         return self.context.open(address, run.actor, opened)
 
-    def _work(self, run: TaskRun, shard: Shard, result: ShardResult, show: Progress, *, again: bool) -> None:
+    def _work(
+        self, run: TaskRun, shard: Shard, result: ShardResult, control: Control, *, again: bool
+    ) -> None:
         with ExitStack() as opened:
             wanted = (address for address in run.request.sources if address.key in shard.namespaces)
             sources = {address.key: self._open(address, run, opened) for address in wanted}
             workspace = opened.enter_context(self.context.workspace())
-            job = Job(self.context, self.history, run, shard, result, sources, workspace, show)
+            job = Job(self.context, self.history, run, shard, result, sources, workspace, control)
             if not run.request.dry_run:
                 recover_all(workspace, list(sources.values()))
                 if again:
@@ -182,7 +185,7 @@ class Runner:
                     run_agent(job)
                 else:
                     run_checks(job)
-            except (KeyboardInterrupt, LeavingError):
+            except (KeyboardInterrupt, ShutdownError):
                 if not run.request.dry_run:
                     job.settle_interrupted()
                 raise
@@ -250,7 +253,7 @@ def _ending(run: TaskRun, results: list[ShardResult]) -> tuple[TaskStatus, str |
     if run.stopping and not whole:
         return "cancelled", None
     if any(result.timed_out for result in results):
-        return "timed out", f"It was stopped after {run.request.task.timeout_seconds:,} s."
+        return "timed out", run.request.timeout_message
     return ("failed", errors) if errors else ("completed", None)
 
 

@@ -1,4 +1,4 @@
-"""A run's closing report. It is all statistics, since every admin may read it."""
+"""A run's closing report. It has only counts, since every admin may read it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
@@ -29,7 +29,7 @@ def summary(
             blocks[-1] += _activity(after, today)
     if decided:
         blocks.append(
-            ["Decisions", *(f"  {action:<8} {subject:<18} {n:>7,}" for action, subject, n in decided)]
+            ["Decisions", *(f"  {action:<11} {subject:<15} {n:>7,}" for action, subject, n in decided)]
         )
     if advice := list(_advice(run, [after for _, after in sources.values()])):
         blocks.append(["Recommendations", *(f"  - {line}" for line in advice)])

@@ -33,13 +33,16 @@ class Theme(NamedTuple):
     finding: Finding
     snapshot: Snapshot
     statements: list[str]  # one from each session
+    undone: bool  # a person took it back, so only a person may add it again
 
     def with_text(self, text: str) -> Finding:
         fix = self.finding.fix
         return replace(self.finding, fix=fix and replace(fix, changes=(_note(text),)))
 
 
-def themes(snapshots: Sequence[Snapshot], quiet: Collection[str], now: datetime) -> Iterator[Theme]:
+def themes(
+    snapshots: Sequence[Snapshot], dismissed: Collection[str], undone: Collection[str], now: datetime
+) -> Iterator[Theme]:
     """Namespaces that list the same sessions get one theme between them."""
     sharing = defaultdict(list)
     for snapshot in snapshots:
@@ -60,9 +63,10 @@ def themes(snapshots: Sequence[Snapshot], quiet: Collection[str], now: datetime)
                 group, key=lambda s: (sum(m.session in cluster for m in s.memories), len(s.memories))
             )
             statements = list(cluster.values())
-            # Its id follows one statement, and another may lead the theme next week.
-            if not any(_finding(target, statement, statements).id in quiet for statement in statements):
-                yield Theme(_finding(target, statements[0], statements), target, statements)
+            # A theme's id comes from its first statement, which may be another one in the next run.
+            findings = [_finding(target, statement, statements) for statement in statements]
+            if not any(finding.id in dismissed for finding in findings):
+                yield Theme(findings[0], target, statements, any(f.id in undone for f in findings))
 
 
 def _statements(sessions: Sequence[Session], now: datetime) -> list[tuple[str, str]]:

@@ -80,9 +80,9 @@ def schedule(
 ) -> Response:
     service = request.caller.tasks
     if step == "enable":
-        service.enable(task, cron=cron, timezone=timezone.strip() or None, write=write)
+        service.enable(task, cron=cron, timezone=timezone, write=write)
     elif step == "edit":
-        service.edit(task, cron=cron, timezone=timezone.strip() or None)
+        service.edit(task, cron=cron, timezone=timezone)
     else:
         service.disable(task)
     return request.back(Notice("The schedule is off." if step == "disable" else "The schedule is saved."))

@@ -74,8 +74,9 @@ def status(connection: Connection, default: str) -> EmbeddingStatus:
     first = _JOBS.where(open_jobs).order_by(_JOB.attempts.desc(), _JOB.updated_at).limit(_LISTED)
     return EmbeddingStatus(
         default=default,
-        models=_tally(connection, namespaces.c.model),
-        jobs=dict.fromkeys(("pending", "running", "completed", "failed"), 0) | _tally(connection, _JOB.state),
+        models=_count_by(connection, namespaces.c.model),
+        jobs=dict.fromkeys(("pending", "running", "completed", "failed"), 0)
+        | _count_by(connection, _JOB.state),
         done=total - connection.execute(counting.where(_TO_DO)).scalar_one(),
         total=total,
         unfinished=[EmbeddingJob(**row) for row in connection.execute(first).mappings()],
@@ -110,9 +111,9 @@ def drain(
                 for part in chunks(by_model[m], NAMESPACES_PER_QUERY)
             )
         for model, places in by_model.items():
-            runner = _Runner(database, models, actor, model, done, progress, total)
+            batch = _JobBatch(database, models, actor, model, done, progress, total)
             for part in chunks(places, NAMESPACES_PER_QUERY):
-                if not runner.run(part):
+                if not batch.run(part):
                     break
     return done
 
@@ -139,11 +140,11 @@ def _lacking(
     return [(owner, name, id) for owner, name, id in connection.execute(query)]
 
 
-def _tally(connection: Connection, column: ColumnElement[str]) -> dict[str, int]:
+def _count_by(connection: Connection, column: ColumnElement[str]) -> dict[str, int]:
     return {value: n for value, n in connection.execute(select(column, func.count()).group_by(column))}  # noqa: C416
 
 
-class _Runner:
+class _JobBatch:
     """Runs jobs of one model together, so that small namespaces share batches and transactions."""
 
     def __init__(
@@ -160,13 +161,14 @@ class _Runner:
         self._model, self._done, self._progress, self._total = model, done, progress, total
 
     def run(self, places: Sequence[NamespaceKey]) -> bool:
-        """Say whether the embedder worked."""
+        """Return whether the embedder worked."""
         places = self._start(places)
         error = None
         try:
             for _ in range(_ROUNDS):
                 if places:
                     self._fill(places)
+                    self._report()  # a cancel during the last step must not let a namespace switch
                     places = self._finish(places)
         except ProviderError as failure:
             error = str(failure)
@@ -177,6 +179,9 @@ class _Runner:
                 self._set(connection, places, state="pending", error=error)
                 self._set(connection, places, _JOB.attempts >= MAX_ATTEMPTS, state="failed")
         return error is None
+
+    def _report(self) -> None:
+        self._progress("Embedding", self._done.texts, max(self._total, self._done.texts))
 
     def _start(self, places: Sequence[NamespaceKey]) -> Sequence[NamespaceKey]:
         with self._database.transaction() as connection:
@@ -191,9 +196,11 @@ class _Runner:
         with self._database.reading() as connection:
             ids = sorted(id for _, _, id in _lacking(connection, self._model, places))
         for part in chunks(ids, STEP_TEXTS):
-            self._progress("Embedding", self._done.texts, max(self._total, self._done.texts))
-            with self._database.reading() as connection:
-                rows = read_by(connection, "id", part)
+            self._report()
+            with self._database.reading() as connection:  # a job may have been cancelled meanwhile
+                jobs = select(_JOB.owner, _JOB.namespace).where(self._these(places))
+                live = set(map(tuple, connection.execute(jobs)))
+                rows = [r for r in read_by(connection, "id", part) if (r["owner"], r["namespace"]) in live]
             if rows:
                 made = self._models.embed(self._model, [row["text"] for row in rows])
                 self._store(
@@ -226,7 +233,7 @@ class _Runner:
         self._done.texts += len(rows)
 
     def _finish(self, places: Sequence[NamespaceKey]) -> Sequence[NamespaceKey]:
-        """With the owners' writers held off, complete the jobs that lack nothing. Give the others."""
+        """With the owners' writers locked out, complete the jobs that lack no vector. Return the others."""
         with writing(self._database, self._actor, all_rows=True) as writer:
             connection = writer.connection
             used = self._claim(writer, places)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 
 from memtend.model.chunking import chunks
 from memtend.model.upkeep import ReembedPlan
@@ -45,13 +45,11 @@ def plan(database: Database, request: Request) -> ReembedPlan:
 
 def schedule(writer: Writer, request: Request) -> None:
     connection = writer.connection
-    in_scope = within(namespaces.c.name, request.names)
-    for owner in sorted(connection.scalars(select(namespaces.c.owner).where(in_scope).distinct())):
-        writer.lock_owner(owner)
+    _claim_owners(writer, request.names)
     for model, swap in request.swaps.items():
         _drop_swapped(writer, model, swap, request.names)
     if request.model:
-        _aim_at(writer, request.model, request.names)
+        _set_target(writer, request.model, request.names)
     job = embedding_jobs.c
     failed = embedding_jobs.update().where(job.state != "completed", within(job.namespace, request.names))
     connection.execute(failed.values(state="pending", attempts=0))
@@ -62,12 +60,32 @@ def schedule(writer: Writer, request: Request) -> None:
             connection.execute(this.values(redone_to=func.coalesce(job.redone_to, "")))
 
 
+def cancel(writer: Writer, names: Sequence[str]) -> None:
+    """Withdraw the unfinished jobs. A namespace that has not switched yet keeps its model."""
+    _claim_owners(writer, names)
+    job = embedding_jobs.c
+    target = select(_target(None)).where(namespaces.c.owner == job.owner, namespaces.c.name == job.namespace)
+    unfinished = (
+        job.state != "completed",
+        within(job.namespace, names),
+        job.model == target.scalar_subquery(),
+    )
+    writer.connection.execute(embedding_jobs.delete().where(*unfinished))
+    _set_target(writer, namespaces.c.model, names)
+
+
+def _claim_owners(writer: Writer, names: Sequence[str]) -> None:
+    owners = select(namespaces.c.owner).where(within(namespaces.c.name, names)).distinct()
+    for owner in sorted(writer.connection.scalars(owners)):
+        writer.lock_owner(owner)
+
+
 def _target(model: str | None) -> Any:
     return func.coalesce(model, namespaces.c.pending_model, namespaces.c.model)
 
 
 def _work(database: Database, request: Request) -> list[tuple[NamespaceKey, str, bool, int]]:
-    """Give each job's place and model, whether it switches, and how many texts it embeds."""
+    """Return each job's place and model, whether it switches, and how many texts it embeds."""
     target, place = _target(request.model), (namespaces.c.owner, namespaces.c.name)
     wanted = INDEXED if request.force else lacks(target) | (INDEXED & target.in_(request.swaps))
     texts = select(func.count()).select_from(memories).where(OF_NAMESPACE, wanted).scalar_subquery()
@@ -80,8 +98,8 @@ def _work(database: Database, request: Request) -> list[tuple[NamespaceKey, str,
         ]
 
 
-def _aim_at(writer: Writer, model: str, names: Sequence[str]) -> None:
-    """From now on, writes get this model's vectors too. A move to any other is called off."""
+def _set_target(writer: Writer, model: str | ColumnElement[str], names: Sequence[str]) -> None:
+    """From now on, writes get this model's vectors too. A move to any other is cancelled."""
     connection, in_scope = writer.connection, within(namespaces.c.name, names)
     moving = select(namespaces).where(in_scope, namespaces.c.pending_model != model)
     abandoned: dict[str, list[NamespaceKey]] = {}

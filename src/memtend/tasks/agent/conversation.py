@@ -9,7 +9,6 @@ import msgspec
 
 from memtend.model.access import SHARED
 from memtend.model.errors import ProviderError, UsageError
-from memtend.model.run import Plan
 from memtend.model.snapshot import Snapshot
 from memtend.model.suggestions import unknown
 from memtend.model.tasks import Action, Decision
@@ -19,7 +18,6 @@ from memtend.tasks.agent.tools import ToolContext, schema_of, tools
 from memtend.tasks.agent.view import SCHEMA, MemoryView, masked_snapshots
 from memtend.tasks.job import Job
 from memtend.tasks.llm import Chat, Llm, ToolCall
-from memtend.tasks.retirement_limit import OVER_LIMIT, RetirementLimit, for_review
 from memtend.tasks.run_context import has_users
 from memtend.tasks.statistics import statistics_of
 from memtend.text.display import one_line
@@ -44,7 +42,7 @@ def run_agent(job: Job) -> None:
     snapshots = masked_snapshots(job)
     for key in job.sources:
         job.result.before.setdefault(key, statistics_of((s for s in snapshots if s.source == key), (), now))
-    job.history.save_result(job.run.id, job.shard.number, job.result, done=False)
+    job.save_result()
     with closing(MemoryView(snapshots, job.progress)) as view, job.llm() as llm:
         proposals = Proposals(view, Judge(job.workspace.cache), job.task.name)
         _Conversation(job, ToolContext(view, _files(job, snapshots), proposals), snapshots).run(llm)
@@ -55,28 +53,17 @@ def run_agent(job: Job) -> None:
         for f in proposed
         if not f.fix
     )
-    limit = RetirementLimit(now)
     # A model's word makes no fix safe, so write access is the grant of an agent's likely fixes.
     allowed = [f for f in proposed if job.request.write and f.fix and f.fix.likely and not f.fix.needs_person]
-    blocked = limit.blocked(allowed, snapshots)
-    for warning in limit.warnings.values():
-        job.warn(warning)
-    planned = {finding.id: finding for finding in allowed if finding.id not in blocked}
-    if job.apply(Plan(list(planned.values()))):
+    if job.apply(allowed, snapshots):
         snapshots = masked_snapshots(job)
-    left = [
-        for_review(f, OVER_LIMIT) if f.id in blocked else f for f in proposed if f.fix and f.id not in planned
-    ]
     for key in job.sources:
         job.result.after[key] = statistics_of((s for s in snapshots if s.source == key), (), now)
-        job.queue_for_review(key, [finding for finding in left if finding.source == key], proposals=True)
-    with job.history.database.transaction():
-        job.record(job.decision("queued", finding) for finding in left)
-        job.complete()
+    job.finish([finding for finding in proposed if finding.fix and finding.id not in job.attempted])
 
 
 def _files(job: Job, snapshots: list[Snapshot]) -> RepositoryFiles:
-    """The sources' own files stay closed, as they hold what the view leaves out."""
+    """The sources' own files are hidden, as they contain what the view leaves out."""
     roots = {snapshot.repository.root for snapshot in snapshots if snapshot.repository}
     root = job.request.repo or (roots.pop() if len(roots) == 1 else job.request.project)
     # A home folder kept in git is no project, and holds every credential that the user has.
@@ -95,7 +82,7 @@ class _Conversation:
         self._source = next(iter(job.sources)) if len(job.sources) == 1 else ""
 
     def run(self, llm: Llm) -> None:
-        """Return only if the model ends of its own accord, with a report."""
+        """Return only if the model ends the conversation itself, with a report."""
         prompt, turns = str(self._job.task.prompt), self._job.task.max_turns
         offered = tools("oak_" if re.search(r"\boak_[a-z]", prompt) else "ci_")
         described = [(name, tool.__doc__ or "", schema_of(tool)) for name, tool in offered.items()]
