@@ -77,6 +77,26 @@ def test_a_dismissal_holds_at_the_terminal_too_and_can_be_taken_back(store):
     assert (reviews.ids(), len(api.check(notes).findings)) == (ids, 1)
 
 
+@pytest.mark.parametrize("is_queued", [True, False])
+def test_only_its_owner_lists_and_restores_a_members_dismissal(mem, is_queued):
+    first, second = (mem.acting_as(Actor(name, "member")) for name in ("one", "two"))
+    ids, maintenance = fill(first, BRANCHES), Maintenance(mem)
+    mine, theirs = Reviews(maintenance, first), Reviews(maintenance, second)
+    Tasks(maintenance).run("scan")
+    (id,) = mine.dismiss(mine.ids())
+    if not is_queued:
+        first.forget(ids[0])
+    Tasks(maintenance).run("scan")
+    assert (mine.ids(dismissed=True), theirs.ids(dismissed=True)) == ([id] * is_queued, [])
+    with pytest.raises(NotFoundError):
+        theirs.restore(id)
+    mine.restore(id)
+    if not is_queued:
+        first.restore(ids[0])
+        Tasks(maintenance).run("scan")
+    assert mine.ids() == [id]
+
+
 def test_a_redaction_needs_its_own_confirmation(store):
     note, secret = next(iter(credentials(4).values()))
     notes = notes_file([note])

@@ -199,9 +199,9 @@ def _remaining_copies(
     if request.kind == "memories":
         texts = {row["text"].strip() for row in rows}
         with database.reading() as connection:
-            for twin in read_by(connection, "content", {row["content"] for row in rows}):
-                if twin["owner"] in actor.reads:
-                    named.append(f"the memory {twin['id']}, which has the same text")
+            for copy in read_by(connection, "content", {row["content"] for row in rows}):
+                if copy["owner"] in actor.reads:
+                    named.append(f"the memory {copy['id']}, which has the same text")
             for session in connection.execute(select(sessions).where(sessions.c.owner.in_(actor.reads))):
                 if any(text in f"{session.title}\n{session.summary}" for text in texts):
                     named.append(f"the summary of session {session.id}")
