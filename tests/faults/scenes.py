@@ -356,7 +356,7 @@ class Copy:
 
     def work(self, begin):
         begin()
-        [copy] = reembed_collection(load_settings(), str(self.target.location), self.embedder)
+        [copy] = reembed_collection(load_settings(), str(self.target.location), self.embedder, batch_size=5)
         return copy
 
     def verify(self):

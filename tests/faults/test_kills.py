@@ -13,7 +13,6 @@ import pytest
 
 import memtend
 from memtend.service.maintenance import Maintenance
-from memtend.sources.databases import copying
 from memtend.store.upkeep import jobs
 from tests.faults import scenes as s
 from tests.faults.killing import before_each_commit, interrupt, on_each_write
@@ -54,7 +53,6 @@ def watched(scene, target, step, tell):
 @pytest.mark.parametrize(("work", "kind"), SCENES, ids=lambda part: part.__name__)
 def test_nothing_is_lost_or_left_half_done(work, kind, tmp_path_factory, monkeypatch, request):
     monkeypatch.setattr(jobs, "STEP_TEXTS", 4)
-    monkeypatch.setattr(copying, "_BATCH", 5)
     chance, found = random.Random(request.node.name), Counter()
     steps = 0  # the first round is not killed, and counts them
     while found.total() < POINTS:

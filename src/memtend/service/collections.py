@@ -39,6 +39,7 @@ def reembed_collection(
     embedder: Embedder,
     options: SourceOptions = SourceOptions(),  # noqa: B008 (it is frozen)
     progress: Progress = silent,
+    batch_size: int = 1000,
 ) -> list[Copy]:
     """Copy each collection at a path or URL under this model. Run it again to resume."""
     with ExitStack() as opened:
@@ -49,14 +50,19 @@ def reembed_collection(
         width = len(embedder.embed(["width"])[0])
         copies = {(s.address.location, _new_name(s.memories.name, embedder.name)) for s in sources}
         return [
-            _copy_source(Path(settings.home) / "copying", source, embedder, width, progress)
+            _copy_source(Path(settings.home) / "copying", source, embedder, width, progress, batch_size)
             for source in sources
             if (source.address.location, source.memories.name) not in copies
         ]
 
 
 def _copy_source(
-    markers: Path, source: CollectionSource, embedder: Embedder, width: int, progress: Progress
+    markers: Path,
+    source: CollectionSource,
+    embedder: Embedder,
+    width: int,
+    progress: Progress,
+    batch_size: int,
 ) -> Copy:
     name = _new_name(source.memories.name, embedder.name)
     # It exists while the copy is unfinished. A finished one may be in use, and is never written to again.
@@ -66,7 +72,7 @@ def _copy_source(
         markers.mkdir(mode=0o700, parents=True, exist_ok=True)
         marker.touch()
     done = [
-        _copy(old, name + suffix, text_of, embedder, width, progress, may_write=marker.exists())
+        _copy(old, name + suffix, text_of, embedder, width, progress, batch_size, may_write=marker.exists())
         for suffix, old, text_of in source.embedded_collections()
     ]
     marker.unlink(missing_ok=True)
@@ -89,6 +95,7 @@ def _copy(
     embedder: Embedder,
     width: int,
     progress: Progress,
+    batch_size: int,
     *,
     may_write: bool,
 ) -> tuple[Copier, int]:
@@ -101,7 +108,7 @@ def _copy(
             raise taken
         with old.host.lock():
             old.create_like(name, width)
-    copier, written = Copier(old, old.sibling(name), text_of, embedder, width), 0
+    copier, written = Copier(old, old.sibling(name), text_of, embedder, width, batch_size), 0
     for _ in range(_PASSES + 1):
         if not (ids := copier.differences()):
             copier.spot_check()

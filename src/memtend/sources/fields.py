@@ -22,8 +22,6 @@ FieldPath = tuple[str, ...]  # a key, or the keys that lead into nested objects
 Place = tuple[str, str]  # namespace, owner
 
 _EMPTY: tuple[object, ...] = (None, "", [], {})
-_NO = frozenset({"false", "0", "0.0", "no", "n", "f", "null", "none"})
-_NO_TIME = frozenset({"", "0", "-", "null", "none", "never", "n/a", "na", "nan", "nat", "infinity"})
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SHAPES_KEPT = 4096
 
@@ -48,17 +46,10 @@ class Fields:
     """Reads the records of one source. `overrides` is --map: `text=a+b` joins, `a.b` goes inside."""
 
     def __init__(self, overrides: Mapping[str, str] | None = None, *, day_first: bool | None = None) -> None:
-        self._overrides = {
-            _known_key(key): [plain(name) for name in field.split("+")]
-            for key, field in (overrides or {}).items()
-        }
         self._spelled = {_known_key(key): field for key, field in (overrides or {}).items()}
-        self._nests = names.NESTS | {
-            plain(name.split(".")[0])
-            for field in self._spelled.values()
-            for name in field.split("+")
-            if "." in name
-        }
+        self._overrides = {key: list(map(plain, field.split("+"))) for key, field in self._spelled.items()}
+        mapped = [name for field in self._spelled.values() for name in field.split("+")]
+        self._nests = names.CONTAINERS | {plain(name.split(".")[0]) for name in mapped if "." in name}
         self._shapes: dict[tuple[Any, ...], _Shape] = {}
         self._nested: dict[tuple[str, ...], list[str]] = {}
         self._unmatched = set(self._overrides)
@@ -111,9 +102,8 @@ class Fields:
             return None
         stored = flat[shape.vectors[0]]
         try:
-            return array(
-                "f", map(float, stored.strip("[] ").split(",")) if isinstance(stored, str) else stored
-            )
+            numbers = map(float, stored.strip("[] ").split(",")) if isinstance(stored, str) else stored
+            return array("f", numbers)
         except (TypeError, ValueError):
             return None
 
@@ -151,9 +141,8 @@ class Fields:
         for key, meaning in (*shape.known, *shape.times):
             if value := values.get(meaning):
                 if isinstance(value, datetime):
-                    value = (
-                        int(value.timestamp()) if isinstance(flat[key], int | float) else value.isoformat()
-                    )
+                    is_epoch = isinstance(flat[key], int | float)
+                    value = int(value.timestamp()) if is_epoch else value.isoformat()
                 elif isinstance(value, tuple):
                     value = ",".join(value) if isinstance(flat[key], str) else list(value)
                 new[_path(key)] = value
@@ -208,7 +197,7 @@ class Fields:
     def _shape(self, keys: tuple[Any, ...], *, note: bool = True) -> _Shape:
         by_name: dict[str, list[Any]] = {}
         for key in sorted(keys, key=lambda key: len(_path(key))):
-            for name in dict.fromkeys((plain(_path(key)[-1]), plain("".join(_path(key))))):
+            for name in dict.fromkeys((_last_name(key), plain("".join(_path(key))))):
                 by_name.setdefault(name, []).append(key)
 
         def named(wanted: Iterable[str]) -> list[Any]:
@@ -223,19 +212,17 @@ class Fields:
         if "text" in mapped:
             texts, sequels = found.pop("text"), mapped["text"][1:]
         else:
-            sequels = named(names.SEQUELS)
+            sequels = named(names.DETAILS)
             texts = found.pop("text") + (named(names.TITLES) if sequels else [])
         scopes, owners, vectors = found.pop("namespace"), found.pop("owner"), found.pop("vector")
-        if "namespace" in mapped:  # naming one wall takes down no other
+        if "namespace" in mapped:  # mapping one field does not merge what the usual ones keep apart
             scopes = scopes + [key for key in named(names.USUAL["namespace"]) if key not in taken]
-        anonymous = not owners and all(plain(_path(key)[-1]) in names.IMPERSONAL for key in scopes)
+        anonymous = not owners and all(_last_name(key) in names.IMPERSONAL for key in scopes)
         if anonymous and "id" not in mapped:  # it may be the user's
-            found["id"] = [key for key in found["id"] if plain(_path(key)[-1]) != "uid"]
+            found["id"] = [key for key in found["id"] if _last_name(key) != "uid"]
         if "created_at" not in mapped:
-            made = found["created_at"]
-            found["created_at"] = [k for k in made if plain(_path(k)[-1]) not in names.VAGUE_TIMES] or made[
-                :1
-            ]
+            specific = [key for key in found["created_at"] if _last_name(key) not in names.EVENT_TIMES]
+            found["created_at"] = specific or found["created_at"][:1]
         times = [(key, meaning) for meaning in names.TIMES for key in reversed(found.pop(meaning))]
         known = [(held[0], meaning) for meaning, held in found.items() if held]
         used = {*scopes, *owners, *vectors, *named(names.DERIVED), *(key for key, _ in (*times, *known))}
@@ -286,6 +273,11 @@ class Fields:
         return time
 
 
+def nested_in(prefix: str, place: Place) -> Place:
+    """A record's place below the namespace that its position in the source gives it."""
+    return prefix if place[0] == DEFAULT_NAMESPACE else f"{prefix}/{place[0]}", place[1]
+
+
 def _take(meaning: str, value: Any, given: dict[str, Any]) -> bool:
     """Set a Memory field from a value, or say that the value is not of the kind that it holds."""
     if meaning == "tags":
@@ -302,10 +294,10 @@ def _take(meaning: str, value: Any, given: dict[str, Any]) -> bool:
             return False
         given.update(status)
     elif meaning in ("deleted", "archived"):
-        if str(value).strip().lower() not in _NO:
+        if str(value).strip().lower() not in names.FALSE_VALUES:
             given[meaning] = True
     elif meaning == "successor":
-        if str(value).strip().lower() not in _NO:
+        if str(value).strip().lower() not in names.FALSE_VALUES:
             given["successor"] = str(value)
             if given["successor"] != given["id"]:
                 given["status"] = "superseded"
@@ -322,7 +314,7 @@ def _known_key(key: str) -> str:
 
 
 def _should_be_time(spelled: str) -> bool:
-    return spelled.lower() not in _NO_TIME and not spelled.startswith(("0001-", "9999-"))
+    return spelled.lower() not in names.NO_TIME_VALUES and not spelled.startswith(("0001-", "9999-"))
 
 
 def _is_text(value: object) -> bool:
@@ -331,6 +323,10 @@ def _is_text(value: object) -> bool:
 
 def _path(key: Any) -> FieldPath:
     return key if isinstance(key, tuple) else (key,)
+
+
+def _last_name(key: Any) -> str:
+    return plain(_path(key)[-1])
 
 
 def _name(key: Any, flat: Mapping[Any, Any]) -> str:

@@ -13,12 +13,11 @@ def usual_width(vectors: Iterable[Any]) -> int | None:
 
 
 def stacked(vectors: Sequence[Any], width: int | None = None) -> Any:
-    """Snapshot.vectors, from each memory's vector or None. Odd ones out become zeros."""
+    """Snapshot.vectors, from each memory's vector or None. One of another width becomes zeros."""
     if not (width := width or usual_width(vectors)):
         return None
-    if width * len(vectors) > _MOST_EMPTY_CELLS and 2 * sum(v is None or not len(v) for v in vectors) > len(
-        vectors
-    ):
+    is_large = width * len(vectors) > _MOST_EMPTY_CELLS
+    if is_large and 2 * sum(v is None or not len(v) for v in vectors) > len(vectors):
         return None  # a few long vectors must not claim a row for every memory
     import numpy as np
 

@@ -1,8 +1,11 @@
 """Chroma and Qdrant collections of no known tool."""
 
 import datetime
+import os
 import pickle
 import shutil
+import subprocess
+import sys
 import uuid
 from http.server import BaseHTTPRequestHandler
 
@@ -35,7 +38,9 @@ def queried(built):
 
 
 def reembed(built, embedder):
-    return reembed_collection(load_settings(), str(built.location), embedder, SourceOptions(**built.options))
+    return reembed_collection(
+        load_settings(), str(built.location), embedder, SourceOptions(**built.options), batch_size=10
+    )
 
 
 @pytest.mark.parametrize("kind", ["chroma_folder", "chroma_server"])
@@ -104,12 +109,29 @@ def test_a_secret_outside_the_text_needs_no_embedder(tmp_path):
         tmp_path, "notes", ["a"], tools.embed([FACT]), documents=[FACT], metadatas=[{"how": [NOTE]}]
     )
     assert memtend.fix(tmp_path, include="secret").outcome.done
+    # Before the query, whose client writes bytes of this process's heap into the index's unused rows.
+    assert not [path for path, data in files_of(tmp_path).items() if SECRET.encode() in data]
     assert queried(Built(tmp_path, {"table": "notes"}))[0][:3] == (
         FACT,
         "a",
         {"how": ["export GH_TOKEN=REDACTED"]},
     )
-    assert not [path for path, data in files_of(tmp_path).items() if SECRET.encode() in data]
+
+
+def test_a_fix_leaves_no_heap_memory_in_chromas_unused_index_rows(tmp_path):
+    """With MALLOC_PERTURB_, glibc fills new memory with a pattern, so every such byte would show."""
+    chroma_collection(tmp_path, "other", ["a"], tools.embed([OTHER]), documents=[OTHER])
+    [untouched] = tmp_path.glob("*/data_level0.bin")
+    untouched.write_bytes(SECRET.encode().ljust(untouched.stat().st_size, b"\0"))
+    labels = [{"how": NOTE}]
+    chroma_collection(tmp_path, "notes", ["a"], tools.embed([FACT]), documents=[FACT], metadatas=labels)
+    script = "import sys, memtend; assert memtend.fix(sys.argv[1], include='secret').outcome.done"
+    subprocess.run(
+        [sys.executable, "-c", script, tmp_path], env=os.environ | {"MALLOC_PERTURB_": "90"}, check=True
+    )
+    # So few records are still in the write queue, and no row of either index is in use.
+    files = [*tmp_path.glob("*/data_level0.bin"), *tmp_path.glob("*/length.bin")]
+    assert [path.read_bytes().strip(b"\0") for path in files] == [b""] * 4
 
 
 def test_another_model_than_the_stores_is_refused(build, endpoint, tmp_path):
@@ -191,8 +213,7 @@ class Tiring(WordEmbedder):
 
 
 @pytest.mark.parametrize("kind", ["chroma_folder", "chroma_server", "qdrant_folder", "table_postgres"])
-def test_a_stopped_copy_resumes_and_a_finished_one_is_never_overwritten(kind, build, monkeypatch):
-    monkeypatch.setattr("memtend.sources.databases.copying._BATCH", 10)
+def test_a_stopped_copy_resumes_and_a_finished_one_is_never_overwritten(kind, build):
     built = build(kind, [f"Shelf {number} is empty." for number in range(25)])
 
     def contents(options):

@@ -254,10 +254,7 @@ LINES += ["```", "  ```", "<!--", "x -->", "<div>", "> q", "[a]:", "`code`", "-"
 @settings(max_examples=400)
 @given(st.lists(st.sampled_from(LINES), max_size=14))
 def test_hiding_plain_lines_from_the_parser_changes_no_block(lines):
-    quick = blocks.blocks_of(lines, 0, "n.md")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(blocks, "_telling", lambda lines, first: range(first, len(lines)))
-        assert quick == blocks.blocks_of(lines, 0, "n.md")
+    assert blocks.blocks_of(lines, 0, "n.md") == blocks.blocks_of(lines, 0, "n.md", parse_every_line=True)
 
 
 def test_endless_nesting_is_refused(tmp_path):

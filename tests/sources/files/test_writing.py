@@ -171,9 +171,7 @@ def test_a_named_symlink_and_the_mode_are_kept(tmp_path):
 
 @given(st.lists(st.integers(0, 12)), st.lists(st.integers(0, 12)), st.sampled_from([0, 1 << 26]))
 def test_an_alignment_pairs_equal_items_in_order(old, new, exact_cells):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("memtend.sources.files.align._EXACT_CELLS", exact_cells)
-        pairs = sorted(align(old, new).items())
+    pairs = sorted(align(old, new, exact_cells).items())
     assert all(old[i] == new[j] for i, j in pairs)
     assert [j for _, j in pairs] == sorted({j for _, j in pairs})
     assert bool(pairs) == bool(set(old) & set(new))

@@ -11,11 +11,10 @@ from memtend.model.fix import Retire
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Address, Capabilities, Edit, Image
-from memtend.sources.databases.collection import Json, StoredRecord
+from memtend.sources.databases.collection import Json, StoredRecord, id_in
 from memtend.sources.databases.columns import Column
 from memtend.sources.databases.source import CollectionSource
 from memtend.sources.databases.table import ROWID, Table
-from memtend.sources.databases.units import MEMORY, id_in, unit
 from memtend.sources.draft import Draft
 from memtend.sources.field_names import plain
 from memtend.sources.fields import Place
@@ -30,9 +29,8 @@ class TableSource(CollectionSource):
         mapped = {plain(key): columns.get(plain(field)) for key, field in address.options.map.items()}
         self._marks = {key: column for key in _MARKS if (column := mapped.get(key))}
         self._successor, self._changed_at = mapped.get("successor"), mapped.get("statuschangedat")
-        if (status := self._marks.get("status")) and any(
-            kind in status.type for kind in ("bool", "int", "time")
-        ):
+        status = self._marks.get("status")
+        if status and any(kind in status.type for kind in ("bool", "int", "time")):
             raise UsageError(
                 f"--map status={status.name}: a status is a word, and this column is {status.type}."
                 f" If it marks rows that are out of use, write --map deleted={status.name}."
@@ -55,7 +53,7 @@ class TableSource(CollectionSource):
         return id if len(self._table.keys) == 1 else "0"
 
     def _identified(self, memory: Memory, id: str) -> Memory:
-        """A serial key is no content that a copy would lose, though one column of several may be a wall."""
+        """A serial key is not content. One column of a longer key may be, as it can name a namespace."""
         key, *others = self._table.keys
         if others or key.name not in memory.metadata:
             return memory
@@ -88,8 +86,7 @@ class TableSource(CollectionSource):
             values[self._successor.name] = int(change.successor.id) if is_number else change.successor.id
         if self._changed_at:
             values[self._changed_at.name] = self._now(self._changed_at)
-        image = self._present(draft, id)
-        draft[unit(MEMORY, id)] = image | {"fields": image["fields"] | values}
+        self._set(draft, id, **values)
 
     def _mark(self, column: Column) -> Any:
         if plain(column.name).endswith("at") or "time" in column.type or "date" in column.type:

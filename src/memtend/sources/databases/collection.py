@@ -14,6 +14,7 @@ from memtend.model.source import Image
 from memtend.model.suggestions import unknown
 
 Json: TypeAlias = dict[str, Any]
+MEMORY = "memory"  # the part of a source that holds its memories
 
 
 class StoredRecord(Struct, frozen=True, gc=False):
@@ -137,3 +138,16 @@ def chosen_names(names: list[str], wanted: str | None, noun: str) -> list[str]:
         if matches := [name for name in names if name.lower() == spelling.lower()]:
             return [spelling if spelling in matches else matches[0]]
     raise unknown(noun, wanted, names)
+
+
+def unit(part: str, id: str) -> str:
+    """A unit is named by the part of the source that holds it, and its id there."""
+    return f"{part}/{id}"
+
+
+def part_of(unit: str) -> str:
+    return unit.partition("/")[0]
+
+
+def id_in(unit: str) -> str:
+    return unit.partition("/")[2]

@@ -11,7 +11,6 @@ from memtend.sources.databases.collection import Collection, Json, StoredRecord,
 from memtend.sources.databases.vectors import by_one_model
 from memtend.text.embedders import Embedder
 
-_BATCH = 1000
 _SPOT_CHECKS = 8
 
 Text = Callable[[str, Json], str]
@@ -21,11 +20,11 @@ class Copier:
     """What is still to do is worked out by comparing the two, so a stopped copy needs no bookmark."""
 
     def __init__(
-        self, old: Collection, new: Collection, text_of: Text, embedder: Embedder, width: int
+        self, old: Collection, new: Collection, text_of: Text, embedder: Embedder, width: int, batch_size: int
     ) -> None:
         self._old, self._new, self._text_of, self._embedder, self._width = old, new, text_of, embedder, width
         self.ids: list[str] = []
-        self.without_text = 0
+        self.without_text, self._batch_size = 0, batch_size
 
     def differences(self) -> list[str]:
         """The ids of the records that the copy lacks, holds otherwise, or should not hold."""
@@ -35,11 +34,11 @@ class Copier:
                 f"{len(unreadable)} records of {self._old.name} cannot be read, so no copy would be whole."
             )
         ids = sorted({*self.ids, *(id for id, _ in self._new.scan())})
-        return [id for page in chunks(ids, _BATCH) for id in self._differing(page)]
+        return [id for page in chunks(ids, self._batch_size) for id in self._differing(page)]
 
     def copy(self, ids: Sequence[str]) -> Iterator[int]:
         """Bring these records in step, giving the size of each batch as it is written."""
-        for page in chunks(ids, _BATCH):
+        for page in chunks(ids, self._batch_size):
             records = self._old.get(page)
             texts = {id: text for id, record in records.items() if (text := self._text_of(id, record.fields))}
             fresh = dict(zip(texts, self._embedder.embed(list(texts.values())), strict=True)) if texts else {}

@@ -13,15 +13,13 @@ from memtend.model.errors import ChangedError
 from memtend.model.fix import RepairIndex
 from memtend.model.index import Index, IndexEntry
 from memtend.model.memory import Memory
-from memtend.model.source import DEFAULT_NAMESPACE, Address
+from memtend.model.source import Address
 from memtend.sources.databases import vectors
-from memtend.sources.databases.collection import Json, StoredRecord
-from memtend.sources.databases.reading import LEFT_BEHIND
+from memtend.sources.databases.collection import MEMORY, Json, StoredRecord, unit
 from memtend.sources.databases.source import CollectionSource, UnembeddableError
 from memtend.sources.databases.table import PayloadTable, SqlHost, Table
-from memtend.sources.databases.units import MEMORY, unit
 from memtend.sources.draft import Draft
-from memtend.sources.fields import Place
+from memtend.sources.fields import Place, nested_in
 from memtend.text.dates import parse_time
 
 _VECTOR = "vector"
@@ -48,7 +46,6 @@ class LangGraphSource(CollectionSource):
         self._index = Table(sql, f"{table}_vectors", vector="embedding") if indexed else None
         self._items = _Items(sql, table, "value")
         super().__init__(address, self._items, {_VECTOR: self._index})
-        self._strays: dict[Place, list[str]] = {}
         self._embedded_fields: dict[str, list[str]] = {}
 
     @property
@@ -56,7 +53,7 @@ class LangGraphSource(CollectionSource):
         return self._index is not None
 
     def _place(self, id: str, fields: Json) -> Place:
-        return _within(fields["prefix"], super()._place(id, fields))
+        return nested_in(fields["prefix"], super()._place(id, fields))
 
     def _location(self, id: str) -> str:
         return "/".join(json.loads(id))
@@ -64,19 +61,11 @@ class LangGraphSource(CollectionSource):
     def _read(self, id: str, fields: Json) -> tuple[Memory | None, Place]:
         memory, place = super()._read(id, fields)
         if memory:
-            key = fields["key"]
-            times = {
-                name: parse_time(fields.get(name)) for name in ("created_at", "updated_at", "expires_at")
-            }
             # A date in the value is the application's own, and says more than the row's.
-            dated = memory.stated_at is not None
-            times = {
-                k: v
-                for k, v in times.items()
-                if getattr(memory, k) is None and (k == "expires_at" or not dated)
-            }
-            memory = replace(memory, id=key, **times)
-        return memory, _within(fields["prefix"], place)
+            names = ("expires_at",) if memory.stated_at else ("created_at", "updated_at", "expires_at")
+            times = {name: parse_time(fields.get(name)) for name in names if getattr(memory, name) is None}
+            memory = replace(memory, id=fields["key"], **times)
+        return memory, nested_in(fields["prefix"], place)
 
     def _key(self, id: str, fields: Json) -> str:
         return str(fields["key"])
@@ -84,13 +73,8 @@ class LangGraphSource(CollectionSource):
     def _survey(self) -> dict[Place, list[str]]:
         indexed = {_item_of(id) for id in self._index.ids()} if self._index else set()
         members = super()._survey()
-        self._strays = {}
-        for id in sorted(indexed.difference(*members.values())):
-            prefix = json.loads(id)[0]
-            self._strays.setdefault(
-                (prefix if (prefix, "") in members else prefix + LEFT_BEHIND, ""), []
-            ).append(id)
-        return {place: [] for place in self._strays} | members
+        gone = sorted(indexed.difference(*members.values()))
+        return self._with_dangling(members, {id: (json.loads(id)[0], "") for id in gone})
 
     def _load(self, ids: Sequence[str]) -> dict[str, StoredRecord]:
         """Each item with the vectors of its fields."""
@@ -110,7 +94,7 @@ class LangGraphSource(CollectionSource):
             return []
         width = self._index.width or width
         in_use = {field for record in records.values() for field in record.vectors}
-        entries = list(map(IndexEntry, self._strays.get(place, ())))
+        entries = list(map(IndexEntry, self._dangling.get(place, ())))
         expected: dict[str, str | None] = {}
         for id, record in records.items():
             if own := [vectors.entry(id, vector) for vector in record.vectors.values()]:
@@ -155,7 +139,7 @@ class LangGraphSource(CollectionSource):
         self._embed_again(draft, id, fields, unless_as_in=image["fields"])
         now = datetime.now(UTC).replace(microsecond=0)
         stamp = f"{now:%Y-%m-%d %H:%M:%S}" if self._items.host.path else now.isoformat()
-        draft[unit(MEMORY, id)] = image | {"fields": fields | {"updated_at": stamp}}
+        self._set(draft, id, **fields | {"updated_at": stamp})
 
     def _repair(self, draft: Draft, change: RepairIndex) -> None:
         if (item := draft[unit(MEMORY, change.entry)]) is None:
@@ -196,11 +180,6 @@ class LangGraphSource(CollectionSource):
         if isinstance(value, dict | list):
             return json.dumps(value, sort_keys=True, ensure_ascii=False)
         return None if value is None else str(value)
-
-
-def _within(prefix: str, place: Place) -> Place:
-    """A user named in the value is a wall inside the prefix."""
-    return prefix if place[0] == DEFAULT_NAMESPACE else f"{prefix}/{place[0]}", place[1]
 
 
 def _item_of(vector_id: str) -> str:

@@ -17,14 +17,12 @@ from memtend.model.fix import Fix, RepairIndex
 from memtend.model.index import Index, IndexEntry
 from memtend.model.memory import Memory
 from memtend.model.source import Address, Capture, Edit, Image, SourceOptions
-from memtend.sources.databases.collection import Collection, Json, StoredRecord
+from memtend.sources.databases.collection import MEMORY, Collection, Json, StoredRecord, part_of, unit
 from memtend.sources.databases.columns import columns_of
-from memtend.sources.databases.reading import LEFT_BEHIND
 from memtend.sources.databases.source import CollectionSource
 from memtend.sources.databases.sql import Sql
 from memtend.sources.databases.sqlite_file import is_sqlite
 from memtend.sources.databases.table import SqlHost
-from memtend.sources.databases.units import MEMORY, part_of, unit
 from memtend.sources.draft import Draft
 from memtend.sources.fields import Fields, Place
 
@@ -49,7 +47,6 @@ class Mem0Source(CollectionSource):
         super().__init__(address, memories, beside, {"text": "data", **address.options.map})
         self._entities = entities
         self._links: dict[str, list[str]] | None = None  # a memory's id -> its entities' ids
-        self._dangling: dict[Place, list[str]] = {}
 
     def _view(self, fields: Json) -> Json:
         payload = self.memories.opened(fields)
@@ -68,15 +65,8 @@ class Mem0Source(CollectionSource):
         # Entities first: a link to a memory that is added meanwhile must not look dangling.
         places = self._scan_entities()
         members = super()._survey()
-        for ids in members.values() if places else ():
-            for id in ids:
-                places.pop(id, None)
-        self._dangling = {}
-        for id, (name, owner) in places.items():
-            if id not in self.memories.unreadable():
-                place = (name, owner) if (name, owner) in members else (name + LEFT_BEHIND, owner)
-                self._dangling.setdefault(place, []).append(id)
-        return {place: [] for place in self._dangling} | members
+        known = set(self.memories.unreadable()).union(*members.values()) if places else set()
+        return self._with_dangling(members, {id: place for id, place in places.items() if id not in known})
 
     def _scan_entities(self) -> dict[str, Place]:
         links, places = defaultdict(list), {}
@@ -120,15 +110,11 @@ class Mem0Source(CollectionSource):
 
     def _replace(self, draft: Draft, id: str, fields: Json) -> None:
         payload = self.memories.opened(fields)
-        text = payload.get("data")
-        if not isinstance(text, str) or text == self._payload(draft, id).get("data"):
+        text, old = payload.get("data"), self._payload(draft, id)
+        if not isinstance(text, str) or text == old.get("data"):
             return super()._replace(draft, id, fields)
-        derived = {
-            "hash": hashlib.md5(text.encode(), usedforsecurity=False).hexdigest(),
-            "text_lemmatized": text,
-        }
-        payload = payload | derived | {"updated_at": datetime.now(UTC).isoformat()}
-        old = self._payload(draft, id)
+        md5, now = hashlib.md5(text.encode(), usedforsecurity=False), datetime.now(UTC)
+        payload = payload | {"hash": md5.hexdigest(), "text_lemmatized": text, "updated_at": now.isoformat()}
         super()._replace(draft, id, self.memories.closed(payload, fields))
         self._log(draft, id, "UPDATE", text, old)
         return self._unlink(draft, id, unless_in=text)
@@ -152,9 +138,8 @@ class Mem0Source(CollectionSource):
             if (image := draft[name]) is not None:
                 payload = self.parts[_ENTITY].opened(image["fields"])
                 if not unless_in or str(payload.get("data")).casefold() not in unless_in.casefold():
-                    draft[name] = self._linked(
-                        image, [other for other in self._links_in(image) if other != id]
-                    )
+                    others = [other for other in self._links_in(image) if other != id]
+                    draft[name] = self._linked(image, others)
 
     def _log(self, draft: Draft, id: str, event: str, text: str | None, old: Json | None = None) -> None:
         if _HISTORY not in self.parts:
@@ -192,10 +177,9 @@ class Mem0Source(CollectionSource):
         if part_of(edit.unit) != _ENTITY:
             return super().revert(edit, current)
         before, after, now = map(self._links_in, (edit.before, edit.after, current))
+        removed, added = set(before) - set(after), set(after) - set(before)
         links = [
-            id
-            for id in dict.fromkeys([*before, *now])
-            if (id in before if (id in before) != (id in after) else id in now)
+            id for id in dict.fromkeys([*before, *now]) if id in removed or (id in now and id not in added)
         ]
         return self._linked(current or edit.before or edit.after, links)
 

@@ -16,11 +16,10 @@ from memtend.model.snapshot import Repository, Snapshot
 from memtend.model.source import DEFAULT_NAMESPACE, Address, Capabilities, Edit, Image
 from memtend.sources.databases import oak_index
 from memtend.sources.databases.chroma_api import DOCUMENT
-from memtend.sources.databases.collection import Json, StoredRecord
+from memtend.sources.databases.collection import MEMORY, Json, StoredRecord, id_in, part_of, unit
 from memtend.sources.databases.oak_index import INDEX, status_of
 from memtend.sources.databases.source import CollectionSource
 from memtend.sources.databases.table import SqlHost
-from memtend.sources.databases.units import MEMORY, id_in, part_of, unit
 from memtend.sources.draft import Draft
 from memtend.sources.fields import Place
 from memtend.sources.signatures import SourceLocation
@@ -35,6 +34,9 @@ _LOGS = (
     "agent_runs",
     "governance_audit_events",
     "team_outbox",
+)
+_LATEST_SESSION = (
+    "SELECT id AS session_id, source_machine_id FROM sessions ORDER BY created_at_epoch DESC LIMIT 1"
 )
 _READ = (
     *("observation", "memory_type", "context", "tags", "file_path", "session_id", "created_at_epoch"),
@@ -72,11 +74,8 @@ class OakSource(CollectionSource):
     def _snapshot(self, place: Place, records: Mapping[str, StoredRecord], width: int | None) -> Snapshot:
         snapshot = super()._snapshot(place, records, width)
         in_project = self._path.parts[-3:-1] == (".oak", "ci")
-        snapshot = replace(
-            snapshot,
-            sessions=self._sessions(),
-            repository=Repository(str(self._path.parents[2])) if in_project else None,
-        )
+        repository = Repository(str(self._path.parents[2])) if in_project else None
+        snapshot = replace(snapshot, sessions=self._sessions(), repository=repository)
         if self._index is None:
             return snapshot
         return oak_index.with_index(snapshot, records, self._index, set(self._tables[MEMORY].ids()))
@@ -95,11 +94,8 @@ class OakSource(CollectionSource):
         ]
 
     def _searched(self, ref: str, fields: Json) -> Memory:
-        return (
-            super()._searched(ref, fields)
-            if part_of(ref) == MEMORY
-            else oak_index.as_markup(id_in(ref), fields)
-        )
+        is_entry = part_of(ref) != MEMORY
+        return oak_index.as_markup(id_in(ref), fields) if is_entry else super()._searched(ref, fields)
 
     def _companions(self, ids: Sequence[str]) -> Iterable[str]:
         return [unit(INDEX, id) for id in ids] if self._index else ()
@@ -142,10 +138,7 @@ class OakSource(CollectionSource):
 
     def _add(self, draft: Draft, change: Add) -> None:
         originals = [self._present(draft, target.id)["fields"] for target in change.supersedes]
-        latest = (
-            "SELECT id AS session_id, source_machine_id FROM sessions ORDER BY created_at_epoch DESC LIMIT 1"
-        )
-        origins = originals or [row._asdict() for row in self._sql.rows(latest)]
+        origins = originals or [row._asdict() for row in self._sql.rows(_LATEST_SESSION)]
         if not origins:
             raise ChangedError("Oak needs a session for a new observation, and has none")
         kind = change.type or origins[0].get("memory_type") or "discovery"
@@ -189,12 +182,9 @@ class OakSource(CollectionSource):
     def _reindex(self, draft: Draft, id: str) -> None:
         """Index an observation as it is now, or with no embedder leave that to Oak."""
         image, entry = draft[unit(MEMORY, id)], None
-        if image and self._index and self._embed:
-            row = image["fields"]
-            entry = {
-                "fields": oak_index.entry_fields(row),
-                "vectors": self._embedded(self._index, oak_index.embedded_text(row)),
-            }
+        if image and self._index and self.address.options.embedder is not None:
+            vectors = self._embedded(self._index, oak_index.embedded_text(image["fields"]))
+            entry = {"fields": oak_index.entry_fields(image["fields"]), "vectors": vectors}
         if image:
             self._set(draft, id, embedded=int(entry is not None))
         if self._index:
@@ -202,12 +192,6 @@ class OakSource(CollectionSource):
 
     def _embeddings(self) -> list[tuple[str, Any]]:
         return oak_index.embeddings_in(self.parts[INDEX])
-
-    def _set(self, draft: Draft, id: str, /, **values: Any) -> Json:
-        image = self._present(draft, id)
-        fields: Json = image["fields"] | values
-        draft[unit(MEMORY, id)] = image | {"fields": fields}
-        return fields
 
     def _label(self, draft: Draft, id: str, **labels: Any) -> None:
         if self._index and (entry := draft[unit(INDEX, id)]):
@@ -229,10 +213,8 @@ class OakSource(CollectionSource):
         if part_of(edit.unit) == INDEX and None in (edit.after, current):
             return edit.before
         if current and edit.after and "embedded" in edit.after["fields"]:
-            unindexed = current | {
-                "fields": current["fields"] | {"embedded": edit.after["fields"]["embedded"]}
-            }
-            if unindexed == edit.after:
+            unindexed = current["fields"] | {"embedded": edit.after["fields"]["embedded"]}
+            if current | {"fields": unindexed} == edit.after:
                 return edit.before
         return super().revert(edit, current)
 

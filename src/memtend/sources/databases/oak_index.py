@@ -15,9 +15,8 @@ from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.sources.databases import vectors
 from memtend.sources.databases.chroma_api import DOCUMENT
 from memtend.sources.databases.chroma_folder import ChromaFolder
-from memtend.sources.databases.collection import Collection, Json, StoredRecord
+from memtend.sources.databases.collection import Collection, Json, StoredRecord, unit
 from memtend.sources.databases.reading import version_of
-from memtend.sources.databases.units import unit
 from memtend.sources.vector_matrix import stacked
 from memtend.text.secrets import mask
 

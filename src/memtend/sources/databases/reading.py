@@ -16,18 +16,13 @@ from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import DEFAULT_NAMESPACE, Address, Namespace
 from memtend.sources.databases import vectors
-from memtend.sources.databases.collection import (
-    Collection,
-    Json,
-    StoredRecord,
-)
-from memtend.sources.databases.units import MEMORY, id_in, unit
+from memtend.sources.databases.collection import MEMORY, Collection, Json, StoredRecord, id_in, unit
 from memtend.sources.fields import Fields, Place
 from memtend.sources.keys import keyed
 from memtend.sources.protocol import Source
 from memtend.sources.vector_matrix import stacked, usual_width
 
-# Ends the name of a namespace with remnants and no memories, which undo must not take for a live user.
+# Ends the name of a namespace with only orphaned entries, which undo must not take for a live user.
 LEFT_BEHIND = "/(left behind)"
 
 
@@ -37,6 +32,7 @@ class CollectionReader(Source):
         self.fields = Fields(address.options.map if mapping is None else mapping)
         self._members: dict[Place, list[str]] | None = None
         self._orphans: list[str] = []
+        self._dangling: dict[Place, list[str]] = {}  # ids that only an index beside the memories holds
 
     def namespaces(self) -> Sequence[Namespace]:
         self._members = self._survey()
@@ -62,6 +58,16 @@ class CollectionReader(Source):
         if self._orphans or self.memories.unreadable():
             members[DEFAULT_NAMESPACE + LEFT_BEHIND, ""] = []
         return dict(members)
+
+    def _with_dangling(
+        self, members: dict[Place, list[str]], dangling: Mapping[str, Place]
+    ) -> dict[Place, list[str]]:
+        """Remember these ids, and add a namespace for those whose own has no memory left."""
+        self._dangling = {}
+        for id, place in dangling.items():
+            shown_in = place if place in members else (place[0] + LEFT_BEHIND, place[1])
+            self._dangling.setdefault(shown_in, []).append(id)
+        return {place: [] for place in self._dangling} | members
 
     def _load(self, ids: Sequence[str]) -> dict[str, StoredRecord]:
         return self.memories.get(ids)
@@ -132,13 +138,11 @@ class CollectionReader(Source):
             stored.append(self._vector(record))
         indexes = self._indexes(place, memories, records, width)
         if place[0] == DEFAULT_NAMESPACE + LEFT_BEHIND:
-            unreadable += [
-                Unchecked(self._location(id), why) for id, why in self.memories.unreadable().items()
-            ]
+            for id, why in self.memories.unreadable().items():
+                unreadable.append(Unchecked(self._location(id), why))
             remedy = "`memtend reembed` makes a copy of the collection without them."
-            indexes.append(
-                Index(name="index", entries=list(map(IndexEntry, self._orphans)), expected={}, remedy=remedy)
-            )
+            orphans = list(map(IndexEntry, self._orphans))
+            indexes.append(Index(name="index", entries=orphans, expected={}, remedy=remedy))
         return Snapshot(
             source=self.address.key,
             namespace=place[0],
@@ -156,23 +160,14 @@ class CollectionReader(Source):
     ) -> list[Index]:
         if self.memories.vector is None:
             return []
-        wanted = {id_in(memory.ref): memory.role == "note" and not memory.retired for memory in memories}
-        stored = ((id, self._vector(records[id])) for id in wanted if wanted[id])
-        can_embed = "rewrite" in self.capabilities.changes
-        return [
-            Index(
-                name="vectors",
-                entries=[vectors.entry(id, vector) for id, vector in stored if vector is not None],
-                expected={id: None for id in wanted if wanted[id]},
-                width=width,
-                repairs=frozenset(
-                    () if not can_embed else ["replace"] if self.memories.needs_vector else ["replace", "add"]
-                ),
-                remedy="`memtend reembed` makes a copy with new vectors."
-                if can_embed
-                else self.capabilities.read_only_because,
-            )
-        ]
+        expected = dict.fromkeys(id_in(m.ref) for m in memories if m.role == "note" and not m.retired)
+        stored = ((id, self._vector(records[id])) for id in expected)
+        entries = [vectors.entry(id, vector) for id, vector in stored if vector is not None]
+        index = Index(name="vectors", entries=entries, expected=expected, width=width)
+        if "rewrite" not in self.capabilities.changes:
+            return [replace(index, remedy=self.capabilities.read_only_because)]
+        repairs = frozenset(["replace"] if self.memories.needs_vector else ["replace", "add"])
+        return [replace(index, repairs=repairs, remedy="`memtend reembed` makes a copy with new vectors.")]
 
 
 def version_of(fields: Json) -> str:

@@ -15,19 +15,22 @@ from memtend.model.memory import Memory
 from memtend.model.source import Address, Capabilities, Capture, Edit, Image
 from memtend.sources.databases import vectors
 from memtend.sources.databases.collection import (
+    MEMORY,
     Collection,
     Host,
     Json,
     StoredRecord,
     Write,
+    id_in,
     image_of,
     packed,
+    part_of,
     record_of,
+    unit,
 )
 from memtend.sources.databases.reading import CollectionReader, version_of
-from memtend.sources.databases.units import MEMORY, id_in, part_of, unit
 from memtend.sources.draft import Draft
-from memtend.text.embedders import load_embedder
+from memtend.text.embedders import Embedder, load_embedder
 from memtend.text.secrets import Redactor, redactors_for
 
 _BATCH, _EMBEDDING_BATCH = 1000, 100
@@ -153,18 +156,16 @@ class CollectionSource(CollectionReader):
 
     def _embedded(self, collection: Collection, text: str) -> Json:
         """The `vectors` of an image of this text."""
-        if self._embed is None or collection.vector is None:
+        if self.address.options.embedder is None or collection.vector is None:
             raise UnembeddableError("a new text needs a new vector: name the store's model with --embedder")
-        return {collection.vector: packed(collection.storable(self._embed(text)))}
+        return {collection.vector: packed(collection.storable(self._embedder.embed([text])[0]))}
 
     @cached_property
-    def _embed(self) -> vectors.Reembedder | None:
+    def _embedder(self) -> Embedder:
         options = self.address.options
-        if options.embedder is None:
-            return None
-        return vectors.Reembedder(
-            load_embedder(options.embedder, options.embedder_url), self.name, self._embeddings
-        )
+        embedder = load_embedder(options.embedder or "", options.embedder_url)
+        vectors.require_same_model(embedder, self.name, self._embeddings())
+        return embedder
 
     def _embeddings(self) -> list[tuple[str, Any]]:
         """A few texts with their stored vectors."""
@@ -176,6 +177,13 @@ class CollectionSource(CollectionReader):
         if image is None:
             raise ChangedError(f"memory {id} is gone")
         return image
+
+    def _set(self, draft: Draft, id: str, /, **values: Any) -> Json:
+        """Change some of a memory's fields, and give them all."""
+        image = self._present(draft, id)
+        fields: Json = image["fields"] | values
+        draft[unit(MEMORY, id)] = image | {"fields": fields}
+        return fields
 
     def _searched(self, ref: str, fields: Json) -> Memory:
         """A unit as the `secret` check saw it."""
@@ -200,9 +208,8 @@ class CollectionSource(CollectionReader):
                 fields = redact(edit.after["fields"])
                 if fields != edit.after["fields"]:
                     # An index entry goes whole, since its vector was made from the secret.
-                    edits[name] = replace(
-                        edit, after=None if edit.after["vectors"] else edit.after | {"fields": fields}
-                    )
+                    after = None if edit.after["vectors"] else edit.after | {"fields": fields}
+                    edits[name] = replace(edit, after=after)
         return Capture([e for e in edits.values() if e.before != e.after], capture.skipped, secrets)
 
     @contextmanager

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, inspect, make_url, text
+from sqlalchemy import Connection, Engine, NullPool, create_engine, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
 
 from memtend.model.errors import MissingExtraError, SourceError, UsageError
@@ -145,17 +145,14 @@ def _file_engine(path: Path, connect: Any) -> Engine:
 
 
 def _server_engine(location: str) -> tuple[str, Engine]:
-    url = _parsed(location)
+    try:
+        url = make_url(location)
+    except (ArgumentError, ValueError):
+        raise UsageError("The URL should read KIND://USER:PASSWORD@HOST:PORT/DATABASE.") from None
     is_postgres = url.get_backend_name() in ("postgres", "postgresql")
-    shown = URL.create(
-        "postgresql" if is_postgres else url.drivername,
-        url.username,
-        None,
-        url.host,
-        url.port,
-        url.database,
-        {k: v for k, v in url.query.items() if not any(word in k.lower() for word in _SECRET_PARAMETERS)},
-    ).render_as_string()
+    public = {k: v for k, v in url.query.items() if not any(word in k.lower() for word in _SECRET_PARAMETERS)}
+    scheme = "postgresql" if is_postgres else url.drivername
+    shown = url._replace(drivername=scheme, password=None).set(query=public).render_as_string()
     try:
         if not is_postgres:
             return shown, create_engine(url, pool_pre_ping=True)
@@ -171,10 +168,3 @@ def _server_engine(location: str) -> tuple[str, Engine]:
         if is_postgres:
             raise MissingExtraError("postgres") from None
         raise SourceError(f"{shown} needs the Python package '{error.name}'.") from None
-
-
-def _parsed(location: str) -> URL:
-    try:
-        return make_url(location)
-    except (ArgumentError, ValueError):
-        raise UsageError("The URL should read KIND://USER:PASSWORD@HOST:PORT/DATABASE.") from None

@@ -14,12 +14,12 @@ from memtend.model.errors import SourceError, UsageError
 from memtend.sources.databases.collection import Collection, Host, Json, StoredRecord, Write, packed
 from memtend.sources.databases.columns import Column, columns_of
 from memtend.sources.databases.sql import Sql
-from memtend.sources.field_names import NESTS, USUAL, plain
+from memtend.sources.field_names import CONTAINERS, USUAL, plain
 
 _PAGE = 5000
 _KEYS_PER_STATEMENT = 500
 ROWID = Column("rowid", "integer", "rowid", is_key=True)
-_NESTING = NESTS.union(USUAL["tags"])  # text columns that may hold JSON
+_NESTING = CONTAINERS.union(USUAL["tags"])  # text columns that may hold JSON
 
 
 class SqlHost(Sql, Host):
@@ -45,6 +45,7 @@ class Table(Collection):
         self.columns = {column.name: column for column in columns}
         self._plain = [column for column in columns if not column.is_vector]
         self._vectors = [column for column in columns if column.is_vector]
+        self._all = [*self._plain, *self._vectors]
         if main := next((c for c in self._vectors if c.name == vector), next(iter(self._vectors), None)):
             self.vector, self.width = main.name, main.width
         self._nests = [
@@ -86,14 +87,14 @@ class Table(Collection):
         return ids
 
     def get(self, ids: Many[str]) -> dict[str, StoredRecord]:
-        return self._matching(ids, [*self._plain, *self._vectors])
+        return self._matching(ids, self._all)
 
     def under(self, keys: Many[Sequence[Any]]) -> dict[str, StoredRecord]:
         """The records whose key starts with one of these."""
-        return self._where(keys, [*self._plain, *self._vectors])
+        return self._where(keys, self._all)
 
     def sample(self, count: int) -> list[StoredRecord]:
-        columns = [*self._plain, *self._vectors]
+        columns = self._all
         selected: list[Any] = [literal_column(c.selected.replace(r"\:", ":")) for c in (*self.keys, *columns)]
         with self.host.connection() as connection:
             rows = connection.execute(select(*selected).select_from(text(self.quoted)).limit(count)).all()
@@ -143,9 +144,8 @@ class Table(Collection):
         self.host.execute(f"ALTER TABLE {new} ALTER {self.host.quote(column.name)} TYPE {retyped}")
         named = {"old": self.quoted.replace(r"\:", ":")}
         # With no policy of its own yet, the copy then shows other roles nothing rather than everything.
-        if self.host.rows(
-            "SELECT 1 FROM pg_class WHERE oid = CAST(:old AS regclass) AND relrowsecurity", named
-        ):
+        has_row_security = "SELECT 1 FROM pg_class WHERE oid = CAST(:old AS regclass) AND relrowsecurity"
+        if self.host.rows(has_row_security, named):
             self.host.execute(f"ALTER TABLE {new} ENABLE ROW LEVEL SECURITY")
         identities = (
             "SELECT attname FROM pg_attribute WHERE attrelid = CAST(:old AS regclass) AND attidentity > ''"

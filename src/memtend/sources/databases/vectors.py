@@ -1,6 +1,6 @@
 """Stored vectors: what the checks see of them, and making new ones with the user's model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,31 +24,17 @@ def by_one_model(fresh: Any, stored: Any) -> bool:
     return len(fresh) == len(stored) and bool(fresh @ stored >= _SAME_MODEL * np.linalg.norm(stored) > 0)
 
 
-class Reembedder:
-    """Embeds with the model that the user named, once it has proved to be the store's own."""
-
-    def __init__(
-        self, embedder: Embedder, store: str, sample: Callable[[], Sequence[tuple[str, Any]]]
-    ) -> None:
-        self._embedder, self._store, self._sample = embedder, store, sample
-        self._proved = False
-
-    def __call__(self, text: str) -> Any:
-        if not self._proved:
-            self._prove([(text, vector) for text, vector in self._sample() if np.any(vector)])
-            self._proved = True
-        return self._embedder.embed([text])[0]
-
-    def _prove(self, sample: Sequence[tuple[str, Any]]) -> None:
-        if not sample:
+def require_same_model(embedder: Embedder, store: str, sample: Sequence[tuple[str, Any]]) -> None:
+    """Raise SourceError unless this model made the vectors of these texts."""
+    if not (sample := [(text, vector) for text, vector in sample if np.any(vector)]):
+        return
+    fresh = embedder.embed([text for text, _ in sample])
+    # An endpoint is sent no secret, so a text that holds one can show only the width.
+    unmasked = [mask(text) == text for text, _ in sample]
+    for new, (_, stored), is_unmasked in zip(fresh, sample, unmasked, strict=True):
+        if by_one_model(new, stored) if is_unmasked else len(new) == len(stored) and not any(unmasked):
             return
-        fresh = self._embedder.embed([text for text, _ in sample])
-        # An endpoint is sent no secret, so a text that holds one can show only the width.
-        telling = [mask(text) == text for text, _ in sample]
-        for new, (_, stored), tells in zip(fresh, sample, telling, strict=True):
-            if by_one_model(new, stored) if tells else len(new) == len(stored) and not any(telling):
-                return
-        raise SourceError(
-            f"{self._embedder.name} did not make the vectors in {self._store}: it gives other ones for the"
-            " same texts. Name the model that did, or change models with `memtend reembed`."
-        )
+    raise SourceError(
+        f"{embedder.name} did not make the vectors in {store}: it gives other ones for the"
+        " same texts. Name the model that did, or change models with `memtend reembed`."
+    )

@@ -7,7 +7,9 @@ from collections.abc import Hashable, Sequence
 _EXACT_CELLS = 1 << 26  # the largest gap, as a table, that gets a longest common subsequence
 
 
-def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:
+def align(
+    old: Sequence[Hashable], new: Sequence[Hashable], exact_cells: int = _EXACT_CELLS
+) -> dict[int, int]:
     """Map positions in `old` to positions of equal items in `new`, keeping their order."""
     codes: dict[Hashable, int] = {}
     a, b = ([codes.setdefault(item, len(codes)) for item in side] for side in (old, new))
@@ -25,7 +27,7 @@ def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:
         if not left or not right:
             continue
         pairs = _subsequence(left, right) or [(i, j) for j, i in _subsequence(right, left)]
-        if not pairs and len(left) * len(right) <= _EXACT_CELLS:
+        if not pairs and len(left) * len(right) <= exact_cells:
             pairs = _longest_common(left, right)
         if pairs:
             matched.update((a_start + i, b_start + j) for i, j in pairs)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,23 +10,8 @@ from memtend.sources.files.instructions import PROJECT_INSTRUCTIONS
 from memtend.sources.files.project import SLUG_LENGTH, agent_home, git_root, slug_of
 from memtend.sources.files.walk import MARKDOWN_SUFFIXES, RECORD_SUFFIXES
 
-_PROJECT_MARKS = (
-    *("pyproject.toml", "setup.py", "requirements.txt", "package.json", "Cargo.toml", "go.mod", "pom.xml"),
-    *("build.gradle", "build.gradle.kts", "Gemfile", "composer.json", "mix.exs", "CMakeLists.txt"),
-    *("Makefile", "src"),
-)
-_IN_PROJECT = (
-    *(".claude/agent-memory/*", ".claude/agent-memory-local/*", ".claude/memory", ".serena/memories"),
-    *("memory-bank", "memory_bank", "cline_docs", ".kilocode/rules/memory-bank", ".mulch/expertise"),
-    *(".memory", "memory.jsonl", "memory.json"),
-)
-# What is memory inside each agent's own folder. The rest is settings, plugins and transcripts.
-IN_AGENT_HOME = {
-    ".claude": ("projects/*/memory", "agent-memory/*", "agent-memory-local/*", "memory", "CLAUDE.md"),
-    ".codex": ("memories",),
-    ".hermes": ("memories", "profiles/*/memories"),
-    ".openclaw": ("workspace", "workspace-*"),
-}
+_PATTERNS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+IN_AGENT_HOME: dict[str, list[str]] = _PATTERNS["in_agent_home"]
 
 
 def usual_places(project: Path, *, everywhere: bool) -> list[Path]:
@@ -55,7 +41,7 @@ def places_in_project(folder: Path) -> list[Path]:
     else:
         places = matching(folder, ["MEMORY.md"])
         places += [path for path in matching(folder, ["memory", "memories"]) if not is_project(path)]
-    places += matching(folder, (*_IN_PROJECT, *PROJECT_INSTRUCTIONS))
+    places += matching(folder, (*_PATTERNS["in_project"], *PROJECT_INSTRUCTIONS))
     inside = {place.resolve(): place for place in sorted(places, key=Path.is_symlink, reverse=True)}
     return sorted(place for target, place in inside.items() if target.is_relative_to(folder.resolve()))
 
@@ -67,7 +53,7 @@ def places_in_home(folder: Path) -> list[Path]:
 
 def is_project(folder: Path) -> bool:
     """Whether a folder is code, whose documents and data are not memory."""
-    if any(os.path.lexists(folder / mark) for mark in (*_PROJECT_MARKS, "__init__.py")):
+    if any(os.path.lexists(folder / mark) for mark in _PATTERNS["project_markers"]):
         return True
     if not os.path.lexists(folder / ".git"):
         return False

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -18,9 +18,7 @@ from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.sources.fields import Place
 from memtend.sources.files.disk import STRAY_BYTE, File, legible
 from memtend.sources.files.item_sequences import ItemSequence, Splice, newline_of, spliced
-
-if TYPE_CHECKING:
-    from memtend.text.secrets import Redactor
+from memtend.text.secrets import Redactor
 
 DEFAULT_PLACE: Place = (DEFAULT_NAMESPACE, "")
 NOT_UTF8 = "it is not valid UTF-8; save the file as UTF-8"
@@ -157,7 +155,7 @@ class Document(Outline, ABC):
         starts = {entry.start for entry in entries}
         return [cut for run in self.runs.values() for cut in run.cuts(starts)]
 
-    def redacted(self, raw: str, redactor: "Redactor") -> str:
+    def redacted(self, raw: str, redactor: Redactor) -> str:
         return redactor.text(raw)
 
     def _address(self, line: int, *content: object) -> dict[str, Any]:

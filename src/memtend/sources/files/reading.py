@@ -37,11 +37,8 @@ class FileReader(Source, ABC):
         """The files that the source has now, as paths inside it."""
 
     @abstractmethod
-    def parse(self, file: File, text: str) -> Document: ...
-
-    @abstractmethod
-    def parse_as(self, format: str, file: File, text: str) -> Document:
-        """Parse a file in order to restore an excerpt of this format to it."""
+    def parse(self, file: File, text: str, format: str = "") -> Document:
+        """`format` is that of an excerpt which is to be restored to the file."""
 
     @abstractmethod
     def last_entry(self, place: Place) -> tuple[Document, MemorySpan]:

@@ -79,7 +79,7 @@ def _edit(source: FileReader, name: str, wanted: list[_Wanted], earlier: Edit | 
         if first.format != WHOLE_FILE:
             if disk.is_wide_or_binary(text):
                 raise ChangedError(f"{file.location} is not UTF-8 text")
-            text = source.parse_as(first.format, file, text).restored(excerpts)
+            text = source.parse(file, text, first.format).restored(excerpts)
             image = disk.image_of(text, image["mode"] if image else 0o600)
         elif image is None:
             image = disk.image_of(first.exact, int(first.mode or "600", 8) & 0o777)

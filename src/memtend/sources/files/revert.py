@@ -85,12 +85,9 @@ def _merged(before: list[Item], after: list[Item], current: list[Item], location
             continue
         wanted = []
         for item in removed:
-            if (
-                not item.key
-                or missing[_identity(item)] > 0
-                or was[_identity(item)] == became[_identity(item)]
-            ):
-                missing[_identity(item)] -= 1
+            identity = _identity(item)
+            if not item.key or missing[identity] > 0 or was[identity] == became[identity]:
+                missing[identity] -= 1
                 wanted.append(item)
         restores = any(item.key for item in wanted) or not identities
         places = []

@@ -28,13 +28,13 @@ def apply(writer: Writer, edits: Sequence[Edit], model: str) -> None:
     current = writer.get(whole)
     places = {(edit.owner, edit.namespace) for edit in edits if edit.namespace is not None and edit.after}
     open_namespaces(writer, places, model)
-    _add(writer, [row_of(image) for id, image in whole.items() if image and id not in current])
+    added = {id: row_of(image) for id, image in whole.items() if image and id not in current}
+    _add(writer, list(added.values()))
     revived = _change(writer, [(row, row_of(whole[id])) for id, row in current.items() if whole[id]])
     _remove(writer, [row for id, row in current.items() if not whole[id]])
     _yield_to_newer_twins(writer, revived)
     entries = [edit for edit in edits if edit.unit not in whole]
     _set_entries(writer, entries)
-    added = [id for id, image in whole.items() if image and id not in current]
     queue_lacking(writer, {*added, *(split(edit.unit)[1] for edit in entries)})
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from datetime import datetime
 from itertools import filterfalse
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, select
 
 from memtend.model.chunking import chunks
 from memtend.model.source import Image
@@ -59,16 +59,9 @@ def read_images(connection: Connection, units: Collection[str]) -> dict[str, Ima
     rows = read_by(connection, "id", ids)
     images = {row["id"]: image_of(row | {"derived_from": origins[row["id"]]}) for row in rows}
     for index, ids in wanted.items():
-        found = _entries(connection, TABLES[index], ids)
+        query, found = select(TABLES[index]).where(among(TABLES[index].c.memory)), defaultdict(list)
+        for part in chunks(ids):
+            for entry in connection.execute(query, {"values": part}).mappings():
+                found[entry["memory"]].append({str(name): value for name, value in entry.items()})
         images.update((entry_unit(index, id), entries_image(entries)) for id, entries in found.items())
     return images | sessions.read(connection, filter(sessions.is_session, units))
-
-
-def _entries(connection: Connection, table: Table, ids: list[str]) -> dict[str, list[Row]]:
-    found = defaultdict(list)
-    for part in chunks(ids):
-        for entry in connection.execute(
-            select(table).where(among(table.c.memory)), {"values": part}
-        ).mappings():
-            found[entry["memory"]].append({str(name): value for name, value in entry.items()})
-    return found

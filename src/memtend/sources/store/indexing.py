@@ -95,12 +95,10 @@ def _vectors(
     failures: dict[str, str] = {}
     for (model, rank), units in by_model.items():
         try:
-            for unit, vector in zip(
-                units, models.embed(model, [rows[u]["text"] for u in units]), strict=True
-            ):
-                entries[unit].append(
-                    _entry(rows[unit]) | {"model": model, "vector": vector.tobytes(), "indexed": True}
-                )
+            vectors = models.embed(model, [rows[unit]["text"] for unit in units])
+            for unit, vector in zip(units, vectors, strict=True):
+                embedding = {"model": model, "vector": vector.tobytes(), "indexed": True}
+                entries[unit].append(_entry(rows[unit]) | embedding)
         except ProviderError as error:
             failures |= {} if rank else dict.fromkeys(units, str(error))
     return entries, failures

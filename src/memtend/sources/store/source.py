@@ -75,9 +75,7 @@ class StoreSource(Source):
             return list_namespaces(connection, self._owner)
 
     def read(self, namespaces: Sequence[Namespace]) -> Iterator[Snapshot]:
-        places = [
-            (namespace.owner, namespace.name) for namespace in namespaces if self._reaches(namespace.owner)
-        ]
+        places = [(each.owner, each.name) for each in namespaces if self._reaches(each.owner)]
         with self.database.reading(self._reader) as connection:
             contents = list(read_contents(connection, places))
         return (
@@ -114,10 +112,9 @@ class StoreSource(Source):
         return {unit: found.get(unit) for unit in units}
 
     def apply(self, edits: Sequence[Edit]) -> None:
+        allowed = [edit for edit in edits if self._reaches(edit.owner)]
         with self.lock() as writer:
-            applying.apply(
-                writer, [edit for edit in edits if self._reaches(edit.owner)], self._models.default
-            )
+            applying.apply(writer, allowed, self._models.default)
 
     def revert(self, edit: Edit, current: Image) -> Image:
         return reverting.revert(edit, current)

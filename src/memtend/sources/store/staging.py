@@ -100,11 +100,8 @@ class StoreStaging(Writer):
         row = self._row(change.target.ref)
         holder = self._holder(row["owner"], row["namespace"], change.text)
         context = row["context"] if change.context is None else change.context
-        if (
-            holder
-            and holder["id"] != row["id"]
-            and (holder["context"], holder["metadata"]) == (context, row["metadata"])
-        ):
+        is_same = holder and (holder["context"], holder["metadata"]) == (context, row["metadata"])
+        if holder and is_same and holder["id"] != row["id"]:
             self._supersede(row, holder, "reworded")
             return
         # A better wording is no news: it must not win a conflict that the old one would lose.

@@ -1,12 +1,13 @@
 """The top-level blocks of a Markdown text, with each list taken apart into its items."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from memtend.model.errors import LimitError
 from memtend.model.limits import FILE_ITEMS, NESTING_DEPTH
+from memtend.sources.files.item_sequences import ItemSequence, Splice
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -42,9 +43,11 @@ def unwrapped(lines: list[str]) -> list[str]:
     return ["" if index in fence_lines else line for index, line in enumerate(lines)]
 
 
-def blocks_of(lines: Sequence[str], first: int, location: str) -> list[Block]:
+def blocks_of(
+    lines: Sequence[str], first: int, location: str, *, parse_every_line: bool = False
+) -> list[Block]:
     lines = [f"-{line[1:]}" if line.startswith("• ") else line for line in lines]
-    shown = [*_telling(lines, first), len(lines)]
+    shown = [*(range(first, len(lines)) if parse_every_line else _telling(lines, first)), len(lines)]
     text = "\n".join([lines[index] for index in shown[:-1]])
     if len(text) > FILE_ITEMS and _count_marks(text) > FILE_ITEMS:
         raise LimitError(f"{location} has more list and quote marks than the limit of {FILE_ITEMS:,}.")
@@ -121,3 +124,28 @@ def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     return MarkdownIt("commonmark", {"maxNesting": NESTING_DEPTH + 2}).disable(["inline", "text_join"])
+
+
+def cut_out(blocks: Iterable[Block], lines: Sequence[str], run: ItemSequence) -> list[Splice]:
+    """Take out the blocks' lines, and the blank lines that would otherwise pile up."""
+    final = len(lines) - (lines[-1] == "")  # the empty item after the last line end must stay
+    gone: set[int] = set()
+    emptied = []
+    above = -1  # the last line that stays
+    for block in sorted(blocks, key=lambda block: block.first):
+        if block.first - 1 not in gone:
+            above = block.first - 1
+        gone.update(range(block.first, below := block.last + 1))
+        if above < 0 or not lines[above].strip():
+            while below < final and not lines[below].strip():
+                gone.add(below)
+                below += 1
+            opens_list = block.kind == "item" and lines[max(above - 1, 0)].startswith("#")
+            ends_file = below >= final and not opens_list
+            while ends_file and above >= 0 and (above in gone or not lines[above].strip()):
+                gone.add(above)
+                above -= 1
+        elif below < final and lines[below].startswith(("---", "===")):
+            gone.remove(block.last)  # or the line above would become a heading
+            emptied.append((*run.items[block.last], ""))
+    return [*run.cuts({run.items[index][0] for index in gone}), *emptied]

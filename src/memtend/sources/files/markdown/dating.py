@@ -34,18 +34,14 @@ def annotated(comment: str) -> dict[str, Any]:
     if not comment.lstrip().startswith("<!--"):
         return {}
     fields = {name.lower(): value for name, value in _ANNOTATION.findall(comment)}
-    observed = parse_time(fields.get("observed"))
-    return STATUSES.get(fields.get("status", "").lower(), {}) | (
-        {"observed_at": observed} if observed else {}
-    )
+    status, observed = STATUSES.get(fields.get("status", "").lower(), {}), parse_time(fields.get("observed"))
+    return status | ({"observed_at": observed} if observed else {})
 
 
 def stamps_in(block: Block, lines: Sequence[str]) -> Stamps:
     """A block's lines, if each is only a date stamp."""
-    if (
-        block.kind != "paragraph"
-        or sum(map(len, own := lines[block.first : block.last + 1])) > _STAMPS_LENGTH
-    ):
+    own = lines[block.first : block.last + 1]
+    if block.kind != "paragraph" or sum(map(len, own)) > _STAMPS_LENGTH:
         return []
     found = [_STAMP.fullmatch(line.strip()) for line in own]
     return list(filter(None, found)) if all(found) else []

@@ -12,8 +12,7 @@ from memtend.model.archive import WHOLE_FILE, Excerpt
 from memtend.model.errors import ChangedError
 from memtend.sources.files.document import MemorySpan
 from memtend.sources.files.item_sequences import LINE_END, Splice, start_of
-from memtend.sources.files.markdown.blocks import Block
-from memtend.sources.files.markdown.cutting import cut_out
+from memtend.sources.files.markdown.blocks import Block, cut_out
 from memtend.sources.files.markdown.notes import Notes
 
 _LOOSE = (2, 2)  # a blank line on each side
@@ -93,12 +92,8 @@ class ArchivableNotes(Notes):
         line = self._block_of(entry).first
         before = line - next((at for at in reversed(range(line)) if self.lines[at].strip()), 0)
         after = len(LINE_END.findall(self.text, end, _past_blank_lines(self.text, end)))
-        where = {
-            "under": under,
-            "line": line + 1,
-            "position": position,
-            "spacing": (min(before, 99), min(after, 99)),
-        }
+        spacing = min(before, 99), min(after, 99)
+        where = {"under": under, "line": line + 1, "position": position, "spacing": spacing}
         return Excerpt.of(self.exact[entry.start : end], file=self.file.name, format=self.kind, **where)
 
     def restored(self, excerpts: Sequence[Excerpt]) -> str:
@@ -178,9 +173,8 @@ class ArchivableNotes(Notes):
         if not missing:
             yield min(start + excerpt.position, stop), text, excerpt.spacing
             yield min(start + excerpt.position, stop), text, _LOOSE
-        for index in dict.fromkeys(
-            [stop, self._next_heading(start, stop, _BELOW_HEADINGS), start, len(self.blocks)]
-        ):
+        first_subheading = self._next_heading(start, stop, _BELOW_HEADINGS)
+        for index in dict.fromkeys([stop, first_subheading, start, len(self.blocks)]):
             yield index, text, _LOOSE
 
     def _next_heading(self, start: int, stop: int, level: int) -> int:

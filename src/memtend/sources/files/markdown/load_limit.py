@@ -1,14 +1,16 @@
 """Whether a file fits in what its agent loads, and how an index can be made to."""
 
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 
 from memtend.model.layout import Overflow
 from memtend.sources.files.document import Document
+from memtend.sources.files.item_sequences import Splice, lines_of, spliced
 from memtend.sources.files.markdown.agents import Agent, Budget, budget_of
-from memtend.sources.files.markdown.compact import compacted
 from memtend.sources.files.markdown.notes import Notes
 from memtend.text import probes
+
+_POINTER = "- [More memories]({}) — the rest of this index; read it too"
 
 
 class LoadLimit:
@@ -34,12 +36,56 @@ class LoadLimit:
         )
 
     def compacted(self, index: Document) -> tuple[str, str] | None:
+        """The shorter index, losing no word, and if joining lines is not enough a file for its end."""
         budget = self.budget(index.file.name)
         if not (isinstance(index, Notes) and index.purpose.is_index and budget and self.excess(index)):
             return None
-        result = compacted(index, budget, self.spare_name())
-        return result if result and (self._may_add_files or not result[1]) else None
+        surplus = len(budget.counted(index.text, index.frontmatter.end)) - (budget.lines or 0)
+        joined = spliced(index.exact, _joins(index)[-surplus:])
+        if surplus > 0 and not budget.overflow(joined, index.frontmatter.end):
+            return joined, ""
+        return _spilled(index, budget, self.spare_name()) if self._may_add_files else None
 
     def spare_name(self) -> str:
         names = (f"MEMORY-more{f'-{number}' if number > 1 else ''}.md" for number in count(1))
         return next(name for name in names if not probes.exists(self._folder / name))
+
+
+def _joins(index: Notes) -> list[Splice]:
+    """Splices that each put two neighbouring index lines on one."""
+    joins, taken = [], None
+    notes = [entry for entry in index.entries if entry.memory.ref in index.extent]
+    for one, other in pairwise(notes):
+        listings = all(
+            entry.memory.role == "summary"
+            and index.extent[entry.memory.ref].kind == "item"
+            and "\n" not in entry.memory.text
+            and not entry.memory.metadata
+            for entry in (one, other)
+        )
+        if listings and one is not taken and not index.text[one.end : other.start].strip():
+            joins.append((one.end, index.text.index(other.memory.text, other.start), " · "))
+            taken = other
+    return joins
+
+
+def _spilled(index: Notes, budget: Budget, spare_name: str) -> tuple[str, str] | None:
+    overflow = budget.overflow(index.exact, index.frontmatter.end)
+    run = lines_of(index.text)
+    newline = run.separator
+    blocks = index.blocks
+    for position in reversed(range(1, len(blocks))):
+        block, previous = blocks[position], blocks[position - 1]
+        stays_with_next = previous.kind == "heading" or index.lines[previous.last].rstrip("*_ ").endswith(":")
+        if not overflow or block.first >= overflow[0] or stays_with_next:
+            continue
+        cut = run.items[block.first][0]
+        head = index.exact[:cut] + _POINTER.format(spare_name) + newline
+        if not budget.overflow(head, index.frontmatter.end):
+            moved = next((entry.memory for entry in index.entries if entry.start == cut), None)
+            titles = enumerate(moved.heading if moved else (), 1)
+            headings = "".join(
+                f"{'#' * min(level, 6)} {' '.join(title.split())}{newline * 2}" for level, title in titles
+            )
+            return head, headings + index.exact[cut:]
+    return None

@@ -1,9 +1,11 @@
 """What a note leans on, below its headings. Equal words that lean on different things are two facts."""
 
 import re
+import tomllib
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from pathlib import Path
 
 from memtend.model.digest import digest
 from memtend.sources.files.markdown.blocks import Block
@@ -18,25 +20,10 @@ _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,9}[.)])\s+")
 _RULE = re.compile(r"\s*[-*_][-*_ ]{2,}$")
 # Any other comment with a number is an agent's bookkeeping.
 _TAG = re.compile(r"\s*<(?:/?[a-zA-Z]|!--[^\d>]{1,40}>\s*$|!--[^>]*\b(?:status|project|scope):)")
-_NAMED_SUBJECT = re.compile(
-    r"[*`]{0,2}(?!(?:User|It|This|That|There|He|She)\b)(?:The [\w-]+ )?[\w-]+(?: [A-Z][\w-]*)?[*`]{0,2}"
-    r" (?:is|are) "
-)
-_NO_SUBJECT = re.compile(
-    r"(?:Prefers|Likes|Loves|Hates|Dislikes|Uses|Works|Lives|Wants|Needs|Runs|Has|Is|Speaks|Owns|Allergic)\b"
-    r"|The \w+ (?:is|has|\w+s) "
-)
 _CODE_OR_TABLE = re.compile(r" {0,3}(?:```|~~~|\|)| {4}")
 _FIELD = re.compile(r"\W{0,4}([^:：\n]{1,30})[:：][*_]{0,2}\s+\S.*", re.DOTALL)
-_REFERS_BACK = re.compile(
-    r"(?i)\W{0,4}(?:(?:it|its|he|his|she|her|they|their|then|ditto)\b(?!-)"
-    r"|(?:why|how|reason|because|cause|fix|solution|workaround|result|example|except)\b[\w ]{0,12}[*_]{0,2}:"
-    r"|(?:this|that|these|those|both) (?:is|are|was|were|one|has|have)\b|same (?:as|here|for)\b)"
-)
-_CONTINUATION = re.compile(r"(?i)\W{0,4}(?:(?:why|how to apply)[*_]{0,2}:|(?:see|related)\b[^\[\n]{0,12}\[)")
-_PROCEDURE = re.compile(
-    r"(?i)(?<!next )\b(?:steps|procedure|runbook|checklist|recipe|how to|process|sequence|in order)\b"
-)
+_TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+_WORDING = {name: re.compile(table["pattern"]) for name, table in _TABLES.items()}
 
 
 def label_in(text: str) -> str:
@@ -50,8 +37,8 @@ def label_in(text: str) -> str:
 
 def is_fragment(text: str, heading: Sequence[str], *, numbered: bool) -> bool:
     """Whether a block is only a part of the note around it: a lead-in, a step, a reason or a pointer."""
-    is_step = numbered and heading and _PROCEDURE.search(heading[-1])
-    return bool(is_step or LEAD_IN.search(text) or _CONTINUATION.match(text))
+    is_step = numbered and heading and _WORDING["procedure"].search(heading[-1])
+    return bool(is_step or LEAD_IN.search(text) or _WORDING["continuation"].match(text))
 
 
 def supports(blocks: Sequence[Block], lines: Sequence[str]) -> list[str]:
@@ -113,7 +100,7 @@ class _Passage:
     """The blocks under one heading, read in order."""
 
     def __init__(self, title: str) -> None:
-        self._is_procedure = bool(_PROCEDURE.search(title))
+        self._is_procedure = bool(_WORDING["procedure"].search(title))
         self._entry = ""  # a tag, or the words that open the entry after a rule
         self._divided = False
         self._title = ""
@@ -147,7 +134,8 @@ class _Passage:
             self._paragraph, self._introduction, self._parent = text, "", ""
         if text != self._last:
             self._before, self._last = self._last, text
-        follows = self._is_procedure or self._before.endswith(("?", "？")) or _REFERS_BACK.match(text)
+        is_answer, lacks_subject = self._before.endswith(("?", "？")), _WORDING["no_subject"].match(text)
+        follows = self._is_procedure or is_answer or _WORDING["refers_back"].match(text)
         leaned_on = (
             self._entry,
             "" if is_title else self._title,
@@ -155,9 +143,9 @@ class _Passage:
             self._introduction,
             self._record_of(text),
             self._before if follows else "",
-            *([self._subject] if (lacks_subject := _NO_SUBJECT.match(text)) and self._subject else []),
+            *([self._subject] if lacks_subject and self._subject else []),
         )
-        if not lacks_subject and _NAMED_SUBJECT.match(text):
+        if not lacks_subject and _WORDING["named_subject"].match(text):
             self._subject = text
         if self._divided:
             self._entry, self._divided = text, False

@@ -18,8 +18,7 @@ from memtend.sources.field_names import TIMES, USUAL, plain
 from memtend.sources.files.disk import File
 from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, MemorySpan
 from memtend.sources.files.item_sequences import LINE_END, Splice, lines_of
-from memtend.sources.files.markdown.blocks import Block, blocks_of, reaches_past, unwrapped
-from memtend.sources.files.markdown.cutting import cut_out
+from memtend.sources.files.markdown.blocks import Block, blocks_of, cut_out, reaches_past, unwrapped
 from memtend.sources.files.markdown.dating import annotated, file_times, leading_date, stamps_in
 from memtend.sources.files.markdown.frontmatter import read_frontmatter, scalar
 from memtend.sources.files.markdown.links import Link, bare_name_at, links_in

@@ -57,19 +57,14 @@ class MarkdownSource(FileSource):
             return [self.root.name]
         return [path.relative_to(self.root).as_posix() for path in markdown_files(self.root)]
 
-    def parse(self, file: File, text: str) -> Document:
+    def parse(self, file: File, text: str, format: str = "") -> Document:
         from memtend.sources.files.markdown.entries import Entries
         from memtend.sources.files.markdown.excerpts import ArchivableNotes
         from memtend.sources.files.markdown.purpose import purpose_of
 
-        if self._has_entries(file):
+        if format == "hermes" or self._has_entries(file):
             return Entries(file, text)
         return ArchivableNotes(file, text, purpose_of(self.agent, file.name, file.path))
-
-    def parse_as(self, format: str, file: File, text: str) -> Document:
-        from memtend.sources.files.markdown.entries import Entries
-
-        return Entries(file, text) if format == "hermes" else self.parse(file, text)
 
     def outlines(self, file: File, texts: Sequence[str]) -> Sequence[Outline]:
         from memtend.sources.files.markdown.entries import Entries

@@ -15,8 +15,8 @@ from memtend.model.fix import Add
 from memtend.model.layout import StructuralFault
 from memtend.model.limits import MEMORY_CHARACTERS, TOO_LONG
 from memtend.model.memory import Memory
-from memtend.model.source import DEFAULT_NAMESPACE, SourceOptions
-from memtend.sources.fields import FieldPath, Fields, Place, Record
+from memtend.model.source import SourceOptions
+from memtend.sources.fields import FieldPath, Fields, Place, Record, nested_in
 from memtend.sources.files.disk import File
 from memtend.sources.files.document import NOT_UTF8, Document, MemorySpan
 
@@ -57,7 +57,7 @@ class RecordDocument(Document):
             address = self._address(line, within, self.text[start:end], list(record))
             memory, place = self.fields.read(record, id=f"{self._id_prefix}{id}", **address)
         if within:
-            place = (within if place[0] == DEFAULT_NAMESPACE else f"{within}/{place[0]}", place[1])
+            place = nested_in(within, place)
         self.place_at[start] = place
         if self._outline:
             return

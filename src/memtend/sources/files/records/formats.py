@@ -9,10 +9,9 @@ from memtend.sources.fields import Fields
 from memtend.sources.files.disk import File, read_start
 from memtend.sources.files.item_sequences import BOM, LINE_END
 from memtend.sources.files.records.document import ReadOptions, RecordDocument
-from memtend.sources.files.records.export import Export
 from memtend.sources.files.records.graph import Graph, GraphFile
 from memtend.sources.files.records.json_file import JsonFile
-from memtend.sources.files.records.json_lines import JsonLines
+from memtend.sources.files.records.json_lines import Export, JsonLines
 from memtend.sources.files.records.spans import value_at
 from memtend.sources.files.records.table import CsvFile, find_header
 

@@ -77,11 +77,8 @@ class Graph(JsonFile):
             ends = [str(relation.get(end)) for end in ("from", "to")]
             if missing := [name for name in ends if name not in self._entities]:
                 stated = f"{ends[0]} {relation['relationType']} {ends[1]}"
-                self._odd(
-                    DEFAULT_PLACE,
-                    f"The relation '{stated}' names '{missing[0]}', which is no entity.",
-                    memory,
-                )
+                message = f"The relation '{stated}' names '{missing[0]}', which is no entity."
+                self._odd(DEFAULT_PLACE, message, memory)
 
     def require_removable(self, entry: MemorySpan) -> None:
         if entry.memory.role == "markup":

@@ -2,16 +2,16 @@
 
 import json
 from collections.abc import Hashable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from memtend.model.fix import Add
 from memtend.sources.files.document import MemorySpan
 from memtend.sources.files.item_sequences import lines_of
 from memtend.sources.files.records import spans
 from memtend.sources.files.records.document import RecordDocument
+from memtend.text.secrets import Redactor
 
-if TYPE_CHECKING:
-    from memtend.text.secrets import Redactor
+_EXPORT_COLUMNS = frozenset({"table", "content", "confirmed_at"})
 
 
 class JsonLines(RecordDocument):
@@ -74,7 +74,7 @@ class JsonLines(RecordDocument):
                 holder[key] = field
         return lead + spans.dumps(record, raw)
 
-    def redacted(self, raw: str, redactor: "Redactor") -> str:
+    def redacted(self, raw: str, redactor: Redactor) -> str:
         redacted = redactor.text(raw)
         try:
             value, _ = spans.value_at(raw)
@@ -98,3 +98,16 @@ class JsonLines(RecordDocument):
         start = self._value_start(entry)
         value, end = spans.value_at(self.text, start)
         return self.exact[entry.start : start], self.exact[start:end], value, self.exact[end : entry.end]
+
+
+class Export(JsonLines):
+    """An export of memtend's own store, with a row of some table on each line."""
+
+    kind = "export"
+
+    def _read(self) -> None:
+        for row, start, end, line in self._lines():
+            if isinstance(row, dict) and row.get("table") == "memories":
+                self._record(
+                    {k: v for k, v in row.items() if k not in _EXPORT_COLUMNS}, start, end, line, line
+                )

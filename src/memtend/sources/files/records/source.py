@@ -24,6 +24,7 @@ from memtend.sources.files.source import FileSource
 from memtend.sources.files.walk import RECORD_SUFFIXES, files_in
 from memtend.sources.vector_matrix import stacked
 
+_EXPORT = Capabilities(read_only_because="an export is checksummed; fix the store itself")
 _WITH_VECTORS = Capabilities(
     changes=frozenset({"retire", "archive", "redact"}),
     read_only_because="New text would not match the embedding in this file, so it is left to you.",
@@ -54,9 +55,7 @@ class RecordSource(FileSource):
         else:
             super().__init__(kind_of(path), path, options)
         if self.address.kind == "export":
-            self.capabilities = Capabilities(
-                read_only_because="an export is checksummed; fix the store itself"
-            )
+            self.capabilities = _EXPORT
         self._parts: dict[Place, _Part] = {}
         self._seen: dict[Path, tuple[int, ...]] = {}
 
@@ -65,18 +64,14 @@ class RecordSource(FileSource):
             return [self.root.name]
         return [path.name for path in record_files(self.root, self.address.options)]
 
-    def parse(self, file: File, text: str) -> RecordDocument:
-        format, reading = format_of(file.name, text), ReadOptions(self.address.options, self.is_folder)
-        document = format(file, text, reading)
+    def parse(self, file: File, text: str, format: str = "") -> RecordDocument:
+        parser, reading = format_of(file.name, text), ReadOptions(self.address.options, self.is_folder)
+        document = parser(file, text, reading)
         if document.fields.unread_times and len(orders := document.fields.orders_seen) == 1:
-            document = format(file, text, replace(reading, day_first=orders.pop()))
-        return document
-
-    def parse_as(self, format: str, file: File, text: str) -> Document:
-        document = self.parse(file, text)
+            document = parser(file, text, replace(reading, day_first=orders.pop()))
         if format == "jsonl" and document.kind == "json" and not document.runs:  # one line was left
             return JsonLines(file, text, ReadOptions(self.address.options))
-        if document.kind != format:
+        if format not in ("", document.kind):
             raise ChangedError(f"{file.location} is no longer in the format {format}")
         return document
 
@@ -128,9 +123,8 @@ class RecordSource(FileSource):
 
     @cached_property
     def _instructions(self) -> list[Instructions]:
-        return (
-            read_instructions(Path(self._repository.root), PROJECT_INSTRUCTIONS) if self._repository else []
-        )
+        repository = self._repository
+        return read_instructions(Path(repository.root), PROJECT_INSTRUCTIONS) if repository else []
 
     def _refresh(self) -> None:
         if not self._seen or any(signature(path) != seen for path, seen in self._seen.items()):
@@ -171,9 +165,8 @@ class RecordSource(FileSource):
         for part, entry in held:
             if counts[id := entry.memory.id] > 1:
                 # Each file may number its own records, but other ids are meant to be unique in all.
-                sharing[id, entry.place, entry.memory.file if id.isdigit() else None].append(
-                    (part, entry.memory)
-                )
+                file = entry.memory.file if id.isdigit() else None
+                sharing[id, entry.place, file].append((part, entry.memory))
         for holders in sharing.values():
             if len({memory.text for _, memory in holders}) > 1:
                 part, first = holders[0]
@@ -196,13 +189,10 @@ class RecordSource(FileSource):
         if document.textless:
             fields = ", ".join(name[:30] for name in document.textless[:20])
             mapped = self.address.options.map.get("text")
-            lack = (
-                f"has no field '{mapped}' with text in it"
-                if mapped
-                else "has no field with a usual name for text"
-            )
+            lack = f"'{mapped}' with text in it" if mapped else "with a usual name for text"
             raise SourceError(
-                f"{self.name} {lack}. It has: {fields}. Name the right one with --map text=FIELD."
+                f"{self.name} has no field {lack}. It has: {fields}. Name the right one with"
+                " --map text=FIELD."
             )
         if document.entries and not document.unreadable and not document.runs:
             raise SourceError(

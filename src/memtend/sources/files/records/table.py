@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -19,9 +19,7 @@ from memtend.sources.fields import FieldPath, Fields
 from memtend.sources.files.document import MemorySpan
 from memtend.sources.files.item_sequences import ItemSequence, lines_of, spliced
 from memtend.sources.files.records.document import ReadOptions, RecordDocument
-
-if TYPE_CHECKING:
-    from memtend.text.secrets import Redactor
+from memtend.text.secrets import Redactor
 
 _DELIMITERS = ",;\t|"
 _HEADER_REACH = 30
@@ -129,7 +127,7 @@ class CsvFile(RecordDocument):
         record = self._as_record(self._cells(self.exact[entry.start : entry.end]))
         return self._with_values("", self._new_fields(record, change))
 
-    def redacted(self, raw: str, redactor: "Redactor") -> str:
+    def redacted(self, raw: str, redactor: Redactor) -> str:
         record = self._as_record(self._cells(raw))
         # A column's name can be what makes its cell a secret, and the row's text does not show it.
         clean: dict[FieldPath, Any] = {
@@ -148,14 +146,12 @@ class CsvFile(RecordDocument):
         delimiter = re.escape(self._delimiter)
         cell = re.compile(rf' *((?:"(?:[^"]|"")*+"?)?[^{delimiter}]*)(?:{delimiter}|\Z)')
         spans = islice(cell.finditer(raw), len(self._columns))
-        return spliced(
-            raw,
-            [
-                (*old.span(1), self._spelled(changed[name], quoted=old[1].startswith('"')))
-                for name, old in zip(self._columns, spans, strict=False)
-                if name in changed
-            ],
-        )
+        splices = [
+            (*old.span(1), self._spelled(changed[name], quoted=old[1].startswith('"')))
+            for name, old in zip(self._columns, spans, strict=False)
+            if name in changed
+        ]
+        return spliced(raw, splices)
 
     def _spelled(self, value: str, *, quoted: bool) -> str:
         if _FORMULA.match(value):

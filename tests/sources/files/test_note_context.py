@@ -1,10 +1,14 @@
 """Safe and likely fixes leave equal words alone where they lean on different things."""
 
 import json
+import re
+import tomllib
+from pathlib import Path
 
 import pytest
 
 import memtend
+from memtend.sources.files.markdown import note_context
 from tests.sources.files.tools import one, text, tree, write
 
 TWO_FACTS = {
@@ -76,3 +80,9 @@ def test_records_under_keys_that_say_something_are_kept(tmp_path):
     memtend.fix(path, only="duplicate")
     assert list(json.loads(text(path)))[:2] == ["likes_tea", "owns_a_dog"]
     assert len(json.loads(text(path))) == 3
+
+
+def test_each_pattern_of_wording_matches_its_examples():
+    tables = tomllib.loads(Path(note_context.__file__).with_suffix(".toml").read_text("utf-8"))
+    examples = [(table["pattern"], text) for table in tables.values() for text in table["examples"]]
+    assert examples and [text for pattern, text in examples if not re.search(pattern, text)] == []
