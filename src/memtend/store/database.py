@@ -112,14 +112,20 @@ class Database:
 
         SQLAlchemy's executemany takes twice the CPU time for an import, and a third more for one write.
         """
+        if not rows:
+            return None
+        encoders = self._encoders(table)
+        # Binding a None is slow, and most of a memory's columns are empty throughout a batch.
+        if len(rows) == 1:  # not transposing it saves 5% of a write
+            names = [name for name in encoders if rows[0][name] is not None]
+            row = [encode(rows[0][name]) if (encode := encoders[name]) else rows[0][name] for name in names]
+            return self._backend.load(connection, table, names, [row])
         columns = {}
-        for name, encode in self._encoders(table).items() if rows else ():
+        for name, encode in encoders.items():
             values = list(map(itemgetter(name), rows))
-            # Binding a None is slow, and most of a memory's columns are empty throughout a batch.
             if values[0] is not None or values.count(None) < len(values):
                 columns[name] = _encoded(values, encode) if encode else values
-        if columns:
-            self._backend.load(connection, table, list(columns), list(zip(*columns.values(), strict=True)))
+        return self._backend.load(connection, table, list(columns), list(zip(*columns.values(), strict=True)))
 
     def analyse(self, added: int | None = None) -> None:
         """Tell PostgreSQL's planner of a bulk write now, unless the `added` memories change little."""

@@ -87,7 +87,7 @@ class Writer:
         return changed
 
     def erase(self, rows: Sequence[Row]) -> None:
-        """Delete memories outright. To mend the links to them as well, use forgetting.purge."""
+        """Delete memories outright. To update the links to them as well, use forgetting.purge."""
         self.invalidate_caches({row["owner"] for row in rows})
         for table in (memories, vectors, keywords, tags, derivations):
             self._delete(table, [row["id"] for row in rows])

@@ -46,7 +46,6 @@ class Backend(Protocol):
 
     def query(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
         """Run one query in one round trip. None says that it needs a transaction after all."""
-        return None
 
     def before_migration(self) -> None:
         """Get ready for a migration, or refuse a database that memtend cannot use."""

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from memtend.model.errors import SourceError
 from memtend.model.settings import JOURNAL_FILE
 from memtend.store.backends.protocol import Backend, BusyError, Mode, driver_of
 from memtend.store.migrations import version_table
+from memtend.store.prepared import Prepared, Rows, Values
 
 _WAIT_MILLISECONDS = 600_000  # outlasts the vacuum of a large store
 _BEST_EFFORT_WAIT_MILLISECONDS = 100
@@ -54,6 +55,14 @@ class Sqlite(Backend):
             driver_of(connection).execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
             with connection.begin():
                 yield connection
+
+    def query(self, query: Prepared, values: Values, actor: Actor | None) -> Rows | None:
+        """Leaving out the transaction saves 8% of a recall."""
+        with closing(self.engine.raw_connection()) as pooled:
+            try:
+                return query.send(pooled, self.engine.dialect, values)()
+            except sqlite3.OperationalError:  # the connection may still have the short best-effort timeout
+                return None
 
     def before_migration(self) -> None:
         with self.engine.connect() as connection:
