@@ -13,6 +13,7 @@ from fastapi.routing import iter_route_contexts
 import memtend as api
 import memtend.service.store
 from memtend.cli.main import build_app
+from memtend.model.memory import Session
 from memtend.server.api import ENDPOINTS
 from memtend.text.display import Verbatim
 from memtend.text.log import log
@@ -187,3 +188,4 @@ def test_a_field_gives_its_value_away_and_the_rest_stays():
     long_id = f"user_{RARE[8:]}"[::-1]
     value = {"password": PASSWORD, "rows": [(long_id, RARE)], "secret": 12345678, "new": Verbatim(TOKEN)}
     assert masked(value) == value | {"password": "REDACTED", "rows": [(long_id, "REDACTED")]}
+    assert masked(Session(id=long_id, title=NOTE)) == Session(id=long_id, title=masked(NOTE))

@@ -19,6 +19,7 @@ FAILED, PARTLY = 2, 3  # exit codes
 Value = TypeVar("Value")
 
 _CONTROL_SEQUENCE = re.compile(r"(\r|\x1b\[[\d;]*[mK])")
+_PLAIN_WORDS = re.compile(r"(?:[A-Z]?[a-z]{1,12}[,.]?(?: |$))*+")  # not worth loading the detectors for
 _prints_only_findings = False
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
@@ -40,7 +41,7 @@ def set_up(*, prints_only_findings: bool) -> None:
 
 def printable(value: Value) -> Value:
     """Mask a value whole, before it is cut or formatted. Each line is masked again when it is written."""
-    if _prints_only_findings:
+    if _prints_only_findings or (isinstance(value, str) and _PLAIN_WORDS.fullmatch(value)):
         return value
     from memtend.text.masking import masked
 

@@ -67,7 +67,7 @@ def _collect(value: Any, parts: list[object]) -> None:
         parts += [(key, item) for key, item in value.items() if type(item) is str]
         _collect([*value, *value.values()], parts)
     else:
-        for item in value if isinstance(value, list | tuple) else _fields(value).values():
+        for item in value if isinstance(value, list | tuple | set | frozenset) else _fields(value).values():
             _collect(item, parts)
 
 
@@ -88,6 +88,8 @@ def _rebuilt(value: Any, redact: Callable[[Any], Any]) -> Any:
             redact({k: v}) if type(v) is str else {redact(k): _rebuilt(v, redact)} for k, v in value.items()
         )
         return {key: item for pair in pairs for key, item in pair.items()}
+    if isinstance(value, set | frozenset):
+        return type(value)(_rebuilt(item, redact) for item in value)
     if isinstance(value, list | tuple):
         items = [_rebuilt(item, redact) for item in value]
         return getattr(value, "_make", tuple if isinstance(value, tuple) else list)(items)
@@ -118,13 +120,10 @@ def _secrets(parts: list[object]) -> set[str]:
 
     memories = [part for part in unknown.values() if isinstance(part, Memory)]
     texts = {part for part in unknown.values() if isinstance(part, str)} | set(map(_reason, memories))
+    sessions = [part for part in unknown.values() if isinstance(part, Session)]
+    texts |= {name for session in sessions for name in (session.id, session.agent) if name}
     # The scanner is not asked about a session's prose, nor about anything once it has failed.
-    unscanned = [
-        text or ""
-        for part in unknown.values()
-        if isinstance(part, Session)
-        for text in (part.id, part.title, part.summary)
-    ]
+    unscanned = [text for session in sessions for text in (session.title, session.summary) if text]
     tokens = {t for text in texts for t in _LONG_TOKEN.findall(text) if hash(t) not in _harmless}
     try:
         secrets = {*(secrets_in(memories) if memories else ()), *(_secret_names(tokens) if tokens else ())}
