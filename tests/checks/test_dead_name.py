@@ -34,11 +34,15 @@ def retired_soon():
 """,
     "shop/other.py": "status = sleep(5)\ndef make_slug(): ...\n",
     "package.json": json.dumps(
-        {"scripts": {"preview": "vite", "check": "tsc"}, "dependencies": {"axios": "1", "next": "14"}},
+        {
+            "scripts": {"preview": "vite", "check": "tsc"},
+            "dependencies": {"axios": "1", "@upstash/redis": "1", "next": "14"},
+        },
         indent=2,
     ),
     "Makefile": "seed:\n\tpython seed.py\nlint:\n\truff .\n",
     "poetry.lock": "locked",
+    "tests/test_order.py": 'ROW = {"paid_cents": 1}\n',
 }
 AFTER = {
     "shop/cart.py": '''"""It once had apply_coupon."""
@@ -94,7 +98,8 @@ def found(project, text, written="2026-02-01", **fields):
         ("cart.py blocks the loop with `sleep(5)`.", "`sleep(5)` was removed from `shop/cart.py`"),
         ("Look at `Order.status`.", "`Order.status`"),
         ("Requests go through Axios.", "`axios` was dropped from `package.json`"),
-        ("Add packages with Poetry.", "uses uv, not Poetry"),
+        ("Sessions are kept in Upstash.", "`@upstash/redis` was dropped"),
+        ("Add packages with Poetry.", "The project uses uv"),
     ],
 )
 def test_a_name_that_only_comments_and_records_keep_is_a_warning_without_a_fix(project, text, name):

@@ -108,6 +108,11 @@ def test_something_else_being_old_or_gone_does_not_excuse_a_path(project, text):
     assert len(found(project, text)) == 1
 
 
+@pytest.mark.parametrize("heading", ["Suggested commands", "When a task is completed", "Chat history"])
+def test_nor_does_a_heading_that_only_sounds_like_the_past_or_a_proposal(project, heading):
+    assert len(found(project, note("Run src/app/tax.py.", heading=(heading,)))) == 1
+
+
 def test_a_tool_s_file_needs_no_ending(project):
     assert len(found(project, "The `Dockerfile` pins Python.")) == 1
     assert found(project, "Write a Dockerfile for it.") == []
@@ -154,6 +159,12 @@ def test_code_blocks_are_read_and_corrected(project, block):
     assert finding.fix.changes[0].text == f"```\n{block.replace('auth', 'session')}\n```"
 
 
+def test_a_link_is_read_from_its_own_folder(project):
+    link = "See [the code](../src/app/{0}.py) and [the same](<src/app/{0}.py>)."
+    (finding,) = found(project, note(link.format("auth"), file=str(project.root / "memory" / "notes.md")))
+    assert finding.fix.changes[0].text == link.format("session")
+
+
 def test_a_file_that_became_a_package_points_to_it(project):
     (finding,) = found(project, "Orders are saved by src/app/store.py.")
     assert ("see `src/app/store/`" in finding.message, finding.fix) == (True, None)
@@ -175,12 +186,12 @@ def test_a_path_that_moved_deeper_is_moved_but_its_short_form_stands(tmp_path):
 
 def test_generated_files_and_memories_ahead_of_the_code_are_not_false(tmp_path):
     project = Project(tmp_path / "shop")
-    project.commit("2026-01-01", {"src/a.py": 'open("rates.csv")', "src/made.py": "1", "rates.csv": "2"})
-    project.commit("2026-01-02", {"src/made.py": None, "rates.csv": None, ".gitignore": "made.py\n"})
+    project.commit("2026-01-01", {"src/made.py": "1"})
+    project.commit("2026-01-02", {"src/made.py": None, ".gitignore": "made.py\n"})
     for day in range(10, 21):
         project.commit(f"2026-01-{day}", {"src/b.py": str(day)})
     (project.root / "src" / "new.py").touch()
-    texts = ("See `src/made.py`.", "See rates.csv.", "See `src/new.py`.", "See `src/never.py`.")
+    texts = ("See `src/made.py`.", "See `src/new.py`.", "See `src/never.py`.")
     old = [note(text, created_at=on("2026-01-01")) for text in texts]
     (finding,) = found(project, *old, note("See `src/next.py`.", created_at=on("2026-01-19")))
     assert finding.memories == (old[-1],)

@@ -54,7 +54,7 @@ _VERSION = re.compile(
 _CODE_SHAPE = re.compile(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]|^[A-Z]{4,}$")
 _CONSTANT = re.compile(r"[A-Z\d]+(?:_[A-Z\d]+)+")
 _WORDS_BEFORE = re.compile(r"(?:[A-Za-z]+ ){0,3}$")
-_ADVICE, _ABOUT_A_VERSION = any_of("advice"), any_of("about_a_version", r"\b(?:{}) \W*$")
+_ADVICE, _ABOUT_A_VERSION = any_of("advice"), any_of("about_a_version", r"\b(?:{}) \W*\Z")
 _LANGUAGES = ("python", "node", "go", "php")
 _CATCHING_UP = 3  # commits
 

@@ -33,7 +33,6 @@ from memtend.checks.context import Context
 from memtend.checks.registry import Check
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.snapshot import Snapshot
-from memtend.repository.code import Needle
 from memtend.repository.codebase import Codebase
 from memtend.repository.paths import Loss, Paths, with_folders
 from memtend.text import probes
@@ -63,21 +62,15 @@ def _false_claims(texts: Sequence[MemoryText], codebase: Codebase) -> Iterator[F
         if not _is_memory_file(text, mention)
     ]
     ignored = codebase.work_tree.ignored({path for path, _ in found})
-    # The code may still read or write a data file that git no longer holds.
-    names = {
-        claim.cause: Needle(posixpath.basename(path))
-        for path, claim in found
-        if claim.text.text[claim.start : claim.end] == posixpath.basename(claim.cause)
-        and "." in claim.cause
-        and not claim.correction
-        and not _SOURCE_FILE.search(path)
-    }
-    in_use = codebase.code.now(names.values())
-    return (claim for path, claim in found if path not in ignored and names.get(claim.cause) not in in_use)
+    return (claim for path, claim in found if path not in ignored)
 
 
 def _spelt_out(text: MemoryText, mention: Mention, paths: Paths) -> str:
-    """The path that an entry of a diagram, or an import, stands for."""
+    """The path that a link, an entry of a diagram or an import stands for."""
+    if mention.path.startswith("../"):
+        is_link = text.memory.file and text.text.endswith(("](", "](<"), 0, mention.start)
+        folder = Path(text.memory.file or "").parent.as_posix()
+        return posixpath.normpath(f"{folder}/{mention.path}") if is_link else ""
     if mention.parents:  # the top of a diagram may be the project's name
         whole = mention.parents + mention.path
         top, _, below = whole.partition("/")
@@ -120,7 +113,13 @@ def _judged(
     elif not places and not meant and (is_folder or _SOURCE_FILE.search(path)) and not _MADE_UP.search(path):
         folder, name = posixpath.split(path)
         homes = [home for home in paths.present.ending(folder) if home not in codebase.work_tree.files]
-        if len(homes) != 1 or probes.exists(codebase.git.root / homes[0] / name):
+        # What a command is given is often made up.
+        is_argument = (
+            text.in_code(mention.start)
+            and not mention.parents
+            and not text.text.endswith(("`", "`./"), 0, mention.start)
+        )
+        if is_argument or len(homes) != 1 or probes.exists(codebase.git.root / homes[0] / name):
             return
         claim = FalseClaim(text, *span, path, f"`{path}` is not in the repository, and no commit has it.")
         if not codebase.git.has_whole_history:
@@ -176,6 +175,8 @@ def _respelt(text: MemoryText, mention: Mention, path: str, loss: Loss) -> str:
     if mention.parents:  # an entry of a diagram can only be renamed where it hangs
         above = loss.path.removesuffix(mention.path)
         return loss.moved_to.removeprefix(above) if loss.moved_to.startswith(above) else ""
+    if written.startswith("../") and not written.endswith(path):  # a link that stays inside a folder
+        return ""
     if not mention.path.endswith(path):  # an import
         module = mention.path if "/" in written else written.replace(".", "/")
         above = posixpath.splitext(loss.path)[0].removesuffix(module)

@@ -1,6 +1,7 @@
 """Searches the live code, now and in history. Comments, docs and migrations are not live code."""
 
 import re
+import sys
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -28,6 +29,7 @@ _ONLY_WORDS = (
     bytes(byte if chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(128)) + b" " * 128
 )
 _WORD = re.compile(r"\w+", re.ASCII)
+_AROUND = 300  # characters
 _MOST_VERSIONS = 40_000
 
 
@@ -37,9 +39,20 @@ class Needle(NamedTuple):
     text: str  # whole words that every match has, and that make the search quick
     pattern: str = ""  # a regular expression for a match; by default, the text as whole words
     within: str = ""  # a regular expression for the paths to search; by default, all
+    also: str = ""  # a regular expression that the file must match somewhere
+    in_tests: bool = True
+
+    def covers(self, path: str) -> bool:
+        return bool(_compiled(self.within).search(path)) and (self.in_tests or not is_test(path))
 
     def matches(self, source: str) -> Iterator[re.Match[str]]:
-        return _compiled(self.pattern or whole(self.text)).finditer(source)
+        """Only the lines around the text are tried, so a slow pattern stays quick in a long file."""
+        pattern = _compiled(self.pattern or whole(self.text))
+        at = source.find(self.text) if _compiled(self.also).search(source) else -1
+        while at >= 0:
+            end = max(source.find("\n", at + _AROUND, at + 3 * _AROUND), at + _AROUND)
+            yield from pattern.finditer(source, max(at - _AROUND, 0), end)
+            at = source.find(self.text, max(at + 1, end - _AROUND // 2))
 
 
 class Code:
@@ -48,7 +61,8 @@ class Code:
 
     @cached_property
     def files(self) -> list[str]:
-        return sorted(filter(is_code, self._work_tree.files))
+        """Tests come last."""
+        return sorted(sorted(filter(is_code, self._work_tree.files)), key=is_test)
 
     def now(self, needles: Iterable[Needle]) -> dict[Needle, str]:
         """For each that the work tree has, the first file with it."""
@@ -66,9 +80,11 @@ class Code:
         files = (file for part in (old, same) for file in part)
         return {item: path for item, path, _ in _search(needles, files, once=True)}
 
-    def removals(self, needles: Iterable[Needle]) -> dict[Needle, FileChange]:
-        """For each, the last change to a file that had it. For what is gone now, that one removed it."""
-        changes = (c for c in self._history.changes if c.status != "A" and is_code(c.path))
+    def removals(self, needles: Iterable[Needle], age: int = sys.maxsize) -> dict[Needle, FileChange]:
+        """For each, the last change since that age to a file that had it. If it is gone, that removed it."""
+        changes = (
+            c for c in self._history.changes if c.commit.age < age and c.status != "A" and is_code(c.path)
+        )
         versions = self._history.versions(islice(changes, _MOST_VERSIONS))
         files = ((change, change.path, data) for change, data in versions)
         return {item: change for item, change, _ in _search(needles, files, once=True)}
@@ -77,6 +93,7 @@ class Code:
         return ((path, path, data) for path, data in self._work_tree.read(paths))
 
 
+@lru_cache(maxsize=100_000)
 def is_code(path: str) -> bool:
     return not _NOT_CODE.search(f"/{path.lower()}")
 
@@ -98,7 +115,8 @@ def whole(text: str) -> str:
 
 def without_comments(path: str, source: str) -> str:
     mark = _COMMENT_MARKS.get(re.split(r"[./]", path)[-1].lower())
-    return _compiled(f"{_COMMENTS[mark]}|({_STRING})").sub(r"\1", source) if mark else source
+    parts = _compiled(f"{_COMMENTS[mark]}|({_STRING})").split(source) if mark else [source]
+    return "".join(filter(None, parts))
 
 
 @lru_cache(maxsize=10_000)
@@ -124,7 +142,7 @@ def _search(
         hits = automaton.find_matches_as_indexes(b" %s " % data.translate(_ONLY_WORDS), overlapping=True)
         raw = source = None
         for word in {words[hit[0]] for hit in hits} & by_words.keys():
-            for item in [item for item in by_words[word] if _compiled(item.within).search(path)]:
+            for item in [item for item in by_words[word] if item.covers(path)]:
                 if any(item.matches(raw := raw or data.decode(errors="replace"))):
                     source = source or without_comments(path, raw)
                     if any(item.matches(source)):

@@ -26,7 +26,7 @@ _ENOUGH = 3
 class Renames:
     def __init__(self, git: Git, work_tree: WorkTree, history: FileHistory) -> None:
         self._git, self._work_tree, self._history = git, work_tree, history
-        self._edits: dict[Commit, list[tuple[str, str]]] = {}
+        self._edits: dict[Commit, list[tuple[str, str, str]]] = {}
 
     def new_name(self, name: str, commit: Commit) -> str:
         """The new word in a name's place, or nothing if the commit does not prove one.
@@ -39,7 +39,8 @@ class Renames:
             self._edits[commit] = list(self._edited(commit))
         edits, word = self._edits[commit], re.compile(whole(name))
         points: dict[tuple[str, str], int] = {}
-        for before, after in (edit for edit in edits if name in edit[0]):
+        for path, *texts in (edit for edit in edits if name in edit[1]):
+            before, after = (without_comments(path, text) for text in texts)
             old, new = (
                 [line.rstrip() for line in text.splitlines() if line.strip()] for text in (before, after)
             )
@@ -60,13 +61,13 @@ class Renames:
         fresh = [
             (heir, count + _are_alike(name, heir))
             for heir, count in totals.most_common(_MOST_LINES)
-            if not any(heir in before and re.search(whole(heir), before) for before, _ in edits)
+            if not any(heir in before and re.search(whole(heir), before) for _, before, _ in edits)
         ]
         (best, most), (_, second), *_ = *sorted(fresh, key=lambda pair: -pair[1]), ("", 0), ("", 0)
         return best if most >= _ENOUGH and most > 2 * second else ""
 
-    def _edited(self, commit: Commit) -> Iterator[tuple[str, str]]:
-        """The code of each file that a commit changed, before and after."""
+    def _edited(self, commit: Commit) -> Iterator[tuple[str, str, str]]:
+        """Each source file that a commit changed, with its text before and after."""
         changes = {c.path: c for c in self._history.changes_in(commit) if is_code(c.path)}
         if commit.id:
             blobs = self._git.contents(
@@ -77,11 +78,7 @@ class Renames:
             after = dict(self._work_tree.read(islice(changes, _MOST_FILES)))
         for change, before in self._history.versions(islice(changes.values(), _MOST_FILES)):
             path = self._history.renames(commit).get(change.path, "") if change.status == "D" else change.path
-            old, new = (
-                without_comments(change.path, d.decode(errors="replace"))
-                for d in (before, after.get(path, b""))
-            )
-            yield old, new
+            yield change.path, before.decode(errors="replace"), after.get(path, b"").decode(errors="replace")
 
 
 def _are_alike(old: str, new: str) -> bool:

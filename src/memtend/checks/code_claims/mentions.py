@@ -11,9 +11,9 @@ _SHAPE = re.compile(r"[/\\]|\w\.[A-Za-z][A-Za-z0-9]{0,9}$|^\.[a-z][\w.-]+$")
 _TOOL_FILE = re.compile(
     r"(?<!\ba )(?<!\ba `)\b(?:Docker|Container|Make|Proc|Jenkins|Gem|Pip|Vagrant|Just)file(?!\.?[\w/\\-])"
 )
-_URL_OR_PARENT = re.compile(r"[/\\]{2}|\.\.[/\\]|^www\.")
-_PLACEHOLDER = re.compile(r"[^/\\]*(?:[*${}<>%]|\.\.).*")
-_LEAD = re.compile(r"(?:\*\*(?!/))?(?:[.@][/\\]|@(?=[\w.-]+/.*\.\w+$))?")
+_URL = re.compile(r"[/\\]{2}|\w[/\\]\.\.[/\\]|^www\.")
+_PLACEHOLDER = re.compile(r"[^/\\]*(?:[*${}<>%]|\.\.(?!/)).*")
+_LEAD = re.compile(r"(?:\*\*(?!/)|<(?=[^<>]*/[^<>]*>$))?(?:[.@][/\\]|@(?=[\w.-]+/.*\.\w+$))?")
 _BRANCH = re.compile(r"(?P<indent>[ \t│|]*(?:[├└|`+\\][─-]+ ?)?)(?P<name>[\w.@\[(][\w.@+/()\[\]-]*)(?=\s|$)")
 _LONGEST = 400
 
@@ -41,8 +41,8 @@ def mentions_in(text: str) -> Iterator[Mention]:
             yield Mention(*tool.span(), tool[0])
             continue
         lead = len(found[0]) if (found := _LEAD.match(word)) else 0
-        word = _PLACEHOLDER.sub("", word[lead:].rstrip(".").removesuffix("**").rstrip("."))
-        if _SHAPE.search(word) and not _URL_OR_PARENT.search(token[0]) and (spelt := word.rstrip("/\\")):
+        word = _PLACEHOLDER.sub("", word[lead:].rstrip(".").removesuffix("**").rstrip(".>" if lead else "."))
+        if _SHAPE.search(word) and not _URL.search(token[0]) and (spelt := word.rstrip("/\\")):
             start = token.start() + lead
             yield Mention(start, start + len(spelt), spelt.replace("\\", "/"))
 

@@ -1,6 +1,7 @@
 """The texts that may make claims about today's code, and which of their mentions do."""
 
 import re
+import sys
 import tomllib
 from collections.abc import Iterator
 from datetime import datetime
@@ -9,17 +10,18 @@ from typing import NamedTuple
 
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
+from memtend.repository.history import FileHistory
 
 _WORDING = tomllib.loads(Path(__file__).with_name("wording.toml").read_text(encoding="utf-8"))
 
 
-def any_of(name: str, form: str = r"\b(?:{})\b") -> re.Pattern[str]:
+def any_of(name: str, form: str = r"(?<!\w)(?:{})\b") -> re.Pattern[str]:
     """A pattern for one of the lists in wording.toml."""
-    return re.compile(form.format("|".join(_WORDING[name])), re.IGNORECASE)
+    return re.compile(form.format("|".join(_WORDING[name])), re.IGNORECASE | re.MULTILINE)
 
 
 _ABSENT = any_of("absent", r"(?<![a-z0-9_])(?:{})(?![a-z0-9_])")
-_BEFORE, _AFTER = any_of("before", r"\b(?:{})\W*$"), any_of("after", "{}")
+_BEFORE, _AFTER = any_of("before", r"\b(?:{})\W*\Z"), any_of("after", "{}")
 _DEED = any_of("deed", r"[\W\d]*(?:{})")
 _SUPPOSED = any_of("supposed")
 _PAST_HEADING, _JOURNAL = any_of("past_heading"), any_of("journal_paths", "{}")
@@ -59,6 +61,11 @@ class MemoryText(NamedTuple):
         written = self.memory.context or "" if self.is_context else self.memory.text
         return written[self._line_start(position) :].partition("\n")[0]
 
+    def oldest_age(self, position: int, history: FileHistory) -> int:
+        """How far back a change may have made this line false."""
+        line = self.line_at(position)
+        return history.earliest_age(self.memory, line) if history.is_dated(self.memory, line) else sys.maxsize
+
     def sentence_around(self, start: int, end: int) -> tuple[str, str]:
         """What stands before and after a mention, in its sentence or its line of code."""
         split = re.compile("\n").split if self.in_block(start) else _SENTENCE_END.split
@@ -84,7 +91,7 @@ class MemoryText(NamedTuple):
 def texts_in(snapshot: Snapshot, now: datetime) -> Iterator[MemoryText]:
     """Logs, journals, finished tasks and sections for the past or for ideas are left out."""
     for memory, headings in _with_headings(snapshot):
-        title, folder_and_file = " / ".join(headings), "/".join(re.split(r"[/\\]", memory.file or "")[-2:])
+        title, folder_and_file = "\n".join(headings), "/".join(re.split(r"[/\\]", memory.file or "")[-2:])
         is_past = (
             memory.text[:3].lower() == "[x]"
             or _PAST_HEADING.search(title)

@@ -27,7 +27,7 @@ from memtend.checks.dead_name.names import names_in
 from memtend.checks.registry import Check
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.snapshot import Snapshot
-from memtend.repository.code import Needle
+from memtend.repository.code import Needle, is_test
 from memtend.repository.codebase import Codebase
 from memtend.repository.git import Commit
 from memtend.repository.renames import Renames
@@ -47,18 +47,24 @@ def _dead_names(texts: Sequence[MemoryText], codebase: Codebase) -> Iterator[Fal
     names = [name for text in texts for name in names_in(text, codebase)]
     alive = codebase.code.now(name.use for name in names)
     absent = [name for name in names if name.use not in alive]
-    removals = codebase.code.removals(name.definition for name in absent)
+    # A rename often leaves the old name behind in a test.
+    tested = [name for name in names if name.is_word and is_test(alive.get(name.use, ""))]
+    absent += [name._replace(definition=name.definition._replace(in_tests=False)) for name in tested]
+    oldest = max((name.text.oldest_age(name.start, codebase.history) for name in absent), default=0)
+    removals = codebase.code.removals((name.definition for name in absent), oldest)
     dead = [(name, removals[name.definition]) for name in absent if name.definition in removals]
     new_names = _new_names(
         {(name.use.text, change.commit) for name, change in dead if name.is_word}, codebase
     )
     last = None
     for name, change in dead:
-        if last and last.text is name.text and name.start < last.end:
+        if last and last.text is name.text and name.start < last.end and last.start < name.end:
             continue  # a snippet or a member that holds the name before
         last, written = name, name.text.text[name.start : name.end]
         if new := new_names.get((written, change.commit), ""):
             reason = f"`{written}` was renamed to `{new}` in {change.commit}."
+        elif name.use in alive:
+            continue
         elif name.use.within:
             reason = f"`{written}` was removed from `{change.path}` in {change.commit}."
         else:

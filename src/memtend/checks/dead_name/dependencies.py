@@ -21,40 +21,57 @@ _STACK_HEADING = re.compile(
 _UNDECIDED = re.compile(
     r"\b(?:or|optional|possibl\w+|potential\w*|if|TBD|like|compatible|later)\b|-style|-like", re.IGNORECASE
 )
+_PART = re.compile(r"[a-z]{4,}")
+_IN_A_SENTENCE = re.compile(r"(?:\b[a-z]+|[a-z],|:\**|\*\*:) \(?$")
+_LONGEST_ENTRY = 120
 _INSTALLS = re.compile(r" (?:install|ci|i)\b")
 
 
 def dead_dependencies(texts: Sequence[MemoryText], codebase: Codebase) -> Iterator[FalseClaim]:
     manifests = codebase.manifests
-    suspects = (manifests.past.keys() | _LIBRARIES) - manifests.now.keys()
+    dropped = {key: past[0] for key, past in manifests.past.items() if key not in manifests.now}
+    # People say "Upstash" for @upstash/redis.
+    dropped = {part: it for it in dropped.values() for part in _PART.findall(it[0].name.lower())} | dropped
+    suspects = (dropped.keys() | _LIBRARIES) - manifests.now.keys() if manifests.now else set()
     named = [
         (text, word.start(), end, key)
-        for text in (texts if manifests.now else ())
-        for word in _UP_TO_THREE_WORDS.finditer(text.text)
+        for text in texts
+        for word in _UP_TO_THREE_WORDS.finditer(text.text if suspects else "")
         for end in {word.end(1), word.end(2), word.end(3)} - {-1}
         if (key := dependency_key(text.text[word.start() : end])) in suspects
     ]
+    spellings = [
+        (key, Needle(spelling))
+        for text, start, end, key in named
+        for spelling in (
+            key,
+            key.title(),
+            text.text[start:end],
+            dropped[key][0].name if key in dropped else key,
+        )
+    ]
+    found = codebase.code.now(needle for _, needle in spellings)
+    used = {key for key, needle in spellings if needle in found}
     declared = " ".join(re.sub(r"[\W_]", "", d.name.lower()) for its in manifests.now.values() for d in its)
-    needles = {
-        key: Needle(manifests.past[key][0][0].name if key in manifests.past else key) for *_, key in named
-    }
-    used = codebase.code.now(needles.values())
     for text, start, end, key in named:
-        name, line = text.text[start:end], text.line_at(start)
+        name, line, reason = text.text[start:end], text.line_at(start), ""
         in_stack = any(map(_STACK_HEADING.search, text.headings)) and not _UNDECIDED.search(line)
-        is_unused = needles[key] not in used and key.replace("tanstack", "") not in declared
-        if key not in manifests.past:
-            if in_stack and is_unused and codebase.history.age_of(text.memory, line) > SETTLED:
+        is_unused = key not in used and key.replace("tanstack", "") not in declared
+        if key not in dropped:
+            is_listed = in_stack and len(line) <= _LONGEST_ENTRY
+            if is_listed and is_unused and codebase.history.age_of(text.memory, line) > SETTLED:
                 yield FalseClaim(text, start, end, key, f"{name} is in no manifest and nowhere in the code.")
             continue
-        (dependency, change), reason = manifests.past[key][0], ""
+        dependency, change = dropped[key]
+        is_whole = key == dependency_key(dependency.name)
+        is_proper_noun = name.istitle() and _IN_A_SENTENCE.search(text.text, max(start - 20, 0), start)
+        is_technical = in_stack or key in _LIBRARIES or text.in_code(start) or not name.isalpha()
         if is_lock_file(change.path):
             heir = manifests.package_manager(posixpath.dirname(change.path))
             if heir and (key != "npm" or _INSTALLS.match(text.text, end)):
-                reason = (
-                    f"The project uses {heir}, not {name}: `{change.path}` was deleted in {change.commit}."
-                )
-        elif is_unused and (in_stack or key in _LIBRARIES or text.in_code(start) or not name.isalpha()):
+                reason = f"The project uses {heir}: `{change.path}` was deleted in {change.commit}."
+        elif is_unused and (is_proper_noun or (is_whole and is_technical)):
             reason = f"`{dependency.name}` was dropped from `{change.path}` in {change.commit}."
         if reason:
-            yield from FalseClaim(text, start, end, key, reason).if_older_than(change.commit, codebase)
+            claim = FalseClaim(text, start, end, dependency.name, reason)
+            yield from claim.if_older_than(change.commit, codebase)

@@ -47,6 +47,8 @@ _DEFINITION = (
     # a flag, an environment variable or another name in a string
     r"|[\"'`]{0}[\"'` =]|\benv\.{0}|\$\{{?{0}"
 )
+# A key or a string that only a file of settings has is some other tool's.
+_NOT_SETTINGS = r"(?<!\.json)(?<!\.toml)(?<!\.yaml)(?<!\.yml)$"
 _SUBCOMMAND = r"""{0}(?=["' ])(?:(?<=ommand\(.{0})|(?<=add_parser\(.{0})|(?<=Use:   "{0})|(?<=Use: "{0}))"""
 
 
@@ -70,7 +72,7 @@ def names_in(text: MemoryText, codebase: Codebase) -> Iterator[CodeName]:
     found = [
         *_words(text, prose, codebase),
         *_members(text, prose),
-        *_commands(text),
+        *_commands(text, codebase),
         *_snippets(text, codebase),
     ]
     yield from sorted(found, key=lambda name: (name.end, -name.start))
@@ -83,7 +85,13 @@ def _words(text: MemoryText, prose: str, codebase: Codebase) -> Iterator[CodeNam
         is_code_word = is_quoted or _CODE_SHAPE.search(word) or (word.isupper() and text.in_code(start))
         if is_code_word and not codebase.paths.present.modules(word):
             definition = _DEFINITION.format(whole(word))
-            yield CodeName(text, start, end, Needle(word), Needle(word, definition))
+            yield CodeName(
+                text,
+                start,
+                end,
+                Needle(word),
+                Needle(word, definition, "" if word.isupper() else _NOT_SETTINGS),
+            )
             if (place := _IN_FILE.match(text.text, end)) and (file := _files_in(place[1], codebase)):
                 yield CodeName(
                     text, start, end, Needle(word, "", file), Needle(word, definition, file), is_word=False
@@ -96,12 +104,12 @@ def _members(text: MemoryText, prose: str) -> Iterator[CodeName]:
     """`Order.total` is alive while any file has both words, since the member may be inherited."""
     for match in _MEMBER.finditer(prose):
         owner, member = whole(match[1]), whole(match[2])
-        use = Needle(match[1], rf"\A(?=[\s\S]*?{member})")
-        definition = Needle(match[1], rf"{_TYPE}{owner}[\s\S]*?(?:{_DEFINITION.format(member)}|^\s+{member})")
+        use = Needle(match[1], also=member)
+        definition = Needle(match[1], _TYPE + owner, also=rf"{member}(?<!\.{match[2]})")
         yield CodeName(text, *match.span(), use, definition, is_word=False)
 
 
-def _commands(text: MemoryText) -> Iterator[CodeName]:
+def _commands(text: MemoryText, codebase: Codebase) -> Iterator[CodeName]:
     for command, definition, files in _TASKS:
         for task in command.finditer(text.text):
             if text.in_code(task.start()) or " run " in task[0]:
@@ -113,9 +121,11 @@ def _commands(text: MemoryText) -> Iterator[CodeName]:
     for route in _ROUTE.finditer(text.text):
         # A router may add the first parts, so only the last fixed one is looked for.
         last = [part for part in route[1].split("/") if re.fullmatch(r"[\w-]+", part)][-1:]
-        for part in last:
+        for part in (part for part in last if not codebase.paths.present.modules(part)):  # it may be a file
             declared = Needle(part, f"""["'`][\\w/{{}}:<>-]*/{whole(part)}""")
-            yield CodeName(text, *route.span(1), Needle(part), declared, is_word=False)
+            yield CodeName(
+                text, *route.span(1), Needle(part, f"""[/"'`:]{whole(part)}"""), declared, is_word=False
+            )
 
 
 def _subcommand(text: MemoryText, start: int, end: int) -> CodeName:
