@@ -16,7 +16,8 @@ _NOTES_IN_A_FILE = 15
 
 def source(number, revision, name):
     helpers = "".join(f"def step_{number}_{n}(row):\n    return row[{n}] + {revision}\n\n" for n in range(12))
-    return f"LIMIT_{number} = {revision}\n\ndef {name}(rows):\n    total = sum(rows)\n    return total\n\n{helpers}"
+    named = f"def {name}(rows):\n    total = sum(rows)\n    return total\n"
+    return f"LIMIT_{number} = {revision}\n\n{named}\n{helpers}"
 
 
 def stream(files, commits, expected):
@@ -77,9 +78,8 @@ def main():
         folder, "memory", ("dead-path", "dead-name", "changed-value"), arguments.cpu
     )
     found = {alarm.passages[0].text for alarm in alarms}
-    print(
-        f"memtend: {len(found & set(expected))} of {len(expected)} false notes, and {len(found - set(expected))} others"
-    )
+    right = len(found & set(expected))
+    print(f"memtend: {right} of {len(expected)} false notes, and {len(found) - right} others")
     print(f"memtend: first check {duration(seconds[0])}, second {duration(seconds[1])}")
     if not arguments.no_ctxlint:
         print(f"ctxlint: {duration(tools.ctxlint(folder, 'memory', arguments.cpu).seconds[0])}")
