@@ -127,6 +127,13 @@ class Database:
                 columns[name] = _encoded(values, encode) if encode else values
         return self._backend.load(connection, table, list(columns), list(zip(*columns.values(), strict=True)))
 
+    def batched_inserts(self, connection: Connection) -> AbstractContextManager[object]:
+        """Send the single rows that the block loads in one round trip, at its end. It must not read them.
+
+        On PostgreSQL that saves a write three round trips, and a tenth of its time even on loopback.
+        """
+        return self._backend.batched_inserts(connection)
+
     def analyse(self, added: int | None = None) -> None:
         """Tell PostgreSQL's planner of a bulk write now, unless the `added` memories change little."""
         if self.dialect == "postgresql":

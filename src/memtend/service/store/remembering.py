@@ -155,9 +155,10 @@ def _insert(
 
     def flush() -> None:
         rows = list(unwritten.values())
-        writer.insert(rows)
-        writer.log("remember", rows)
-        add_vectors(rows)
+        with writer.database.batched_inserts(writer.connection):
+            writer.insert(rows)
+            writer.log("remember", rows)
+            add_vectors(rows)
         unwritten.clear()
 
     for memory in memories:

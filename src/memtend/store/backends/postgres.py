@@ -144,7 +144,10 @@ class Postgres(Backend):
         listed = ",".join(names)
         insert = f"INSERT INTO {table.name} ({listed}) VALUES ({','.join(['%s'] * len(names))})"
         if len(rows) == 1:
-            execute(connection.connection, insert, rows[0])
+            if "batch" in connection.info:
+                connection.info["batch"].append((insert, rows[0]))
+            else:
+                execute(connection.connection, insert, rows[0])
             return
         cursor = driver_of(connection).cursor()
         if len(rows) < _COPY_FROM_ROWS:
@@ -164,6 +167,19 @@ class Postgres(Backend):
         cursor.execute(
             f"INSERT INTO {table.name} ({listed}) SELECT * FROM incoming; DROP TABLE incoming", prepare=False
         )
+
+    @contextmanager
+    def batched_inserts(self, connection: Connection) -> Iterator[None]:
+        info, batch = connection.info, list[tuple[str, Sequence[Any]]]()
+        info["batch"] = batch
+        try:
+            yield
+        finally:
+            info.pop("batch", None)
+        if batch:
+            steps = ",".join(f"step{number} AS ({insert})" for number, (insert, _) in enumerate(batch))
+            values = [value for _, row in batch for value in row]
+            execute(connection.connection, f"WITH {steps} SELECT", values)
 
     def scrub(self, connection: Connection) -> list[str]:
         connection.exec_driver_sql(

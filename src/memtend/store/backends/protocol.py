@@ -1,7 +1,7 @@
 """What the database asks of a back end."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal, Protocol
 
 from sqlalchemy import Connection, Engine, Table, func, select
@@ -64,6 +64,9 @@ class Backend(Protocol):
         self, connection: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]
     ) -> None:
         """Insert rows of the named columns, already in the driver's types."""
+
+    def batched_inserts(self, connection: Connection) -> AbstractContextManager[object]:
+        return nullcontext()
 
     def scrub(self, connection: Connection) -> list[str]: ...
 
