@@ -12,7 +12,7 @@ import pytest
 
 import memtend
 from memtend.sources.databases import qdrant_points
-from memtend.sources.databases.pickles import load_pickle
+from memtend.sources.databases.safe_pickle import load_pickle
 from memtend.tasks.files import load_task
 from tests.faults import scenes as s
 from tests.faults.processes import FORKS, capped

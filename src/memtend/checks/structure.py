@@ -32,7 +32,7 @@ _NAMED = 3
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
     for snapshot in snapshots:
         if layout := snapshot.layout:
-            for part in (_stranded, _overflows, _dangling, _pages, _oddities):
+            for part in (_stranded, _overflows, _dangling, _pages, _faults):
                 yield from part(snapshot, layout)
 
 
@@ -124,7 +124,7 @@ def _pages(snapshot: Snapshot, layout: Layout) -> Iterator[Finding]:
             yield _finding(snapshot, "warning", message, page.location, f"size {page.path}")
 
 
-def _oddities(snapshot: Snapshot, layout: Layout) -> Iterator[Finding]:
+def _faults(snapshot: Snapshot, layout: Layout) -> Iterator[Finding]:
     by_ref = {memory.ref: memory for memory in snapshot.memories} if layout.faults else {}
     for fault in layout.faults:
         memories = [by_ref[ref] for ref in fault.refs]

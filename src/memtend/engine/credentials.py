@@ -19,8 +19,8 @@ from memtend.model.progress import silent
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Address, Edit, Image, Namespace
 from memtend.sources.files import disk
+from memtend.sources.files.listing import MARKDOWN_SUFFIXES, RECORD_SUFFIXES
 from memtend.sources.files.source import FileSource
-from memtend.sources.files.walk import MARKDOWN_SUFFIXES, RECORD_SUFFIXES
 from memtend.sources.protocol import Source
 from memtend.text.cache import Cache
 from memtend.text.secrets import Redactor, known_secrets
@@ -132,8 +132,8 @@ def _decoded(text: str) -> object:
 
 
 def _memories(address: Address, path: Path, text: str) -> Sequence[object]:
+    from memtend.sources.files.markdown.file_kind import file_kind_of
     from memtend.sources.files.markdown.notes import Notes
-    from memtend.sources.files.markdown.purpose import purpose_of
     from memtend.sources.files.records.document import ReadOptions
     from memtend.sources.files.records.formats import KINDS, format_of
 
@@ -142,9 +142,9 @@ def _memories(address: Address, path: Path, text: str) -> Sequence[object]:
         if suffix in RECORD_SUFFIXES or (suffix not in MARKDOWN_SUFFIXES and address.kind in KINDS):
             entries = format_of(path.name, text)(file, text, ReadOptions(address.options)).entries
         else:
-            entries = Notes(file, text, purpose_of("markdown", path.name, path)).entries
+            entries = Notes(file, text, file_kind_of("markdown", path.name, path)).entries
     except MemtendError:
-        return [disk.legible(text)]
+        return [disk.printable(text)]
     return [entry.memory for entry in entries]
 
 

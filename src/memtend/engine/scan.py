@@ -30,7 +30,7 @@ from memtend.model.settings import CheckSettings
 from memtend.model.snapshot import Instructions, Repository, Snapshot
 from memtend.model.source import Namespace, is_within
 from memtend.model.suggestions import unknown
-from memtend.sources.damage import explaining_damage
+from memtend.sources.corruption import explaining_corruption
 from memtend.sources.protocol import Source
 from memtend.text import probes
 from memtend.text.cache import Cache
@@ -108,12 +108,12 @@ def chosen_checks(only: Sequence[str], settings: CheckSettings) -> list[str]:
 
 def read(source: Source, scope: ScanScope, progress: Progress = silent) -> Iterator[list[Snapshot]]:
     """Stream a source in batches of snapshots. Their secrets are not masked."""
-    with explaining_damage(source.name), _without_gc():
+    with explaining_corruption(source.name), _without_gc():
         namespaces = select_namespaces(source, scope)
     total, done = sum(namespace.size for namespace in namespaces), 0
     for batch in batched(namespaces):
         progress(f"Reading {source.name}", done, total)
-        with explaining_damage(source.name), _without_gc():
+        with explaining_corruption(source.name), _without_gc():
             snapshots = list(source.read(batch))
         yield [
             replace(

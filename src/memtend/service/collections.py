@@ -13,7 +13,7 @@ from memtend.model.settings import Settings
 from memtend.model.source import SourceOptions
 from memtend.service.sources import Where, open_named
 from memtend.sources.databases.collection import Collection
-from memtend.sources.databases.copying import Copier, Text
+from memtend.sources.databases.copying import Copier, TextOf
 from memtend.sources.databases.source import CollectionSource
 from memtend.text.embedders import Embedder
 
@@ -91,7 +91,7 @@ def _copy_source(
 def _copy(
     old: Collection,
     name: str,
-    text_of: Text,
+    text_of: TextOf,
     embedder: Embedder,
     width: int,
     progress: Progress,

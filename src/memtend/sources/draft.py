@@ -1,4 +1,4 @@
-"""Turning fixes into edits, for sources whose units are records."""
+"""Staging fixes in memory to get their edits, for sources whose units are records."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 

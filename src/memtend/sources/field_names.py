@@ -9,17 +9,17 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 
 
-def plain(name: str) -> str:
+def name_key(name: str) -> str:
     """Make createdAt, created_at and "Created At" one name."""
     return _NOT_ALPHANUMERIC.sub("", name).lower()
 
 
 def _names(listed: str) -> tuple[str, ...]:
-    return tuple(map(plain, listed.split()))
+    return tuple(map(name_key, listed.split()))
 
 
-USUAL: dict[str, tuple[str, ...]] = {key: _names(listed) for key, listed in _LISTS["fields"].items()}
-TIMES = tuple(key for key in USUAL if key.endswith("_at"))
+FIELD_NAMES: dict[str, tuple[str, ...]] = {key: _names(listed) for key, listed in _LISTS["fields"].items()}
+TIMES = tuple(key for key in FIELD_NAMES if key.endswith("_at"))
 EVENT_TIMES = _names(_LISTS["event_times"])
 TITLES = _names(_LISTS["titles"])
 DETAILS = _names(_LISTS["details"])

@@ -13,8 +13,8 @@ from memtend.model.memory import Memory
 from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.model.suggestions import unknown
 from memtend.sources import field_names as names
-from memtend.sources.field_names import plain
-from memtend.sources.keys import keyed
+from memtend.sources.field_names import name_key
+from memtend.sources.record_keys import with_key
 from memtend.text.dates import is_day_first, parse_time
 
 Record = Mapping[str, Any]
@@ -23,16 +23,16 @@ Place = tuple[str, str]  # namespace, owner
 
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_SHAPES_KEPT = 4096
+_MAX_SHAPES = 4096
 
 
 @dataclass(frozen=True, slots=True)
-class _Shape:
+class _KeyMeanings:
     """What each key means in records that have these keys. Nested keys are paths."""
 
     texts: list[Any]
-    sequels: list[Any]
-    walls: list[tuple[Any, str]]  # key, and what its value is prefixed with in the namespace's name
+    details: list[Any]
+    scopes: list[tuple[Any, str]]  # key, and what its value is prefixed with in the namespace's name
     owners: list[Any]
     vectors: list[Any]
     times: list[tuple[Any, str]]
@@ -46,14 +46,16 @@ class Fields:
     """Reads the records of one source. `overrides` is --map: `text=a+b` joins, `a.b` goes inside."""
 
     def __init__(self, overrides: Mapping[str, str] | None = None, *, day_first: bool | None = None) -> None:
-        self._spelled = {_known_key(key): field for key, field in (overrides or {}).items()}
-        self._overrides = {key: list(map(plain, field.split("+"))) for key, field in self._spelled.items()}
-        mapped = [name for field in self._spelled.values() for name in field.split("+")]
-        self._nests = names.CONTAINERS | {plain(name.split(".")[0]) for name in mapped if "." in name}
-        self._shapes: dict[tuple[Any, ...], _Shape] = {}
-        self._nested: dict[tuple[str, ...], list[str]] = {}
+        self._mapped_fields = {_known_key(key): field for key, field in (overrides or {}).items()}
+        self._overrides = {
+            key: list(map(name_key, field.split("+"))) for key, field in self._mapped_fields.items()
+        }
+        mapped = [name for field in self._mapped_fields.values() for name in field.split("+")]
+        self._containers = names.CONTAINERS | {name_key(name.split(".")[0]) for name in mapped if "." in name}
+        self._shapes: dict[tuple[Any, ...], _KeyMeanings] = {}
+        self._container_keys: dict[tuple[str, ...], list[str]] = {}
         self._unmatched = set(self._overrides)
-        self._like_an_owner = ""
+        self._possible_owner = ""
         self._day_first = day_first
         self.has_vectors = False
         self.orders_seen: set[bool] = set()  # what dates such as 25/03/2026 showed of `day_first`
@@ -76,20 +78,20 @@ class Fields:
         other = [key for key in shape.rest if key not in parts]
         given["id"] = id
         for key, meaning in shape.known:
-            if (value := flat[key]) not in _EMPTY and not _take(meaning, value, given):
+            if (value := flat[key]) not in _EMPTY and not _set_field(meaning, value, given):
                 other.append(key)
         for key, meaning in shape.times:
             if time := self._time(flat[key]):
                 given[meaning] = time
-            elif _should_be_time(spelled := str(flat[key]).strip()):
-                self.unread_times.append((location, spelled))
+            elif _should_be_time(written := str(flat[key]).strip()):
+                self.unread_times.append((location, written))
                 other.append(key)
         if other:
             given["metadata"] = {_name(key, flat): flat[key] for key in other if flat[key] not in _EMPTY}
         if shape.anonymous and "session" in given:
             given["anonymous"] = True
         memory = Memory(ref=ref, version=version, location=location, text=text, **given)
-        return memory if memory.id == id else keyed(memory, memory.id), place
+        return memory if memory.id == id else with_key(memory, memory.id), place
 
     def place(self, record: Record) -> Place:
         """The record's namespace and owner."""
@@ -112,15 +114,15 @@ class Fields:
 
     def recognises(self, columns: Iterable[str]) -> int:
         """How many of these names are understood, or 0 if none could hold the text."""
-        shape = self._shape(tuple(columns), note=False)
+        shape = self._shape(tuple(columns), remember=False)
         return shape.recognised if shape.texts else 0
 
     def rewritten(self, record: Record, text: str, context: str | None = None) -> dict[FieldPath, str]:
         """The fields to set so that the record reads as this text and context."""
         flat, shape = self._flatten(record)
-        first, *sequels = self._text_keys(flat, shape)
+        first, *details = self._text_keys(flat, shape)
         values = {}
-        for key in reversed(sequels):
+        for key in reversed(details):
             text, label, values[_path(key)] = text.rpartition(_label(key))
             if not label:
                 raise ChangedError(f"the new text does not say what belongs in '{_path(key)[-1]}'")
@@ -136,7 +138,7 @@ class Fields:
     def sibling(self, record: Record, text: str, values: Mapping[str, Any]) -> dict[FieldPath, Any]:
         """The fields of a new record in this one's namespace. `values` is keyed like --map."""
         flat, shape = self._flatten(record)
-        new = {_path(key): flat[key] for key in (*(key for key, _ in shape.walls), *shape.owners)}
+        new = {_path(key): flat[key] for key in (*(key for key, _ in shape.scopes), *shape.owners)}
         new[_path(self._text_keys(flat, shape)[0])] = text
         for key, meaning in (*shape.known, *shape.times):
             if value := values.get(meaning):
@@ -150,16 +152,16 @@ class Fields:
 
     @property
     def doubt(self) -> str:
-        """Snapshot.doubt for the records read so far."""
-        if not self._like_an_owner:
+        """A warning if a field of the records read so far may name their owner."""
+        if not self._possible_owner:
             return ""
         return (
-            f"the field '{self._like_an_owner}' may tell one user's memories from another's;"
-            f" if it does, add --map namespace={self._like_an_owner}"
+            f"the field '{self._possible_owner}' may tell one user's memories from another's;"
+            f" if it does, add --map namespace={self._possible_owner}"
         )
 
     def unread_date(self) -> Unchecked:
-        """The first of `unread_times`, which stands for them all."""
+        """One report for all of `unread_times`."""
         (location, value), *more = self.unread_times
         others = f" (and {len(more)} more)" if more else ""
         reason = f"the date '{value[:40]}'{others} cannot be read in just one way; write it as YYYY-MM-DD"
@@ -168,36 +170,38 @@ class Fields:
     def require_overrides(self, source: str) -> None:
         """After reading, refuse a --map that named a field which no record has."""
         for key in sorted(self._unmatched if self._shapes else ()):
-            raise UsageError(f"--map {key}={self._spelled[key]}: no record in {source} has that field.")
+            raise UsageError(f"--map {key}={self._mapped_fields[key]}: no record in {source} has that field.")
 
-    def _flatten(self, record: Record) -> tuple[Mapping[Any, Any], _Shape]:
+    def _flatten(self, record: Record) -> tuple[Mapping[Any, Any], _KeyMeanings]:
         keys: tuple[Any, ...] = tuple(record)
-        if (nests := self._nested.get(keys)) is None:
-            nests = self._nested[keys] = [key for key in keys if plain(key) in self._nests]
+        if (containers := self._container_keys.get(keys)) is None:
+            containers = self._container_keys[keys] = [
+                key for key in keys if name_key(key) in self._containers
+            ]
         flat: Any = record
-        if nests:
+        if containers:
             flat = dict(record)
-            for key in nests:
-                self._open(flat, key)
+            for key in containers:
+                self._flatten_into(flat, key)
             keys = tuple(flat)
         if (shape := self._shapes.get(keys)) is None:
-            if len(self._shapes) > _SHAPES_KEPT:
+            if len(self._shapes) > _MAX_SHAPES:
                 self._shapes.clear()
-                self._nested.clear()
+                self._container_keys.clear()
             shape = self._shapes[keys] = self._shape(keys)
         return flat, shape
 
-    def _open(self, flat: dict[Any, Any], key: Any) -> None:
+    def _flatten_into(self, flat: dict[Any, Any], key: Any) -> None:
         if isinstance(flat[key], dict):
             for inner, value in flat.pop(key).items():
                 flat[path := (*_path(key), inner)] = value
-                if isinstance(value, dict) and (self._overrides or plain(inner) in self._nests):
-                    self._open(flat, path)
+                if isinstance(value, dict) and (self._overrides or name_key(inner) in self._containers):
+                    self._flatten_into(flat, path)
 
-    def _shape(self, keys: tuple[Any, ...], *, note: bool = True) -> _Shape:
+    def _shape(self, keys: tuple[Any, ...], *, remember: bool = True) -> _KeyMeanings:
         by_name: dict[str, list[Any]] = {}
         for key in sorted(keys, key=lambda key: len(_path(key))):
-            for name in dict.fromkeys((_last_name(key), plain("".join(_path(key))))):
+            for name in dict.fromkeys((_last_name(key), name_key("".join(_path(key))))):
                 by_name.setdefault(name, []).append(key)
 
         def named(wanted: Iterable[str]) -> list[Any]:
@@ -207,16 +211,16 @@ class Fields:
         taken = {key for found in mapped.values() for key in found}
         found = {
             meaning: mapped[meaning] if meaning in mapped else [k for k in named(usual) if k not in taken]
-            for meaning, usual in names.USUAL.items()
+            for meaning, usual in names.FIELD_NAMES.items()
         }
         if "text" in mapped:
-            texts, sequels = found.pop("text"), mapped["text"][1:]
+            texts, details = found.pop("text"), mapped["text"][1:]
         else:
-            sequels = named(names.DETAILS)
-            texts = found.pop("text") + (named(names.TITLES) if sequels else [])
+            details = named(names.DETAILS)
+            texts = found.pop("text") + (named(names.TITLES) if details else [])
         scopes, owners, vectors = found.pop("namespace"), found.pop("owner"), found.pop("vector")
         if "namespace" in mapped:  # mapping one field does not merge what the usual ones keep apart
-            scopes = scopes + [key for key in named(names.USUAL["namespace"]) if key not in taken]
+            scopes = scopes + [key for key in named(names.FIELD_NAMES["namespace"]) if key not in taken]
         anonymous = not owners and all(_last_name(key) in names.IMPERSONAL for key in scopes)
         if anonymous and "id" not in mapped:  # it may be the user's
             found["id"] = [key for key in found["id"] if _last_name(key) != "uid"]
@@ -227,29 +231,33 @@ class Fields:
         known = [(held[0], meaning) for meaning, held in found.items() if held]
         used = {*scopes, *owners, *vectors, *named(names.DERIVED), *(key for key, _ in (*times, *known))}
         rest = [key for key in keys if key not in used]
-        if note:
+        if remember:
             self.has_vectors |= bool(vectors)
             self._unmatched -= {meaning for meaning, held in mapped.items() if held}
             if anonymous:
-                self._note_owner(key for key in rest if key not in texts)
-        walls = [(key, self._prefix(key, alone=index == 0)) for index, key in enumerate(scopes)]
-        recognised = len(used) + len(texts) + len(sequels)
-        return _Shape(texts, sequels, walls, owners, vectors, times, known, rest, recognised, anonymous)
+                self._find_possible_owner(key for key in rest if key not in texts)
+        prefixed = [(key, self._prefix(key, alone=index == 0)) for index, key in enumerate(scopes)]
+        recognised = len(used) + len(texts) + len(details)
+        return _KeyMeanings(
+            texts, details, prefixed, owners, vectors, times, known, rest, recognised, anonymous
+        )
 
     def _prefix(self, key: Any, *, alone: bool) -> str:
         name = _path(key)[-1]
-        bare = alone and ("namespace" in self._overrides or plain(name) in names.USUAL["namespace"][:4])
+        bare = alone and (
+            "namespace" in self._overrides or name_key(name) in names.FIELD_NAMES["namespace"][:4]
+        )
         return "" if bare else f"{name}="
 
-    def _note_owner(self, keys: Iterable[Any]) -> None:
+    def _find_possible_owner(self, keys: Iterable[Any]) -> None:
         for key in keys:
             if names.LIKE_AN_OWNER.search(_WORD_START.sub("_", _path(key)[-1]).lower()):
-                self._like_an_owner = self._like_an_owner or ".".join(_path(key))
+                self._possible_owner = self._possible_owner or ".".join(_path(key))
 
     @staticmethod
-    def _place(flat: Mapping[Any, Any], shape: _Shape) -> Place:
+    def _place(flat: Mapping[Any, Any], shape: _KeyMeanings) -> Place:
         namespace = owner = ""
-        for key, prefix in shape.walls:
+        for key, prefix in shape.scopes:
             if (value := flat[key]) not in _EMPTY:
                 namespace += f"/{prefix}{'.'.join(map(str, value)) if isinstance(value, list) else value}"
         for key in shape.owners:
@@ -258,12 +266,12 @@ class Fields:
         return namespace[1:] or DEFAULT_NAMESPACE, owner[1:]
 
     @staticmethod
-    def _text_keys(flat: Mapping[Any, Any], shape: _Shape) -> list[Any]:
+    def _text_keys(flat: Mapping[Any, Any], shape: _KeyMeanings) -> list[Any]:
         for key in shape.texts:
             if _is_text(flat[key]):
-                if not shape.sequels:
+                if not shape.details:
                     return [key]
-                return [key, *(other for other in shape.sequels if other != key and _is_text(flat[other]))]
+                return [key, *(other for other in shape.details if other != key and _is_text(flat[other]))]
         return []
 
     def _time(self, value: object) -> datetime | None:
@@ -278,7 +286,7 @@ def nested_in(prefix: str, place: Place) -> Place:
     return prefix if place[0] == DEFAULT_NAMESPACE else f"{prefix}/{place[0]}", place[1]
 
 
-def _take(meaning: str, value: Any, given: dict[str, Any]) -> bool:
+def _set_field(meaning: str, value: Any, given: dict[str, Any]) -> bool:
     """Set a Memory field from a value, or say that the value is not of the kind that it holds."""
     if meaning == "tags":
         tags = value.split(",") if isinstance(value, str) else value
@@ -307,14 +315,19 @@ def _take(meaning: str, value: Any, given: dict[str, Any]) -> bool:
 
 
 def _known_key(key: str) -> str:
-    keys = {plain(name): name for name in names.USUAL} | {"userid": "namespace", "embedding": "vector"}
-    if plain(key) in keys:
-        return keys[plain(key)]
-    raise UsageError(f"{unknown('key', key, names.USUAL, '--map')} The keys are: {', '.join(names.USUAL)}.")
+    keys = {name_key(name): name for name in names.FIELD_NAMES} | {
+        "userid": "namespace",
+        "embedding": "vector",
+    }
+    if name_key(key) in keys:
+        return keys[name_key(key)]
+    raise UsageError(
+        f"{unknown('key', key, names.FIELD_NAMES, '--map')} The keys are: {', '.join(names.FIELD_NAMES)}."
+    )
 
 
-def _should_be_time(spelled: str) -> bool:
-    return spelled.lower() not in names.NO_TIME_VALUES and not spelled.startswith(("0001-", "9999-"))
+def _should_be_time(written: str) -> bool:
+    return written.lower() not in names.NO_TIME_VALUES and not written.startswith(("0001-", "9999-"))
 
 
 def _is_text(value: object) -> bool:
@@ -326,7 +339,7 @@ def _path(key: Any) -> FieldPath:
 
 
 def _last_name(key: Any) -> str:
-    return plain(_path(key)[-1])
+    return name_key(_path(key)[-1])
 
 
 def _name(key: Any, flat: Mapping[Any, Any]) -> str:

@@ -1,4 +1,4 @@
-"""The one protocol behind which every kind of store stands."""
+"""The protocol that every kind of source implements."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 from memtend.model.fix import Fix
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Address, Capabilities, Capture, Edit, Image, Namespace
-from memtend.sources.fields_merge import revert_fields
+from memtend.sources.field_revert import revert_fields
 
 if TYPE_CHECKING:
     from memtend.history.journal import Journal
@@ -31,7 +31,7 @@ class Source(Protocol):
         """Yield a snapshot of each of these namespaces, changing nothing."""
 
     def stamp(self) -> str | None:
-        """Hash all that `read` rests on, if that is much cheaper than reading. See also text/probes.py."""
+        """Hash all that `read` depends on, if that is much cheaper than reading. See also text/probes.py."""
         return None
 
     def lock(self) -> AbstractContextManager[object]:
@@ -58,7 +58,7 @@ class Source(Protocol):
         """
 
     def revert(self, edit: Edit, current: Image) -> Image:
-        """Give the image that takes an edit back and keeps what was changed since.
+        """Give the image that reverts an edit and keeps what was changed since.
 
         Raise ChangedError if the two clash. If the edit is not in `current`, give `current`.
         """
@@ -76,5 +76,5 @@ class Source(Protocol):
         return None
 
     def close(self) -> None:
-        """Let go of connections and scratch copies."""
+        """Close connections and remove temporary copies."""
         return

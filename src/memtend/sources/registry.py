@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memtend.model.errors import SourceError
 from memtend.model.source import Address, SourceOptions
-from memtend.sources.damage import explaining_damage
+from memtend.sources.corruption import explaining_corruption
 from memtend.sources.protocol import Source
 from memtend.sources.signatures import SourceLocation, databases_below, identify
 
@@ -70,7 +70,7 @@ def reopen(address: Address) -> Source:
 
 def _open(location: SourceLocation) -> list[Source]:
     is_database_on_disk = location.format not in ("url", "files")
-    with explaining_damage(location.path) if is_database_on_disk else nullcontext():
+    with explaining_corruption(location.path) if is_database_on_disk else nullcontext():
         modules = (import_module(kind.module) for kind in SOURCE_KINDS if kind.matches(location))
         return next(filter(None, (module.open_sources(location) for module in modules)), [])
 

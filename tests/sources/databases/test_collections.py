@@ -17,7 +17,7 @@ from memtend.model.errors import ProviderError, SourceError, UsageError
 from memtend.model.source import SourceOptions
 from memtend.service.collections import reembed_collection
 from memtend.service.settings import load_settings
-from memtend.sources.databases.chroma_api import steadied
+from memtend.sources.databases.chroma_api import rounded
 from tests.credentials import credentials
 from tests.embedder import WordEmbedder
 from tests.sources.builders import Built, chroma_collection, files_of, fill, ids_for, qdrant_collection
@@ -73,14 +73,14 @@ def test_vectors_read_from_the_files_are_those_that_chroma_gives(space, tmp_path
 
 
 def test_a_steadied_vector_survives_a_cosine_index(tmp_path):
-    vectors = steadied(np.random.default_rng(1).standard_normal((200, 384)))
+    vectors = rounded(np.random.default_rng(1).standard_normal((200, 384)))
     chroma_collection(tmp_path, "notes", ids_for(vectors), vectors)
     with tools.chroma(tmp_path) as client:
         back = client.get_collection("notes", embedding_function=None).get(include=["embeddings"])[
             "embeddings"
         ]
     assert not np.array_equal(back, vectors)
-    assert np.array_equal(steadied(back), vectors)
+    assert np.array_equal(rounded(back), vectors)
 
 
 def test_a_lost_index_is_drift_and_nothing_is_removed_that_could_not_return(tmp_path):

@@ -24,12 +24,12 @@ def chromadb() -> Any:
     return chromadb
 
 
-def quiet_settings() -> Any:
+def no_telemetry() -> Any:
     return chromadb().Settings(anonymized_telemetry=False)
 
 
 @contextmanager
-def explained(location: str) -> Iterator[None]:
+def as_source_error(location: str) -> Iterator[None]:
     import httpx
 
     try:
@@ -38,7 +38,7 @@ def explained(location: str) -> Iterator[None]:
         raise SourceError(f"Cannot use {location}: {str(error).rstrip('.')}.") from None
 
 
-def steadied(vector: Any) -> Any:
+def rounded(vector: Any) -> Any:
     """A cosine index gives a vector back with its last bit or two changed. This rounds them away."""
     bits = np.asarray(vector, "<f4").view("<u4")
     return ((bits + (1 << _DROPPED_BITS - 1)) >> _DROPPED_BITS << _DROPPED_BITS).view("<f4")
@@ -47,11 +47,11 @@ def steadied(vector: Any) -> Any:
 class ChromaServer(Host):
     def __init__(self, location: str, url: str, headers: dict[str, str], place: dict[str, str]) -> None:
         self.location = location
-        with explained(location):
-            self._client = chromadb().HttpClient(url, headers=headers, settings=quiet_settings(), **place)
+        with as_source_error(location):
+            self._client = chromadb().HttpClient(url, headers=headers, settings=no_telemetry(), **place)
 
     def collections(self) -> list[str]:
-        with explained(self.location):
+        with as_source_error(self.location):
             return [collection.name for collection in self._client.list_collections()]
 
     def open(self, name: str) -> "ChromaCollection":
@@ -70,7 +70,7 @@ class ChromaCollection(Collection):
 
     def __init__(self, host: Host, client: Any, name: str) -> None:
         self.host, self.name, self._client = host, name, client
-        with explained(host.location):
+        with as_source_error(host.location):
             self._collection = client.get_collection(name, embedding_function=None)
         settings = self._collection.configuration_json
         self._index = {kind: settings[kind] for kind in ("hnsw", "spann") if settings.get(kind)}
@@ -79,7 +79,7 @@ class ChromaCollection(Collection):
 
     def scan(self) -> Iterator[tuple[str, Json]]:
         # Paging by offset would skip records whenever the agent deleted one meanwhile.
-        with explained(self.host.location):
+        with as_source_error(self.host.location):
             ids = self._collection.get(include=[])["ids"]
         for page in chunks(ids, _PAGE):
             yield from ((id, record.fields) for id, record in self._get(ids=page, vectors=False).items())
@@ -91,12 +91,12 @@ class ChromaCollection(Collection):
         return list(self._get(limit=count).values())
 
     def storable(self, vector: Any) -> Any:
-        return steadied(vector) if self._is_cosine else vector
+        return rounded(vector) if self._is_cosine else vector
 
     def put(self, writes: Sequence[Write]) -> None:
         relabelled = [write for write in writes if _keeps_content(write)]
         whole = [write for write in writes if write.new and not _keeps_content(write)]
-        with explained(self.host.location):
+        with as_source_error(self.host.location):
             for page in chunks(relabelled, _PAGE):
                 self._collection.update([write.id for write in page], metadatas=list(map(_metadata, page)))
             for page in chunks(whole, _PAGE):
@@ -113,14 +113,14 @@ class ChromaCollection(Collection):
 
     def create_like(self, name: str, width: int) -> None:
         labels = {k: v for k, v in (self._collection.metadata or {}).items() if not k.startswith("hnsw:")}
-        with explained(self.host.location):
+        with as_source_error(self.host.location):
             self._client.create_collection(
                 name, configuration=self._index, metadata=labels or None, embedding_function=None
             )
 
     def _get(self, *, vectors: bool = True, **which: Any) -> dict[str, StoredRecord]:
         include = ["metadatas", "documents", "uris", *(["embeddings"] if vectors else [])]
-        with explained(self.host.location):
+        with as_source_error(self.host.location):
             got = self._collection.get(include=include, **which)
         found = {}
         for row, id in enumerate(got["ids"]):

@@ -12,17 +12,17 @@ from memtend.model.chunking import chunks
 from memtend.model.errors import MissingExtraError, SourceError
 from memtend.sources.databases.chroma_api import (
     ChromaCollection,
+    as_source_error,
     chromadb,
-    explained,
-    quiet_settings,
-    steadied,
+    no_telemetry,
+    rounded,
 )
-from memtend.sources.databases.chroma_vectors import StoredVectors, clear_spare_room
+from memtend.sources.databases.chroma_vectors import StoredVectors, zero_unused_rows
 from memtend.sources.databases.collection import Collection, Host, Json, StoredRecord, Write
 from memtend.sources.databases.sql import Sql
 
 _PAGE = 2000
-_USUAL_PLACE = "default_tenant/default_database/"
+_DEFAULT_DATABASE = "default_tenant/default_database/"
 _COLLECTIONS = """
     SELECT d.tenant_id || '/' || d.name || '/' || c.name AS path, c.*,
         (SELECT id FROM segments WHERE collection = c.id AND scope = 'METADATA') AS metadata_segment,
@@ -37,7 +37,7 @@ _FIELDS = """
     {join} AS m ON m.id = e.id ORDER BY e.id, m.rowid
 """
 # The metadata segment has taken these writes in, and the vector segment needs only their vectors.
-_BLANK_QUEUE = """
+_CLEAR_QUEUE = """
     UPDATE embeddings_queue SET metadata = NULL WHERE seq_id <= (
         SELECT seq_id FROM max_seq_id JOIN segments ON segments.id = segment_id
         WHERE scope = 'METADATA' AND topic LIKE '%/' || collection)
@@ -53,17 +53,17 @@ class ChromaFolder(Host):
         self._opened = ExitStack()
 
     def collections(self) -> list[str]:
-        return list(self._described())
+        return list(self._collection_rows())
 
     def open(self, name: str) -> "LocalChroma":
-        return LocalChroma(self, name, self._described()[name])
+        return LocalChroma(self, name, self._collection_rows()[name])
 
     def writable(self, name: str) -> ChromaCollection:
         """A collection through the client, which stays open until the lock ends."""
-        tenant, database, name = (name if "/" in name else _USUAL_PLACE + name).split("/")
+        tenant, database, name = (name if "/" in name else _DEFAULT_DATABASE + name).split("/")
         if (tenant, database) not in self._clients:
-            with explained(self.location):
-                client = chromadb().PersistentClient(self.location, quiet_settings(), tenant, database)
+            with as_source_error(self.location):
+                client = chromadb().PersistentClient(self.location, no_telemetry(), tenant, database)
             self._clients[tenant, database] = client
             self._opened.callback(client.close)
         return ChromaCollection(self, self._clients[tenant, database], name)
@@ -72,7 +72,7 @@ class ChromaFolder(Host):
     def lock(self) -> Iterator[None]:
         """Chroma has no lock, and a second writer damages its index. So nobody may have it open."""
         chromadb()
-        if user := self._user():
+        if user := self._process_using():
             raise SourceError(
                 f"{user} has {self.path} open, and Chroma cannot share a folder between writers."
                 " Stop it or close its client, or name its server's URL."
@@ -84,11 +84,11 @@ class ChromaFolder(Host):
                 yield
         finally:
             self._clients.clear()
-            clear_spare_room(self.path)
+            zero_unused_rows(self.path)
 
     def scrub(self) -> list[str]:
         with self.sql.lock():
-            self.sql.execute(_BLANK_QUEUE)
+            self.sql.execute(_CLEAR_QUEUE)
             self.sql.execute(
                 "DELETE FROM embedding_fulltext_search WHERE rowid NOT IN (SELECT id FROM embeddings)"
             )
@@ -98,10 +98,12 @@ class ChromaFolder(Host):
                 )
         return self.sql.scrub()
 
-    def _described(self) -> dict[str, Json]:
-        return {row.path.removeprefix(_USUAL_PLACE): row._asdict() for row in self.sql.rows(_COLLECTIONS)}
+    def _collection_rows(self) -> dict[str, Json]:
+        return {
+            row.path.removeprefix(_DEFAULT_DATABASE): row._asdict() for row in self.sql.rows(_COLLECTIONS)
+        }
 
-    def _user(self) -> str | None:
+    def _process_using(self) -> str | None:
         try:
             import psutil
         except ImportError:
@@ -143,7 +145,7 @@ class LocalChroma(Collection):
         return list(self.get(self._ids(count)).values())
 
     def storable(self, vector: Any) -> Any:
-        return steadied(vector) if self._is_cosine else vector
+        return rounded(vector) if self._is_cosine else vector
 
     def orphans(self) -> list[str]:
         suspects = self._vectors.ids().difference(self._ids())

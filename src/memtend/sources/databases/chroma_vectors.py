@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 
 from memtend.model.errors import SourceError
-from memtend.sources.databases.pickles import Inert, load_pickle
+from memtend.sources.databases.safe_pickle import PickledState, load_pickle
 from memtend.sources.databases.sql import Sql
 
 _ADD, _UPDATE, _UPSERT, _DELETE = range(4)
 _HEADER = struct.Struct("<I6Q")  # version, offset, capacity, count, row size, label's and vector's offsets
 _LENGTH_BYTES = 4
-_ALLOWED = {("chromadb.segment.impl.vector.local_persistent_hnsw", "PersistentData"): Inert}
+_ALLOWED = {("chromadb.segment.impl.vector.local_persistent_hnsw", "PersistentData"): PickledState}
 _QUEUED = """
     SELECT id, operation, vector FROM embeddings_queue WHERE topic LIKE '%/' || :collection
     AND seq_id > coalesce((SELECT seq_id FROM max_seq_id WHERE segment_id = :segment), -1) ORDER BY seq_id
 """
 
 
-def clear_spare_room(chroma: Path) -> None:
+def zero_unused_rows(chroma: Path) -> None:
     """Chroma fills an index's unused rows with whatever was in its memory, which may be a secret."""
     for header in chroma.glob("*/header.bin"):
         if len(described := header.read_bytes()) < _HEADER.size:
@@ -31,9 +31,9 @@ def clear_spare_room(chroma: Path) -> None:
             if (path := header.with_name(name)).is_file() and not path.is_symlink():
                 with path.open("r+b") as file:
                     file.seek(used)
-                    if (spare := file.read()).strip(b"\0"):
+                    if (unused := file.read()).strip(b"\0"):
                         file.seek(used)
-                        file.write(bytes(len(spare)))
+                        file.write(bytes(len(unused)))
 
 
 class StoredVectors:
@@ -82,7 +82,7 @@ class StoredVectors:
             return
         try:
             saved = load_pickle(file.read_bytes(), _ALLOWED)
-            labels = (saved.state if isinstance(saved, Inert) else saved)["id_to_label"]
+            labels = (saved.state if isinstance(saved, PickledState) else saved)["id_to_label"]
             table, count, _, end = self._table()
         except (OSError, ValueError, KeyError, TypeError, struct.error) as error:
             raise SourceError(f"Cannot read Chroma's index in {self._folder}: {error}.") from None

@@ -1,4 +1,4 @@
-"""What a back end offers: collections of records, and the place that holds them."""
+"""The protocols of a database back end: a host, its collections and their records."""
 
 from base64 import b64decode, b64encode
 from collections.abc import Collection as Many
@@ -78,20 +78,20 @@ class Collection(Protocol):
         return vector
 
     def unreadable(self) -> dict[str, str]:
-        """The ids that the last scan had to pass over, each with the reason."""
+        """The ids that the last scan had to skip, each with the reason."""
         return {}
 
     def orphans(self) -> list[str]:
         """The ids of vectors that belong to no record."""
         return []
 
-    def opened(self, fields: Json) -> Json:
+    def decoded(self, fields: Json) -> Json:
         """The fields as the application sees them."""
         return fields
 
-    def closed(self, opened: Json, stored: Json) -> Json:
-        """The reverse of `opened`. What it left out or did not change is taken from `stored`."""
-        return opened
+    def encoded(self, decoded: Json, stored: Json) -> Json:
+        """The reverse of `decoded`. What it left out or did not change is taken from `stored`."""
+        return decoded
 
     def sibling(self, name: str) -> "Collection":
         """Another collection of the host, read in the same way."""
@@ -115,7 +115,7 @@ def record_of(image: Image) -> StoredRecord | None:
 
 
 def packed(vector: Any) -> Any:
-    """A vector as it stands in an image."""
+    """A vector as a JSON value."""
     if not isinstance(vector, np.ndarray):
         return vector
     if vector.dtype.kind == "f" and np.array_equal(narrow := vector.astype("<f4"), vector, equal_nan=True):

@@ -76,7 +76,7 @@ class Column(Struct, frozen=True):
             return value[_TEXT_BLOB].encode() if _TEXT_BLOB in value else b64decode(value[_BLOB])
         return value
 
-    def opened(self, value: Any) -> Any:
+    def decoded(self, value: Any) -> Any:
         """Where JSON is kept as text, the object in it."""
         if self.kind == "json":
             return value
@@ -88,12 +88,12 @@ class Column(Struct, frozen=True):
                 return text
         return text
 
-    def closed(self, opened: Any, stored: Any) -> Any:
-        if opened == self.opened(stored):
+    def encoded(self, decoded: Any, stored: Any) -> Any:
+        if decoded == self.decoded(stored):
             return stored
         if self.kind == "json":
-            return opened
-        text = msgspec.json.encode(opened).decode() if isinstance(opened, dict | list) else opened
+            return decoded
+        text = msgspec.json.encode(decoded).decode() if isinstance(decoded, dict | list) else decoded
         return {_TEXT_BLOB: text} if isinstance(stored, dict) else text
 
 

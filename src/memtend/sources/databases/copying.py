@@ -8,19 +8,25 @@ import numpy as np
 from memtend.model.chunking import chunks
 from memtend.model.errors import SourceError
 from memtend.sources.databases.collection import Collection, Json, StoredRecord, Write
-from memtend.sources.databases.vectors import by_one_model
+from memtend.sources.databases.vectors import is_same_model
 from memtend.text.embedders import Embedder
 
 _SPOT_CHECKS = 8
 
-Text = Callable[[str, Json], str]
+TextOf = Callable[[str, Json], str]
 
 
 class Copier:
-    """What is still to do is worked out by comparing the two, so a stopped copy needs no bookmark."""
+    """It compares the two collections to find what is left to do, so a stopped copy needs no checkpoint."""
 
     def __init__(
-        self, old: Collection, new: Collection, text_of: Text, embedder: Embedder, width: int, batch_size: int
+        self,
+        old: Collection,
+        new: Collection,
+        text_of: TextOf,
+        embedder: Embedder,
+        width: int,
+        batch_size: int,
     ) -> None:
         self._old, self._new, self._text_of, self._embedder, self._width = old, new, text_of, embedder, width
         self.ids: list[str] = []
@@ -37,7 +43,7 @@ class Copier:
         return [id for page in chunks(ids, self._batch_size) for id in self._differing(page)]
 
     def copy(self, ids: Sequence[str]) -> Iterator[int]:
-        """Bring these records in step, giving the size of each batch as it is written."""
+        """Copy or delete these records, yielding the size of each batch as it is written."""
         for page in chunks(ids, self._batch_size):
             records = self._old.get(page)
             texts = {id: text for id, record in records.items() if (text := self._text_of(id, record.fields))}
@@ -49,12 +55,12 @@ class Copier:
             yield len(page)
 
     def spot_check(self) -> None:
-        """Raise unless a spread of the copy's vectors are this model's."""
+        """Raise unless a sample of the copy's vectors are this model's."""
         spread = self.ids[:: max(len(self.ids) // _SPOT_CHECKS, 1)]
         for id, record in self._new.get(spread).items():
             if text := self._text_of(id, record.fields):
                 stored = record.vectors[self._new.vector or ""]
-                if not by_one_model(self._embedder.embed([text])[0], stored):
+                if not is_same_model(self._embedder.embed([text])[0], stored):
                     raise SourceError(
                         f"In {self._new.name}, the vector of {id} is not what {self._embedder.name} gives."
                     )

@@ -27,15 +27,15 @@ _PATH_STEP = re.compile(r"[^.\[\]*]+")
 
 
 class _Items(PayloadTable):
-    """LangMem wraps a memory as {"kind": ..., "content": {...}}; `payload` is a name that Fields opens."""
+    """LangMem wraps a memory as {"kind": ..., "content": {...}}; Fields looks inside `payload`."""
 
-    def opened(self, fields: Json) -> Json:
-        value = super().opened(fields)
+    def decoded(self, fields: Json) -> Json:
+        value = super().decoded(fields)
         return _renamed(value, "content", "payload") if _is_wrapped(value) else value
 
-    def closed(self, opened: Json, stored: Json) -> Json:
-        wrapped = _is_wrapped(super().opened(stored))
-        return super().closed(_renamed(opened, "payload", "content") if wrapped else opened, stored)
+    def encoded(self, decoded: Json, stored: Json) -> Json:
+        wrapped = _is_wrapped(super().decoded(stored))
+        return super().encoded(_renamed(decoded, "payload", "content") if wrapped else decoded, stored)
 
 
 class LangGraphSource(CollectionSource):
@@ -70,9 +70,9 @@ class LangGraphSource(CollectionSource):
     def _key(self, id: str, fields: Json) -> str:
         return str(fields["key"])
 
-    def _survey(self) -> dict[Place, list[str]]:
+    def _ids_by_place(self) -> dict[Place, list[str]]:
         indexed = {_item_of(id) for id in self._index.ids()} if self._index else set()
-        members = super()._survey()
+        members = super()._ids_by_place()
         gone = sorted(indexed.difference(*members.values()))
         return self._with_dangling(members, {id: (json.loads(id)[0], "") for id in gone})
 
@@ -116,7 +116,7 @@ class LangGraphSource(CollectionSource):
     def _vector_rows(self, ids: Sequence[str]) -> dict[str, StoredRecord]:
         return self._index.under([json.loads(id) for id in ids]) if self._index else {}
 
-    def _companions(self, ids: Sequence[str]) -> Iterable[str]:
+    def _related_units(self, ids: Sequence[str]) -> Iterable[str]:
         self._embedded_fields = {id: [] for id in ids}
         for row in self._vector_rows(ids):
             self._embedded_fields[_item_of(row)].append(unit(_VECTOR, row))
@@ -133,7 +133,7 @@ class LangGraphSource(CollectionSource):
         super()._remove(draft, id)
 
     def _replace(self, draft: Draft, id: str, fields: Json) -> None:
-        image = self._present(draft, id)
+        image = self._existing_image(draft, id)
         if fields == image["fields"]:
             return
         self._embed_again(draft, id, fields, unless_as_in=image["fields"])
@@ -171,7 +171,7 @@ class LangGraphSource(CollectionSource):
 
     def _embedded_text(self, fields: Json, field: str) -> str | None:
         """The text that LangGraph embeds for `$` or a path such as `a.b` or `notes[*].1`."""
-        value = self._items.columns["value"].opened(fields["value"])
+        value = self._items.columns["value"].decoded(fields["value"])
         for step in _PATH_STEP.findall(field.removeprefix("$")):
             if isinstance(value, list):
                 value = dict(enumerate(value)).get(int(step)) if step.isdecimal() else None

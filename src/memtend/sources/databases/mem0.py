@@ -48,23 +48,23 @@ class Mem0Source(CollectionSource):
         self._entities = entities
         self._links: dict[str, list[str]] | None = None  # a memory's id -> its entities' ids
 
-    def _view(self, fields: Json) -> Json:
-        payload = self.memories.opened(fields)
+    def _readable_fields(self, fields: Json) -> Json:
+        payload = self.memories.decoded(fields)
         if "role" in payload and "attributed_to" not in payload:  # one fact, by two ways of adding
             return {"attributed_to" if key == "role" else key: value for key, value in payload.items()}
         return payload
 
     def _read(self, id: str, fields: Json) -> tuple[Memory | None, Place]:
         memory, place = super()._read(id, fields)
-        if memory and memory.expires_at and "expiration_date" in self.memories.opened(fields):
+        if memory and memory.expires_at and "expiration_date" in self.memories.decoded(fields):
             # mem0 serves it through the whole of that day.
             memory = replace(memory, expires_at=memory.expires_at + timedelta(days=1))
         return memory, place
 
-    def _survey(self) -> dict[Place, list[str]]:
+    def _ids_by_place(self) -> dict[Place, list[str]]:
         # Entities first: a link to a memory that is added meanwhile must not look dangling.
         places = self._scan_entities()
-        members = super()._survey()
+        members = super()._ids_by_place()
         known = set(self.memories.unreadable()).union(*members.values()) if places else set()
         return self._with_dangling(members, {id: place for id, place in places.items() if id not in known})
 
@@ -72,7 +72,7 @@ class Mem0Source(CollectionSource):
         links, places = defaultdict(list), {}
         scopes, known = Fields(), dict[Place, Place]()
         for entity, fields in self._entities.scan() if self._entities else ():
-            payload = self.parts[_ENTITY].opened(fields)
+            payload = self.parts[_ENTITY].decoded(fields)
             place = scopes.place({key: payload.get(key) for key in _SCOPES})
             for id in payload.get(_LINKS) or ():
                 links[id].append(entity)
@@ -93,7 +93,7 @@ class Mem0Source(CollectionSource):
         entities = [(ENTITIES, self._entities, self._text)] if self._entities else []
         return [*super().embedded_collections(), *entities]
 
-    def _companions(self, ids: Sequence[str]) -> Iterable[str]:
+    def _related_units(self, ids: Sequence[str]) -> Iterable[str]:
         if self._links is None:
             self._scan_entities()
         return [unit(_ENTITY, entity) for id in ids for entity in (self._links or {}).get(id, ())]
@@ -109,13 +109,13 @@ class Mem0Source(CollectionSource):
         super()._remove(draft, id)
 
     def _replace(self, draft: Draft, id: str, fields: Json) -> None:
-        payload = self.memories.opened(fields)
+        payload = self.memories.decoded(fields)
         text, old = payload.get("data"), self._payload(draft, id)
         if not isinstance(text, str) or text == old.get("data"):
             return super()._replace(draft, id, fields)
         md5, now = hashlib.md5(text.encode(), usedforsecurity=False), datetime.now(UTC)
         payload = payload | {"hash": md5.hexdigest(), "text_lemmatized": text, "updated_at": now.isoformat()}
-        super()._replace(draft, id, self.memories.closed(payload, fields))
+        super()._replace(draft, id, self.memories.encoded(payload, fields))
         self._log(draft, id, "UPDATE", text, old)
         return self._unlink(draft, id, unless_in=text)
 
@@ -134,9 +134,9 @@ class Mem0Source(CollectionSource):
         return self._unlink(draft, change.entry)
 
     def _unlink(self, draft: Draft, id: str, unless_in: str = "") -> None:
-        for name in self._companions([id]):
+        for name in self._related_units([id]):
             if (image := draft[name]) is not None:
-                payload = self.parts[_ENTITY].opened(image["fields"])
+                payload = self.parts[_ENTITY].decoded(image["fields"])
                 if not unless_in or str(payload.get("data")).casefold() not in unless_in.casefold():
                     others = [other for other in self._links_in(image) if other != id]
                     draft[name] = self._linked(image, others)
@@ -161,16 +161,16 @@ class Mem0Source(CollectionSource):
         draft.create(unit(_HISTORY, str(row["id"])), {"fields": row, "vectors": {}})
 
     def _payload(self, draft: Draft, id: str) -> Json:
-        return self.memories.opened(self._present(draft, id)["fields"])
+        return self.memories.decoded(self._existing_image(draft, id)["fields"])
 
     def _links_in(self, image: Image) -> list[str]:
-        return list(self.parts[_ENTITY].opened(image["fields"]).get(_LINKS) or ()) if image else []
+        return list(self.parts[_ENTITY].decoded(image["fields"]).get(_LINKS) or ()) if image else []
 
     def _linked(self, image: Json, links: list[str]) -> Image:
         """An entity with these links. One with none is removed."""
         entities = self.parts[_ENTITY]
-        payload = entities.opened(image["fields"]) | {_LINKS: links}
-        return image | {"fields": entities.closed(payload, image["fields"])} if links else None
+        payload = entities.decoded(image["fields"]) | {_LINKS: links}
+        return image | {"fields": entities.encoded(payload, image["fields"])} if links else None
 
     def revert(self, edit: Edit, current: Image) -> Image:
         """mem0 may have linked other memories to an entity since, or removed it."""

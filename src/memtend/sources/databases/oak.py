@@ -26,7 +26,7 @@ from memtend.sources.signatures import SourceLocation
 from memtend.text.dates import parse_time
 
 _EVENTS = "resolution_events"
-_LOGS = (
+_SIDE_TABLES = (
     _EVENTS,
     "sessions",
     "prompt_batches",
@@ -38,7 +38,7 @@ _LOGS = (
 _LATEST_SESSION = (
     "SELECT id AS session_id, source_machine_id FROM sessions ORDER BY created_at_epoch DESC LIMIT 1"
 )
-_READ = (
+_MEMORY_COLUMNS = (
     *("observation", "memory_type", "context", "tags", "file_path", "session_id", "created_at_epoch"),
     *("status", "resolved_at", "superseded_by"),
 )
@@ -51,9 +51,9 @@ class OakSource(CollectionSource):
         self._path, self._sql = path, SqlHost(path)
         indexes = oak_index.indexes_in(path.with_name("chroma"))
         self._index = indexes.get(INDEX)
-        logs = {name: self._sql.open(name) for name in self._sql.collections() if name in _LOGS}
-        self._tables = {MEMORY: self._sql.open("memory_observations"), **logs}
-        super().__init__(address, self._tables[MEMORY], {**logs, **indexes})
+        sides = {name: self._sql.open(name) for name in self._sql.collections() if name in _SIDE_TABLES}
+        self._tables = {MEMORY: self._sql.open("memory_observations"), **sides}
+        super().__init__(address, self._tables[MEMORY], {**sides, **indexes})
 
     def _capabilities(self) -> Capabilities:
         changes: set[ChangeKind] = {"rewrite", "redact"}
@@ -64,11 +64,11 @@ class OakSource(CollectionSource):
         because = "This version of Oak cannot retire an observation."
         return Capabilities(changes=frozenset(changes), retires_softly=True, read_only_because=because)
 
-    def _view(self, fields: Json) -> Json:
-        return {name: fields[name] for name in _READ if name in fields}
+    def _readable_fields(self, fields: Json) -> Json:
+        return {name: fields[name] for name in _MEMORY_COLUMNS if name in fields}
 
-    def _survey(self) -> dict[Place, list[str]]:
-        members = super()._survey()
+    def _ids_by_place(self) -> dict[Place, list[str]]:
+        members = super()._ids_by_place()
         return {(DEFAULT_NAMESPACE, ""): [], **members} if self._index else members
 
     def _snapshot(self, place: Place, records: Mapping[str, StoredRecord], width: int | None) -> Snapshot:
@@ -93,11 +93,11 @@ class OakSource(CollectionSource):
             for row in rows
         ]
 
-    def _searched(self, ref: str, fields: Json) -> Memory:
+    def _as_checked(self, ref: str, fields: Json) -> Memory:
         is_entry = part_of(ref) != MEMORY
-        return oak_index.as_markup(id_in(ref), fields) if is_entry else super()._searched(ref, fields)
+        return oak_index.as_markup(id_in(ref), fields) if is_entry else super()._as_checked(ref, fields)
 
-    def _companions(self, ids: Sequence[str]) -> Iterable[str]:
+    def _related_units(self, ids: Sequence[str]) -> Iterable[str]:
         return [unit(INDEX, id) for id in ids] if self._index else ()
 
     def _stage(self, draft: Draft, change: Change) -> None:
@@ -106,8 +106,8 @@ class OakSource(CollectionSource):
                 self._add(draft, change)
             case Archive():
                 id = id_in(change.target.ref)
-                if status_of(self._present(draft, id)["fields"]) == "active":
-                    self._label(draft, id, archived=True)
+                if status_of(self._existing_image(draft, id)["fields"]) == "active":
+                    self._set_index_fields(draft, id, archived=True)
                 else:
                     draft[unit(INDEX, id)] = None
             case Redact() if part_of(change.target.ref) == INDEX:
@@ -121,7 +121,7 @@ class OakSource(CollectionSource):
     def _resolve(self, draft: Draft, id: str, reason: str, successor: str | None) -> None:
         now, status = datetime.now(UTC), "superseded" if successor else "resolved"
         row = self._set(draft, id, status=status, superseded_by=successor, resolved_at=now.isoformat())
-        self._label(draft, id, status=status)
+        self._set_index_fields(draft, id, status=status)
         machine = row.get("source_machine_id") or "memtend"
         if _EVENTS in self.parts:
             self._create(
@@ -137,7 +137,7 @@ class OakSource(CollectionSource):
             )
 
     def _add(self, draft: Draft, change: Add) -> None:
-        originals = [self._present(draft, target.id)["fields"] for target in change.supersedes]
+        originals = [self._existing_image(draft, target.id)["fields"] for target in change.supersedes]
         origins = originals or [row._asdict() for row in self._sql.rows(_LATEST_SESSION)]
         if not origins:
             raise ChangedError("Oak needs a session for a new observation, and has none")
@@ -162,7 +162,7 @@ class OakSource(CollectionSource):
             self._resolve(draft, target.id, "merged", id)
 
     def _replace(self, draft: Draft, id: str, fields: Json) -> None:
-        if fields != self._present(draft, id)["fields"]:
+        if fields != self._existing_image(draft, id)["fields"]:
             content_hash = _hash(fields["observation"], fields["memory_type"], fields["context"])
             self._set(draft, id, **fields | {"content_hash": content_hash})
             self._reindex(draft, id)
@@ -175,7 +175,7 @@ class OakSource(CollectionSource):
                 raise ChangedError(f"observation {change.entry} is in use again")
             draft[unit(INDEX, change.entry)] = None
         elif same_text and status_of(entry["fields"]) != status_of(row["fields"]):
-            self._label(draft, change.entry, status=status_of(row["fields"]))
+            self._set_index_fields(draft, change.entry, status=status_of(row["fields"]))
         else:
             self._reindex(draft, change.entry)
 
@@ -193,7 +193,7 @@ class OakSource(CollectionSource):
     def _embeddings(self) -> list[tuple[str, Any]]:
         return oak_index.embeddings_in(self.parts[INDEX])
 
-    def _label(self, draft: Draft, id: str, **labels: Any) -> None:
+    def _set_index_fields(self, draft: Draft, id: str, **labels: Any) -> None:
         if self._index and (entry := draft[unit(INDEX, id)]):
             draft[unit(INDEX, id)] = entry | {"fields": entry["fields"] | labels}
 
@@ -221,7 +221,7 @@ class OakSource(CollectionSource):
     def apply(self, edits: Sequence[Edit]) -> None:
         """An observation that undo takes away must not stay in the index, where Oak may have put it."""
         gone = [id_in(e.unit) for e in edits if e.after is None and part_of(e.unit) == MEMORY]
-        entries = self.images(set(self._companions(gone)) - {edit.unit for edit in edits})
+        entries = self.images(set(self._related_units(gone)) - {edit.unit for edit in edits})
         super().apply([*edits, *(Edit(name, entry, None, ()) for name, entry in entries.items())])
 
 

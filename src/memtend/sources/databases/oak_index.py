@@ -1,4 +1,4 @@
-"""Open Agent Kit's Chroma index: how an observation stands in it, and where the two have drifted."""
+"""Open Agent Kit's Chroma index: how it stores an observation, and where the two have drifted."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
@@ -56,9 +56,9 @@ def with_index(
     memories += [as_markup(id, entry.fields) for id, entry in leaks.items()]
     active = {id for id, row in rows.items() if status_of(row) == "active"}
     waiting = {id for id in active if id not in indexed and not rows[id]["embedded"]}
-    long_ago = datetime.now(UTC) - _KEPT_INDEXED
-    recent = {m.id for m in memories if (m.status_changed_at or m.created_at or long_ago) > long_ago}
-    belonging = (active | (recent & indexed.keys())) - waiting - leaks.keys()
+    cutoff = datetime.now(UTC) - _KEPT_INDEXED
+    recent = {m.id for m in memories if (m.status_changed_at or m.created_at or cutoff) > cutoff}
+    expected_ids = (active | (recent & indexed.keys())) - waiting - leaks.keys()
     stored = {id: entry.vectors[""] for id, entry in indexed.items() if entry.vectors}
     compared = Index(
         name=INDEX,
@@ -67,7 +67,7 @@ def with_index(
             for id, entry in indexed.items()
             if id not in leaks
         ],
-        expected={id: _content(row, "observation") for id, row in rows.items() if id in belonging},
+        expected={id: _content(row, "observation") for id, row in rows.items() if id in expected_ids},
         width=index.width,
         repairs=frozenset(["drop", "add", "replace"]),
     )

@@ -11,8 +11,8 @@ from memtend.model.errors import SourceError
 from memtend.sources.databases import qdrant_points as points
 from memtend.sources.databases.collection import Collection, Host, Json, StoredRecord, Write
 from memtend.sources.databases.sql import Sql
+from memtend.sources.file_locks import take_lock
 from memtend.sources.files import disk
-from memtend.sources.locks import take_lock
 
 _PAGE = 1000
 

@@ -11,13 +11,13 @@ import msgspec
 import numpy as np
 
 from memtend.sources.databases.collection import Json, StoredRecord
-from memtend.sources.databases.pickles import Inert, load_pickle, refuse_expansion
+from memtend.sources.databases.safe_pickle import PickledState, load_pickle, refuse_expansion
 
 _MODELS = "qdrant_client.http.models.models"
 _LONGEST_NUMBER = 20
 _ALLOWED: dict[tuple[str, str], Any] = {
-    (_MODELS, "PointStruct"): Inert,
-    (_MODELS, "SparseVector"): Inert,
+    (_MODELS, "PointStruct"): PickledState,
+    (_MODELS, "SparseVector"): PickledState,
     **{
         (kind.__module__, kind.__name__): kind
         for kind in (
@@ -28,13 +28,13 @@ _ALLOWED: dict[tuple[str, str], Any] = {
 }
 
 
-class _Model(dict[str, Any]):
+class _ClientModel(dict[str, Any]):
     """The fields of one of the client's models."""
 
     name = "SparseVector"
 
 
-class _Point(_Model):
+class _Point(_ClientModel):
     name = "PointStruct"
 
 
@@ -81,7 +81,7 @@ def unpickled(blob: bytes) -> StoredRecord:
         point = _fields(load_pickle(blob, _ALLOWED))
         vector = point["vector"]
         if isinstance(vector, dict):
-            vector = {name: _fields(v) if isinstance(v, Inert) else v for name, v in vector.items()}
+            vector = {name: _fields(v) if isinstance(v, PickledState) else v for name, v in vector.items()}
         refuse_expansion(point["payload"], blob)
         # Old clients kept times, sets and the like as they were given; new ones make JSON of them.
         return record_from(msgspec.json.decode(msgspec.json.encode(point["payload"])), vector)
@@ -93,13 +93,13 @@ def pickled(id: str, record: StoredRecord) -> bytes:
     """What the client would write, made without it so that the base install can."""
     vector = vector_json(record)
     if isinstance(vector, dict):
-        vector = {name: _Model(v) if isinstance(v, dict) else v for name, v in vector.items()}
+        vector = {name: _ClientModel(v) if isinstance(v, dict) else v for name, v in vector.items()}
     point = _Point(id=point_id(id), vector=vector, payload=record.fields)
     return pickle.PROTO + b"\4" + _opcodes(point) + pickle.STOP
 
 
 def _opcodes(value: Any) -> bytes:
-    if isinstance(value, _Model):
+    if isinstance(value, _ClientModel):
         state = {
             "__dict__": dict(value),
             "__pydantic_extra__": None,
@@ -115,7 +115,7 @@ def _opcodes(value: Any) -> bytes:
     return pickle.dumps(value, 3)[2:-1]
 
 
-def _fields(model: Inert) -> Json:
+def _fields(model: PickledState) -> Json:
     return dict(model.state["__dict__"])
 
 

@@ -1,4 +1,4 @@
-"""A collection as snapshots of memories."""
+"""Reading a collection into snapshots of memories."""
 
 import json
 from collections import defaultdict
@@ -18,12 +18,12 @@ from memtend.model.source import DEFAULT_NAMESPACE, Address, Namespace
 from memtend.sources.databases import vectors
 from memtend.sources.databases.collection import MEMORY, Collection, Json, StoredRecord, id_in, unit
 from memtend.sources.fields import Fields, Place
-from memtend.sources.keys import keyed
 from memtend.sources.protocol import Source
+from memtend.sources.record_keys import with_key
 from memtend.sources.vector_matrix import stacked, usual_width
 
 # Ends the name of a namespace with only orphaned entries, which undo must not take for a live user.
-LEFT_BEHIND = "/(left behind)"
+ORPHANS_SUFFIX = "/(left behind)"
 
 
 class CollectionReader(Source):
@@ -35,19 +35,19 @@ class CollectionReader(Source):
         self._dangling: dict[Place, list[str]] = {}  # ids that only an index beside the memories holds
 
     def namespaces(self) -> Sequence[Namespace]:
-        self._members = self._survey()
+        self._members = self._ids_by_place()
         return [Namespace(name, owner, len(ids)) for (name, owner), ids in sorted(self._members.items())]
 
     def read(self, namespaces: Sequence[Namespace]) -> Iterator[Snapshot]:
         if self._members is None:
-            self._members = self._survey()
+            self._members = self._ids_by_place()
         members = {(n.name, n.owner): self._members.get((n.name, n.owner), []) for n in namespaces}
         records = self._load([id for ids in members.values() for id in ids])
         width = self.memories.width or usual_width(map(self._vector, records.values()))
         for place, ids in members.items():
             yield self._snapshot(place, {id: records[id] for id in ids if id in records}, width)
 
-    def _survey(self) -> dict[Place, list[str]]:
+    def _ids_by_place(self) -> dict[Place, list[str]]:
         """One pass finds every namespace's ids, so that no later read needs an index on the owner."""
         members: defaultdict[Place, list[str]] = defaultdict(list)
         for id, fields in self.memories.scan():
@@ -56,7 +56,7 @@ class CollectionReader(Source):
             self.fields.require_overrides(self.name)
         self._orphans = self.memories.orphans()
         if self._orphans or self.memories.unreadable():
-            members[DEFAULT_NAMESPACE + LEFT_BEHIND, ""] = []
+            members[DEFAULT_NAMESPACE + ORPHANS_SUFFIX, ""] = []
         return dict(members)
 
     def _with_dangling(
@@ -65,29 +65,31 @@ class CollectionReader(Source):
         """Remember these ids, and add a namespace for those whose own has no memory left."""
         self._dangling = {}
         for id, place in dangling.items():
-            shown_in = place if place in members else (place[0] + LEFT_BEHIND, place[1])
+            shown_in = place if place in members else (place[0] + ORPHANS_SUFFIX, place[1])
             self._dangling.setdefault(shown_in, []).append(id)
         return {place: [] for place in self._dangling} | members
 
     def _load(self, ids: Sequence[str]) -> dict[str, StoredRecord]:
         return self.memories.get(ids)
 
-    def _view(self, fields: Json) -> Json:
+    def _readable_fields(self, fields: Json) -> Json:
         """What Fields is to read of a record."""
-        return self.memories.opened(fields)
+        return self.memories.decoded(fields)
 
     def _place(self, id: str, fields: Json) -> Place:
-        return self.fields.place(self._view(fields))
+        return self.fields.place(self._readable_fields(fields))
 
     def _read(self, id: str, fields: Json) -> tuple[Memory | None, Place]:
         memory, place = self.fields.read(
-            self._view(fields),
+            self._readable_fields(fields),
             id=id,
             ref=unit(MEMORY, id),
             version=version_of(fields),
             location=self._location(id),
         )
-        return memory and keyed(self._identified(_packable(memory), id), self._key(id, fields)), place
+        return memory and with_key(
+            self._with_record_id(_with_64_bit_numbers(memory), id), self._key(id, fields)
+        ), place
 
     def _key(self, id: str, fields: Json) -> str:
         """The name that the application gave the record."""
@@ -97,7 +99,7 @@ class CollectionReader(Source):
         memory, _ = self._read(id, fields)
         return memory.text if memory else ""
 
-    def _identified(self, memory: Memory, id: str) -> Memory:
+    def _with_record_id(self, memory: Memory, id: str) -> Memory:
         """A field called `id` is not the record's id, unless the user says so."""
         return memory if memory.id == id or "id" in self.address.options.map else replace(memory, id=id)
 
@@ -107,7 +109,7 @@ class CollectionReader(Source):
     def _vector(self, record: StoredRecord) -> Any:
         return record.vectors.get(self.memories.vector or "")
 
-    def _textless(self, id: str, fields: Json) -> Memory:
+    def _as_markup(self, id: str, fields: Json) -> Memory:
         """So that a record is searched for secrets even if it has no text."""
         memory = Memory(
             id=id,
@@ -116,9 +118,9 @@ class CollectionReader(Source):
             location=self._location(id),
             text="",
             role="markup",
-            metadata=self._view(fields),
+            metadata=self._readable_fields(fields),
         )
-        return _packable(memory)
+        return _with_64_bit_numbers(memory)
 
     def _snapshot(self, place: Place, records: Mapping[str, StoredRecord], width: int | None) -> Snapshot:
         memories, stored, unreadable = [], [], []
@@ -127,7 +129,7 @@ class CollectionReader(Source):
             if now_in != place:
                 continue
             if memory is None:
-                memory = self._textless(id, record.fields)
+                memory = self._as_markup(id, record.fields)
                 names = ", ".join(memory.metadata) or "none"
                 reason = f"it has no text. If one of its fields ({names}) holds it, add --map text=FIELD"
                 unreadable.append(Unchecked(memory.location, reason))
@@ -137,7 +139,7 @@ class CollectionReader(Source):
             memories.append(memory)
             stored.append(self._vector(record))
         indexes = self._indexes(place, memories, records, width)
-        if place[0] == DEFAULT_NAMESPACE + LEFT_BEHIND:
+        if place[0] == DEFAULT_NAMESPACE + ORPHANS_SUFFIX:
             for id, why in self.memories.unreadable().items():
                 unreadable.append(Unchecked(self._location(id), why))
             remedy = "`memtend reembed` makes a copy of the collection without them."
@@ -174,7 +176,7 @@ def version_of(fields: Json) -> str:
     return digest(msgspec.json.encode(fields, order="sorted"))
 
 
-def _packable(memory: Memory) -> Memory:
+def _with_64_bit_numbers(memory: Memory) -> Memory:
     """JSON has whole numbers of any length, and the caches take only 64 bits."""
     try:
         msgspec.msgpack.encode(memory.metadata)

@@ -1,4 +1,4 @@
-"""A collection as a source that can be fixed. The modules for single tools refine it."""
+"""A collection as a source that can be fixed. mem0, LangGraph and Oak subclass it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -41,17 +41,17 @@ class UnembeddableError(ChangedError):
 
 
 class CollectionSource(CollectionReader):
-    """Its parts are collections: that of the memories, then those that must keep in step with it."""
+    """Its parts are collections: that of the memories, then those that must change with it."""
 
     def __init__(
         self,
         address: Address,
         memories: Collection,
-        beside: Mapping[str, Collection | None] | None = None,
+        side_collections: Mapping[str, Collection | None] | None = None,
         mapping: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(address, memories, mapping)
-        self.parts = {MEMORY: memories, **{part: c for part, c in (beside or {}).items() if c}}
+        self.parts = {MEMORY: memories, **{part: c for part, c in (side_collections or {}).items() if c}}
         self.capabilities = self._capabilities()
         self._redactors: dict[Redact, Redactor] = {}
 
@@ -78,10 +78,12 @@ class CollectionSource(CollectionReader):
     def capture(self, fixes: Sequence[Fix]) -> Capture:
         draft = Draft(self.images)
         altered = [target.ref for fix in fixes for target in fix.alters]
-        draft.load([*altered, *self._companions([id_in(ref) for ref in altered])])
+        draft.load([*altered, *self._related_units([id_in(ref) for ref in altered])])
         refs = (target.ref for fix in fixes if fix.destroys for target in fix.alters)
-        held = {ref: self._searched(ref, image["fields"]) for ref in refs if (image := draft.stored(ref))}
-        self._redactors = redactors_for(fixes, held)
+        current = {
+            ref: self._as_checked(ref, image["fields"]) for ref in refs if (image := draft.stored(ref))
+        }
+        self._redactors = redactors_for(fixes, current)
         capture = draft.capture(
             fixes, lambda _, image: version_of(image["fields"]), lambda _, change: self._stage(draft, change)
         )
@@ -89,10 +91,10 @@ class CollectionSource(CollectionReader):
         made = [fix for fix in fixes if fix.destroys and fix.id not in skipped]
         redactors = (self._redactors[c] for fix in made for c in fix.changes if isinstance(c, Redact))
         if found := frozenset(secret for redactor in redactors for secret in redactor.secrets):
-            return self._with_copies(capture, found, made)
+            return self._with_side_redactions(capture, found, made)
         return capture
 
-    def _companions(self, ids: Sequence[str]) -> Iterable[str]:
+    def _related_units(self, ids: Sequence[str]) -> Iterable[str]:
         """The units that a change to these memories touches too, so that one round trip reads them."""
         return ()
 
@@ -110,7 +112,7 @@ class CollectionSource(CollectionReader):
                 raise ChangedError(f"{self.name} cannot take this kind of change")
 
     def _retire(self, draft: Draft, id: str, change: Retire) -> None:
-        if self.memories.needs_vector and not self._present(draft, id)["vectors"]:
+        if self.memories.needs_vector and not self._existing_image(draft, id)["vectors"]:
             raise ChangedError(f"memory {id} has lost its vector, so it could not be put back")
         self._remove(draft, id)
 
@@ -118,15 +120,17 @@ class CollectionSource(CollectionReader):
         draft[unit(MEMORY, id)] = None
 
     def _rewrite(self, draft: Draft, id: str, change: Rewrite) -> None:
-        stored = self._present(draft, id)["fields"]
-        opened = self.memories.opened(stored)
-        for path, value in self.fields.rewritten(self._view(stored), change.text, change.context).items():
-            opened = _with_value(opened, path, value)
-        self._replace(draft, id, self.memories.closed(opened, stored))
+        stored = self._existing_image(draft, id)["fields"]
+        decoded = self.memories.decoded(stored)
+        for path, value in self.fields.rewritten(
+            self._readable_fields(stored), change.text, change.context
+        ).items():
+            decoded = _with_value(decoded, path, value)
+        self._replace(draft, id, self.memories.encoded(decoded, stored))
 
     def _redact(self, draft: Draft, id: str, redact: Redactor) -> None:
-        stored = self._present(draft, id)["fields"]
-        fields = self.memories.closed(redact(self.memories.opened(stored)), stored)
+        stored = self._existing_image(draft, id)["fields"]
+        fields = self.memories.encoded(redact(self.memories.decoded(stored)), stored)
         try:
             self._replace(draft, id, fields)
         except UnembeddableError:
@@ -136,7 +140,7 @@ class CollectionSource(CollectionReader):
 
     def _replace(self, draft: Draft, id: str, fields: Json) -> None:
         """Give a memory new fields, and new vectors if its text is new."""
-        image = self._present(draft, id)
+        image = self._existing_image(draft, id)
         text = self._text(id, fields)
         if image["vectors"] and text != self._text(id, image["fields"]):
             image = image | {"vectors": self._vectors_for(text, image["vectors"])}
@@ -172,7 +176,7 @@ class CollectionSource(CollectionReader):
         sample = [(self._text("", r.fields), self._vector(r)) for r in self.memories.sample(vectors.SAMPLE)]
         return [(text, vector) for text, vector in sample if text and vector is not None]
 
-    def _present(self, draft: Draft, id: str) -> Json:
+    def _existing_image(self, draft: Draft, id: str) -> Json:
         image: Json | None = draft[unit(MEMORY, id)]
         if image is None:
             raise ChangedError(f"memory {id} is gone")
@@ -180,16 +184,18 @@ class CollectionSource(CollectionReader):
 
     def _set(self, draft: Draft, id: str, /, **values: Any) -> Json:
         """Change some of a memory's fields, and give them all."""
-        image = self._present(draft, id)
+        image = self._existing_image(draft, id)
         fields: Json = image["fields"] | values
         draft[unit(MEMORY, id)] = image | {"fields": fields}
         return fields
 
-    def _searched(self, ref: str, fields: Json) -> Memory:
+    def _as_checked(self, ref: str, fields: Json) -> Memory:
         """A unit as the `secret` check saw it."""
-        return self._read(id_in(ref), fields)[0] or self._textless(id_in(ref), fields)
+        return self._read(id_in(ref), fields)[0] or self._as_markup(id_in(ref), fields)
 
-    def _with_copies(self, capture: Capture, secrets: frozenset[str], fixes: Sequence[Fix]) -> Capture:
+    def _with_side_redactions(
+        self, capture: Capture, secrets: frozenset[str], fixes: Sequence[Fix]
+    ) -> Capture:
         """Add the edits that clear the secrets from the logs and indexes beside the memories."""
         redact = Redactor(secrets)
         ids = tuple(fix.id for fix in fixes)
@@ -214,9 +220,9 @@ class CollectionSource(CollectionReader):
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        with ExitStack() as held:
+        with ExitStack() as locks:
             for host in self._hosts():
-                held.enter_context(host.lock())
+                locks.enter_context(host.lock())
             yield
 
     def images(self, units: Many[str]) -> Mapping[str, Image]:

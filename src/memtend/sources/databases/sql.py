@@ -30,7 +30,7 @@ class Sql:
 
     def __init__(self, where: Path | str) -> None:
         self.path = where if isinstance(where, Path) else None
-        self.tables: set[str] = set()  # quoted names of the tables that `scrub` should see to
+        self.tables: set[str] = set()  # quoted names of the tables that `scrub` should vacuum
         self._held: Connection | None = None
         if self.path:
             self.location = str(self.path)
@@ -52,7 +52,7 @@ class Sql:
             return [*inspect(connection).get_table_names(), *inspect(connection).get_view_names()]
 
     def quote(self, name: str) -> str:
-        """An identifier as it may stand in a statement for `rows` or `execute`."""
+        """An identifier quoted for a statement for `rows` or `execute`."""
         marks = self._reader.dialect.identifier_preparer
         escaped = name.replace(marks.final_quote, marks.final_quote * 2).replace(":", r"\:")
         return f"{marks.initial_quote}{escaped}{marks.final_quote}"
@@ -63,7 +63,7 @@ class Sql:
     @contextmanager
     def connection(self) -> Iterator[Connection]:
         """The lock's transaction if there is one, else a transaction that only reads."""
-        with self._explained():
+        with self._as_source_error():
             if self._held:
                 yield self._held
                 return
@@ -85,10 +85,10 @@ class Sql:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        with self._explained():
+        with self._as_source_error():
             connection = self._writer.connect()
         with connection:
-            with self._explained():
+            with self._as_source_error():
                 if self.path:
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
                 elif self.dialect == "postgresql":
@@ -100,11 +100,11 @@ class Sql:
                 yield
             finally:
                 self._held = None
-            with self._explained():
+            with self._as_source_error():
                 connection.commit()
 
     def scrub(self) -> list[str]:
-        with self._explained():
+        with self._as_source_error():
             if self.path:
                 return sqlite_file.scrub(self.path)
             left = [f"the write-ahead log, replicas and backups of {self.location}"]
@@ -118,7 +118,7 @@ class Sql:
         self._reader.dispose()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _as_source_error(self) -> Iterator[None]:
         try:
             yield
         except (SQLAlchemyError, sqlite3.Error, OSError) as error:

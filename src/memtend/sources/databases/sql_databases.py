@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from memtend.model.errors import SourceError, UsageError
 from memtend.model.source import Address, SourceOptions
-from memtend.sources.databases.any_table import TableSource
 from memtend.sources.databases.collection import chosen_names
 from memtend.sources.databases.columns import columns_of
 from memtend.sources.databases.langgraph import LangGraphSource
@@ -14,6 +13,7 @@ from memtend.sources.databases.mem0 import ENTITIES, SAMPLE_SIZE, TELEMETRY, is_
 from memtend.sources.databases.source import CollectionSource
 from memtend.sources.databases.sql import Sql
 from memtend.sources.databases.table import PayloadTable, SqlHost, Table
+from memtend.sources.databases.user_table import TableSource
 from memtend.sources.fields import Fields
 from memtend.sources.signatures import SourceLocation
 
@@ -43,7 +43,7 @@ def _tables_in(sql: SqlHost, options: SourceOptions) -> list[CollectionSource]:
             sources.append(LangGraphSource(address, sql, name))
         elif set(columns[name]) == _MEM0_COLUMNS and sql.dialect == "postgresql" and name != TELEMETRY:
             table = PayloadTable(sql, name, "payload")
-            payloads = [table.opened(record.fields) for record in table.sample(SAMPLE_SIZE)]
+            payloads = [table.decoded(record.fields) for record in table.sample(SAMPLE_SIZE)]
             if any(map(is_mem0, payloads)) or not (payloads or name.endswith(ENTITIES)):
                 entities = PayloadTable(sql, name + ENTITIES, "payload") if name + ENTITIES in names else None
                 sources.append(open_mem0(table, entities, options))

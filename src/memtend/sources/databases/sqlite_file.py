@@ -73,9 +73,9 @@ def scrub(path: Path) -> list[str]:
 
 
 def _read_access(path: Path) -> str:
-    if _beside(path, "wal").exists():
+    if _side_file(path, "wal").exists():
         return "mode=ro&readonly_shm=1"
-    if _beside(path, "journal").exists():
+    if _side_file(path, "journal").exists():
         return "mode=ro"
     if os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
         return "mode=rw"  # a read-only connection would leave an empty log behind; this one tidies up
@@ -86,7 +86,7 @@ def _read_access(path: Path) -> str:
 def _connect_to_copy(path: Path) -> sqlite3.Connection:
     """A killed writer left a journal that only a write can play back."""
     scratch = TemporaryDirectory(prefix="memtend-")
-    for file in (path, _beside(path, "wal"), _beside(path, "journal")):
+    for file in (path, _side_file(path, "wal"), _side_file(path, "journal")):
         if file.exists():
             shutil.copyfile(file, Path(scratch.name, file.name))
     connection = _connect(Path(scratch.name, path.name), "mode=rw")
@@ -100,5 +100,5 @@ def _connect(path: Path, access: str) -> _Connection:
     )
 
 
-def _beside(path: Path, suffix: str) -> Path:
+def _side_file(path: Path, suffix: str) -> Path:
     return path.with_name(f"{path.name}-{suffix}")

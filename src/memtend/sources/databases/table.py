@@ -14,12 +14,12 @@ from memtend.model.errors import SourceError, UsageError
 from memtend.sources.databases.collection import Collection, Host, Json, StoredRecord, Write, packed
 from memtend.sources.databases.columns import Column, columns_of
 from memtend.sources.databases.sql import Sql
-from memtend.sources.field_names import CONTAINERS, USUAL, plain
+from memtend.sources.field_names import CONTAINERS, FIELD_NAMES, name_key
 
 _PAGE = 5000
 _KEYS_PER_STATEMENT = 500
 ROWID = Column("rowid", "integer", "rowid", is_key=True)
-_NESTING = CONTAINERS.union(USUAL["tags"])  # text columns that may hold JSON
+_JSON_NAMES = CONTAINERS.union(FIELD_NAMES["tags"])  # text columns that may hold JSON
 
 
 class SqlHost(Sql, Host):
@@ -30,7 +30,7 @@ class SqlHost(Sql, Host):
 
 
 class Table(Collection):
-    """`key` stands in for a missing primary key. `vector` names the column of the text's vector."""
+    """`key` replaces a missing primary key. `vector` names the column of the text's vector."""
 
     host: SqlHost
 
@@ -48,10 +48,10 @@ class Table(Collection):
         self._all = [*self._plain, *self._vectors]
         if main := next((c for c in self._vectors if c.name == vector), next(iter(self._vectors), None)):
             self.vector, self.width = main.name, main.width
-        self._nests = [
-            c for c in self._plain if "json" in c.type or "blob" in c.type or plain(c.name) in _NESTING
+        self._json_columns = [
+            c for c in self._plain if "json" in c.type or "blob" in c.type or name_key(c.name) in _JSON_NAMES
         ]
-        self.keys = [column for column in columns if column.is_key] or self._stand_in_key(key)
+        self.keys = [column for column in columns if column.is_key] or self._fallback_key(key)
         self._declared_key = any(column.is_key for column in columns)
         # Every database compares a string with a column of a declared type as a value of that type.
         self._bare_ids = len(self.keys) == 1 and self.keys[0].type not in ("", "blob", "any")
@@ -103,11 +103,11 @@ class Table(Collection):
     def storable(self, vector: Any) -> Any:
         return vector.astype("<f2") if "halfvec" in self.columns[self.vector or ""].type else vector
 
-    def opened(self, fields: Json) -> Json:
-        return fields | {column.name: column.opened(fields[column.name]) for column in self._nests}
+    def decoded(self, fields: Json) -> Json:
+        return fields | {column.name: column.decoded(fields[column.name]) for column in self._json_columns}
 
-    def closed(self, opened: Json, stored: Json) -> Json:
-        return opened | {c.name: c.closed(opened[c.name], stored[c.name]) for c in self._nests}
+    def encoded(self, decoded: Json, stored: Json) -> Json:
+        return decoded | {c.name: c.encoded(decoded[c.name], stored[c.name]) for c in self._json_columns}
 
     def put(self, writes: Sequence[Write]) -> None:
         statements: defaultdict[str, list[Json]] = defaultdict(list)
@@ -156,12 +156,12 @@ class Table(Collection):
             self.host.execute(f"ALTER TABLE {new} ALTER {quoted} RESTART WITH {int(last) + 1}")
         return None
 
-    def _stand_in_key(self, key: str | None) -> list[Column]:
-        by_name = {plain(column.name): column for column in self._plain}
+    def _fallback_key(self, key: str | None) -> list[Column]:
+        by_name = {name_key(column.name): column for column in self._plain}
         is_view = "SELECT 1 FROM sqlite_master WHERE type = 'view' AND name = :name"
         if self.host.path and not self.host.rows(is_view, {"name": self.name}):
             return [ROWID]
-        for name in [plain(key)] if key else USUAL["id"]:
+        for name in [name_key(key)] if key else FIELD_NAMES["id"]:
             if name in by_name:
                 return [by_name[name]]
         raise UsageError(
@@ -192,12 +192,12 @@ class Table(Collection):
         locking = " FOR UPDATE" if self.host.locked and not self.host.path else ""
         found: dict[str, StoredRecord] = {}
         for some in chunks(keys, _PAGE if is_postgres else _KEYS_PER_STATEMENT):
-            condition, parameters = self._any_of(some) if is_postgres else self._one_of(some)
+            condition, parameters = self._postgres_match(some) if is_postgres else self._generic_match(some)
             rows = self.host.rows(f"{self._select(columns)} WHERE {condition}{locking}", parameters)
             found.update(self._record(row, columns) for row in rows)
         return found
 
-    def _any_of(self, keys: Sequence[Sequence[Any]]) -> tuple[str, Json]:
+    def _postgres_match(self, keys: Sequence[Sequence[Any]]) -> tuple[str, Json]:
         used = self.keys[: len(keys[0])]
         names = ", ".join(self.host.quote(column.name) for column in used)
         arrays = ", ".join(f"CAST(:k{n} AS {column.type}[])" for n, column in enumerate(used))
@@ -206,7 +206,7 @@ class Table(Collection):
             return f"{names} = ANY({arrays})", parameters
         return f"({names}) IN (SELECT * FROM unnest({arrays}))", parameters
 
-    def _one_of(self, keys: Sequence[Sequence[Any]]) -> tuple[str, Json]:
+    def _generic_match(self, keys: Sequence[Sequence[Any]]) -> tuple[str, Json]:
         used = list(enumerate(self.keys[: len(keys[0])]))
         parameters = {f"k{row}_{n}": c.written(key[n]) for row, key in enumerate(keys) for n, c in used}
         if len(used) == 1:
@@ -233,9 +233,9 @@ class PayloadTable(Table):
         super().__init__(host, name)
         self._payload = self.columns[payload]
 
-    def opened(self, fields: Json) -> Json:
-        payload = self._payload.opened(fields[self._payload.name])
+    def decoded(self, fields: Json) -> Json:
+        payload = self._payload.decoded(fields[self._payload.name])
         return payload if isinstance(payload, dict) else {}
 
-    def closed(self, opened: Json, stored: Json) -> Json:
-        return stored | {self._payload.name: self._payload.closed(opened, stored[self._payload.name])}
+    def encoded(self, decoded: Json, stored: Json) -> Json:
+        return stored | {self._payload.name: self._payload.encoded(decoded, stored[self._payload.name])}

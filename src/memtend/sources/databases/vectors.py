@@ -19,8 +19,8 @@ def entry(id: str, vector: Any, content: str | None = None) -> IndexEntry:
     return IndexEntry(id, content, width=len(vector), zero=not np.count_nonzero(vector))
 
 
-def by_one_model(fresh: Any, stored: Any) -> bool:
-    """Whether a stored vector is what gave this fresh one, of length one, for the same text."""
+def is_same_model(fresh: Any, stored: Any) -> bool:
+    """Whether one model made a stored vector and a fresh unit vector of the same text."""
     return len(fresh) == len(stored) and bool(fresh @ stored >= _SAME_MODEL * np.linalg.norm(stored) > 0)
 
 
@@ -32,7 +32,7 @@ def require_same_model(embedder: Embedder, store: str, sample: Sequence[tuple[st
     # An endpoint is sent no secret, so a text that holds one can show only the width.
     unmasked = [mask(text) == text for text, _ in sample]
     for new, (_, stored), is_unmasked in zip(fresh, sample, unmasked, strict=True):
-        if by_one_model(new, stored) if is_unmasked else len(new) == len(stored) and not any(unmasked):
+        if is_same_model(new, stored) if is_unmasked else len(new) == len(stored) and not any(unmasked):
             return
     raise SourceError(
         f"{embedder.name} did not make the vectors in {store}: it gives other ones for the"

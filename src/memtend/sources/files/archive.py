@@ -1,4 +1,4 @@
-"""Where a file's archive lies, and how it is written.
+"""The path and format of a file's archive.
 
 Claude Code and OpenClaw take in every .md file below their folder, hidden or not, and Serena lists
 every file at the top of its own. So an archive is a YAML file in a hidden subfolder. Cline and its
@@ -20,7 +20,7 @@ from memtend.model.errors import ChangedError, SourceError
 from memtend.model.source import Image
 from memtend.sources.files import disk
 from memtend.sources.files.disk import ARCHIVE_FOLDER
-from memtend.sources.files.walk import NEVER_ENTERED
+from memtend.sources.files.listing import SKIPPED_FOLDERS
 
 _HEADER = "# Archived memories. To bring one back: memtend archive restore ID\n"
 
@@ -44,7 +44,7 @@ def archived_files(place: Path) -> list[Path]:
     for parent, inner, _ in os.walk(place):
         if ARCHIVE_FOLDER in inner:
             folders.add(Path(parent, ARCHIVE_FOLDER))
-        inner[:] = set(inner) - NEVER_ENTERED - {".git"}
+        inner[:] = set(inner) - SKIPPED_FOLDERS - {".git"}
     files = {
         archive: (folder.parent / unquote(archive.stem)).resolve()
         for folder in folders

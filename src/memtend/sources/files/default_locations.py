@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from memtend.sources.files.instructions import PROJECT_INSTRUCTIONS
+from memtend.sources.files.listing import MARKDOWN_SUFFIXES, RECORD_SUFFIXES
 from memtend.sources.files.project import SLUG_LENGTH, agent_home, git_root, slug_of
-from memtend.sources.files.walk import MARKDOWN_SUFFIXES, RECORD_SUFFIXES
 
 _PATTERNS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 IN_AGENT_HOME: dict[str, list[str]] = _PATTERNS["in_agent_home"]

@@ -10,8 +10,7 @@ from memtend.model.archive import WHOLE_FILE, Excerpt
 from memtend.model.errors import SourceError
 from memtend.model.source import Address, SourceOptions
 from memtend.sources.files.disk import ARCHIVE_FOLDER, is_wide_or_binary, read_start
-from memtend.sources.files.project import absolute, is_slug_folder
-from memtend.sources.files.walk import (
+from memtend.sources.files.listing import (
     MARKDOWN_SUFFIXES,
     RECORD_SUFFIXES,
     REPORT_START,
@@ -19,11 +18,12 @@ from memtend.sources.files.walk import (
     folders_in,
     is_own_folder,
 )
+from memtend.sources.files.project import absolute, is_slug_folder
 from memtend.sources.protocol import Source
 from memtend.sources.signatures import SourceLocation
 
 _KINDS = "Markdown, JSON Lines, JSON or CSV"
-_DEEPEST = 6  # folders to look through for stores
+_MAX_DEPTH = 6  # folders to look through for stores
 _MEMORY_WORD = re.compile(
     r"mem0|memor|observation|knowledge|expertise|lesson|learning|(?<![a-z])(?:facts?|notes?|graph)(?![a-z])"
     r"|\.jsonl$",
@@ -108,14 +108,14 @@ def _folder(folder: Path, options: SourceOptions, depth: int) -> Iterator[Source
         if place == folder:
             yield _markdown(folder, options)
         elif place.resolve().is_relative_to(folder.resolve()):
-            yield from _inner(place, options, depth)
+            yield from _unnamed_sources(place, options, depth)
 
 
 def _plain_folder(folder: Path, options: SourceOptions, depth: int, *, is_indexed: bool) -> Iterator[Source]:
     """Its Markdown is one source. Its records, and the stores in its subfolders, are others."""
-    from memtend.sources.files.markdown.folders import is_brief, stands_alone
+    from memtend.sources.files.markdown.folders import is_saved_report, is_separate_store
 
-    has_notes = is_indexed or not all(map(is_brief, files_in(folder, MARKDOWN_SUFFIXES)))
+    has_notes = is_indexed or not all(map(is_saved_report, files_in(folder, MARKDOWN_SUFFIXES)))
     if has_notes:
         yield _markdown(folder, options)
     records = [path for path in files_in(folder, RECORD_SUFFIXES) if _holds_records(path, options)]
@@ -126,23 +126,23 @@ def _plain_folder(folder: Path, options: SourceOptions, depth: int, *, is_indexe
         yield from (_records(path, options) for path in meant)
     subfolders = folders_in(folder)
     for subfolder in subfolders:  # grows as it goes
-        if has_notes and not stands_alone(subfolder):
+        if has_notes and not is_separate_store(subfolder):
             subfolders += folders_in(subfolder)
             for path in filter(_is_named_like_memory, files_in(subfolder, RECORD_SUFFIXES)):
-                yield from _inner(path, options, depth)
+                yield from _unnamed_sources(path, options, depth)
         else:
-            yield from _inner(subfolder, options, depth)
+            yield from _unnamed_sources(subfolder, options, depth)
 
 
-def _inner(place: Path, options: SourceOptions, depth: int) -> Iterator[Source]:
+def _unnamed_sources(place: Path, options: SourceOptions, depth: int) -> Iterator[Source]:
     """The sources at a place that the user did not name, so that finding none is no error."""
-    from memtend.sources.files.markdown.folders import is_brief
+    from memtend.sources.files.markdown.folders import is_saved_report
 
     if place.is_dir():
-        if depth < _DEEPEST:
+        if depth < _MAX_DEPTH:
             yield from _folder(place, options, depth + 1)
     elif place.suffix.lower() in MARKDOWN_SUFFIXES:
-        if not is_brief(place):
+        if not is_saved_report(place):
             yield _markdown(place, options)
     elif _holds_records(place, options):
         yield _records(place, options)

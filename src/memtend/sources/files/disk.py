@@ -18,9 +18,9 @@ from memtend.model.limits import FILE_BYTES
 from memtend.model.source import Image
 
 ARCHIVE_FOLDER = ".memtend-archive"
-STRAY_BYTE = re.compile("([\udc80-\udcff])")  # how a byte that is not UTF-8 stands in a text
+STRAY_BYTE = re.compile("([\udc80-\udcff])")  # a byte that is not UTF-8, as surrogateescape decodes it
 _SECOND = 10**9
-_DRAFT = ".memtend-"
+_TEMPORARY_MARK = ".memtend-"
 
 
 class File(Struct, frozen=True):
@@ -50,7 +50,7 @@ def image_of(text: str, mode: int) -> Image:
     if not _has_stray_bytes(text):
         return {"text": text, "mode": mode}
     pieces = STRAY_BYTE.split(text)
-    return {"text": [ord(p) - 0xDC00 if odd % 2 else p for odd, p in enumerate(pieces)], "mode": mode}
+    return {"text": [ord(p) - 0xDC00 if index % 2 else p for index, p in enumerate(pieces)], "mode": mode}
 
 
 def exact_text_of(image: Image) -> str:
@@ -62,10 +62,10 @@ def exact_text_of(image: Image) -> str:
 
 def text_of(image: Image) -> str:
     """An image's text for people to read; empty if the file is absent."""
-    return "" if image is None else legible(exact_text_of(image))
+    return "" if image is None else printable(exact_text_of(image))
 
 
-def legible(text: str) -> str:
+def printable(text: str) -> str:
     """The text, of the same length, with U+FFFD for each stray byte."""
     return STRAY_BYTE.sub("\ufffd", text) if _has_stray_bytes(text) else text
 
@@ -117,17 +117,20 @@ def require_writable(path: Path) -> None:
         raise ChangedError(f"another program has {path.name} open for writing")
 
 
-def clear_drafts(paths: Collection[Path]) -> None:
-    """Remove what a killed run left beside these files, listing each folder once."""
-    prefixes = {path.with_name(_draft_prefix(path)) for path in paths}
+def remove_temporaries(paths: Collection[Path]) -> None:
+    """Remove the temporary files that a killed run left beside these files, listing each folder once."""
+    prefixes = {path.with_name(_temporary_prefix(path)) for path in paths}
     for folder in {path.parent for path in paths}:
-        for draft in folder.glob(f".*{_DRAFT}*"):
-            if draft.with_name(draft.name.rpartition(_DRAFT)[0] + _DRAFT) in prefixes:
-                draft.unlink(missing_ok=True)
+        for temporary in folder.glob(f".*{_TEMPORARY_MARK}*"):
+            if (
+                temporary.with_name(temporary.name.rpartition(_TEMPORARY_MARK)[0] + _TEMPORARY_MARK)
+                in prefixes
+            ):
+                temporary.unlink(missing_ok=True)
 
 
-def _draft_prefix(path: Path) -> str:
-    return f".{path.name[:40]}{_DRAFT}"
+def _temporary_prefix(path: Path) -> str:
+    return f".{path.name[:40]}{_TEMPORARY_MARK}"
 
 
 def _is_read_only(path: Path) -> bool:
@@ -139,7 +142,7 @@ def replace(path: Path, before: Image, after: Image) -> None:
     """Durably turn the file from one image into the other, unless someone else writes first."""
     try:
         if after is None:
-            _require(path, before)
+            _require_unchanged(path, before)
             path.unlink()
         else:
             if is_archive(path):
@@ -160,7 +163,7 @@ def _make_archive_folder(folder: Path) -> None:
     """Git may ignore the original by name, and agents' searches pass over what git ignores."""
     folder.mkdir(folder.parent.stat().st_mode & 0o777, exist_ok=True)
     if not os.path.lexists(ignore := folder / ".gitignore"):
-        _take_owner(folder, folder.parent)
+        _copy_owner(folder, folder.parent)
         _write(ignore, None, image_of("*\n", 0o644))
         _sync(folder.parent)
 
@@ -174,7 +177,7 @@ def _sync(folder: Path) -> None:
             os.close(descriptor)
 
 
-def _take_owner(path: Path, model: Path) -> None:
+def _copy_owner(path: Path, model: Path) -> None:
     if sys.platform != "win32":
         with suppress(PermissionError):
             os.chown(path, (status := model.stat()).st_uid, status.st_gid)
@@ -182,35 +185,35 @@ def _take_owner(path: Path, model: Path) -> None:
 
 def _write(path: Path, before: Image, after: Image) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(prefix=_draft_prefix(path), dir=path.parent)
-    draft = Path(name)
+    descriptor, name = tempfile.mkstemp(prefix=_temporary_prefix(path), dir=path.parent)
+    temporary = Path(name)
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(encode(exact_text_of(after)))
             file.flush()
             if before is not None:
-                with suppress(FileNotFoundError):  # _require reports it
-                    _inherit(path, draft)
+                with suppress(FileNotFoundError):  # _require_unchanged reports it
+                    _copy_metadata(path, temporary)
             elif sys.platform != "win32" and os.geteuid() == 0:  # or its agent could not read it
-                _take_owner(draft, path.parent)
-            draft.chmod(after["mode"])
+                _copy_owner(temporary, path.parent)
+            temporary.chmod(after["mode"])
             os.fsync(descriptor)
-        _require(path, before)
-        draft.replace(path)
+        _require_unchanged(path, before)
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
-def _inherit(path: Path, draft: Path) -> None:
+def _copy_metadata(path: Path, temporary: Path) -> None:
     """Keep the owner, attributes and age: agents, and `stale`, take the mtime for the notes' age."""
     old = path.stat()
-    _take_owner(draft, path)
-    shutil.copystat(path, draft)
-    if draft.stat().st_size == old.st_size:  # sync tools would see no change at all
-        os.utime(draft, ns=(old.st_atime_ns, old.st_mtime_ns + _SECOND))
+    _copy_owner(temporary, path)
+    shutil.copystat(path, temporary)
+    if temporary.stat().st_size == old.st_size:  # sync tools would see no change at all
+        os.utime(temporary, ns=(old.st_atime_ns, old.st_mtime_ns + _SECOND))
 
 
-def _require(path: Path, image: Image) -> None:
+def _require_unchanged(path: Path, image: Image) -> None:
     seen = signature(path)
     if read_image(path) != image or _is_open_for_writing(path) or signature(path) != seen:
         raise ChangedError(f"{path} was written by something else in the meantime.")

@@ -1,4 +1,4 @@
-"""One file, parsed: its memories, and where in the text each of them stands."""
+"""One file, parsed: its memories, and the span of text that holds each."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
@@ -16,7 +16,7 @@ from memtend.model.fix import Add
 from memtend.model.memory import Memory
 from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.sources.fields import Place
-from memtend.sources.files.disk import STRAY_BYTE, File, legible
+from memtend.sources.files.disk import STRAY_BYTE, File, printable
 from memtend.sources.files.item_sequences import ItemSequence, Splice, newline_of, spliced
 from memtend.text.secrets import Redactor
 
@@ -35,7 +35,7 @@ class MemorySpan(Struct, gc=False):
 
 
 class Item(Struct, frozen=True, gc=False):
-    """One item of a run, as undo sees it."""
+    """One item of a sequence, as undo compares it."""
 
     text: str
     gap: str
@@ -51,12 +51,12 @@ def file_of(ref: str) -> str:
 
 
 class Outline:
-    """A file as rows of items, which is all that undo needs to know of it."""
+    """A file as sequences of items, which is all that undo needs to know of it."""
 
     def __init__(self, file: File, exact: str) -> None:
         self.file = file
         self.exact = exact
-        self.runs: dict[Hashable, ItemSequence] = {}
+        self.sequences: dict[Hashable, ItemSequence] = {}
         self.place_at: dict[int, Place] = {}  # whose the record is that starts at an offset
 
     @property
@@ -65,10 +65,10 @@ class Outline:
         return set(self.place_at.values()) - {DEFAULT_PLACE}
 
     def items(self, key: Hashable) -> list[Item]:
-        run = self.runs[key]
+        sequence = self.sequences[key]
         return [
             Item(text, gap, self._key(text), self.place_at.get(start))
-            for (start, _), (text, gap) in zip(run.items, run.pieces(self.exact), strict=True)
+            for (start, _), (text, gap) in zip(sequence.items, sequence.pieces(self.exact), strict=True)
         ]
 
     def _key(self, item: str) -> Hashable:
@@ -76,14 +76,14 @@ class Outline:
 
 
 class Document(Outline, ABC):
-    """A subclass fills in `entries` and `runs` as it is made."""
+    """A subclass fills in `entries` and `sequences` as it is made."""
 
     kind = "markdown"
     _map: Mapping[str, str] = {}
 
     def __init__(self, file: File, exact: str) -> None:
         super().__init__(file, exact)
-        self.text = legible(exact)
+        self.text = printable(exact)
         self.entries: list[MemorySpan] = []
         self.unreadable: list[tuple[Place, Unchecked]] = []
         self._copies: dict[str, int] = {}
@@ -105,8 +105,10 @@ class Document(Outline, ABC):
     def excerpts(self, entries: Collection[MemorySpan]) -> list[Excerpt]:
         """These entries as their archive keeps them. Raises ChangedError if one cannot be archived."""
         known = {"file": self.file.name, "format": self.kind, "map": dict(self._map)}
-        runs = self.runs.items()
-        places = {start: (key, at) for key, run in runs for at, (start, _) in enumerate(run.items)}
+        sequences = self.sequences.items()
+        places = {
+            start: (key, at) for key, sequence in sequences for at, (start, _) in enumerate(sequence.items)
+        }
         excerpts, is_crlf = [], newline_of(self.exact) == "\r\n"
         for entry in entries:
             self.require_removable(entry)
@@ -117,34 +119,42 @@ class Document(Outline, ABC):
         return excerpts
 
     def _under(self, key: Any) -> tuple[str, ...]:
-        """How an excerpt names the run that it came from."""
+        """How an excerpt names the sequence that it came from."""
         return tuple(map(str, key))
 
     def restored(self, excerpts: Sequence[Excerpt]) -> str:
         """The text with the excerpts of one batch put back, in the order in which they stood."""
-        runs = {self._under(key): run for key, run in self.runs.items()}
+        sequences = {self._under(key): sequence for key, sequence in self.sequences.items()}
         if excerpts[0].crlf and "\n" not in self.exact:  # no line was left to show how lines end
-            runs = {
+            sequences = {
                 k: ItemSequence(r.items, r.empty_at, r.separator.replace("\n", "\r\n"))
-                for k, r in runs.items()
+                for k, r in sequences.items()
             }
-        by_run: dict[tuple[str, ...], list[tuple[int, str]]] = {}
+        by_sequence: dict[tuple[str, ...], list[tuple[int, str]]] = {}
         for excerpt in excerpts:
-            if excerpt.under not in runs:
+            if excerpt.under not in sequences:
                 raise ChangedError(f"{self.file.location} no longer has '{'/'.join(excerpt.under)}'")
-            by_run.setdefault(excerpt.under, []).append((excerpt.position, excerpt.exact))
-        return spliced(self.exact, [self._filled(runs[under], items) for under, items in by_run.items()])
+            by_sequence.setdefault(excerpt.under, []).append((excerpt.position, excerpt.exact))
+        return spliced(
+            self.exact, [self._filled(sequences[under], items) for under, items in by_sequence.items()]
+        )
 
-    def _filled(self, run: ItemSequence, items: list[tuple[int, str]]) -> Splice:
+    def _filled(self, sequence: ItemSequence, items: list[tuple[int, str]]) -> Splice:
         """Put texts in at their positions, but before the empty item that a final line end leaves."""
-        pieces = run.pieces(self.exact)
+        pieces = sequence.pieces(self.exact)
         ending = bool(pieces and not pieces[-1][0])
         for position, text in sorted(items):
             pieces.insert(min(position, len(pieces) - ending), (text, ""))
-        return *run.span, "".join(text + (gap or run.separator) for text, gap in pieces[:-1]) + pieces[-1][0]
+        return *sequence.span, "".join(
+            text + (gap or sequence.separator) for text, gap in pieces[:-1]
+        ) + pieces[-1][0]
 
     def separator_after(self, entry: MemorySpan) -> str:
-        return next(run.separator for run in self.runs.values() if run.span[0] <= entry.start <= run.span[1])
+        return next(
+            sequence.separator
+            for sequence in self.sequences.values()
+            if sequence.span[0] <= entry.start <= sequence.span[1]
+        )
 
     def require_removable(self, entry: MemorySpan) -> None:
         if entry.memory.role == "markup":
@@ -153,7 +163,7 @@ class Document(Outline, ABC):
     def cuts(self, entries: Collection[MemorySpan]) -> Iterable[Splice]:
         """Take these entries out."""
         starts = {entry.start for entry in entries}
-        return [cut for run in self.runs.values() for cut in run.cuts(starts)]
+        return [cut for sequence in self.sequences.values() for cut in sequence.cuts(starts)]
 
     def redacted(self, raw: str, redactor: Redactor) -> str:
         return redactor.text(raw)
@@ -170,13 +180,13 @@ class Document(Outline, ABC):
             "line": line,
         }
 
-    def _is_garbled(self, start: int, end: int) -> bool:
+    def _is_invalid_utf8(self, start: int, end: int) -> bool:
         return self._has_stray_bytes and STRAY_BYTE.search(self.exact, start, end) is not None
 
     def _markup(
         self, start: int, end: int, line: int, *, fault: str = "", place: Place = DEFAULT_PLACE, **known: Any
     ) -> None:
-        """Keep a span that is no note in sight of the `secret` and `injection` checks."""
+        """Add a span that is not a note, so that the `secret` and `injection` checks still read it."""
         raw = self.text[start:end]
         known = {"id": f"{self.file.name}:{line}", "text": raw, **known, **self._address(line, "markup", raw)}
         memory = Memory(role="markup", **known)

@@ -1,4 +1,4 @@
-"""Rows of items in a text (lines, array elements, entries), and editing the text by span."""
+"""Sequences of items in a text (lines, array elements, entries), and editing the text by span."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence

@@ -25,7 +25,7 @@ class FileReader(Source, ABC):
     byte_limit = FILE_BYTES
 
     def __init__(self, kind: str, path: Path, options: SourceOptions) -> None:
-        self.name = disk.legible(str(path))
+        self.name = disk.printable(str(path))
         self.root = absolute(path)
         self.address = Address(kind, str(self.root), options)
         self.is_folder = self.root.is_dir()
@@ -71,14 +71,14 @@ class FileReader(Source, ABC):
             raise SourceError(f"{self.name} does not exist.")
         for name in self.names():
             try:
-                if name != disk.legible(name):
+                if name != disk.printable(name):
                     raise SourceError("its name is not valid UTF-8")
                 if document := self.document(name):
                     yield document
             except (SourceError, LimitError) as error:
                 if not self.is_folder:
                     raise
-                unreadable.append(Unchecked(disk.legible(self.file(name).location), str(error).rstrip(".")))
+                unreadable.append(Unchecked(disk.printable(self.file(name).location), str(error).rstrip(".")))
 
     def close(self) -> None:
         self.parsed.clear()

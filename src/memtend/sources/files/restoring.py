@@ -12,7 +12,7 @@ from memtend.model.source import Capture, Edit, Image, Skipped
 from memtend.sources.files import archive, disk
 from memtend.sources.files.reading import FileReader
 
-_Wanted = tuple[ArchiveEntry, Excerpt]
+_Selected = tuple[ArchiveEntry, Excerpt]
 
 
 class Restore(Archive, frozen=True):
@@ -34,7 +34,7 @@ def capture(source: FileReader, targets: Sequence[Target]) -> Capture:
     for target in targets:
         ids[target.ref].add(target.id)
     edits, emptied, skipped = [], [], []
-    index_lines: defaultdict[str, list[_Wanted]] = defaultdict(list)
+    index_lines: defaultdict[str, list[_Selected]] = defaultdict(list)
     for name, wanted in ids.items():
         try:
             before, entries = archive.read(path := archive.archive_of(source.file(name).path))
@@ -50,11 +50,13 @@ def capture(source: FileReader, targets: Sequence[Target]) -> Capture:
         for entry in chosen:
             for line in entry.index_lines:
                 index_lines[line.file].append((entry, line))
-    edits += _relisted(source, index_lines, {edit.unit: edit for edit in edits})
+    edits += _index_edits(source, index_lines, {edit.unit: edit for edit in edits})
     return Capture([*{edit.unit: edit for edit in edits}.values(), *emptied], skipped)
 
 
-def _relisted(source: FileReader, lines: dict[str, list[_Wanted]], made: dict[str, Edit]) -> Iterator[Edit]:
+def _index_edits(
+    source: FileReader, lines: dict[str, list[_Selected]], made: dict[str, Edit]
+) -> Iterator[Edit]:
     """If an index is gone, `structure` offers to list the file anew."""
     for name in filter(lines.__contains__, source.names()):
         earlier = made.get(str(source.file(name).path))
@@ -66,7 +68,7 @@ def _relisted(source: FileReader, lines: dict[str, list[_Wanted]], made: dict[st
             yield _edit(source, name, list(missing.values()), earlier)
 
 
-def _edit(source: FileReader, name: str, wanted: list[_Wanted], earlier: Edit | None = None) -> Edit:
+def _edit(source: FileReader, name: str, wanted: list[_Selected], earlier: Edit | None = None) -> Edit:
     file = source.file(name)
     disk.require_writable(file.path)
     before = disk.read_image(file.path, source.byte_limit)

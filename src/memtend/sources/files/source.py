@@ -46,7 +46,7 @@ class FileSource(FileReader):
         for edit in edits:
             if current[edit.unit] not in (edit.before, edit.after):
                 raise ChangedError(f"{edit.unit} was written by something else in the meantime.")
-        disk.clear_drafts([Path(edit.unit) for edit in edits])
+        disk.remove_temporaries([Path(edit.unit) for edit in edits])
         for edit in edits:
             if current[edit.unit] != edit.after:
                 disk.replace(Path(edit.unit), edit.before, edit.after)
@@ -69,7 +69,7 @@ class FileSource(FileReader):
         texts = [disk.exact_text_of(image) for image in (edit.before, edit.after, current)]
         if texts[2] in texts[:2]:
             return disk.image_of(texts[0], current["mode"])
-        from memtend.sources.files.revert import reverted
+        from memtend.sources.files.text_revert import reverted
 
         file = File(path, path.name if self.is_folder else self.root.name, path.name)
         try:

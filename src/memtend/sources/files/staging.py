@@ -10,7 +10,7 @@ from memtend.model.archive import Excerpt
 from memtend.model.errors import ChangedError, LimitError, SourceError
 from memtend.model.fix import Add, Archive, Change, Fix, Redact, RepairIndex, Retire, Rewrite, Target, kind_of
 from memtend.model.source import Capture, Edit, Skipped
-from memtend.sources.files.archiving import ArchiveAdditions, archive_redactions
+from memtend.sources.files.archive_edits import ArchiveAdditions, archive_redactions
 from memtend.sources.files.disk import image_of, require_writable
 from memtend.sources.files.document import Document, MemorySpan, file_of
 from memtend.sources.files.item_sequences import spliced
@@ -35,7 +35,7 @@ class LinkUpdater(Protocol):
     def index_lines(self, document: Document) -> list[Excerpt]:
         """The lines that go when this whole file is archived."""
 
-    def review(self, own: Staged, staging: "FileStaging") -> None:
+    def extend(self, own: Staged, staging: "FileStaging") -> None:
         """Add the other files that a fix reaches to `own.files`, or refuse it with ChangedError."""
 
     def finish(self, texts: dict[str, str], staged: Staged) -> None:
@@ -108,7 +108,7 @@ class FileStaging:
         if gone := elsewhere & self.all.deleted.keys():
             raise ChangedError(f"another fix removes {min(gone)}")
         if self._link_updater:
-            self._link_updater.review(own, self)
+            self._link_updater.extend(own, self)
         for name in own.files - self._writable:
             require_writable(self._source.file(name).path)
             self._writable.add(name)
@@ -200,13 +200,13 @@ class FileStaging:
 
     def _redact(self, target: Target, redactor: Redactor, own: Staged) -> None:
         document, entry = self._find(target)
-        tainted = {ref: [redactor] for ref in self._tainted(document, entry, redactor)}
-        if not tainted:
+        redactions = {ref: [redactor] for ref in self._refs_with_secret(document, entry, redactor)}
+        if not redactions:
             raise ChangedError(f"no secret that can be redacted was found in memory {target.id}")
-        own.redacted.update(tainted)
+        own.redacted.update(redactions)
         own.files.add(document.file.name)
 
-    def _tainted(self, document: Document, target: MemorySpan, redactor: Redactor) -> Iterator[str]:
+    def _refs_with_secret(self, document: Document, target: MemorySpan, redactor: Redactor) -> Iterator[str]:
         entries = [target]
         if target.memory.role == "file":
             entries = [entry for entry in document.entries if entry is not target]

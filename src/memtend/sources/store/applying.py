@@ -1,4 +1,4 @@
-"""Writing images to the store. An undo may come long after its fix, so links are mended afterwards."""
+"""Writing images to the store. An undo may come long after its fix, so links are updated afterwards."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ def apply(writer: Writer, edits: Sequence[Edit], model: str) -> None:
     _add(writer, list(added.values()))
     revived = _change(writer, [(row, row_of(whole[id])) for id, row in current.items() if whole[id]])
     _remove(writer, [row for id, row in current.items() if not whole[id]])
-    _yield_to_newer_twins(writer, revived)
+    _supersede_by_newer_duplicates(writer, revived)
     entries = [edit for edit in edits if edit.unit not in whole]
     _set_entries(writer, entries)
     queue_lacking(writer, {*added, *(split(edit.unit)[1] for edit in entries)})
@@ -69,7 +69,7 @@ def _action(changes: Row) -> str:
 
 
 def _remove(writer: Writer, rows: Sequence[Row]) -> None:
-    """Take back added memories. What was derived from one now stems from what it was made of."""
+    """Remove added memories. What was derived from one now stems from what it was made of."""
     ids = {row["id"] for row in rows}
     origins = defaultdict(list)
     for memory, origin, _ in forgetting.links(writer.connection, "memory", ids):
@@ -84,7 +84,7 @@ def _remove(writer: Writer, rows: Sequence[Row]) -> None:
     writer.log("remove", rows, by="fix")
 
 
-def _yield_to_newer_twins(writer: Writer, revived: Sequence[Row]) -> None:
+def _supersede_by_newer_duplicates(writer: Writer, revived: Sequence[Row]) -> None:
     """If a text was written anew while its memory was out of use, the newer row stays the live one."""
     rows = writer.get([row["id"] for row in revived])
     newest: dict[object, Row] = {}
@@ -93,15 +93,15 @@ def _yield_to_newer_twins(writer: Writer, revived: Sequence[Row]) -> None:
         among(memories.c.content, "content"), among(memories.c.namespace, "namespace")
     )
     wanted = {name: sorted({row[name] for row in rows.values()}) for name in ("content", "namespace")}
-    twins = read(writer.connection, near, wanted)
-    for twin in sorted(twins, key=lambda twin: twin["updated_at"]):
-        if twin["id"] not in rows and is_live(twin, writer.now):
-            newest[repeat_key(twin)] = twin
+    duplicates = read(writer.connection, near, wanted)
+    for duplicate in sorted(duplicates, key=lambda duplicate: duplicate["updated_at"]):
+        if duplicate["id"] not in rows and is_live(duplicate, writer.now):
+            newest[repeat_key(duplicate)] = duplicate
     for was in revived:
         row = rows[was["id"]]
         fixed_at = max(filter(None, (was["updated_at"], was["status_changed_at"], was["archived_at"])))
-        if (holder := newest.get(repeat_key(row))) and holder["updated_at"] > fixed_at:
-            lifecycle.supersede(writer, row, holder, "written again")
+        if (existing := newest.get(repeat_key(row))) and existing["updated_at"] > fixed_at:
+            lifecycle.supersede(writer, row, existing, "written again")
 
 
 def _set_entries(writer: Writer, edits: Sequence[Edit]) -> None:

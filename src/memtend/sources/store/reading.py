@@ -44,7 +44,7 @@ def read_contents(connection: Connection, places: Sequence[NamespaceKey]) -> Ite
         embedded = _entries(connection, vectors, part, "model", "vector")
         indexed = _entries(connection, keywords, part)
         known = _sessions(connection, [row for group in rows.values() for row in group])
-        barren = _barren_sessions(connection, part)
+        unused_sessions = _sessions_without_memories(connection, part)
         for place in part:
             here = sorted(rows[place], key=lambda row: (row["created_at"], row["id"]))
             model = serving.get(place, (None,))[0]
@@ -57,7 +57,7 @@ def read_contents(connection: Connection, places: Sequence[NamespaceKey]) -> Ite
                 "namespace": place[1],
                 "memories": [record_of(row) for row in here],
                 "vectors": matrix,
-                "sessions": [known[key] for key in named if key in known] + barren.get(place, []),
+                "sessions": [known[key] for key in named if key in known] + unused_sessions.get(place, []),
                 "indexes": [
                     Index(
                         name=VECTORS,
@@ -102,7 +102,7 @@ def _sessions(connection: Connection, rows: Sequence[Row]) -> dict[tuple[str, st
     }
 
 
-def _barren_sessions(
+def _sessions_without_memories(
     connection: Connection, places: Sequence[NamespaceKey]
 ) -> dict[NamespaceKey, list[Session]]:
     """A session that left no memory goes with one namespace of its owner: "default", or else the first."""

@@ -9,7 +9,7 @@ from memtend.model.memory import SESSION_REF, Memory, Session
 from memtend.model.source import Edit, Image
 from memtend.store.schema.memories import sessions
 
-WORDED = ("title", "summary")
+TEXT_FIELDS = ("title", "summary")
 
 
 def is_session(unit: str) -> bool:
@@ -21,7 +21,7 @@ def as_memory(image: Image) -> Memory:
 
 
 def read(connection: Connection, units: Iterable[str]) -> dict[str, Image]:
-    query = select(*(sessions.c[name] for name in ("owner", "id", *WORDED)))
+    query = select(*(sessions.c[name] for name in ("owner", "id", *TEXT_FIELDS)))
     images: dict[str, Image] = {}
     for unit in units:
         owner, id = json.loads(unit.removeprefix(SESSION_REF))
@@ -32,4 +32,4 @@ def read(connection: Connection, units: Iterable[str]) -> dict[str, Image]:
 
 def write(connection: Connection, edit: Edit) -> None:
     this = sessions.update().filter_by(owner=edit.after["owner"], id=edit.after["id"])
-    connection.execute(this.values({name: edit.after[name] for name in WORDED}))
+    connection.execute(this.values({name: edit.after[name] for name in TEXT_FIELDS}))

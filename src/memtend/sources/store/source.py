@@ -25,7 +25,7 @@ from memtend.sources.protocol import Source
 from memtend.sources.signatures import SourceLocation
 from memtend.sources.store import applying, reverting
 from memtend.sources.store.images import owner_of, read_images
-from memtend.sources.store.indexing import with_entries
+from memtend.sources.store.index_edits import with_entries
 from memtend.sources.store.reading import list_namespaces, read_contents
 from memtend.sources.store.staging import StoreStaging
 from memtend.store.database import Database
@@ -37,7 +37,7 @@ from memtend.text.embedders import Embedders
 KIND = "memtend"
 
 
-class _Held(threading.local):
+class _ThreadState(threading.local):
     writer: Writer | None = None
 
 
@@ -68,14 +68,14 @@ class StoreSource(Source):
         self.address = Address(KIND, database.location, options or SourceOptions())
         self._models, self._actor, self._owner, self._closes = models, actor, owner, closes
         self._reader = None if owner is None else Actor(owner, "member")
-        self._held = _Held()
+        self._thread = _ThreadState()
 
     def namespaces(self) -> Sequence[Namespace]:
         with self.database.reading(self._reader) as connection:
             return list_namespaces(connection, self._owner)
 
     def read(self, namespaces: Sequence[Namespace]) -> Iterator[Snapshot]:
-        places = [(each.owner, each.name) for each in namespaces if self._reaches(each.owner)]
+        places = [(each.owner, each.name) for each in namespaces if self._may_access(each.owner)]
         with self.database.reading(self._reader) as connection:
             contents = list(read_contents(connection, places))
         return (
@@ -84,17 +84,19 @@ class StoreSource(Source):
 
     @contextmanager
     def lock(self) -> Iterator[Writer]:
-        outer = self._held.writer
+        outer = self._thread.writer
         with writing(self.database, self._actor, all_rows=True) as writer:
-            self._held.writer = outer or writer
+            self._thread.writer = outer or writer
             try:
-                yield self._held.writer
+                yield self._thread.writer
             finally:
-                self._held.writer = outer
+                self._thread.writer = outer
 
     def capture(self, fixes: Sequence[Fix]) -> Capture:
-        foreign = [Skipped(fix.id, "it is another user's") for fix in fixes if not self._reaches(fix.owner)]
-        fixes = [fix for fix in fixes if self._reaches(fix.owner)]
+        foreign = [
+            Skipped(fix.id, "it is another user's") for fix in fixes if not self._may_access(fix.owner)
+        ]
+        fixes = [fix for fix in fixes if self._may_access(fix.owner)]
         with self.lock() as writer:
             for owner in sorted({fix.owner for fix in fixes}):
                 writer.lock_owner(owner)
@@ -104,15 +106,15 @@ class StoreSource(Source):
 
     def images(self, units: Collection[str]) -> Mapping[str, Image]:
         found = self._images(units)
-        if (writer := self._held.writer) and self.database.dialect == "postgresql":
-            # There, a transaction keeps no writer out until it has claimed the owner.
+        if (writer := self._thread.writer) and self.database.dialect == "postgresql":
+            # There, a transaction keeps no writer out until it has locked the owner.
             for owner in sorted(set(map(owner_of, found.values()))):
                 writer.lock_owner(owner)
             found = self._images(units)
         return {unit: found.get(unit) for unit in units}
 
     def apply(self, edits: Sequence[Edit]) -> None:
-        allowed = [edit for edit in edits if self._reaches(edit.owner)]
+        allowed = [edit for edit in edits if self._may_access(edit.owner)]
         with self.lock() as writer:
             applying.apply(writer, allowed, self._models.default)
 
@@ -129,13 +131,13 @@ class StoreSource(Source):
         if self._closes:
             self.database.close()
 
-    def _reaches(self, owner: str) -> bool:
+    def _may_access(self, owner: str) -> bool:
         return self._owner in (None, owner)
 
     def _images(self, units: Collection[str]) -> dict[str, Image]:
         with self.database.reading(self._reader) as connection:
             found = read_images(connection, units)
-        return {unit: image for unit, image in found.items() if self._reaches(owner_of(image))}
+        return {unit: image for unit, image in found.items() if self._may_access(owner_of(image))}
 
 
 def open_sources(location: SourceLocation) -> list[StoreSource]:

@@ -26,7 +26,7 @@ from memtend.store.upkeep.deleted_texts import deleted_among
 from memtend.store.writer import Writer
 from memtend.text.secrets import Redactor, redactors_for
 
-_USERS_OWN = ("text", "type", "context", "tags", "metadata", "reason")
+_USER_TEXT_FIELDS = ("text", "type", "context", "tags", "metadata", "reason")
 
 
 class StoreStaging(Writer):
@@ -35,30 +35,32 @@ class StoreStaging(Writer):
     def __init__(self, writer: Writer, draft: Draft) -> None:
         super().__init__(writer.database, writer.connection, writer.actor)
         self._draft = draft
-        self._holders: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+        self._ids_by_text: dict[tuple[str, str, str], list[str]] = defaultdict(list)
         self._deleted: set[tuple[str, str, str]] = set()
         self._redactors: dict[Redact, Redactor] = {}
 
     def capture(self, fixes: Sequence[Fix]) -> Capture:
-        wordings = {
+        new_texts = {
             (fix.owner, fix.namespace, content_of(change.text))
             for fix in fixes
             for change in fix.changes
             if isinstance(change, Add | Rewrite)
         }
-        for row in read_by(self.connection, "content", {content for _, _, content in wordings}):
-            self._holders[duplicate_key(row)].append(row["id"])
-        self._deleted = deleted_among(self.connection, wordings)
+        for row in read_by(self.connection, "content", {content for _, _, content in new_texts}):
+            self._ids_by_text[duplicate_key(row)].append(row["id"])
+        self._deleted = deleted_among(self.connection, new_texts)
         refs = [target.ref for fix in fixes if fix.destroys for target in fix.alters]
         self._draft.load(refs)
-        self._redactors = redactors_for(fixes, {ref: self._searched(ref) for ref in refs if self._draft[ref]})
+        self._redactors = redactors_for(
+            fixes, {ref: self._as_checked(ref) for ref in refs if self._draft[ref]}
+        )
         return self._draft.capture(fixes, _version, self._stage)
 
     def update(self, row: Row, **changes: Any) -> Row:
         changed = row | changes
         self._draft[row["id"]] = image_of(changed)
         if changed["content"] != row["content"]:
-            self._holders[duplicate_key(changed)].append(row["id"])
+            self._ids_by_text[duplicate_key(changed)].append(row["id"])
         return changed
 
     def log(self, action: str, rows: Sequence[Row], **detail: Any) -> None:
@@ -87,38 +89,38 @@ class StoreStaging(Writer):
             raise ChangedError(f"memory {successor['id']} is no longer current")
         lifecycle.supersede(self, row, successor, reason)
 
-    def _holder(self, owner: str, namespace: str, text: str) -> Row | None:
+    def _live_duplicate(self, owner: str, namespace: str, text: str) -> Row | None:
         """The live memory with this text. A text that someone deleted is not written again."""
         key = (owner, namespace, content_of(text))
-        rows = (self._row(id) for id in self._holders[key] if self._draft[id])
-        holder = next((row for row in rows if duplicate_key(row) == key and is_live(row, self.now)), None)
-        if not holder and key in self._deleted:
+        rows = (self._row(id) for id in self._ids_by_text[key] if self._draft[id])
+        existing = next((row for row in rows if duplicate_key(row) == key and is_live(row, self.now)), None)
+        if not existing and key in self._deleted:
             raise ChangedError("its text was deleted from this namespace, and stays deleted")
-        return holder
+        return existing
 
     def _rewrite(self, change: Rewrite) -> None:
         row = self._row(change.target.ref)
-        holder = self._holder(row["owner"], row["namespace"], change.text)
+        existing = self._live_duplicate(row["owner"], row["namespace"], change.text)
         context = row["context"] if change.context is None else change.context
-        is_same = holder and (holder["context"], holder["metadata"]) == (context, row["metadata"])
-        if holder and is_same and holder["id"] != row["id"]:
-            self._supersede(row, holder, "reworded")
+        is_same = existing and (existing["context"], existing["metadata"]) == (context, row["metadata"])
+        if existing and is_same and existing["id"] != row["id"]:
+            self._supersede(row, existing, "reworded")
             return
-        # A better wording is no news: it must not win a conflict that the old one would lose.
-        lifecycle.edit(self, row, text=change.text, context=context, observed_at=_stated(row))
+        # A rewording is not a newer fact: it must not win a conflict that the old one would lose.
+        lifecycle.edit(self, row, text=change.text, context=context, observed_at=_stated_at(row))
 
     def _add(self, fix: Fix, change: Add) -> None:
         originals = [self._row(target.ref) for target in change.supersedes]
-        added = self._holder(fix.owner, fix.namespace, change.text)
+        added = self._live_duplicate(fix.owner, fix.namespace, change.text)
         if not added:
             given = {"type": change.type, "context": change.context, "tags": list(change.tags)}
             columns = given | _inherited(originals) | {"derived_from": [row["id"] for row in originals]}
             added = new_row(new_ids(1)[0], fix.owner, fix.namespace, change.text, self.now, **columns)
-            self._holders[duplicate_key(self.update(added))].append(added["id"])
+            self._ids_by_text[duplicate_key(self.update(added))].append(added["id"])
         for row in originals:
             self._supersede(row, added, "merged")
 
-    def _searched(self, unit: str) -> object:
+    def _as_checked(self, unit: str) -> object:
         return (
             sessions.as_memory(self._draft[unit]) if sessions.is_session(unit) else record_of(self._row(unit))
         )
@@ -127,17 +129,17 @@ class StoreStaging(Writer):
         self._draft.secrets.update(redact.secrets)
         if sessions.is_session(unit):
             image = self._draft[unit]
-            self._draft[unit] = image | {name: redact(image[name]) for name in sessions.WORDED}
+            self._draft[unit] = image | {name: redact(image[name]) for name in sessions.TEXT_FIELDS}
         else:
             row = self._row(unit)
-            self.update(row, **{name: redact(row[name]) for name in _USERS_OWN})
+            self.update(row, **{name: redact(row[name]) for name in _USER_TEXT_FIELDS})
 
 
 def _version(unit: str, image: Image) -> str:
     return sessions.as_memory(image).version if sessions.is_session(unit) else version_of(row_of(image))
 
 
-def _stated(row: Row) -> Any:
+def _stated_at(row: Row) -> Any:
     return row["observed_at"] or row["updated_at"]
 
 
@@ -149,6 +151,6 @@ def _inherited(originals: Sequence[Row]) -> Row:
     return {
         **{name: originals[0][name] for name in ("memory_class", "session", "agent")},
         "metadata": {key: value for row in reversed(originals) for key, value in row["metadata"].items()},
-        "observed_at": max(map(_stated, originals)),
+        "observed_at": max(map(_stated_at, originals)),
         "expires_at": max(ends) if all(ends) else None,
     }

@@ -1,4 +1,4 @@
-"""Whose layout a folder of Markdown has, and what that agent loads."""
+"""Which agent a Markdown folder belongs to, and what that agent loads."""
 
 import re
 from dataclasses import dataclass

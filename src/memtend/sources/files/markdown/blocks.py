@@ -1,4 +1,4 @@
-"""The top-level blocks of a Markdown text, with each list taken apart into its items."""
+"""The top-level blocks of a Markdown text, with each list item as a block, and removing blocks."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,7 +29,7 @@ class Block(NamedTuple):
     title: str = ""
 
 
-def unwrapped(lines: list[str]) -> list[str]:
+def without_outer_fence(lines: list[str]) -> list[str]:
     """The lines, with a `markdown` fence around the whole file blanked out."""
     filled = [index for index, line in enumerate(lines) if line.strip()]
     if not filled or not (wrapper := _WRAPPER.fullmatch(lines[filled[0]])):
@@ -47,7 +47,7 @@ def blocks_of(
     lines: Sequence[str], first: int, location: str, *, parse_every_line: bool = False
 ) -> list[Block]:
     lines = [f"-{line[1:]}" if line.startswith("• ") else line for line in lines]
-    shown = [*(range(first, len(lines)) if parse_every_line else _telling(lines, first)), len(lines)]
+    shown = [*(range(first, len(lines)) if parse_every_line else _lines_to_parse(lines, first)), len(lines)]
     text = "\n".join([lines[index] for index in shown[:-1]])
     if len(text) > FILE_ITEMS and _count_marks(text) > FILE_ITEMS:
         raise LimitError(f"{location} has more list and quote marks than the limit of {FILE_ITEMS:,}.")
@@ -79,16 +79,16 @@ def blocks_of(
         else:
             is_prose = token.type in ("paragraph_open", "blockquote_open")
             blocks.append(Block("paragraph" if is_prose else "other", start, last))
-    return _with_whole_keys(blocks, lines)
+    return _join_private_keys(blocks, lines)
 
 
-def reaches_past(lines: Sequence[str], location: str) -> bool:
+def affects_next_block(lines: Sequence[str], location: str) -> bool:
     """Whether these lines would change how a paragraph below them is read."""
     blocks = blocks_of([*lines, "", "next"], 0, location)
     return blocks[-1].first < len(lines) or any(block.kind == "heading" for block in blocks)
 
 
-def _with_whole_keys(blocks: list[Block], lines: Sequence[str]) -> list[Block]:
+def _join_private_keys(blocks: list[Block], lines: Sequence[str]) -> list[Block]:
     """PGP keys and encrypted PEM keys have a blank line in them, and neither half looks like a key."""
     whole = blocks[:1]
     for block in blocks[1:]:
@@ -107,7 +107,7 @@ def _count_marks(text: str) -> int:
     return sum(len(marks.replace(">", " > ").split()) for marks in _MARKS.findall(text))
 
 
-def _telling(lines: Sequence[str], first: int) -> Iterator[int]:
+def _lines_to_parse(lines: Sequence[str], first: int) -> Iterator[int]:
     """The parser is slow, so it is not shown a line of plain words that starts like the one above."""
     above = None
     for index in range(first, len(lines)):
@@ -126,7 +126,7 @@ def _parser() -> "MarkdownIt":
     return MarkdownIt("commonmark", {"maxNesting": NESTING_DEPTH + 2}).disable(["inline", "text_join"])
 
 
-def cut_out(blocks: Iterable[Block], lines: Sequence[str], run: ItemSequence) -> list[Splice]:
+def cut_out(blocks: Iterable[Block], lines: Sequence[str], sequence: ItemSequence) -> list[Splice]:
     """Take out the blocks' lines, and the blank lines that would otherwise pile up."""
     final = len(lines) - (lines[-1] == "")  # the empty item after the last line end must stay
     gone: set[int] = set()
@@ -147,5 +147,5 @@ def cut_out(blocks: Iterable[Block], lines: Sequence[str], run: ItemSequence) ->
                 above -= 1
         elif below < final and lines[below].startswith(("---", "===")):
             gone.remove(block.last)  # or the line above would become a heading
-            emptied.append((*run.items[block.last], ""))
-    return [*run.cuts({run.items[index][0] for index in gone}), *emptied]
+            emptied.append((*sequence.items[block.last], ""))
+    return [*sequence.cuts({sequence.items[index][0] for index in gone}), *emptied]

@@ -15,7 +15,7 @@ from memtend.sources.files.item_sequences import LINE_END, Splice, start_of
 from memtend.sources.files.markdown.blocks import Block, cut_out
 from memtend.sources.files.markdown.notes import Notes
 
-_LOOSE = (2, 2)  # a blank line on each side
+_BLANK_LINE_SPACING = (2, 2)  # a blank line on each side
 _BELOW_HEADINGS = 7  # as a level
 _BLANK_LINES = re.compile(r"(?:[ \t]*(?:\r\n|\n|\r))*")
 
@@ -24,7 +24,7 @@ class ArchivableNotes(Notes):
     """Headings, labels and code can be archived too, so that a whole section can."""
 
     def cuts(self, entries: Collection[MemorySpan]) -> Iterable[Splice]:
-        return cut_out(map(self._block_of, entries), self.lines, self._run)
+        return cut_out(map(self._block_of, entries), self.lines, self._line_spans)
 
     def excerpts(self, entries: Collection[MemorySpan]) -> list[Excerpt]:
         if any(entry.memory.role == "file" for entry in entries):
@@ -100,10 +100,10 @@ class ArchivableNotes(Notes):
         """Each placing costs a parse, so the excerpts that still fit at their old distance follow at once."""
         page = self
         while excerpts:
-            page, line = page._with(excerpts[0])
+            page, line = page._with_excerpt(excerpts[0])
             count = len(excerpts)
             while count > 1:
-                tried, fitting = page._followed(line, excerpts[:count])
+                tried, fitting = page._with_following(line, excerpts[:count])
                 if fitting == count:
                     page = tried
                     break
@@ -111,9 +111,9 @@ class ArchivableNotes(Notes):
             excerpts = excerpts[count:]
         return page.exact
 
-    def _followed(self, line: int, excerpts: Sequence[Excerpt]) -> tuple["ArchivableNotes", int]:
+    def _with_following(self, line: int, excerpts: Sequence[Excerpt]) -> tuple["ArchivableNotes", int]:
         """The first excerpt stands at this line. Add the rest, and count how many then stand as they did."""
-        newline, spans, shift = self._run.separator, self._run.items, line - excerpts[0].line
+        newline, spans, shift = self._line_spans.separator, self._line_spans.items, line - excerpts[0].line
         used = len(LINE_END.findall(excerpts[0].text)) + line  # the last of this page's lines that is copied
         pieces = [self.exact[: spans[used][1]]]
         for above, excerpt in pairwise(excerpts):
@@ -125,7 +125,7 @@ class ArchivableNotes(Notes):
                 pieces += newline * above.spacing[1], self.exact[spans[rest][0] : spans[used][1]]
             pieces += newline * excerpt.spacing[0], self._with_line_ends(excerpt.text)
         text = "".join(pieces) + self._tail(spans[used][1], excerpts[-1].spacing[1])
-        page = ArchivableNotes(self.file, text, self.purpose)
+        page = ArchivableNotes(self.file, text, self.file_kind)
         if not self._texts() <= page._texts():
             return page, len(excerpts) // 2
         for count, excerpt in enumerate(excerpts[1:], 1):
@@ -139,14 +139,14 @@ class ArchivableNotes(Notes):
         raw = LINE_END.sub("\n", self.text[entry.start : entry.end])
         return LINE_END.sub("\n", excerpt.text).startswith(raw) and self._above(entry)[0] == excerpt.under
 
-    def _with(self, excerpt: Excerpt) -> tuple["ArchivableNotes", int]:
+    def _with_excerpt(self, excerpt: Excerpt) -> tuple["ArchivableNotes", int]:
         """The first place to try where no other note changes its text or its headings, and the line there."""
         tried = []
         for index, text, spacing in self._places(excerpt):
             page, line = self._inserted(index, self._with_line_ends(text), spacing)
             line += text.removesuffix(excerpt.text).count("\n")
             if (entry := page._entry_at.get(line)) and page._holds(entry, excerpt):
-                if self._meanings() <= page._meanings():
+                if self._texts_with_headings() <= page._texts_with_headings():
                     return page, line
                 if self._texts() <= page._texts():  # a lead-in is meant to change the notes below it
                     tried.append((page, line))
@@ -157,7 +157,7 @@ class ArchivableNotes(Notes):
     def _texts(self) -> Counter[str]:
         return Counter(e.memory.text for e in self.entries if e.memory.ref in self.extent)
 
-    def _meanings(self) -> Counter[object]:
+    def _texts_with_headings(self) -> Counter[object]:
         return Counter((e.memory.heading, e.memory.text) for e in self.entries if e.memory.ref in self.extent)
 
     def _places(self, excerpt: Excerpt) -> Iterator[tuple[int, str, tuple[int, int]]]:
@@ -172,34 +172,36 @@ class ArchivableNotes(Notes):
         text = "\n\n".join([*missing, excerpt.text])
         if not missing:
             yield min(start + excerpt.position, stop), text, excerpt.spacing
-            yield min(start + excerpt.position, stop), text, _LOOSE
+            yield min(start + excerpt.position, stop), text, _BLANK_LINE_SPACING
         first_subheading = self._next_heading(start, stop, _BELOW_HEADINGS)
         for index in dict.fromkeys([stop, first_subheading, start, len(self.blocks)]):
-            yield index, text, _LOOSE
+            yield index, text, _BLANK_LINE_SPACING
 
     def _next_heading(self, start: int, stop: int, level: int) -> int:
         return next((at for at in range(start, stop) if _level_of(self.blocks[at]) <= min(level, 6)), stop)
 
     def _inserted(self, index: int, text: str, spacing: tuple[int, int]) -> tuple["ArchivableNotes", int]:
         """The page with a text before one of its blocks, and the line where the text starts."""
-        newline = self._run.separator
+        newline = self._line_spans.separator
         top = self.blocks[0].first if self.blocks else len(self.lines)
         filled = (at for at in reversed(range(top)) if self.lines[at].strip())
         above = self.blocks[index - 1].last if index else next(filled, None)
-        start = start_of(self.text) if above is None else self._run.items[above][1]
-        before = max(spacing[0], 1) if above is not None else 0 if spacing == _LOOSE else spacing[0]
-        after = 1 if spacing == _LOOSE and not self.text[start:].strip() else spacing[1]
+        start = start_of(self.text) if above is None else self._line_spans.items[above][1]
+        before = (
+            max(spacing[0], 1) if above is not None else 0 if spacing == _BLANK_LINE_SPACING else spacing[0]
+        )
+        after = 1 if spacing == _BLANK_LINE_SPACING and not self.text[start:].strip() else spacing[1]
         text = self.exact[:start] + newline * before + text + self._tail(start, after)
-        return ArchivableNotes(self.file, text, self.purpose), (above or 0) + before
+        return ArchivableNotes(self.file, text, self.file_kind), (above or 0) + before
 
     def _with_line_ends(self, text: str) -> str:
         """An excerpt holds a CR only if its line ends were mixed, and then they stay."""
-        return text if "\r" in text else text.replace("\n", self._run.separator)
+        return text if "\r" in text else text.replace("\n", self._line_spans.separator)
 
     def _tail(self, start: int, line_ends: int) -> str:
         """What follows an offset, with this many line ends in place of its first blank lines."""
         rest = self.exact[_past_blank_lines(self.text, start) :]
-        return self._run.separator * max(line_ends, bool(rest)) + rest
+        return self._line_spans.separator * max(line_ends, bool(rest)) + rest
 
 
 def _level_of(block: Block) -> int:

@@ -8,8 +8,14 @@ from pathlib import Path
 from memtend.model.errors import SourceError
 from memtend.sources.files.default_locations import is_project
 from memtend.sources.files.disk import read_start
+from memtend.sources.files.listing import (
+    MARKDOWN_SUFFIXES,
+    REPORT_START,
+    files_in,
+    folders_in,
+    linked_notes_in,
+)
 from memtend.sources.files.markdown.agents import CORE_FILES, INDEX, agent_of, is_workspace
-from memtend.sources.files.walk import MARKDOWN_SUFFIXES, REPORT_START, files_in, folders_in, linked_notes_in
 
 
 def markdown_files(folder: Path) -> list[Path]:
@@ -22,7 +28,7 @@ def markdown_files(folder: Path) -> list[Path]:
     paths = [*own, *outer, *(path for subfolder in inner for path in _below(subfolder))]
     # Of a file and the symlinks to it, one is read.
     by_target = {os.path.realpath(path): path for path in sorted(paths, key=Path.is_symlink, reverse=True)}
-    return sorted(path for path in by_target.values() if not is_brief(path))
+    return sorted(path for path in by_target.values() if not is_saved_report(path))
 
 
 def symlinked_files(files: Iterable[Path], *above: Path | None) -> list[str]:
@@ -35,7 +41,7 @@ def symlinked_files(files: Iterable[Path], *above: Path | None) -> list[str]:
     return sorted(found & targets)
 
 
-def stands_alone(folder: Path) -> bool:
+def is_separate_store(folder: Path) -> bool:
     """Whether a folder inside another is a store or a project of its own."""
     return (
         (folder / INDEX).is_file()
@@ -45,7 +51,7 @@ def stands_alone(folder: Path) -> bool:
     )
 
 
-def is_brief(path: Path) -> bool:
+def is_saved_report(path: Path) -> bool:
     try:
         return bool(REPORT_START.match(read_start(path, 200)))
     except SourceError:
@@ -56,6 +62,6 @@ def _below(top: Path) -> Iterator[Path]:
     folders = [top]
     while folders:
         folder = folders.pop()
-        if not stands_alone(folder):
+        if not is_separate_store(folder):
             yield from files_in(folder, MARKDOWN_SUFFIXES)
             folders += folders_in(folder)

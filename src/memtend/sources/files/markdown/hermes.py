@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memtend.model.errors import SourceError
-from memtend.sources.locks import take_lock
+from memtend.sources.file_locks import take_lock
 
 SEPARATOR = re.compile(r"(?:(?<=[\r\n])|\A)§(?=[\r\n]|\Z)")
 LOCK_WAIT = 10.0  # seconds

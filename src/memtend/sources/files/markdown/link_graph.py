@@ -1,4 +1,4 @@
-"""How the files of a memory folder name each other."""
+"""The links between the files of a memory folder."""
 
 import os
 import posixpath
@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from urllib.parse import quote, unquote
 
 from memtend.model import layout
-from memtend.sources.field_names import plain
+from memtend.sources.field_names import name_key
 from memtend.sources.files.document import Document
 from memtend.sources.files.markdown.links import Link
 from memtend.sources.files.markdown.notes import Notes
@@ -18,25 +18,25 @@ from memtend.text import probes
 
 _TYPE_PREFIX = re.compile(r"^(?:user|feedback|project|reference)[-_]")
 _WORD = re.compile(r"[\w./-]+")
-_HOOK_LENGTH = 150
+_SUMMARY_LENGTH = 150
 
 
 class LinkGraph:
     def __init__(self, documents: Iterable[Document]) -> None:
         self.pages = {page.file.name: page for page in documents if isinstance(page, Notes)}
-        self._called: defaultdict[str, set[str]] = defaultdict(set)
-        self._spelled: defaultdict[str, set[str]] = defaultdict(set)
+        self._by_title: defaultdict[str, set[str]] = defaultdict(set)
+        self._by_file_name: defaultdict[str, set[str]] = defaultdict(set)
         for name, page in self.pages.items():
             path = PurePosixPath(name)
-            self._spelled[plain(path.name)].add(name)
+            self._by_file_name[name_key(path.name)].add(name)
             titles = (str(path.with_suffix("")), path.stem, _TYPE_PREFIX.sub("", path.stem))
-            for title in filter(None, map(plain, (*titles, page.frontmatter.text("name")))):
-                self._called[title].add(name)
+            for title in filter(None, map(name_key, (*titles, page.frontmatter.text("name")))):
+                self._by_title[title].add(name)
 
     def targets(self, origin: str, link: Link) -> set[str]:
         """The files of the folder that a link in `origin` leads to."""
         if link.is_wiki:
-            return self._called.get(plain(link.target.removesuffix(".md")), set())
+            return self._by_title.get(name_key(link.target.removesuffix(".md")), set())
         folder = self.pages[origin].file.path.parent
         return {name} if (name := self.names.get(os.path.normpath(folder / link.target))) else set()
 
@@ -68,13 +68,15 @@ class LinkGraph:
             elif probes.exists(page.file.path.parent / link.target) or not self._is_inner(page, link):
                 continue
             counted, line = link.span[0], line + page.text.count("\n", counted, link.span[0])
-            alike = () if link.is_wiki else self._spelled.get(plain(PurePosixPath(link.target).name), ())
+            alike = (
+                () if link.is_wiki else self._by_file_name.get(name_key(PurePosixPath(link.target).name), ())
+            )
             yield layout.DanglingLink(
                 file=str(page.file.path),
                 line=entry.memory.line or line,
                 location=f"{page.file.location}:{line}",
                 target=link.target,
-                in_index=page.purpose.is_index,
+                in_index=page.file_kind.is_index,
                 meant=relative(min(alike), name) if len(alike) == 1 else "",
             )
 
@@ -90,12 +92,12 @@ class LinkGraph:
             return False
         if link.is_bare:
             return len(path.parts) == 1 and not path.stem.isupper()  # a bare README.md is the project's
-        return page.purpose.is_index or probes.is_folder(page.file.path.parent / path.parent)
+        return page.file_kind.is_index or probes.is_folder(page.file.path.parent / path.parent)
 
     @cached_property
     def unlisted(self) -> dict[str, str]:
         """The topic files that no index names, each with a line that would list it."""
-        indexes = {name for name, page in self.pages.items() if page.purpose.is_index}
+        indexes = {name for name, page in self.pages.items() if page.file_kind.is_index}
         text = unquote("\n".join(self.pages[name].text for name in indexes))
         words = {word.rstrip(".").removeprefix("./") for word in _WORD.findall(text)}
         words |= {PurePosixPath(word).name for word in words}
@@ -103,7 +105,7 @@ class LinkGraph:
         return {
             name: _index_line(name, page)
             for name, page in self.pages.items()
-            if page.purpose.is_topic
+            if page.file_kind.is_topic
             and not indexes & self.inbound.get(name, set())
             and name not in misspelled
             and not words & {PurePosixPath(name).name, f"{PurePosixPath(name).parent}/"}
@@ -123,7 +125,7 @@ def linkable(path: str) -> str:
 
 def _index_line(name: str, page: Notes) -> str:
     title = " ".join(re.sub(r"[\[\]]", "", page.frontmatter.text("name") or PurePosixPath(name).stem).split())
-    hook = " ".join(page.frontmatter.text("description").split())
-    if len(hook) > _HOOK_LENGTH:
-        hook = hook[:_HOOK_LENGTH].rsplit(" ", 1)[0] + "…"
-    return f"- [{title}]({linkable(name)})" + (f" — {hook}" if hook else "")
+    summary = " ".join(page.frontmatter.text("description").split())
+    if len(summary) > _SUMMARY_LENGTH:
+        summary = summary[:_SUMMARY_LENGTH].rsplit(" ", 1)[0] + "…"
+    return f"- [{title}]({linkable(name)})" + (f" — {summary}" if summary else "")

@@ -38,15 +38,15 @@ class LoadLimit:
     def compacted(self, index: Document) -> tuple[str, str] | None:
         """The shorter index, losing no word, and if joining lines is not enough a file for its end."""
         budget = self.budget(index.file.name)
-        if not (isinstance(index, Notes) and index.purpose.is_index and budget and self.excess(index)):
+        if not (isinstance(index, Notes) and index.file_kind.is_index and budget and self.excess(index)):
             return None
         surplus = len(budget.counted(index.text, index.frontmatter.end)) - (budget.lines or 0)
         joined = spliced(index.exact, _joins(index)[-surplus:])
         if surplus > 0 and not budget.overflow(joined, index.frontmatter.end):
             return joined, ""
-        return _spilled(index, budget, self.spare_name()) if self._may_add_files else None
+        return _split_index(index, budget, self.overflow_file()) if self._may_add_files else None
 
-    def spare_name(self) -> str:
+    def overflow_file(self) -> str:
         names = (f"MEMORY-more{f'-{number}' if number > 1 else ''}.md" for number in count(1))
         return next(name for name in names if not probes.exists(self._folder / name))
 
@@ -69,18 +69,18 @@ def _joins(index: Notes) -> list[Splice]:
     return joins
 
 
-def _spilled(index: Notes, budget: Budget, spare_name: str) -> tuple[str, str] | None:
+def _split_index(index: Notes, budget: Budget, overflow_file: str) -> tuple[str, str] | None:
     overflow = budget.overflow(index.exact, index.frontmatter.end)
-    run = lines_of(index.text)
-    newline = run.separator
+    sequence = lines_of(index.text)
+    newline = sequence.separator
     blocks = index.blocks
     for position in reversed(range(1, len(blocks))):
         block, previous = blocks[position], blocks[position - 1]
         stays_with_next = previous.kind == "heading" or index.lines[previous.last].rstrip("*_ ").endswith(":")
         if not overflow or block.first >= overflow[0] or stays_with_next:
             continue
-        cut = run.items[block.first][0]
-        head = index.exact[:cut] + _POINTER.format(spare_name) + newline
+        cut = sequence.items[block.first][0]
+        head = index.exact[:cut] + _POINTER.format(overflow_file) + newline
         if not budget.overflow(head, index.frontmatter.end):
             moved = next((entry.memory for entry in index.entries if entry.start == cut), None)
             titles = enumerate(moved.heading if moved else (), 1)

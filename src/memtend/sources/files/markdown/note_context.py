@@ -1,4 +1,4 @@
-"""What a note leans on, below its headings. Equal words that lean on different things are two facts."""
+"""The context that a note needs besides its headings. Equal texts in different contexts are two facts."""
 
 import re
 import tomllib
@@ -41,23 +41,23 @@ def is_fragment(text: str, heading: Sequence[str], *, numbered: bool) -> bool:
     return bool(is_step or LEAD_IN.search(text) or _WORDING["continuation"].match(text))
 
 
-def supports(blocks: Sequence[Block], lines: Sequence[str]) -> list[str]:
-    """For each block, a mark of what it leans on, or nothing if it stands by itself."""
+def context_hashes(blocks: Sequence[Block], lines: Sequence[str]) -> list[str]:
+    """For each block, a hash of the neighbouring text that it depends on, or "" if there is none."""
     marks: list[str] = []
-    passage = _Passage("")
+    passage = _SectionContext("")
     texts = ["\n".join(lines[block.first : block.last + 1]) for block in blocks]
     for index, (block, text) in enumerate(zip(blocks, texts, strict=True)):
         if block.kind == "heading":
-            passage = _Passage(block.title)
-        leaned_on = passage.read(block, text) if block.kind != "heading" else ()
+            passage = _SectionContext(block.title)
+        context_parts = passage.read(block, text) if block.kind != "heading" else ()
         if index + 1 < len(blocks) and _introduces(block, text, blocks[index + 1], texts[index + 1]):
-            leaned_on += (texts[index + 1],)
-        marks.append(digest(leaned_on) if any(leaned_on) else "")
+            context_parts += (texts[index + 1],)
+        marks.append(digest(context_parts) if any(context_parts) else "")
     return marks
 
 
-def dependencies(blocks: Sequence[Block], lines: Sequence[str]) -> list[str]:
-    """For each block, a mark that it shares only with the equal blocks right beside it.
+def repeat_groups(blocks: Sequence[Block], lines: Sequence[str]) -> list[str]:
+    """For each block, a key that it shares only with the equal blocks right beside it.
 
     A repeated note has none if it is known to need no neighbour, and the next note not to need it.
     """
@@ -96,7 +96,7 @@ def _indent(text: str) -> int:
     return len(text) - len(text.lstrip(" "))
 
 
-class _Passage:
+class _SectionContext:
     """The blocks under one heading, read in order."""
 
     def __init__(self, title: str) -> None:
@@ -136,7 +136,7 @@ class _Passage:
             self._before, self._last = self._last, text
         is_answer, lacks_subject = self._before.endswith(("?", "？")), _WORDING["no_subject"].match(text)
         follows = self._is_procedure or is_answer or _WORDING["refers_back"].match(text)
-        leaned_on = (
+        context_parts = (
             self._entry,
             "" if is_title else self._title,
             parent,
@@ -149,7 +149,7 @@ class _Passage:
             self._subject = text
         if self._divided:
             self._entry, self._divided = text, False
-        return leaned_on
+        return context_parts
 
     def _record_of(self, text: str) -> str:
         """A label that comes again with another value, as "Task: …" does, begins a new record."""

@@ -14,24 +14,45 @@ from memtend.model.finding import Unchecked
 from memtend.model.fix import Add
 from memtend.model.limits import MEMORY_CHARACTERS, TOO_LONG
 from memtend.model.memory import Memory
-from memtend.sources.field_names import TIMES, USUAL, plain
+from memtend.sources.field_names import FIELD_NAMES, TIMES, name_key
 from memtend.sources.files.disk import File
 from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, MemorySpan
 from memtend.sources.files.item_sequences import LINE_END, Splice, lines_of
-from memtend.sources.files.markdown.blocks import Block, blocks_of, cut_out, reaches_past, unwrapped
-from memtend.sources.files.markdown.dating import annotated, file_times, leading_date, stamps_in
+from memtend.sources.files.markdown.blocks import (
+    Block,
+    affects_next_block,
+    blocks_of,
+    cut_out,
+    without_outer_fence,
+)
+from memtend.sources.files.markdown.file_kind import MarkdownFileKind
 from memtend.sources.files.markdown.frontmatter import read_frontmatter, scalar
 from memtend.sources.files.markdown.links import Link, bare_name_at, links_in
-from memtend.sources.files.markdown.note_context import LEAD_IN, dependencies, is_fragment, label_in, supports
-from memtend.sources.files.markdown.purpose import Purpose
+from memtend.sources.files.markdown.note_context import (
+    LEAD_IN,
+    context_hashes,
+    is_fragment,
+    label_in,
+    repeat_groups,
+)
+from memtend.sources.files.markdown.note_dates import annotated, file_times, leading_date, stamps_in
 from memtend.text.dates import date_in, parse_time
 
 _MARKER = re.compile(r" *(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)", re.MULTILINE)
 _COMMENTS_AT_END = re.compile(r"(?:[ \t]*<!--(?:(?!<!--|-->).)*+-->)++\Z")
 _STRUCK = re.compile(r"~~(?:(?!~~).)+~~\.?", re.DOTALL)
-_BOOKKEEPING = frozenset(
-    {"name", "description", "type", "tags", "nodetype", "originsessionid", *USUAL["id"], *USUAL["session"]}
-).union(*(USUAL[time] for time in TIMES))
+_IGNORED_FIELDS = frozenset(
+    {
+        "name",
+        "description",
+        "type",
+        "tags",
+        "nodetype",
+        "originsessionid",
+        *FIELD_NAMES["id"],
+        *FIELD_NAMES["session"],
+    }
+).union(*(FIELD_NAMES[time] for time in TIMES))
 
 
 def _skeleton(markup: str) -> list[str]:
@@ -40,24 +61,24 @@ def _skeleton(markup: str) -> list[str]:
 
 
 class Notes(Document):
-    def __init__(self, file: File, exact: str, purpose: Purpose) -> None:
+    def __init__(self, file: File, exact: str, file_kind: MarkdownFileKind) -> None:
         super().__init__(file, exact)
-        self.purpose = purpose
-        self.runs[()] = self._run = lines_of(self.text)
-        self.lines = [self.text[start:end] for start, end in self._run.items]
-        inner = unwrapped(self.lines)
+        self.file_kind = file_kind
+        self.sequences[()] = self._line_spans = lines_of(self.text)
+        self.lines = [self.text[start:end] for start, end in self._line_spans.items]
+        inner = without_outer_fence(self.lines)
         self.frontmatter = read_frontmatter(
             inner, next((i for i, line in enumerate(inner) if line.strip()), 0)
         )
         self.blocks = blocks_of(inner, self.frontmatter.end, file.location)
         self.extent: dict[str, Block] = {}  # by ref
         self._dates: dict[tuple[str, ...], datetime | None] = {}
-        self._common = self._what_all_notes_share()
+        self._common = self._file_wide_fields()
         dates = [self._common[name] for name in ("created_at", "updated_at", "expires_at")]
         self._file_version = digest(self.lines[: self.frontmatter.end], dates)
         self._read_description()
         self._read_blocks()
-        self._keep_the_rest()
+        self._add_remaining_markup()
         self._read_body()
 
     @cached_property
@@ -69,10 +90,10 @@ class Notes(Document):
         return found
 
     def _links(self, span: tuple[int, int]) -> list[Link]:
-        bare = bare_name_at(self.text, *span) if self.purpose.is_index else None
+        bare = bare_name_at(self.text, *span) if self.file_kind.is_index else None
         return [*filter(None, [bare]), *links_in(self.text, *span)]
 
-    def _what_all_notes_share(self) -> dict[str, Any]:
+    def _file_wide_fields(self) -> dict[str, Any]:
         matter = self.frontmatter
         stamps = (stamps_in(block, self.lines) for block in self.blocks)
         tags = matter.fields.get("tags", [])
@@ -96,27 +117,27 @@ class Notes(Document):
                 break
             last = index if lines[index].strip() else last
         block = Block("other", first, last)
-        if not self._is_garbled(*self._span(block)):
+        if not self._is_invalid_utf8(*self._span(block)):
             self._note(block, text, role="summary", about=self._path, section=f"{self.file.name}#frontmatter")
 
     def _read_blocks(self) -> None:
         headings: list[Block] = []
-        standing = leading = ""  # a label that acts as a heading, and one for the next block or list
+        section_label = lead_in = ""  # a label that acts as a heading, and one for the next block or list
         part = 0
-        leaning = supports(self.blocks, self.lines)
-        depending = dependencies(self.blocks, self.lines)
+        contexts = context_hashes(self.blocks, self.lines)
+        groups = repeat_groups(self.blocks, self.lines)
         for index, block in enumerate(self.blocks):
             following = self.blocks[index + 1] if index + 1 < len(self.blocks) else None
-            path = tuple(filter(None, (*(heading.title for heading in headings), standing, leading)))
-            section = f"{self.file.name}#{part}{leaning[index] and f'.{leaning[index]}'}"
-            place: dict[str, Any] = {"heading": path, "section": section, "depends_on": depending[index]}
+            path = tuple(filter(None, (*(heading.title for heading in headings), section_label, lead_in)))
+            section = f"{self.file.name}#{part}{contexts[index] and f'.{contexts[index]}'}"
+            place: dict[str, Any] = {"heading": path, "section": section, "depends_on": groups[index]}
             if index and (above := self.blocks[index - 1]).kind == "other":
                 place |= annotated("\n".join(self.lines[above.first : above.last + 1]))
-            if leading and not (following and following.kind == block.kind == "item"):
-                leading, part = "", part + 1
+            if lead_in and not (following and following.kind == block.kind == "item"):
+                lead_in, part = "", part + 1
             if block.kind == "heading":
                 headings = [*(heading for heading in headings if heading.level < block.level), block]
-                standing, leading, part = "", "", part + 1
+                section_label, lead_in, part = "", "", part + 1
             elif block.kind != "other":
                 start, end = self._text_span(*self._span(block))
                 text = LINE_END.sub("\n", self.text[start:end])
@@ -124,11 +145,11 @@ class Notes(Document):
                     self._statement(block, text, **place)
                 elif stamps := stamps_in(block, self.lines):
                     if not stamps[0]["verb"]:
-                        standing, part = text, part + 1
+                        section_label, part = text, part + 1
                 elif (label := label_in(text)) and not LEAD_IN.search(text):
-                    standing, part = label, part + 1
+                    section_label, part = label, part + 1
                 elif LEAD_IN.search(text) and following and following.kind != "heading":
-                    leading, part = label or text[-200:], part + 1
+                    lead_in, part = label or text[-200:], part + 1
                     if not label:  # it is the same only as one that leads into the same
                         introduces = digest(self.lines[following.first : following.last + 1])
                         self._statement(block, text, scope=f"before {introduces}", **place)
@@ -139,7 +160,7 @@ class Notes(Document):
         self, block: Block, text: str, heading: tuple[str, ...], section: str, **known: Any
     ) -> None:
         start, end = self._span(block)
-        if self._is_garbled(start, end) or len(text) > MEMORY_CHARACTERS:
+        if self._is_invalid_utf8(start, end) or len(text) > MEMORY_CHARACTERS:
             fault = TOO_LONG if len(text) > MEMORY_CHARACTERS else NOT_UTF8
             self.unreadable.append(
                 (DEFAULT_PLACE, Unchecked(f"{self.file.location}:{block.first + 1}", fault))
@@ -148,18 +169,20 @@ class Notes(Document):
         is_label = block.kind == "item" and LEAD_IN.search(text) and label_in(text)
         if is_label or not any(map(str.isalnum, text)):
             return
-        known["role"] = self.purpose.role
+        known["role"] = self.file_kind.role
         if date := parse_time(leading_date(text)) or self._date_of(heading):
             known |= {"created_at": date, "updated_at": None}
-            if self.purpose.is_journal or (self.purpose.is_ordinary and any(map(leading_date, heading))):
+            if self.file_kind.is_journal or (self.file_kind.is_non_core and any(map(leading_date, heading))):
                 known["role"] = "log"
         text_start, text_end = self._text_span(start, end)
         if numbered := block.kind == "item" and self.lines[block.first].lstrip()[0].isdigit():
             section = f"{section}.{block.first}"  # a step may be meant twice
         known["fragment"] = is_fragment(text, heading, numbered=numbered)
-        if self.purpose.role == "note" and (links := self._links((text_start, text_end))):
+        if self.file_kind.role == "note" and (links := self._links((text_start, text_end))):
             starts_with_link = links[0].span[0] - text_start <= len("**")
-            if self.purpose.is_index or (block.kind == "item" and starts_with_link and not links[0].is_wiki):
+            if self.file_kind.is_index or (
+                block.kind == "item" and starts_with_link and not links[0].is_wiki
+            ):
                 known["role"] = "summary"
                 if len({link.target for link in links}) == 1 and not links[0].is_wiki:
                     known["about"] = os.path.normpath(self.file.path.parent / links[0].target)
@@ -181,13 +204,13 @@ class Notes(Document):
             line, known.get("heading"), known.get("scope"), self.lines[block.first : block.last + 1]
         )
         # The ref outlives a new date or description. The version, which a fix must still match, does not.
-        said_of_it = [known.get(name) for name in ("created_at", "observed_at", "status")]
-        address["version"] = digest(address["version"], self._file_version, said_of_it)
+        attributes = [known.get(name) for name in ("created_at", "observed_at", "status")]
+        address["version"] = digest(address["version"], self._file_version, attributes)
         memory = Memory(id=f"{self.file.name}:{line}", text=text, **address, **(self._common | known))
         self.entries.append(MemorySpan(memory, start, end))
         self.extent[memory.ref] = block
 
-    def _keep_the_rest(self) -> None:
+    def _add_remaining_markup(self) -> None:
         """Whatever no note covers becomes markup, block by block."""
         covered = sorted((block.first, block.last) for block in self.extent.values())
         breaks = sorted({self.frontmatter.end, *(block.first for block in self.blocks), len(self.lines)})
@@ -203,11 +226,11 @@ class Notes(Document):
     def _read_body(self) -> None:
         body = "\n".join(self.lines[self.frontmatter.end :]).strip("\n")
         if not self.extent and self.text.strip("\ufeff \t\r\n") and not self.unreadable:
-            awaits_notes = self.purpose.is_index or self.purpose.role == "log"
+            awaits_notes = self.file_kind.is_index or self.file_kind.role == "log"
             if not (awaits_notes and all(block.kind == "heading" for block in self.blocks)):
                 reason = "it holds no bullet or paragraph, so only secrets and injections were looked for"
                 self.unreadable.append((DEFAULT_PLACE, Unchecked(self.file.location, reason)))
-        is_topic = self.purpose.is_topic or (self.purpose.is_ordinary and self.frontmatter.text("name"))
+        is_topic = self.file_kind.is_topic or (self.file_kind.is_non_core and self.frontmatter.text("name"))
         if is_topic and body.strip() and not self.unreadable and not self.frontmatter.fault:
             address: dict[str, Any] = self._address(1, "file", self.text) | {"location": self.file.location}
             memory = Memory(
@@ -216,14 +239,16 @@ class Notes(Document):
                 role="file",
                 section=str(PurePosixPath(self.file.name).parent),
                 depends_on=self.frontmatter.text("name"),
-                metadata={k: v for k, v in self.frontmatter.fields.items() if plain(k) not in _BOOKKEEPING},
+                metadata={
+                    k: v for k, v in self.frontmatter.fields.items() if name_key(k) not in _IGNORED_FIELDS
+                },
                 **address,
                 **self._common,
             )
             self.entries.append(MemorySpan(memory, 0, len(self.text)))
 
     def _span(self, block: Block) -> tuple[int, int]:
-        return self._run.items[block.first][0], self._run.items[block.last][1]
+        return self._line_spans.items[block.first][0], self._line_spans.items[block.last][1]
 
     def _text_span(self, start: int, end: int) -> tuple[int, int]:
         """A note without its bullet, and without the comments in which agents keep their data."""
@@ -247,30 +272,30 @@ class Notes(Document):
             return text
         self.require_removable(entry)
         start, end = self._text_span(entry.start, entry.end)
-        return self.exact[entry.start : start] + self._laid_out(entry, text) + self.exact[end : entry.end]
+        return self.exact[entry.start : start] + self._indented(entry, text) + self.exact[end : entry.end]
 
     def sibling(self, entry: MemorySpan, change: Add) -> str:
         start, _ = self._text_span(entry.start, entry.end)
-        return self.exact[entry.start : start] + self._laid_out(entry, change.text)
+        return self.exact[entry.start : start] + self._indented(entry, change.text)
 
     def separator_after(self, entry: MemorySpan) -> str:
-        return self._run.separator * (1 if self.extent[entry.memory.ref].kind == "item" else 2)
+        return self._line_spans.separator * (1 if self.extent[entry.memory.ref].kind == "item" else 2)
 
-    def _laid_out(self, entry: MemorySpan, text: str) -> str:
+    def _indented(self, entry: MemorySpan, text: str) -> str:
         """Indent a bullet's new lines, so that they stay inside it, and keep its line ends."""
         start, end = self._text_span(entry.start, entry.end)
         indent = " " * (start - entry.start) if self.extent[entry.memory.ref].kind == "item" else ""
-        if not indent and reaches_past(LINE_END.split(text.strip()), entry.memory.location):
+        if not indent and affects_next_block(LINE_END.split(text.strip()), entry.memory.location):
             raise ChangedError("the new text would turn into a heading or an open block over the notes below")
         had = set(entry.memory.text.split("\n")[1:])
         ends = LINE_END.findall(self.exact, start, end)
         first, *rest = LINE_END.split(text.strip())
         for index, line in enumerate(rest):
             inside = not line or line in had or line.startswith(indent)
-            first += (ends[index] if index < len(ends) else self._run.separator) + (
+            first += (ends[index] if index < len(ends) else self._line_spans.separator) + (
                 line if inside else indent + line
             )
         return first
 
     def cuts(self, entries: Collection[MemorySpan]) -> Iterable[Splice]:
-        return cut_out((self.extent[entry.memory.ref] for entry in entries), self.lines, self._run)
+        return cut_out((self.extent[entry.memory.ref] for entry in entries), self.lines, self._line_spans)

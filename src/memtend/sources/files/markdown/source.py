@@ -1,6 +1,6 @@
 """A folder of Markdown memory, or one file. It is one namespace.
 
-The parsers are imported late, since a folder that has not changed is only stamped.
+The parsers are imported late, since a folder that has not changed is only hashed.
 """
 
 from __future__ import annotations
@@ -58,19 +58,19 @@ class MarkdownSource(FileSource):
         return [path.relative_to(self.root).as_posix() for path in markdown_files(self.root)]
 
     def parse(self, file: File, text: str, format: str = "") -> Document:
-        from memtend.sources.files.markdown.entries import Entries
         from memtend.sources.files.markdown.excerpts import ArchivableNotes
-        from memtend.sources.files.markdown.purpose import purpose_of
+        from memtend.sources.files.markdown.file_kind import file_kind_of
+        from memtend.sources.files.markdown.hermes_file import HermesFile
 
         if format == "hermes" or self._has_entries(file):
-            return Entries(file, text)
-        return ArchivableNotes(file, text, purpose_of(self.agent, file.name, file.path))
+            return HermesFile(file, text)
+        return ArchivableNotes(file, text, file_kind_of(self.agent, file.name, file.path))
 
     def outlines(self, file: File, texts: Sequence[str]) -> Sequence[Outline]:
-        from memtend.sources.files.markdown.entries import Entries
-        from memtend.sources.files.markdown.lines import Lines
+        from memtend.sources.files.markdown.hermes_file import HermesFile
+        from memtend.sources.files.markdown.line_outline import LineOutline
 
-        return [(Entries if self._has_entries(file) else Lines)(file, text) for text in texts]
+        return [(HermesFile if self._has_entries(file) else LineOutline)(file, text) for text in texts]
 
     def _has_entries(self, file: File) -> bool:
         return self.agent == "hermes" and (self._is_separated or file.name in CORE_FILES)
@@ -134,9 +134,9 @@ class MarkdownSource(FileSource):
     def _layout(self, documents: Sequence[Document], *, complete: bool) -> Layout:
         from memtend.sources.files.markdown.link_graph import LinkGraph
 
-        survey = LinkGraph(documents)
+        graph = LinkGraph(documents)
         whole_folder = self.is_folder and complete  # else a file that was not read may be the missing one
-        unlisted = survey.unlisted if whole_folder else {}
+        unlisted = graph.unlisted if whole_folder else {}
         return Layout(
             root=str(self.root),
             index=str(self.file(INDEX).path) if self.agent == "claude-code" else None,
@@ -145,16 +145,16 @@ class MarkdownSource(FileSource):
                     path=str(page.file.path),
                     location=page.file.location,
                     size=len(encode(page.exact)),
-                    is_log=page.purpose.role == "log" or page.purpose.is_journal,
+                    is_log=page.file_kind.role == "log" or page.file_kind.is_journal,
                     frontmatter_fault=page.frontmatter.fault,
                     missing_entry=unlisted.get(name, ""),
                 )
-                for name, page in survey.pages.items()
+                for name, page in graph.pages.items()
             ],
             dangling=[
-                link for name in survey.pages for link in survey.dangling(name, whole_folder=whole_folder)
+                link for name in graph.pages for link in graph.dangling(name, whole_folder=whole_folder)
             ],
-            overflows=list(filter(None, map(self._room().overflow, documents))),
+            overflows=list(filter(None, map(self._load_limit().overflow, documents))),
             project_missing=self._is_stranded(),
         )
 
@@ -167,11 +167,11 @@ class MarkdownSource(FileSource):
         raise ChangedError(f"{self.name} has no obvious place for a new note")
 
     def link_updater(self) -> LinkUpdater:
-        from memtend.sources.files.markdown.linking import MarkdownLinkUpdater
+        from memtend.sources.files.markdown.link_updates import MarkdownLinkUpdater
 
-        return MarkdownLinkUpdater(self, self._room(), lambda: self.symlinked(self.names()))
+        return MarkdownLinkUpdater(self, self._load_limit(), lambda: self.symlinked(self.names()))
 
-    def _room(self) -> LoadLimit:
+    def _load_limit(self) -> LoadLimit:
         from memtend.sources.files.markdown.load_limit import LoadLimit
 
         return LoadLimit(self.agent, self.folder, may_add_files=self.is_folder)

@@ -43,8 +43,8 @@ class RecordDocument(Document):
         self._map = reading.options.map
         self._outline = reading.outline
         self._read()
-        self._note_unread_times()
-        self._follow_ids()
+        self._report_unread_times()
+        self._apply_supersedes()
 
     @abstractmethod
     def _read(self) -> None: ...
@@ -66,7 +66,7 @@ class RecordDocument(Document):
             self.textless = self.textless or ([] if has_field else list(record))
             fault = "its text is empty, or not a string" if has_field else _NO_TEXT
             self._markup(start, end, line, fault=fault, place=place, metadata=record)
-        elif self._is_garbled(start, end):
+        elif self._is_invalid_utf8(start, end):
             self._markup(start, end, line, fault=NOT_UTF8, place=place)
         elif len(memory.text) > MEMORY_CHARACTERS:
             self._markup(start, end, line, fault=TOO_LONG, place=place)
@@ -79,13 +79,13 @@ class RecordDocument(Document):
         made = {"id": str(uuid.uuid4()), "created_at": datetime.now(UTC).replace(microsecond=0)}
         return self.fields.sibling(record, change.text, values | made)
 
-    def _note_unread_times(self) -> None:
+    def _report_unread_times(self) -> None:
         if self.fields.unread_times and self.entries:
             unread = self.fields.unread_date()
             places = (entry.place for entry in self.entries if entry.memory.location == unread.location)
             self.unreadable.append((next(places, self.entries[0].place), unread))
 
-    def _follow_ids(self) -> None:
+    def _apply_supersedes(self) -> None:
         """Let records supersede those that they name."""
         notes = [entry for entry in self.entries if entry.memory.role != "markup"]
         linking = [
@@ -97,14 +97,14 @@ class RecordDocument(Document):
         for entry, memory in [(entry, entry.memory) for entry in linking]:
             superseded = set(_superseded_by(memory))
             if memory.id == memory.successor or memory.id in superseded:
-                self._odd(entry.place, f"Record {memory.id} supersedes itself.", memory)
+                self._add_fault(entry.place, f"Record {memory.id} supersedes itself.", memory)
             for id in superseded - {memory.id}:
                 if len(named := holders.get((entry.place, id), [])) == 1:
                     old = named[0].memory
                     version = digest(old.version, memory.id)
                     named[0].memory = replace(old, status="superseded", successor=memory.id, version=version)
 
-    def _odd(self, place: Place, message: str, memory: Memory) -> None:
+    def _add_fault(self, place: Place, message: str, memory: Memory) -> None:
         self.faults.append((place, StructuralFault(memory.location, message, (memory.ref,))))
 
 

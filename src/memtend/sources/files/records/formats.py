@@ -8,14 +8,14 @@ from memtend.model.source import SourceOptions
 from memtend.sources.fields import Fields
 from memtend.sources.files.disk import File, read_start
 from memtend.sources.files.item_sequences import BOM, LINE_END
+from memtend.sources.files.records.csv_file import CsvFile, find_header
 from memtend.sources.files.records.document import ReadOptions, RecordDocument
-from memtend.sources.files.records.graph import Graph, GraphFile
 from memtend.sources.files.records.json_file import JsonFile
 from memtend.sources.files.records.json_lines import Export, JsonLines
+from memtend.sources.files.records.knowledge_graph import GraphFile, GraphLines
 from memtend.sources.files.records.spans import value_at
-from memtend.sources.files.records.table import CsvFile, find_header
 
-KINDS = {format.kind for format in (JsonLines, Export, JsonFile, CsvFile, Graph)}
+KINDS = {format.kind for format in (JsonLines, Export, JsonFile, CsvFile, GraphLines)}
 _START = 1 << 16
 _EXPORT = re.compile(r'\{"table": ?"memtend export"')
 _GRAPH_FILE = re.compile(r'\{\s*"(?:entities|relations)"\s*:\s*\[')
@@ -35,7 +35,7 @@ def format_of(name: str, text: str) -> type[RecordDocument]:
     if _GRAPH_FILE.match(start) and '"observations"' in start:
         return GraphFile
     if _GRAPH_LINE.search(start) and _GRAPH_KEY.search(start):
-        return GraphFile if re.match(r"\[\s*\{", start) else Graph
+        return GraphFile if re.match(r"\[\s*\{", start) else GraphLines
     if suffix in (".jsonl", ".ndjson"):
         return JsonFile if re.match(r"\[\s*[{\]]|\{\s*\n\s*\"", start) else JsonLines
     return JsonLines if not start or (start[0] != "[" and _NEXT_RECORD.search(text)) else JsonFile
@@ -71,7 +71,7 @@ def holds_memory(path: Path, options: SourceOptions) -> bool:
         return False
     if format is CsvFile:
         return find_header(LINE_END.split(start), fields) is not None
-    if issubclass(format, Graph):
+    if issubclass(format, GraphLines):
         return True
     try:
         document = format(File(path, path.name, path.name), start, ReadOptions(options))
@@ -79,4 +79,4 @@ def holds_memory(path: Path, options: SourceOptions) -> bool:
         return fields.recognises(re.findall(r'"(\w{1,40})"\s*:', start)) > 1
     # A lone object with a description is a manifest.
     roles = {entry.memory.role for entry in document.entries}
-    return bool(document.runs) and roles != {"markup"}
+    return bool(document.sequences) and roles != {"markup"}

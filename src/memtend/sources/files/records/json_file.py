@@ -10,14 +10,14 @@ from memtend.model.errors import ChangedError, LimitError, SourceError
 from memtend.model.fix import Add
 from memtend.model.limits import FILE_ITEMS
 from memtend.model.source import DEFAULT_NAMESPACE
-from memtend.sources.field_names import WRAPPERS, plain
+from memtend.sources.field_names import WRAPPERS, name_key
 from memtend.sources.files.document import MemorySpan
 from memtend.sources.files.item_sequences import start_of
 from memtend.sources.files.records import spans
 from memtend.sources.files.records.json_lines import JsonLines
-from memtend.sources.keys import keyed
+from memtend.sources.record_keys import with_key
 
-_DEEPEST_RUN = 4
+_MAX_DEPTH = 4
 _STRING_VALUE = re.compile(r'[:\[]\s*"')
 
 
@@ -28,10 +28,10 @@ class JsonFile(JsonLines):
         self._keyed: set[int] = set()  # where the records start that stand under a key of their own
         value, start, end = self._whole()
         self._walk(value, start, (), "")
-        if not self.runs and isinstance(value, dict) and self._is_sound(value, start, end, 1):
+        if not self.sequences and isinstance(value, dict) and self._is_usable(value, start, end, 1):
             self._element(value, start, end, 1, 1)
         else:
-            self._keep_the_rest()
+            self._add_remaining_markup()
 
     def _whole(self) -> tuple[Any, int, int]:
         self._counted = (0, 1)
@@ -50,18 +50,20 @@ class JsonFile(JsonLines):
         return self._counted[1]
 
     def _walk(self, value: Any, start: int, key: tuple[Hashable, ...], within: str) -> None:
-        if not isinstance(value, dict | list) or len(key) > _DEEPEST_RUN:
+        if not isinstance(value, dict | list) or len(key) > _MAX_DEPTH:
             return
         if self._holds_records(value, key):
             if len(self.entries) + len(value) > FILE_ITEMS:
                 raise LimitError(f"The file has more records than the limit of {FILE_ITEMS:,}. Split it.")
-            self._take_run(start, key, within)
+            self._read_sequence(start, key, within)
             return
         if isinstance(value, dict) and (namespace := self.fields.place(value)[0]) != DEFAULT_NAMESPACE:
             within = _inside(within, namespace)
         for index, member in enumerate(spans.members(self.text, start)):
             if member.key is not None:
-                name = "" if plain(member.key) in WRAPPERS else member.key.encode(errors="replace").decode()
+                name = (
+                    "" if name_key(member.key) in WRAPPERS else member.key.encode(errors="replace").decode()
+                )
                 self._walk(member.value, member.value_start, (*key, member.key), _inside(within, name))
             elif isinstance(member.value, dict):  # a user, say, with a list of memories
                 namespace = self.fields.place(member.value)[0]
@@ -73,7 +75,7 @@ class JsonFile(JsonLines):
         if not items:  # undo must find the place again after a fix has emptied it
             return True
         if isinstance(value, list) and all(isinstance(item, str) for item in items):
-            return not key or any(plain(str(name)) in WRAPPERS for name in key[-2:])
+            return not key or any(name_key(str(name)) in WRAPPERS for name in key[-2:])
         if isinstance(value, dict) and not all(isinstance(item, dict) for item in items):
             return False
         return any(isinstance(item, dict) and self._is_record(item) for item in items)
@@ -81,38 +83,41 @@ class JsonFile(JsonLines):
     def _is_record(self, item: dict[str, Any]) -> bool:
         return self.fields.has_text(item) and not isinstance(item.get("memories"), list)
 
-    def _take_run(self, start: int, key: tuple[Hashable, ...], within: str) -> None:
+    def _read_sequence(self, start: int, key: tuple[Hashable, ...], within: str) -> None:
         items = []
         for index, member in enumerate(spans.members(self.text, start), 1):
             items.append((member.start, member.end))
             line = self._line_at(member.start)
             if member.key is not None:
                 self._keyed.add(member.start)
-            if self._is_sound({member.key: member.value}, member.start, member.end, line):
+            if self._is_usable({member.key: member.value}, member.start, member.end, line):
                 id = member.key or _inside(within, str(index))
                 self._element(member.value, member.start, member.end, line, id, within)
                 if member.key and self.entries:
-                    self.entries[-1].memory = keyed(self.entries[-1].memory, member.key)
-        while key in self.runs:
+                    self.entries[-1].memory = with_key(self.entries[-1].memory, member.key)
+        while key in self.sequences:
             key = (*key, "again")
-        self.runs[key] = spans.run_of(self.text, start, items)
+        self.sequences[key] = spans.sequence_of(self.text, start, items)
 
-    def _keep_the_rest(self) -> None:
+    def _add_remaining_markup(self) -> None:
         """Strings outside the records can hold secrets too."""
         position = 0
-        for start, end in [*sorted(run.span for run in self.runs.values()), (len(self.text),) * 2]:
+        for start, end in [
+            *sorted(sequence.span for sequence in self.sequences.values()),
+            (len(self.text),) * 2,
+        ]:
             if _STRING_VALUE.search(self.text, position, start):
                 self._markup(position, start, self._line_at(position))
             position = end
 
     def require_removable(self, entry: MemorySpan) -> None:
         super().require_removable(entry)
-        if not self.runs:
+        if not self.sequences:
             raise ChangedError(f"{self.file.location} is a single record, which is left as it is")
 
     def restored(self, excerpts: Sequence[Excerpt]) -> str:
-        for keys in {excerpt.under for excerpt in excerpts} - set(map(self._under, self.runs)):
-            self._take_textless_run(keys)
+        for keys in {excerpt.under for excerpt in excerpts} - set(map(self._under, self.sequences)):
+            self._read_textless_list(keys)
         text = super().restored(excerpts)
         try:
             # Of two records under one key, a reader would keep only the last.
@@ -122,7 +127,7 @@ class JsonFile(JsonLines):
             raise ChangedError(f"{self.file.location} no longer holds its records in the same way") from error
         return text
 
-    def _take_textless_run(self, keys: tuple[str, ...]) -> None:
+    def _read_textless_list(self, keys: tuple[str, ...]) -> None:
         """A list in which archiving left only records with no text is not seen as a list of records."""
         value, start, _ = self._whole()
         for key in keys:
@@ -130,7 +135,7 @@ class JsonFile(JsonLines):
                 return
             value, start = found.value, found.value_start
         if isinstance(value, list):
-            self._take_run(start, keys, "")
+            self._read_sequence(start, keys, "")
 
     def sibling(self, entry: MemorySpan, change: Add) -> str:
         if entry.start in self._keyed and not change.supersedes:

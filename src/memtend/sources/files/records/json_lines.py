@@ -23,8 +23,8 @@ class JsonLines(RecordDocument):
 
     def _lines(self) -> Iterator[tuple[Any, int, int, int]]:
         """Each line's value, span and number. Broken lines are set aside."""
-        self.runs[()] = run = lines_of(self.text)
-        for line, (start, end) in enumerate(run.items, 1):
+        self.sequences[()] = sequence = lines_of(self.text)
+        for line, (start, end) in enumerate(sequence.items, 1):
             if not (raw := self.text[start:end].strip(" \t\ufeff")):
                 continue
             try:
@@ -38,12 +38,12 @@ class JsonLines(RecordDocument):
             except ValueError as error:
                 self._markup(start, end, line, fault=str(error))
             else:
-                if self._is_sound(value, start, end, line):
+                if self._is_usable(value, start, end, line):
                     yield value, start, end, line
 
-    def _is_sound(self, value: Any, start: int, end: int, line: int) -> bool:
+    def _is_usable(self, value: Any, start: int, end: int, line: int) -> bool:
         try:
-            spans.require_sound(self.text[start:end], value)
+            spans.require_usable(self.text[start:end], value)
         except ValueError as error:
             self._markup(start, end, line, fault=str(error))
             return False

@@ -16,12 +16,12 @@ from memtend.sources.fields import Place
 from memtend.sources.files.disk import File, signature
 from memtend.sources.files.document import DEFAULT_PLACE, Document, MemorySpan, Outline
 from memtend.sources.files.instructions import PROJECT_INSTRUCTIONS, read_instructions
+from memtend.sources.files.listing import RECORD_SUFFIXES, files_in
 from memtend.sources.files.project import repository_of
 from memtend.sources.files.records.document import ReadOptions, RecordDocument
 from memtend.sources.files.records.formats import format_of, holds_memory, kind_of
 from memtend.sources.files.records.json_lines import JsonLines
 from memtend.sources.files.source import FileSource
-from memtend.sources.files.walk import RECORD_SUFFIXES, files_in
 from memtend.sources.vector_matrix import stacked
 
 _EXPORT = Capabilities(read_only_because="an export is checksummed; fix the store itself")
@@ -32,7 +32,7 @@ _WITH_VECTORS = Capabilities(
 
 
 @dataclass
-class _Part:
+class _NamespacePart:
     """One namespace."""
 
     document: RecordDocument | None
@@ -56,7 +56,7 @@ class RecordSource(FileSource):
             super().__init__(kind_of(path), path, options)
         if self.address.kind == "export":
             self.capabilities = _EXPORT
-        self._parts: dict[Place, _Part] = {}
+        self._parts: dict[Place, _NamespacePart] = {}
         self._seen: dict[Path, tuple[int, ...]] = {}
 
     def names(self) -> list[str]:
@@ -69,7 +69,7 @@ class RecordSource(FileSource):
         document = parser(file, text, reading)
         if document.fields.unread_times and len(orders := document.fields.orders_seen) == 1:
             document = parser(file, text, replace(reading, day_first=orders.pop()))
-        if format == "jsonl" and document.kind == "json" and not document.runs:  # one line was left
+        if format == "jsonl" and document.kind == "json" and not document.sequences:  # one line was left
             return JsonLines(file, text, ReadOptions(self.address.options))
         if format not in ("", document.kind):
             raise ChangedError(f"{file.location} is no longer in the format {format}")
@@ -88,7 +88,7 @@ class RecordSource(FileSource):
     def read(self, namespaces: Sequence[Namespace]) -> Iterator[Snapshot]:
         self._refresh()
         for namespace in namespaces:
-            part = self._parts.get((namespace.name, namespace.owner), _Part(None))
+            part = self._parts.get((namespace.name, namespace.owner), _NamespacePart(None))
             embedded = self.capabilities.changes and part.document and part.document.fields.has_vectors
             yield Snapshot(
                 source=self.address.key,
@@ -106,7 +106,7 @@ class RecordSource(FileSource):
 
     def last_entry(self, place: Place) -> tuple[Document, MemorySpan]:
         self._refresh()
-        part = self._parts.get(place, _Part(None))
+        part = self._parts.get(place, _NamespacePart(None))
         entry = next((entry for entry in reversed(part.entries) if entry.memory.role != "markup"), None)
         if part.document is None or entry is None:
             raise ChangedError(f"namespace {place[0]} has no record to model a new one on")
@@ -138,16 +138,18 @@ class RecordSource(FileSource):
             assert isinstance(document, RecordDocument)
             if not self.is_folder:
                 self._require_memory(document)
-            self._divide(document)
-        self._note_shared_ids()
+            self._split_by_namespace(document)
+        self._report_shared_ids()
         if unreadable:
-            self._parts.setdefault(DEFAULT_PLACE, _Part(None)).unreadable += unreadable
+            self._parts.setdefault(DEFAULT_PLACE, _NamespacePart(None)).unreadable += unreadable
         self._seen = seen
 
-    def _divide(self, document: RecordDocument) -> None:
-        parts: dict[Place, _Part] = {}
+    def _split_by_namespace(self, document: RecordDocument) -> None:
+        parts: dict[Place, _NamespacePart] = {}
         for entry in document.entries:
-            (parts.get(entry.place) or parts.setdefault(entry.place, _Part(document))).entries.append(entry)
+            (
+                parts.get(entry.place) or parts.setdefault(entry.place, _NamespacePart(document))
+            ).entries.append(entry)
         for place, unchecked in document.unreadable:
             parts[place].unreadable.append(unchecked)
         for place, fault in document.faults:
@@ -158,10 +160,10 @@ class RecordSource(FileSource):
                 name = str(file) if name == DEFAULT_NAMESPACE else f"{file}/{name}"
             self._parts[name, owner] = part
 
-    def _note_shared_ids(self) -> None:
+    def _report_shared_ids(self) -> None:
         held = [(part, e) for part in self._parts.values() for e in part.entries if e.memory.role != "markup"]
         counts = Counter(entry.memory.id for _, entry in held)
-        sharing: defaultdict[object, list[tuple[_Part, Memory]]] = defaultdict(list)
+        sharing: defaultdict[object, list[tuple[_NamespacePart, Memory]]] = defaultdict(list)
         for part, entry in held:
             if counts[id := entry.memory.id] > 1:
                 # Each file may number its own records, but other ids are meant to be unique in all.
@@ -194,7 +196,7 @@ class RecordSource(FileSource):
                 f"{self.name} has no field {lack}. It has: {fields}. Name the right one with"
                 " --map text=FIELD."
             )
-        if document.entries and not document.unreadable and not document.runs:
+        if document.entries and not document.unreadable and not document.sequences:
             raise SourceError(
                 f"{self.name} holds no records with a text. Name its field with --map text=FIELD."
             )

@@ -1,4 +1,4 @@
-"""Where the values of a JSON text stand, so that one can change and the other bytes stay."""
+"""The offsets of the values in a JSON text, so that one can change and the other bytes stay."""
 
 import json
 import re
@@ -42,7 +42,7 @@ def value_at(text: str, start: int = 0) -> tuple[Any, int]:
         raise ValueError(_TOO_DEEP) from None
 
 
-def require_sound(raw: str, value: Any) -> None:
+def require_usable(raw: str, value: Any) -> None:
     """Raise ValueError for valid JSON that nothing after the reader could handle."""
     if raw.count("{") + raw.count("[") > NESTING_DEPTH:
         level = [value]
@@ -81,8 +81,8 @@ def member(text: str, start: int, key: str) -> Member | None:
     return {found.key: found for found in members(text, start)}.get(key)
 
 
-def run_of(text: str, start: int, items: list[Span]) -> ItemSequence:
-    """The run of the array or object that starts here."""
+def sequence_of(text: str, start: int, items: list[Span]) -> ItemSequence:
+    """The item sequence of the array or object that starts here."""
     if len(items) > 1:
         return ItemSequence(items, start + 1, text[items[0][1] : items[1][0]])
     indent = text[start + 1 : skip(text, start + 1)]

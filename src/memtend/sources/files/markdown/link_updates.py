@@ -1,4 +1,4 @@
-"""Keeping a folder's index and links true while one batch of fixes changes its files."""
+"""Keeping a folder's index and links valid while one batch of fixes changes its files."""
 
 import os
 import re
@@ -27,31 +27,31 @@ _LONGEST_SEPARATOR = 5
 
 
 class MarkdownLinkUpdater(LinkUpdater):
-    def __init__(self, source: FileReader, room: LoadLimit, symlinked: Callable[[], list[str]]) -> None:
-        self._source, self._room, self._symlinked = source, room, cache(lambda: set(symlinked()))
+    def __init__(self, source: FileReader, limit: LoadLimit, symlinked: Callable[[], list[str]]) -> None:
+        self._source, self._load_limit, self._symlinked = source, limit, cache(lambda: set(symlinked()))
 
     @cached_property
-    def _survey(self) -> LinkGraph:
+    def _graph(self) -> LinkGraph:
         return LinkGraph(self._source.documents([]))
 
     def index_lines(self, document: Document) -> list[Excerpt]:
-        name, survey = document.file.name, self._survey
+        name, graph = document.file.name, self._graph
         if not self._source.is_folder:
             raise ChangedError(f"to archive all of {name}, name its folder, so that its index can be mended")
         lines = []
-        for other in sorted(survey.inbound.get(name, set()) - {name}):
-            page = survey.pages[other]
-            linking = {e.start: e for e, link in page.links if name in survey.targets(other, link)}
+        for other in sorted(graph.inbound.get(name, set()) - {name}):
+            page = graph.pages[other]
+            linking = {e.start: e for e, link in page.links if name in graph.targets(other, link)}
             first = {entry.start: link for entry, link in reversed(page.links)}
             lines += page.excerpts([e for at, e in linking.items() if is_only_a_listing(page, e, first[at])])
         return lines
 
-    def review(self, own: Staged, staging: FileStaging) -> None:
+    def extend(self, own: Staged, staging: FileStaging) -> None:
         for name in own.deleted:
             if str(self._source.file(name).path) in self._symlinked():
                 raise ChangedError(f"a symlink leads to {name}")
-            linking = self._survey.inbound.get(name, set())
-            if any(self._survey.pages[other].purpose.role == "instruction" for other in linking):
+            linking = self._graph.inbound.get(name, set())
+            if any(self._graph.pages[other].file_kind.role == "instruction" for other in linking):
                 raise ChangedError(f"an instruction file links to {name}")
             own.files |= linking
         for repair in own.repairs:
@@ -59,28 +59,28 @@ class MarkdownLinkUpdater(LinkUpdater):
         adds_lines = any(repair.action == "add" for repair in own.repairs)
         grows = adds_lines or any(own.spans.values())
         for name in own.files if grows else ():
-            if self._room.budget(name) and (document := self._source.document(name)):
-                if self._room.excess(document) and not adds_lines:
+            if self._load_limit.budget(name) and (document := self._source.document(name)):
+                if self._load_limit.excess(document) and not adds_lines:
                     continue
                 text = staging.texts([name], own)[name]
                 text = _with_lines(
                     text, [r.new for r in (*staging.all.repairs, *own.repairs) if r.action == "add"]
                 )
-                if excess := self._room.excess(self._parsed(name, text)):
+                if excess := self._load_limit.excess(self._parsed(name, text)):
                     raise ChangedError(f"there is no room: {name} then {excess[1]}")
 
     def _files_for(self, repair: RepairIndex) -> set[str]:
-        """The files that a repair writes, if it is still called for."""
-        name, survey = self._name_of(repair), self._survey
-        if name not in survey.pages and os.path.lexists(self._source.folder / name):
+        """The files that a repair writes, if it is still needed."""
+        name, graph = self._name_of(repair), self._graph
+        if name not in graph.pages and os.path.lexists(self._source.folder / name):
             raise ChangedError(f"{name} cannot be read, or is a symlink that leads out of the folder")
         if repair.entry == WHOLE_INDEX:
-            if name in survey.pages and self._room.compacted(survey.pages[name]):
-                return {name, self._room.spare_name()}
+            if name in graph.pages and self._load_limit.compacted(graph.pages[name]):
+                return {name, self._load_limit.overflow_file()}
         elif repair.action == "add":
-            if survey.unlisted.get(survey.names.get(repair.entry, "")) == repair.new:
+            if graph.unlisted.get(graph.names.get(repair.entry, "")) == repair.new:
                 return {name}
-        elif (name, repair.entry) in survey.missing:
+        elif (name, repair.entry) in graph.missing:
             return {name}
         raise ChangedError(f"{name} or the files that it lists have changed since they were read")
 
@@ -88,7 +88,7 @@ class MarkdownLinkUpdater(LinkUpdater):
         return self._source.parse(self._source.file(name), text)
 
     def _name_of(self, repair: RepairIndex) -> str:
-        return self._survey.names.get(repair.index, INDEX)
+        return self._graph.names.get(repair.index, INDEX)
 
     def finish(self, texts: dict[str, str], staged: Staged) -> None:
         if not staged.deleted and not staged.repairs:
@@ -99,31 +99,31 @@ class MarkdownLinkUpdater(LinkUpdater):
         for name in {*texts, *repairs} - staged.deleted.keys():
             own = repairs.get(name, [])
             if name in texts and isinstance(page := self._parsed(name, texts[name]), Notes):
-                mended = {
+                new_targets = {
                     r.entry: linkable(r.new) for r in own if r.action != "add" and r.entry != WHOLE_INDEX
                 }
-                texts[name] = relinked(page, partial(self._new_target, name, staged, mended, set()))
+                texts[name] = relinked(page, partial(self._new_target, name, staged, new_targets, set()))
             if lines := [repair.new for repair in own if repair.action == "add"]:
                 texts[name] = _with_lines(texts.get(name, ""), lines)
             if any(repair.entry == WHOLE_INDEX for repair in own):
-                compacted = self._room.compacted(self._parsed(name, texts[name]))
+                compacted = self._load_limit.compacted(self._parsed(name, texts[name]))
                 texts[name], tail = compacted or (texts[name], "")
                 if tail:
-                    texts[self._room.spare_name()] = tail
+                    texts[self._load_limit.overflow_file()] = tail
 
     def _new_target(
-        self, origin: str, staged: Staged, mended: dict[str, str], listed: set[str], link: Link
+        self, origin: str, staged: Staged, new_targets: dict[str, str], listed: set[str], link: Link
     ) -> str | None:
         """Where a link leads once the deleted files are gone. An index lists their successors once."""
-        survey = self._survey
-        targets = survey.targets(origin, link)
+        graph = self._graph
+        targets = graph.targets(origin, link)
         if not targets or targets - staged.deleted.keys():
-            return mended.get(link.target)
+            return new_targets.get(link.target)
         successor = staged.deleted[min(targets)]
         if successor is None or successor == origin:
             return ""
-        if survey.pages[origin].purpose.is_index:
-            if successor in listed or origin in survey.inbound.get(successor, ()):
+        if graph.pages[origin].file_kind.is_index:
+            if successor in listed or origin in graph.inbound.get(successor, ()):
                 return ""
             listed.add(successor)
         return PurePosixPath(successor).stem if link.is_wiki else linkable(relative(successor, origin))
@@ -148,7 +148,7 @@ def relinked(page: Notes, decide: Callable[[Link], str | None]) -> str:
         if all(target == "" for _, target in decided) and is_only_a_listing(page, entry, decided[0][0]):
             emptied.append(entry)
         else:
-            splices += _edits(page, entry, decided)
+            splices += _link_splices(page, entry, decided)
     return spliced(page.exact, [*splices, *(page.cuts(emptied) if emptied else ())])
 
 
@@ -167,7 +167,7 @@ def is_only_a_listing(page: Notes, entry: MemorySpan, link: Link) -> bool:
     )
 
 
-def _edits(page: Notes, entry: MemorySpan, decided: list[tuple[Link, str | None]]) -> Iterator[Splice]:
+def _link_splices(page: Notes, entry: MemorySpan, decided: list[tuple[Link, str | None]]) -> Iterator[Splice]:
     starts, ends = ({link.span[side] for link, _ in decided} for side in (0, 1))
     for link, target in decided:
         start, end = link.span
@@ -180,5 +180,5 @@ def _edits(page: Notes, entry: MemorySpan, decided: list[tuple[Link, str | None]
                 yield start, after.end(), ""
             elif before and before.start() in ends:
                 yield before.start(), end, ""
-            else:  # words lean on it, so its label stays
+            else:  # the sentence needs it, so its label stays
                 yield start, end, link.label.removesuffix(".md")

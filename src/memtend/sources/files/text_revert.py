@@ -1,4 +1,4 @@
-"""Taking an edit back out of a file that has been written since: a three-way merge of its items."""
+"""Reverting an edit to a file that has changed since: a three-way merge of its items."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
@@ -16,32 +16,36 @@ def reverted(before: Outline, after: Outline, current: Outline) -> str:
     """The current text without the change from `before` to `after`."""
     changed = [
         key
-        for key, run in after.runs.items()
-        if key in before.runs and before.exact[slice(*before.runs[key].span)] != after.exact[slice(*run.span)]
+        for key, sequence in after.sequences.items()
+        if key in before.sequences
+        and before.exact[slice(*before.sequences[key].span)] != after.exact[slice(*sequence.span)]
     ]
-    if changed and not after.runs.keys() & current.runs.keys():
+    if changed and not after.sequences.keys() & current.sequences.keys():
         raise ChangedError(f"{current.file.location} no longer holds what the fix changed")
     if changed and _is_unrelated(after, current):
         raise ChangedError(f"{current.file.location} has nothing in common with the file that was fixed")
     erased = _erased(before.places, after.places, current.places)
     splices = []
     for key in changed:
-        if (run := current.runs.get(key)) is None:
+        if (sequence := current.sequences.get(key)) is None:
             continue  # its entity or user has been erased
         old, new = (_without(erased, document.items(key)) for document in (before, after))
         merged = _merged(old, new, present := current.items(key), current.file.location)
         if merged != present:
             # Whoever wrote the file since may space it otherwise, or end its lines otherwise.
             gaps = {item.gap for item in present} - {""} or {item.gap for item in old} - {""}
-            texts = [item.text + (item.gap if item.gap in gaps else run.separator) for item in merged[:-1]]
-            splices.append((*run.span, "".join(texts + [item.text for item in merged[-1:]])))
+            texts = [
+                item.text + (item.gap if item.gap in gaps else sequence.separator) for item in merged[:-1]
+            ]
+            splices.append((*sequence.span, "".join(texts + [item.text for item in merged[-1:]])))
     return spliced(current.exact, splices)
 
 
 def _is_unrelated(after: Outline, current: Outline) -> bool:
     """Of a few items, each may simply have been edited."""
     old, new = (
-        {item.key for key in each.runs for item in each.items(key) if item.key} for each in (after, current)
+        {item.key for key in each.sequences for item in each.items(key) if item.key}
+        for each in (after, current)
     )
     return len(old) > _FEW_ITEMS and old.isdisjoint(new)
 

@@ -1,4 +1,4 @@
-"""A table of the user's own. memtend writes nothing to it but the marks of retirement."""
+"""A table of the user's own. memtend writes nothing to it but the columns that mark a row as retired."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -16,20 +16,20 @@ from memtend.sources.databases.columns import Column
 from memtend.sources.databases.source import CollectionSource
 from memtend.sources.databases.table import ROWID, Table
 from memtend.sources.draft import Draft
-from memtend.sources.field_names import plain
+from memtend.sources.field_names import name_key
 from memtend.sources.fields import Place
 
-_MARKS = ("status", "deleted", "archived")
+_FLAGS = ("status", "deleted", "archived")
 _BATCH = 1000
 
 
 class TableSource(CollectionSource):
     def __init__(self, address: Address, table: Table) -> None:
-        columns = {plain(name): column for name, column in table.columns.items()}
-        mapped = {plain(key): columns.get(plain(field)) for key, field in address.options.map.items()}
-        self._marks = {key: column for key in _MARKS if (column := mapped.get(key))}
+        columns = {name_key(name): column for name, column in table.columns.items()}
+        mapped = {name_key(key): columns.get(name_key(field)) for key, field in address.options.map.items()}
+        self._flags = {key: column for key in _FLAGS if (column := mapped.get(key))}
         self._successor, self._changed_at = mapped.get("successor"), mapped.get("statuschangedat")
-        status = self._marks.get("status")
+        status = self._flags.get("status")
         if status and any(kind in status.type for kind in ("bool", "int", "time")):
             raise UsageError(
                 f"--map status={status.name}: a status is a word, and this column is {status.type}."
@@ -40,11 +40,11 @@ class TableSource(CollectionSource):
 
     def _capabilities(self) -> Capabilities:
         return Capabilities(
-            changes=frozenset(["retire"] if self._marks else ()),
+            changes=frozenset(["retire"] if self._flags else ()),
             retires_softly=True,
             batch_size=_BATCH,
             read_only_because="memtend only retires rows of this table, and changes nothing else in it."
-            if self._marks
+            if self._flags
             else "This table is read-only until --map status=COLUMN says where to mark a retired row.",
         )
 
@@ -52,7 +52,7 @@ class TableSource(CollectionSource):
         """The columns of a longer key are fields like any other."""
         return id if len(self._table.keys) == 1 else "0"
 
-    def _identified(self, memory: Memory, id: str) -> Memory:
+    def _with_record_id(self, memory: Memory, id: str) -> Memory:
         """A serial key is not content. One column of a longer key may be, as it can name a namespace."""
         key, *others = self._table.keys
         if others or key.name not in memory.metadata:
@@ -76,11 +76,11 @@ class TableSource(CollectionSource):
         return super().revert(edit, current)
 
     def _retire(self, draft: Draft, id: str, change: Retire) -> None:
-        if not self._marks:
+        if not self._flags:
             raise ChangedError("the table has no status column")
-        meaning, column = next(iter(self._marks.items()))
+        meaning, column = next(iter(self._flags.items()))
         status = "superseded" if change.successor else "resolved"
-        values = {column.name: status if meaning == "status" else self._mark(column)}
+        values = {column.name: status if meaning == "status" else self._flag_value(column)}
         if self._successor and change.successor:
             is_number = "int" in self._successor.type and change.successor.id.isdecimal()
             values[self._successor.name] = int(change.successor.id) if is_number else change.successor.id
@@ -88,8 +88,8 @@ class TableSource(CollectionSource):
             values[self._changed_at.name] = self._now(self._changed_at)
         self._set(draft, id, **values)
 
-    def _mark(self, column: Column) -> Any:
-        if plain(column.name).endswith("at") or "time" in column.type or "date" in column.type:
+    def _flag_value(self, column: Column) -> Any:
+        if name_key(column.name).endswith("at") or "time" in column.type or "date" in column.type:
             return self._now(column)
         if "char" in column.type or "text" in column.type:
             return "true"

@@ -22,14 +22,14 @@ from memtend.sources.files.records.document import ReadOptions, RecordDocument
 from memtend.text.secrets import Redactor
 
 _DELIMITERS = ",;\t|"
-_HEADER_REACH = 30
+_HEADER_LINES = 30
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
 def find_header(lines: list[str], fields: Fields) -> tuple[int, str] | None:
     """The index of the line that names the most known columns, and its delimiter."""
     best, found = 0, None
-    for index, line in enumerate(lines[:_HEADER_REACH]):
+    for index, line in enumerate(lines[:_HEADER_LINES]):
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
             # A title such as "Memory" is one cell, so a wider row wins over it.
@@ -46,20 +46,20 @@ class CsvFile(RecordDocument):
 
     def _read(self) -> None:
         csv.field_size_limit(FILE_BYTES)
-        run = lines_of(self.text)
-        self._lines = run.items
-        head = [self.text[start:end] for start, end in run.items[:_HEADER_REACH]]
+        sequence = lines_of(self.text)
+        self._lines = sequence.items
+        head = [self.text[start:end] for start, end in sequence.items[:_HEADER_LINES]]
         if (found := find_header(head, self.fields)) is None:
             self.textless = next((re.split(f"[{_DELIMITERS}]", line) for line in head if line.strip()), [])
             return
         header, self._delimiter = found
-        for index, (start, end) in enumerate(run.items[:header]):
+        for index, (start, end) in enumerate(sequence.items[:header]):
             if head[index].strip(_DELIMITERS + " "):
                 self._markup(start, end, index + 1)
-        items = list(run.items[:header])
+        items = list(sequence.items[:header])
         names: list[str] = []
         for cells, first, last in self._rows(header):
-            start, end = run.items[first][0], run.items[last][1]
+            start, end = sequence.items[first][0], sequence.items[last][1]
             items.append((start, end))
             if cells is None:
                 self._markup(start, end, first + 1, fault="a quotation mark in this row is out of place")
@@ -71,7 +71,7 @@ class CsvFile(RecordDocument):
                 self._markup(start, end, first + 1, fault=fault)
             elif cells != names and "".join(cells).strip():
                 self._record(self._as_record(cells), start, end, first + 1, first + 1)
-        self.runs[()] = ItemSequence(items, run.empty_at, run.separator)
+        self.sequences[()] = ItemSequence(items, sequence.empty_at, sequence.separator)
 
     def _rows(self, first: int) -> Iterator[tuple[list[str] | None, int, int]]:
         """Each row's cells, first line and last line. A broken row costs only its first line."""
@@ -97,21 +97,24 @@ class CsvFile(RecordDocument):
         return dict.fromkeys(self._columns, "") | dict(zip(self._columns, values, strict=False))
 
     def restored(self, excerpts: Sequence[Excerpt]) -> str:
-        if not self.runs:
+        if not self.sequences:
             raise ChangedError(f"{self.file.location} no longer has a header")
         rows = [
-            excerpt if excerpt.under == self._under(()) else self._remade(excerpt) for excerpt in excerpts
+            excerpt if excerpt.under == self._under(()) else self._in_current_columns(excerpt)
+            for excerpt in excerpts
         ]
         return super().restored([replace(row, position=max(row.position, self._top)) for row in rows])
 
     def _under(self, key: Any) -> tuple[str, ...]:
         return (self._header,)
 
-    def _remade(self, row: Excerpt) -> Excerpt:
+    def _in_current_columns(self, row: Excerpt) -> Excerpt:
         """A row from a time when the table had other columns."""
         old = CsvFile(self.file, "".join(row.under), ReadOptions(SourceOptions(map=self._map)))
         cells = (
-            {k: v for k, v in old._as_record(old._cells(row.exact)).items() if v} if old.runs else {"": ""}
+            {k: v for k, v in old._as_record(old._cells(row.exact)).items() if v}
+            if old.sequences
+            else {"": ""}
         )
         if gone := cells.keys() - self._columns:
             raise ChangedError(f"{self.file.location} no longer has the column '{min(gone)}'")
@@ -147,13 +150,13 @@ class CsvFile(RecordDocument):
         cell = re.compile(rf' *((?:"(?:[^"]|"")*+"?)?[^{delimiter}]*)(?:{delimiter}|\Z)')
         spans = islice(cell.finditer(raw), len(self._columns))
         splices = [
-            (*old.span(1), self._spelled(changed[name], quoted=old[1].startswith('"')))
+            (*old.span(1), self._escaped(changed[name], quoted=old[1].startswith('"')))
             for name, old in zip(self._columns, spans, strict=False)
             if name in changed
         ]
         return spliced(raw, splices)
 
-    def _spelled(self, value: str, *, quoted: bool) -> str:
+    def _escaped(self, value: str, *, quoted: bool) -> str:
         if _FORMULA.match(value):
             value = f"'{value}"
         # A spreadsheet may split on another separator than the file's, and find a formula after it.

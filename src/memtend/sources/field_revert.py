@@ -1,4 +1,4 @@
-"""Taking back an edit to a record, field by field."""
+"""Reverting an edit to a record: a three-way merge of its fields."""
 
 from memtend.model.errors import ChangedError
 from memtend.model.source import Image

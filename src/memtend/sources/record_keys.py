@@ -1,4 +1,4 @@
-"""What the id or key of a record says. "Yes" under likes_tea and under owns_a_dog is two facts."""
+"""Keeping records with meaningful keys apart. "Yes" under likes_tea and under owns_a_dog is two facts."""
 
 import re
 
@@ -20,13 +20,13 @@ _GENERATED = re.compile(
 _USERS_ID = re.compile(r"@|^\+\d|^(?i:u|usr|uid|cust|emp|visitor|guest)[-_:]?\d|^U[0-9A-Z]{8,}$")
 
 
-def keyed(memory: Memory, key: str) -> Memory:
+def with_key(memory: Memory, key: str) -> Memory:
     """The memory, kept apart from those whose key has other words or may be another user's."""
     if _GENERATED.fullmatch(key):
         return memory
-    said = _words_of(key)  # hashed, since a key may be a credential
+    words = _words_of(key)  # hashed, since a key may be a credential
     return replace(
-        memory, section=memory.section + (said and KEY_MARK + digest(said)), depends_on=digest(key)
+        memory, section=memory.section + (words and KEY_MARK + digest(words)), depends_on=digest(key)
     )
 
 

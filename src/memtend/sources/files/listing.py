@@ -1,4 +1,4 @@
-"""Listing what in a folder could be memory."""
+"""Listing the files and subfolders that could hold memory."""
 
 import os
 import re
@@ -15,8 +15,8 @@ REPORT_START = re.compile(
     r"|(?:Needs repair|Needs tidying|Partly checked|Healthy): .* in [\d,]+ memor(?:y|ies)\r?\n  source)"
 )
 
-NEVER_ENTERED = frozenset({"node_modules", "__pycache__", "venv", "site-packages", "dreaming"})
-_NEVER_READ = frozenset({"DREAMS.md", "dreams.md"})
+SKIPPED_FOLDERS = frozenset({"node_modules", "__pycache__", "venv", "site-packages", "dreaming"})
+_SKIPPED_FILES = frozenset({"DREAMS.md", "dreams.md"})
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
@@ -24,7 +24,7 @@ def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     files = [
         path
         for path in _visible(folder)
-        if path.suffix.lower() in suffixes and path.name not in _NEVER_READ and os.path.isfile(path)  # noqa: PTH113
+        if path.suffix.lower() in suffixes and path.name not in _SKIPPED_FILES and os.path.isfile(path)  # noqa: PTH113
     ]
     links = [path for path in files if path.is_symlink()]
     targets = {folder.resolve() / path.name for path in files} if links else set()
@@ -36,13 +36,13 @@ def folders_in(folder: Path) -> list[Path]:
     return [
         path
         for path in _visible(folder)
-        if path.name not in NEVER_ENTERED and _is_inner_folder(path) and not is_own_folder(path)
+        if path.name not in SKIPPED_FOLDERS and _is_inner_folder(path) and not is_own_folder(path)
     ]
 
 
 def linked_notes_in(folder: Path) -> list[Path]:
     """The symlinks that lead to other folders of Markdown."""
-    links = (path for path in _visible(folder) if path.is_symlink() and path.name not in NEVER_ENTERED)
+    links = (path for path in _visible(folder) if path.is_symlink() and path.name not in SKIPPED_FOLDERS)
     return [path for path in links if any(path.glob("*.md"))]
 
 

@@ -31,8 +31,8 @@ class _Unpickler(pickle.Unpickler):
 
 
 def load_pickle(data: bytes, allowed: Mapping[tuple[str, str], Any]) -> Any:
-    """`allowed` gives what stands in for each module and name. Anything else is a ValueError."""
-    _refuse_vast_memo(data)
+    """`allowed` gives the replacement for each module and name. Anything else is a ValueError."""
+    _refuse_huge_memo(data)
     unpickler = _Unpickler(io.BytesIO(data))
     unpickler.allowed = allowed
     try:
@@ -41,7 +41,7 @@ def load_pickle(data: bytes, allowed: Mapping[tuple[str, str], Any]) -> Any:
         raise ValueError("it is not a whole pickle") from None
 
 
-def _refuse_vast_memo(data: bytes) -> None:
+def _refuse_huge_memo(data: bytes) -> None:
     """The pickle machine fills a table up to any index that it meets, so one bad byte can cost gigabytes."""
     plain, length_bytes = _opcodes()
     at = 0
@@ -55,7 +55,7 @@ def _refuse_vast_memo(data: bytes) -> None:
 
 @cache
 def _opcodes() -> tuple[re.Pattern[bytes], dict[bytes, int]]:
-    """A run of opcodes that need no look, and the size of the number that follows each of the others."""
+    """A pattern for opcodes that need no check, and the size of the number after each of the others."""
     counted = {
         pickletools.TAKEN_FROM_ARGUMENT1: 1,
         pickletools.TAKEN_FROM_ARGUMENT4: 4,
@@ -75,18 +75,18 @@ def _opcodes() -> tuple[re.Pattern[bytes], dict[bytes, int]]:
 
 
 def refuse_expansion(value: Any, data: bytes) -> None:
-    """A pickle may name one list many times over, which written out would have no end."""
-    room, waiting = _EXPANSION * len(data), [value]
-    while waiting:
-        part = waiting.pop()
+    """A pickle may name one list many times over, which would make its JSON huge."""
+    budget, pending = _EXPANSION * len(data), [value]
+    while pending:
+        part = pending.pop()
         if isinstance(part, dict | list | tuple | set | frozenset):
-            waiting += [*part, *part.values()] if isinstance(part, dict) else part
-        if (room := room - (len(part) + 1 if isinstance(part, str | bytes) else 1)) < len(waiting):
+            pending += [*part, *part.values()] if isinstance(part, dict) else part
+        if (budget := budget - (len(part) + 1 if isinstance(part, str | bytes) else 1)) < len(pending):
             raise ValueError("it repeats its own parts too often")
 
 
-class Inert:
-    """Stands in for an object, and keeps the state that it was saved with."""
+class PickledState:
+    """Replaces a pickled object, and keeps only its saved state."""
 
     state: Any = None
 

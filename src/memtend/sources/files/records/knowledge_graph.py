@@ -14,7 +14,7 @@ from memtend.sources.files.records import spans
 from memtend.sources.files.records.json_file import JsonFile
 
 
-class Graph(JsonFile):
+class GraphLines(JsonFile):
     """The server's own file: an entity or a relation on each line."""
 
     kind = "mcp-graph"
@@ -32,7 +32,7 @@ class Graph(JsonFile):
                 relations.append((value, self.entries[-1].memory))
             else:
                 self._markup(start, end, line, fault="it is neither an entity nor a relation")
-        self.runs.pop((), None)  # only observations are ever edited
+        self.sequences.pop((), None)  # only observations are ever edited
         self._check(relations)
 
     def _objects(self) -> Iterator[tuple[Any, int, int, int]]:
@@ -44,15 +44,17 @@ class Graph(JsonFile):
         array = spans.member(self.text, self.text.index("{", start), "observations")
         assert array is not None
         observations = list(spans.members(self.text, array.value_start))
-        run = spans.run_of(self.text, array.value_start, [(item.start, item.end) for item in observations])
-        self.runs[name, self._entities[name]] = run
+        sequence = spans.sequence_of(
+            self.text, array.value_start, [(item.start, item.end) for item in observations]
+        )
+        self.sequences[name, self._entities[name]] = sequence
 
         self._markup(start, array.value_start, line, text=self.text[start : array.value_start] + "[]}")
         if self._entities[name] == 2:
             message = f"Two entities are named '{name}'; the server adds observations only to the first."
-            self._odd(DEFAULT_PLACE, message, self.entries[-1].memory)
+            self._add_fault(DEFAULT_PLACE, message, self.entries[-1].memory)
         for item in observations:
-            if self._is_garbled(item.start, item.end):
+            if self._is_invalid_utf8(item.start, item.end):
                 self._markup(item.start, item.end, line, fault=NOT_UTF8)
             elif not isinstance(item.value, str):
                 self._markup(item.start, item.end, line, fault="an observation is not a string")
@@ -78,7 +80,7 @@ class Graph(JsonFile):
             if missing := [name for name in ends if name not in self._entities]:
                 stated = f"{ends[0]} {relation['relationType']} {ends[1]}"
                 message = f"The relation '{stated}' names '{missing[0]}', which is no entity."
-                self._odd(DEFAULT_PLACE, message, memory)
+                self._add_fault(DEFAULT_PLACE, message, memory)
 
     def require_removable(self, entry: MemorySpan) -> None:
         if entry.memory.role == "markup":
@@ -96,7 +98,7 @@ class Graph(JsonFile):
         return super().sibling(entry, change)
 
 
-class GraphFile(Graph):
+class GraphFile(GraphLines):
     """The graph as the server's `read_graph` returns it: one object with two arrays. Or one array."""
 
     def _objects(self) -> Iterator[tuple[Any, int, int, int]]:
@@ -105,7 +107,7 @@ class GraphFile(Graph):
         for array in [whole] if isinstance(value, list) else spans.members(self.text, start):
             for item in spans.members(self.text, array.value_start) if isinstance(array.value, list) else ():
                 line = self._line_at(item.start)
-                if self._is_sound(item.value, item.start, item.end, line):
+                if self._is_usable(item.value, item.start, item.end, line):
                     yield item.value, item.start, item.end, line
 
 

@@ -19,7 +19,7 @@ from memtend.store.upkeep.journal_units import KEYWORDS, VECTORS, entry_unit, sp
 
 
 @dataclass
-class _Want:
+class _PendingEntry:
     owner: str
     namespace: str
     fixes: list[str] = field(default_factory=list)
@@ -50,14 +50,17 @@ def with_entries(
         if split(unit)[0] == KEYWORDS:
             entries[unit].append(_entry(row) | {"terms": terms_of(row["text"])})
     # A new text is written without its vector and queued, but a repair that cannot embed is no repair.
-    rewording = {fix for edit in capture.edits for fix in edit.fixes}
+    text_changes = {fix for edit in capture.edits for fix in edit.fixes}
     failed = {
-        fix: cause for unit, cause in failures.items() for fix in wanted[unit].fixes if fix not in rewording
+        fix: cause
+        for unit, cause in failures.items()
+        for fix in wanted[unit].fixes
+        if fix not in text_changes
     }
     edits = [
-        Edit(unit, stored.get(unit), entries_image(entries[unit]), by, want.namespace, want.owner)
-        for unit, want in wanted.items()
-        if (by := tuple(fix for fix in want.fixes if fix not in failed))
+        Edit(unit, stored.get(unit), entries_image(entries[unit]), by, pending.namespace, pending.owner)
+        for unit, pending in wanted.items()
+        if (by := tuple(fix for fix in pending.fixes if fix not in failed))
     ]
     return replace(
         capture,
@@ -66,9 +69,9 @@ def with_entries(
     )
 
 
-def _wanted(capture: Capture, fixes: Sequence[Fix]) -> dict[str, _Want]:
+def _wanted(capture: Capture, fixes: Sequence[Fix]) -> dict[str, _PendingEntry]:
     wanted = {
-        entry_unit(VECTORS, edit.unit): _Want(edit.owner, edit.after["namespace"], list(edit.fixes))
+        entry_unit(VECTORS, edit.unit): _PendingEntry(edit.owner, edit.after["namespace"], list(edit.fixes))
         for edit in capture.edits
         if not is_session(edit.unit)
         if not edit.before or any(edit.before[name] != edit.after[name] for name in ("text", "archived_at"))
@@ -78,7 +81,7 @@ def _wanted(capture: Capture, fixes: Sequence[Fix]) -> dict[str, _Want]:
         for change in fix.changes:
             if isinstance(change, RepairIndex) and fix.id not in skipped:
                 unit = entry_unit(change.index, change.entry)
-                wanted.setdefault(unit, _Want(fix.owner, fix.namespace)).fixes.append(fix.id)
+                wanted.setdefault(unit, _PendingEntry(fix.owner, fix.namespace)).fixes.append(fix.id)
     return wanted
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any
 
-from memtend.sources.field_names import STATUSES, USUAL, plain
+from memtend.sources.field_names import FIELD_NAMES, STATUSES, name_key
 from memtend.sources.files.markdown.blocks import Block
 from memtend.text.dates import DATE, date_in, parse_time
 
@@ -51,9 +51,9 @@ def file_times(
     name: str, frontmatter: Mapping[str, Any], stamps: Iterable[Stamps]
 ) -> dict[str, datetime | None]:
     """The Memory fields that a file's name, its frontmatter and a "Last updated" line fill in."""
-    fields = {plain(key): value for key, value in frontmatter.items()}
+    fields = {name_key(key): value for key, value in frontmatter.items()}
     times = {
-        time: next(filter(None, (parse_time(fields.get(key)) for key in USUAL[time])), None)
+        time: next(filter(None, (parse_time(fields.get(key)) for key in FIELD_NAMES[time])), None)
         for time in ("created_at", "updated_at", "expires_at")
     }
     labelled = [found for found in stamps if found and found[0]["verb"]]

@@ -1,4 +1,4 @@
-"""What a Markdown file is for: an index, a topic, a log or instructions."""
+"""Whether a Markdown file is an index, a topic, a log or instructions."""
 
 import re
 from dataclasses import dataclass
@@ -13,29 +13,29 @@ _JOURNAL = re.compile(r"(?<![a-z])(?:(?:change|work|dev)?logs?|journal|diary|his
 
 
 @dataclass(frozen=True)
-class Purpose:
-    """What a file is for, which its name and place tell."""
+class MarkdownFileKind:
+    """It follows from the file's name and folder."""
 
     role: Role = "note"
     is_index: bool = False
     is_topic: bool = False
-    is_ordinary: bool = False  # not a core file: what stands under a date as its heading is history
+    is_non_core: bool = False  # not a core file: what stands under a date as its heading is history
     is_journal: bool = False  # every dated note is history
 
 
-def purpose_of(agent: Agent, name: str, path: Path) -> Purpose:
+def file_kind_of(agent: Agent, name: str, path: Path) -> MarkdownFileKind:
     inside = PurePosixPath(name)
     if is_instruction_file(inside.name) or is_instruction_file(path.name):
-        return Purpose("instruction")
+        return MarkdownFileKind("instruction")
     is_regenerated = agent == "codex" and inside.parts[0] in ("rollout_summaries", "raw_memories.md")
     # A plan or decision with a date in its name, among Claude Code's topic files, is still a topic.
     is_topic = agent == "claude-code" and len(inside.parts) == 1 and not DATE.match(inside.name)
     if is_regenerated or (DATE.search("/".join(inside.parts[-3:]).replace("_", "-")) and not is_topic):
-        return Purpose("log")
+        return MarkdownFileKind("log")
     if inside.name in CORE_FILES or inside.name == "memory.md" or MORE_INDEX.fullmatch(inside.name):
-        return Purpose(is_index=agent == "claude-code" and inside.name != "USER.md")
-    return Purpose(
+        return MarkdownFileKind(is_index=agent == "claude-code" and inside.name != "USER.md")
+    return MarkdownFileKind(
         is_topic=agent == "claude-code" and inside.name.lower() != "readme.md",
-        is_ordinary=True,
+        is_non_core=True,
         is_journal=_JOURNAL.search(inside.stem.lower()) is not None,
     )

@@ -9,7 +9,7 @@ from memtend.sources.files.item_sequences import LINE_END, ItemSequence, newline
 from memtend.sources.files.markdown.hermes import SEPARATOR
 
 
-class Entries(Document):
+class HermesFile(Document):
     kind = "hermes"
 
     def __init__(self, file: File, exact: str) -> None:
@@ -20,19 +20,23 @@ class Entries(Document):
         position, counted, line = start_of(text), 0, 1
         for stop, resume in [*(sign.span() for sign in SEPARATOR.finditer(text)), (len(text), 0)]:
             raw = text[position:stop]
-            if said := raw.strip():
+            if stripped := raw.strip():
                 start = position + len(raw) - len(raw.lstrip())
-                end = start + len(said)
+                end = start + len(stripped)
                 line, counted = line + text.count("\n", counted, start), start
                 items.append((start, end))
-                if self._is_garbled(start, end):
+                if self._is_invalid_utf8(start, end):
                     self._markup(start, end, line, fault=NOT_UTF8)
                 else:
-                    known = {"id": f"{file.name}:{line}", "section": file.name, **self._address(line, said)}
-                    memory = Memory(text=LINE_END.sub("\n", said), used_at=written, **known)
+                    known = {
+                        "id": f"{file.name}:{line}",
+                        "section": file.name,
+                        **self._address(line, stripped),
+                    }
+                    memory = Memory(text=LINE_END.sub("\n", stripped), used_at=written, **known)
                     self.entries.append(MemorySpan(memory, start, end))
             position = resume
-        self.runs[()] = ItemSequence(items, start_of(text), f"{self._newline}§{self._newline}")
+        self.sequences[()] = ItemSequence(items, start_of(text), f"{self._newline}§{self._newline}")
 
     def rewritten(self, entry: MemorySpan, text: str, context: str | None) -> str:
         if SEPARATOR.search(text.strip()):

@@ -7,14 +7,14 @@ from memtend.sources.files.document import Item, Outline
 from memtend.sources.files.item_sequences import lines_of
 
 
-class Lines(Outline):
+class LineOutline(Outline):
     def __init__(self, file: File, exact: str) -> None:
         super().__init__(file, exact)
-        self.runs[()] = lines_of(exact)
+        self.sequences[()] = lines_of(exact)
 
     def items(self, key: Hashable) -> list[Item]:
         items, under = [], ""
-        for text, gap in self.runs[key].pieces(self.exact):
+        for text, gap in self.sequences[key].pieces(self.exact):
             under = text if text.startswith("#") else under
             items.append(Item(text, gap, text.rstrip(), None, under, continues=text[:1] in (" ", "\t")))
         return items

@@ -1,4 +1,4 @@
-"""Explaining a store that holds what its own program would never write."""
+"""Turning the errors that a corrupt database causes into a SourceError."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from memtend.model.errors import SourceError
 
 
 @contextmanager
-def explaining_damage(name: object) -> Iterator[None]:
+def explaining_corruption(name: object) -> Iterator[None]:
     """Any cell of a SQLite file may hold a value of any type, and checking each would slow every read."""
     try:
         yield
