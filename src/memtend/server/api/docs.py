@@ -1,23 +1,31 @@
 """The API's description, as OpenAPI and in Swagger UI. It is the same everywhere, so it needs no token."""
 
+import inspect
 import re
 from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from fastapi import FastAPI, Response
+from fastapi import FastAPI, Query, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.openapi.utils import get_openapi
 from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
 
 from memtend.server.api.routing import Endpoint
 from memtend.server.errors import ErrorBody
 from memtend.server.request_checks import CONTENT_POLICY
+
+_WHO = {
+    "token": "Any token.",
+    "person": "A person's token, not an agent's.",
+    "admin": "An admin's or the owner's token.",
+}
 
 
 def mount(app: FastAPI, endpoints: Sequence[Endpoint]) -> None:
@@ -42,9 +50,31 @@ def _swagger_ui() -> Response:
     return page
 
 
+def _route(endpoint: Endpoint) -> APIRoute:
+    """The endpoint as FastAPI would declare it: without the caller, and with `query` marked as such."""
+    _, *inputs = inspect.signature(endpoint.function).parameters.values()
+    in_query = Annotated[endpoint.query, Query()]  # type: ignore[name-defined]
+
+    def declaration() -> None: ...
+
+    vars(declaration)["__signature__"] = inspect.Signature(
+        [each.replace(annotation=in_query) if each.name == "query" else each for each in inputs]
+    )
+    return APIRoute(
+        endpoint.path,
+        declaration,
+        methods=[endpoint.method],
+        status_code=endpoint.status,
+        operation_id=endpoint.name,
+        tags=[endpoint.topic],
+        summary=inspect.getdoc(endpoint.function),
+        description=_WHO[endpoint.needs],
+        responses={"default": {"description": "Failure"}},
+    )
+
+
 def _openapi(endpoints: Sequence[Endpoint]) -> dict[str, Any]:
-    routes = [endpoint.described() for endpoint in endpoints]
-    document = get_openapi(title="memtend", version=version("memtend"), routes=routes)
+    document = get_openapi(title="memtend", version=version("memtend"), routes=list(map(_route, endpoints)))
     # Results are msgspec values, which FastAPI cannot describe.
     (failure, *results), schemas = msgspec.json.schema_components(
         [ErrorBody, *(endpoint.gives for endpoint in endpoints)], ref_template="#/components/schemas/{name}"

@@ -89,7 +89,7 @@ class MemoryFilters(Input):
 
 
 class MemoryQuery(MemoryFilters, Paging, strict=False):
-    pass
+    """The filters as query parameters."""
 
 
 class SearchInput(MemoryFilters):

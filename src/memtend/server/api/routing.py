@@ -1,14 +1,12 @@
 """What all API routes share: authorisation, the input models' base classes, and the masked JSON response."""
 
-import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar, get_origin
 
 import msgspec
-from fastapi import Query, Request, Response
+from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.routing import APIRoute
 from pydantic import BaseModel, Field, ValidationError
 from starlette.datastructures import QueryParams
 
@@ -27,11 +25,6 @@ Limit = Annotated[int, Field(ge=1, le=limits.PAGE_ITEMS)]
 Ids = Annotated[list[str], Field(max_length=limits.PAGE_ITEMS)]
 
 _SMALL_BODY_BYTES = 64 << 10  # uvicorn reads as much before it is asked to
-_WHO = {
-    "token": "Any token.",
-    "person": "A person's token, not an agent's.",
-    "admin": "An admin's or the owner's token.",
-}
 
 
 class Input(BaseModel, extra="forbid", strict=True):
@@ -67,28 +60,6 @@ class Endpoint:
     def __post_init__(self) -> None:
         self.name, hints = self.function.__name__, self.function.__annotations__
         self.query, self.body, self.gives = hints.get("query", QueryInput), hints.get("body"), hints["return"]
-
-    def described(self) -> APIRoute:
-        """The route from which FastAPI makes the OpenAPI document."""
-        _, *inputs = inspect.signature(self.function).parameters.values()
-        in_query = Annotated[self.query, Query()]  # type: ignore[name-defined]
-
-        def declaration() -> None: ...
-
-        vars(declaration)["__signature__"] = inspect.Signature(
-            [each.replace(annotation=in_query) if each.name == "query" else each for each in inputs]
-        )
-        return APIRoute(
-            self.path,
-            declaration,
-            methods=[self.method],
-            status_code=self.status,
-            operation_id=self.name,
-            tags=[self.topic],
-            summary=inspect.getdoc(self.function),
-            description=_WHO[self.needs],
-            responses={"default": {"description": "Failure"}},
-        )
 
     async def respond(self, request: Request) -> Response:
         """Authorise, validate and run in one hand-off to a thread.
