@@ -226,7 +226,7 @@ def test_three_workers_with_one_killed_give_the_result_of_one(new_postgres_url, 
         assert others[0].wait(30) == 0 or os.name == "nt"
 
 
-@pytest.mark.parametrize("step", ["runner.checks_of", "runner.TaskHistory.beginning", "runner.summary"])
+@pytest.mark.parametrize("step", ["runner.checks_of", "runner.TaskHistory.begin", "runner.summary"])
 def test_a_run_that_hits_a_bug_ends_as_failed_and_the_worker_goes_on(mem, monkeypatch, step):
     fill(mem, UNRELATED[:2])
     tasks = Tasks(maintenance := Maintenance(mem))

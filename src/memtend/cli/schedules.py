@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memtend.cli import options as option
-from memtend.cli.tasks import TaskName, Write, opened_tasks, prepared
+from memtend.cli.tasks import TaskName, Write, opened_tasks, task_on_sources
 from memtend.cli.terminal import Format, note, print_json, say
 from memtend.model.errors import UsageError
 
@@ -53,8 +53,8 @@ def enable(
     embedder: option.Embedder = None,
     embedder_url: option.EmbedderUrl = None,
 ) -> None:
-    """Run a task on a schedule, as its file stands now, on these sources."""
-    with prepared(task, sources or (), context) as (tasks, chosen, keys):
+    """Run a task on a schedule, as its file is now, on these sources."""
+    with task_on_sources(task, sources or (), context) as (tasks, chosen, keys):
         say(
             _describe(
                 tasks.enable(chosen, keys, cron=cron, timezone=timezone, namespace=namespace, write=write)

@@ -43,7 +43,7 @@ def opened_tasks() -> "Iterator[Tasks]":
 
 
 @contextmanager
-def prepared(
+def task_on_sources(
     name: str, named: Sequence[str], context: typer.Context
 ) -> "Iterator[tuple[Tasks, Task, list[str]]]":
     """With no source named anywhere, a task runs on the project's memory and the user's own store."""
@@ -102,7 +102,7 @@ def run(
     It makes the safe fixes without asking and queues the rest for `memtend review`. `memtend undo` takes
     the whole run back.
     """
-    with prepared(task, sources or (), context) as (tasks, chosen, keys):
+    with task_on_sources(task, sources or (), context) as (tasks, chosen, keys):
         if background:
             started = tasks.start(chosen, keys, namespace=namespace, write=write, dry_run=dry_run)
             print_json(_as_json(started)) if format == "json" else say(started.id)

@@ -26,11 +26,12 @@ from memtend.service.sources import open_named
 from memtend.service.store import Store, inputs
 from memtend.store import auditing, schedules
 from memtend.store.database import Database
+from memtend.store.paging import check_limit
 from memtend.store.task_history import TaskHistory
 from memtend.tasks.catalog import Catalog
 from memtend.tasks.check_task import settings_for
 from memtend.tasks.cron import local_zone, next_tick, zone_name
-from memtend.tasks.path_guard import roots
+from memtend.tasks.path_guard import enclosing_folders
 from memtend.tasks.run_context import has_users
 from memtend.tasks.runner import Runner
 
@@ -71,7 +72,7 @@ class Tasks:
         write: bool = False,
         dry_run: bool = False,
     ) -> TaskRun:
-        """Leave a run to the workers, and return at once. If the same is waiting already, give that."""
+        """Leave a run to the workers, and return at once. If the same is waiting already, return that."""
         request = self._request(task, sources, namespace, write=write, dry_run=dry_run)
         for run in self._history.background_runs():
             if (run.status, run.request, run.started_by) == ("waiting", request, self._actor.user):
@@ -91,19 +92,19 @@ class Tasks:
     ) -> TaskRun:
         """Do a run in this thread. A dry run writes nothing, not even history."""
         request = self._request(task, sources, namespace, write=write, dry_run=dry_run)
-        with ExitStack() as held:
+        with ExitStack() as opened:
             history, seen, due = self._history, 0, 0.0
             if dry_run:
-                scratch = Path(held.enter_context(TemporaryDirectory(prefix="memtend-")), "history.db")
-                history = TaskHistory(held.enter_context(Database(str(scratch))))
-            slot = held.enter_context(history.slot())
+                scratch = Path(opened.enter_context(TemporaryDirectory(prefix="memtend-")), "history.db")
+                history = TaskHistory(opened.enter_context(Database(str(scratch))))
+            slot = opened.enter_context(history.slot())
             id = history.create(request, self._actor.user, slot=slot)
 
             def catch_up() -> None:
                 nonlocal seen, due
-                while watch and (fresh := history.decisions(id, after=seen, limit=limits.PAGE_ITEMS)):
-                    seen = fresh[-1].id
-                    for decision in fresh:
+                if watch:
+                    for decision in history.decisions(id, after=seen):
+                        seen = decision.id
                         watch(self._shown(decision))
                 due = time.monotonic() + _FOLLOW_SECONDS
 
@@ -131,6 +132,7 @@ class Tasks:
         """In order. To follow a run, pass the last one's id as `after`. Other users' come without text."""
         if not 0 <= after < 1 << 63:
             raise LimitError("`after` must be the id of a decision.")
+        check_limit(limit)
         return list(map(self._shown, self._history.decisions(self._find(run).id, after=after, limit=limit)))
 
     def follow(self, run: str, *, wait: bool = True) -> Iterator[Decision]:
@@ -261,8 +263,8 @@ class Tasks:
         return decision if decision.owner in ("", *self._actor.reads) else replace(decision, text=None)
 
     def _with_output(self, run: TaskRun, history: TaskHistory) -> TaskRun:
-        said = map(self._shown, history.decisions(run.id, action="output", limit=limits.PAGE_ITEMS))
-        return replace(run, output="\n\n".join(filter(None, (*(words.text for words in said), run.output))))
+        reports = map(self._shown, history.decisions(run.id, action="output"))
+        return replace(run, output="\n\n".join(filter(None, (*(each.text for each in reports), run.output))))
 
     def _with_state(self, runs: Sequence[TaskRun]) -> list[TaskRun]:
         with self._maintenance.context.workspace() as workspace:
@@ -322,7 +324,7 @@ class Tasks:
         return RunRequest(
             task=task,
             sources=addresses,
-            roots=roots(addresses, folders),
+            roots=enclosing_folders(addresses, folders),
             namespace=None if namespace is None else inputs.name(namespace, "namespace"),
             repo=maintenance.repo,
             project=str(maintenance.project) if (maintenance.project / ".git").exists() else None,

@@ -14,7 +14,7 @@ from memtend.model.records import Item, Page
 from memtend.model.run import new_run_id
 from memtend.model.tasks import UNFINISHED, Decision, RunRequest, Shard, ShardResult, TaskRun
 from memtend.store.database import BusyError, Database
-from memtend.store.paging import check_limit, page_of
+from memtend.store.paging import page_of
 from memtend.store.schema.tasks import task_decisions, task_runs, task_shares
 
 RUNS_KEPT = 100  # of each task
@@ -30,28 +30,20 @@ class TaskHistory:
         self, request: RunRequest, user: str, *, scheduled: bool = False, slot: int | None = None
     ) -> str:
         """Add a waiting run. Without a slot, it is left to the workers."""
-        row = {
-            "id": new_run_id(),
-            "task": request.task.name,
-            "status": "waiting",
-            "order": request,
-            "slot": slot,
-        }
+        id = new_run_id()
+        row = {"id": id, "task": request.task.name, "status": "waiting", "order": request, "slot": slot}
         row |= {"started_by": user, "scheduled": scheduled, "started_at": datetime.now(UTC)}
         row |= dict.fromkeys(("applied", "queued", "input_tokens", "output_tokens"), 0)
         row |= {"stopping": False, "purged": False, "warnings": [], "output": ""}
         with self.database.transaction() as connection:
             connection.execute(insert(task_runs), row)
-        return str(row["id"])
+        return id
 
     def get(self, run: str) -> TaskRun:
         return self._runs(_run.id == run)[0]
 
     def starting_with(self, prefix: str) -> list[TaskRun]:
         return self._runs(_run.id.startswith(prefix, autoescape=True))
-
-    def unfinished(self) -> list[TaskRun]:
-        return self._runs(_run.status.in_(UNFINISHED))
 
     def background_runs(self) -> list[TaskRun]:
         return self._runs(_run.status.in_(UNFINISHED), _run.slot.is_(None))
@@ -93,10 +85,9 @@ class TaskHistory:
         running = self._runs(_run.status == "running", _run.id != run.id)
         return next((other for other in running if _overlap(run.request, other.request)), None)
 
-    @contextmanager
-    def beginning(self, run: TaskRun, shards: Sequence[Shard], slot: int | None) -> Iterator[bool]:
-        """Start a waiting run, unless it is blocked. Yields whether it was, inside the transaction."""
-        with self.database.lock("task-start"), self.database.transaction() as connection:
+    def begin(self, run: TaskRun, shards: Sequence[Shard], slot: int | None) -> bool:
+        """Start a waiting run, unless it is blocked. The caller must keep other runs from starting."""
+        with self.database.transaction() as connection:
             begin = update(task_runs).where(_run.id == run.id, _run.status == "waiting")
             begin = begin.values(status="running", started_at=datetime.now(UTC), slot=slot)
             begun = not self.blocker(run) and connection.execute(begin).rowcount == 1
@@ -104,7 +95,7 @@ class TaskHistory:
             if begun and shards:
                 rows = [blank | {"number": s.number, "namespaces": s.namespaces} for s in shards]
                 connection.execute(insert(task_shares), rows)
-            yield begun
+        return begun
 
     def request_cancel(self, run: str) -> None:
         with self.database.transaction() as connection:
@@ -184,18 +175,16 @@ class TaskHistory:
     def take_pending(self, run: str, shard: int) -> list[Decision]:
         take = delete(task_decisions).filter_by(run=run, share=shard, pending=True).returning(task_decisions)
         with self.database.transaction() as connection:
-            return sorted(
-                map(_as_decision, connection.execute(take).mappings()), key=lambda decision: decision.id
-            )
+            decisions = [value_of(row, Decision) for row in connection.execute(take).mappings()]
+        return sorted(decisions, key=lambda decision: decision.id)
 
-    def decisions(self, run: str, *, after: int = 0, limit: int, action: str | None = None) -> list[Decision]:
-        check_limit(limit)
+    def decisions(
+        self, run: str, *, after: int = 0, limit: int | None = None, action: str | None = None
+    ) -> list[Decision]:
         query = select(task_decisions).filter_by(run=run, pending=False).where(_decision.id > after)
-        query = query.filter_by(action=action) if action else query
+        query = (query.filter_by(action=action) if action else query).order_by(_decision.id).limit(limit)
         with self.database.reading() as connection:
-            return list(
-                map(_as_decision, connection.execute(query.order_by(_decision.id).limit(limit)).mappings())
-            )
+            return [value_of(row, Decision) for row in connection.execute(query).mappings()]
 
     def decided(self, run: str) -> list[tuple[str, str, int]]:
         """How many decisions there are of each action and subject."""
@@ -226,21 +215,13 @@ def _expired_runs(connection: Connection, task: str) -> list[str]:
     if len(rows) <= RUNS_KEPT:
         return []
     requests = ((id, msgspec.convert(request, RunRequest)) for id, request in reversed(rows))
-    last = {
-        address.key: id
-        for id, request in requests
-        if request.namespace is None
-        for address in request.sources
-    }
+    full = [(id, request) for id, request in requests if request.namespace is None]
+    last = {address.key: id for id, request in full for address in request.sources}
     return [id for id, _ in rows[RUNS_KEPT:] if id not in last.values()]
 
 
 def _as_run(row: Mapping[Any, Any]) -> TaskRun:
     return value_of(row, TaskRun)
-
-
-def _as_decision(row: Mapping[Any, Any]) -> Decision:
-    return value_of(row, Decision)
 
 
 def _overlap(one: RunRequest, other: RunRequest) -> bool:

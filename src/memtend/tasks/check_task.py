@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
-from memtend.checks.registry import NAMES, check_of, checks
+from memtend.checks.registry import NAMES, checks
 from memtend.engine.findings_cache import MASKING_CHECK
 from memtend.engine.fix_policy import apply_fix_policy
 from memtend.engine.plan import is_wanted, plan_of, tier_order
@@ -21,9 +21,8 @@ from memtend.tasks.catalog import CONSOLIDATION, HYGIENE, SCAN
 from memtend.tasks.job import Job
 from memtend.tasks.llm_rewriter import LlmRewriter
 from memtend.tasks.retirement_limit import place_of
-from memtend.tasks.statistics import statistics_of
 
-_ROUNDS = 4  # a fix can free the memory that another needs
+_ROUNDS = 4  # one fix can make another possible
 _PRECEDENCE = (*(check.name for check in checks()), archiving.CHECK, themes.CHECK)
 _MOST_UNCHECKED = 5
 
@@ -68,21 +67,18 @@ class _CheckRun:
         self._now = datetime.now(UTC)
         self._checks = checks_of(job.task, job.context.settings)
         self._settings = settings_for(job.task, job.context.settings) or TaskSettings()
-        self._consolidating = job.task.name == CONSOLIDATION.name
         self._dismissed: list[Finding] = []
 
     def run(self) -> None:
         job, source = self._job, self._source
         snapshots, findings = self._scan()
-        job.result.before.setdefault(source, statistics_of(snapshots, findings, self._now))
-        job.save_result()
+        job.count_before(snapshots, findings)
         for _ in range(0 if job.task.name == SCAN.name else _ROUNDS):
             if not job.apply(self._wanted(findings), snapshots):
                 break
             snapshots, findings = self._scan()
-        job.result.after[source] = statistics_of(snapshots, findings, self._now)
         job.queue_for_review(source, self._dismissed)
-        job.finish(findings, count_only=job.task.name == SCAN.name)
+        job.finish(snapshots, findings)
 
     def _scan(self) -> tuple[list[Snapshot], list[Finding]]:
         job = self._job
@@ -100,19 +96,14 @@ class _CheckRun:
         if rest := report.unchecked[_MOST_UNCHECKED:]:
             job.warn(f"Not checked: {len(rest):,} more in {self._source}.")
         findings = list(report.findings) if names else []
-        if self._consolidating:
+        if job.task.name == CONSOLIDATION.name:
             places = {place_of(snapshot): snapshot for snapshot in snapshots}
-            findings = [self._consolidated(finding, places[place_of(finding)]) for finding in findings]
+            findings = [self._rewriter.merge(finding, places[place_of(finding)]) for finding in findings]
         dismissed = job.dismissed(self._source)
         own = list(self._task_findings(snapshots, dismissed))
         # They are queued too, hidden, so that the queue can list them and bring them back.
         self._dismissed = [*(report.dismissed if names else ()), *(f for f in own if f.id in dismissed)]
         return snapshots, findings + [found for found in own if found.id not in dismissed]
-
-    def _consolidated(self, finding: Finding, snapshot: Snapshot) -> Finding:
-        if (check := check_of(finding)) and check.merges:
-            return self._rewriter.merge(finding, snapshot)
-        return finding
 
     def _task_findings(self, snapshots: Sequence[Snapshot], dismissed: set[str]) -> Iterator[Finding]:
         for snapshot in snapshots if archiving.CHECK in self._checks else ():

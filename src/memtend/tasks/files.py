@@ -142,11 +142,11 @@ def _schedule(top: _YamlSection) -> tuple[str, str]:
         (top, "schedule") if top.is_text("schedule") else (top.section("schedule", _SCHEDULE), "cron")
     )
     cron, timezone = section.text(key), section.text("timezone")
-    for blamed, trial in ((key, (cron or "@daily", "UTC")), ("timezone", ("@daily", timezone or "UTC"))):
+    for faulty_key, trial in ((key, (cron or "@daily", "UTC")), ("timezone", ("@daily", timezone or "UTC"))):
         try:
             next_tick(*trial)
         except UsageError as error:
-            section.fail(blamed, str(error))
+            section.fail(faulty_key, str(error))
     return cron, timezone
 
 

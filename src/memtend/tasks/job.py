@@ -13,13 +13,15 @@ from memtend.history.journal import Journal, fixes_of
 from memtend.model.finding import Finding
 from memtend.model.run import Plan, Run, needing_person, was_undone
 from memtend.model.snapshot import Repository, Snapshot
-from memtend.model.tasks import LISTED_MEMORIES, Action, Decision, Shard, ShardResult, TaskRun
+from memtend.model.tasks import LISTED_MEMORIES, Action, Decision, Shard, ShardResult, Statistics, TaskRun
 from memtend.sources.protocol import Source
 from memtend.store import auditing
 from memtend.store.task_history import TaskHistory
 from memtend.tasks.background import Control
+from memtend.tasks.catalog import SCAN
 from memtend.tasks.retirement_limit import OVER_LIMIT, RetirementLimit, for_review
 from memtend.tasks.run_context import RunContext, has_users
+from memtend.tasks.statistics import statistics_of
 from memtend.text.secrets import mask
 
 if TYPE_CHECKING:
@@ -72,21 +74,24 @@ class Job:
             memories=tuple(memory.id for memory in finding.memories[:LISTED_MEMORIES]),
         )
 
-    def save_result(self) -> None:
-        self.history.save_result(self.run.id, self.shard.number, self.result, done=self.result.complete)
+    def count_before(self, snapshots: Sequence[Snapshot], findings: Sequence[Finding] = ()) -> None:
+        """A retry keeps the first attempt's counts, which were taken before any fix."""
+        self.result.before = self.result.before or self._statistics(snapshots, findings)
+        self.history.save_result(self.run.id, self.shard.number, self.result, done=False)
 
-    def finish(self, findings: Sequence[Finding], *, count_only: bool = False) -> None:
+    def finish(self, snapshots: Sequence[Snapshot], findings: Sequence[Finding]) -> None:
         """Queue the remaining findings for review, and end the shard."""
+        self.result.after = self._statistics(snapshots, () if self.task.prompt else findings)
         left = [for_review(f, OVER_LIMIT) if f.id in self.over_limit else f for f in findings]
         for source in self.sources:
             self.queue_for_review(source, [finding for finding in left if finding.source == source])
         with self.history.database.transaction():  # so that a retry repeats no decision
-            if count_only:
+            if self.task.name == SCAN.name:
                 self.history.add_counts(self.run.id, queued=len(left))
             else:
                 self.record(self.decision("queued", f) for f in left if f.id not in self.attempted)
             self.result.complete = True
-            self.save_result()
+            self.history.save_result(self.run.id, self.shard.number, self.result, done=True)
 
     def warn(self, warning: str) -> None:
         """Every admin reads it, so it may quote no memory."""
@@ -143,6 +148,10 @@ class Job:
                         owned=has_users(self.sources[source].address),
                         can_archive="archive" in self.sources[source].capabilities.changes,
                     )
+
+    def _statistics(self, snapshots: Sequence[Snapshot], found: Sequence[Finding]) -> dict[str, Statistics]:
+        now = datetime.now(UTC)
+        return {k: statistics_of((s for s in snapshots if s.source == k), found, now) for k in self.sources}
 
     def _without_undone(self, plan: Plan) -> Plan:
         """A fix that a person has undone waits for review, whoever proposes it now."""

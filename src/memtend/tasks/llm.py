@@ -31,18 +31,18 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 0.1
 _REQUEST_SECONDS = 600
 _REPLY_TOKENS = 8_192
-_RETRIES = 3  # of a 429 or a 5xx, as long apart as the reply asks
+_RETRIES = 3  # of a 429 or a 5xx, with the pause that the reply asks for
 
 
 class Llm:
     """Requests run on a thread of their own, so that a cancel need not wait for a reply."""
 
     def __init__(
-        self, settings: LlmSettings, waiting: Callable[[], None], spent: Callable[[int, int], object]
+        self, settings: LlmSettings, on_wait: Callable[[], None], on_usage: Callable[[int, int], object]
     ) -> None:
-        """`waiting` raises to give a request up. `spent` is told the input and output tokens."""
+        """`on_wait` raises to cancel a request. `on_usage` gets the input and output tokens."""
         self._key = os.environ.get("MEMTEND_LLM_API_KEY") or None
-        self._name, self._waiting, self._spent = str(settings.model), waiting, spent
+        self._name, self._on_wait, self._on_usage = str(settings.model), on_wait, on_usage
         try:
             self._model, self._close = _CONNECT[settings.provider](self._name, settings.url, self._key)
         except ImportError as error:
@@ -68,11 +68,11 @@ class Llm:
         future = asyncio.run_coroutine_threadsafe(request, self._loop)
         try:
             while not wait([future], _POLL_SECONDS).done:
-                self._waiting()
+                self._on_wait()
         finally:
             future.cancel()
         response = self._outcome(future)
-        self._spent(response.usage.input_tokens, response.usage.output_tokens)
+        self._on_usage(response.usage.input_tokens, response.usage.output_tokens)
         return response
 
     def __enter__(self) -> Self:

@@ -1,12 +1,13 @@
-"""The language model's part in consolidation: it words merges and themes, and code checks the words."""
+"""The language model's part in consolidation: it writes merges and themes, which code then validates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 from msgspec.structs import replace
 
+from memtend.checks.registry import check_of
 from memtend.model.errors import ProviderError
 from memtend.model.finding import Finding
 from memtend.model.snapshot import Snapshot
@@ -36,7 +37,7 @@ class _NoteReply(msgspec.Struct):
 
 
 class LlmRewriter:
-    """A finding comes back as it was, unless the model's words for it pass."""
+    """A finding is returned unchanged, unless the model's text for it is valid."""
 
     def __init__(self, job: Job, opened: ExitStack) -> None:
         self._job, self._opened = job, opened
@@ -46,14 +47,13 @@ class LlmRewriter:
         self._texts: dict[str, str | None] = {}
 
     def merge(self, finding: Finding, snapshot: Snapshot) -> Finding:
-        if finding.fix is None or finding.fix.needs_person:
+        check = check_of(finding)
+        if not (check and check.merges) or finding.fix is None or finding.fix.needs_person:
             return finding
         fullest, *others = finding.memories
         originals = [memory.text for memory in finding.memories]
-        if finding.id not in self._texts:
-            text = self._ask(_MERGE, originals, finding)
-            self._keep(finding, text, faults_of_merge(text, originals, self._judge) if text else [])
-        if not (text := self._texts[finding.id]):
+        text = self._write(_MERGE, originals, finding, lambda t: faults_of_merge(t, originals, self._judge))
+        if not text:
             return finding
         doubt = merge_obstacle(snapshot, fullest, others)
         fix = replace(finding.fix, changes=snapshot.merge(fullest, others, text), likely=not doubt)
@@ -61,20 +61,22 @@ class LlmRewriter:
         return replace(finding, fix=fix, message=f"{finding.message} {verdict}")
 
     def theme(self, theme: Theme) -> Finding:
-        if theme.finding.id not in self._texts:
-            text = self._ask(_THEME, theme.statements, theme.finding)
-            self._keep(
-                theme.finding,
-                text,
-                note_faults(text) or unsupported_claims(text, theme.statements) if text else [],
-            )
-        text = self._texts[theme.finding.id]
+        def faults_of(text: str) -> list[str]:
+            return note_faults(text) or unsupported_claims(text, theme.statements)
+
+        text = self._write(_THEME, theme.statements, theme.finding, faults_of)
         return theme.with_text(text) if text else theme.finding
 
-    def _keep(self, finding: Finding, text: str | None, faults: Sequence[str]) -> None:
-        self._texts[finding.id] = None if faults else text
-        if faults:
-            self._record("refused", finding, f"The model's note was refused: {'; '.join(faults)}.")
+    def _write(
+        self, instructions: str, texts: list[str], finding: Finding, faults_of: Callable[[str], list[str]]
+    ) -> str | None:
+        """The model's note, if it is valid. A finding is asked about once, however often it is found."""
+        if finding.id not in self._texts:
+            text = self._ask(instructions, texts, finding)
+            if faults := faults_of(text) if text else []:
+                self._record("refused", finding, f"The model's note was refused: {'; '.join(faults)}.")
+            self._texts[finding.id] = None if faults else text
+        return self._texts[finding.id]
 
     def _ask(self, instructions: str, texts: list[str], finding: Finding) -> str | None:
         if not self._requests_left or sum(map(len, texts)) > _LONGEST_INPUT:

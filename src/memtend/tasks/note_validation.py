@@ -1,4 +1,4 @@
-"""Checking what a language model wrote, before it can become a memory."""
+"""Validating what a language model wrote, before it can become a memory."""
 
 from collections.abc import Sequence
 

@@ -8,7 +8,7 @@ from memtend.model.source import Address
 from memtend.model.tasks import RunRequest
 
 
-def roots(addresses: Sequence[Address], folders: Sequence[Path]) -> dict[str, str]:
+def enclosing_folders(addresses: Sequence[Address], folders: Sequence[Path]) -> dict[str, str]:
     """For each source that lies in one of the folders now, the first of those."""
     return {
         address.key: str(folder.resolve())

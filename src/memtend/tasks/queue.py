@@ -60,12 +60,13 @@ class Queue:
     def enqueue(self, run: TaskRun) -> None:
         """A run starts and its jobs are queued in one transaction."""
         app = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
-        with self._runner.beginning(run, None) as shards:
-            if shards:
-                with self._database.transaction() as connection:
-                    deferrer = app.configure_task(_SHARD_JOB, connection=driver_of(connection))
-                    jobs: list[dict[str, Any]] = [{"run": run.id, "number": number} for number in shards]
-                    deferrer.batch_defer(*jobs)
+
+        def defer(shards: list[int]) -> None:
+            with self._database.transaction() as connection:
+                if jobs := [dict[str, Any](run=run.id, number=number) for number in shards]:
+                    app.configure_task(_SHARD_JOB, connection=driver_of(connection)).batch_defer(*jobs)
+
+        self._runner.begin(run, None, defer)
 
     def _do_shard(self, run: str, number: int) -> None:
         # A worker that only seemed dead may still be working on it.

@@ -1,4 +1,4 @@
-"""The limit on how much of a namespace a run may retire with nobody watching."""
+"""The limit on how much of a namespace a run may retire without review."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -31,7 +31,7 @@ def for_review(finding: Finding, why: str) -> Finding:
 
 
 class RetirementLimit:
-    """It lasts for all of a run's plans in some namespaces. Dropping a copy of a text that stays is free."""
+    """Counts across all of a shard's plans. Dropping a copy of a text that stays does not count."""
 
     def __init__(self, now: datetime) -> None:
         self._now = now

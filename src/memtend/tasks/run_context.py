@@ -1,4 +1,4 @@
-"""What a process brings to the runs that it takes part in."""
+"""The settings, store and sources with which a process does runs."""
 
 from collections.abc import Callable
 from contextlib import ExitStack

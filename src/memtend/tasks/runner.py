@@ -2,8 +2,8 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 
 from memtend.engine.recover import recover_all
@@ -32,7 +32,10 @@ _SHARD_RECORDS = 20_000
 _FEWEST_SHARDS = 16  # where workers split a run
 _MOST_ATTEMPTS = 5
 _MOST_NOTES = 20
+_NOT_STORED = ("sessions", "days", "checks")  # groups of statistics that only the report shows
 _SHRUNK_FRACTION, _SHRUNK_FROM = 0.5, 10
+
+_BeforeAndAfter = dict[str, tuple[Statistics, Statistics]]  # by source
 
 
 def shard_lock(run: str, number: int) -> str:
@@ -52,25 +55,25 @@ class Runner:
                 show(f"Waiting for run {blocker.id}", 0, 0)
                 time.sleep(_WAIT_SECONDS)
                 self.history.reap()
-                continue
-            with self.beginning(waiting, slot) as shards:
-                pass
-            if shards is not None:
+            elif (shards := self.begin(waiting, slot)) is not None:
                 for number in shards:
                     self.do_shard(run, number, show)
                 self.finish(run)
 
-    @contextmanager
-    def beginning(self, run: TaskRun, slot: int | None) -> Iterator[list[int] | None]:
-        """Yield the shard numbers inside the transaction that starts the run, or None if it is blocked."""
+    def begin(
+        self, run: TaskRun, slot: int | None, enqueue: Callable[[list[int]], object] = len
+    ) -> list[int] | None:
+        """Return the shard numbers if the run started. `enqueue` gets them in the same transaction."""
         try:
             shards = self._divide(run, among_workers=slot is None)
         except EXPECTED_ERRORS as error:
             self.history.finish(run.id, ["waiting"], status="failed", error=failure_message(error))
-            yield None
-            return
-        with self.history.beginning(run, shards, slot) as begun:
-            yield [shard.number for shard in shards] if begun else None
+            return None
+        with self.history.database.lock("task-start"), self.history.database.transaction():
+            if not self.history.begin(run, shards, slot):
+                return None
+            enqueue(numbers := [shard.number for shard in shards])
+        return numbers
 
     def do_shard(self, run: str, number: int, show: Progress = silent) -> None:
         """Doing a shard again finishes what a killed attempt left."""
@@ -82,7 +85,7 @@ class Runner:
         try:
             if attempt > _MOST_ATTEMPTS:
                 raise UsageError(
-                    f"{_MOST_ATTEMPTS} attempts at one shard were cut short. See the workers' logs."
+                    f"{_MOST_ATTEMPTS} attempts at one shard were interrupted. See the workers' logs."
                 )
             control.raise_if_stopped()
             self._work(started, shard, result, control, again=attempt > 1)
@@ -95,7 +98,7 @@ class Runner:
         self.history.save_result(run, number, result, done=True)
 
     def cancel(self, run: str) -> None:
-        """Shares that nobody is doing end at once, so a run stops even if its workers are gone."""
+        """Shards that no worker has end at once, so a run stops even if its workers are gone."""
         self.history.request_cancel(run)
         if any(left.id == run for left in self.history.background_runs()):
             for number in self.history.open_shards(run):
@@ -114,15 +117,19 @@ class Runner:
             results = history.results(id)
             status, error = _ending(run, results)
             warnings = [warning for result in results for warning in result.warnings]
-            statistics = _statistics(run, results)
+            statistics: _BeforeAndAfter = {}
             if not storing:
                 warnings.append(
                     "Memories were purged during the run, so it kept no text or findings after that."
                 )
-            if all(result.complete for result in results):
+            if all(result.complete for result in results):  # or the sums would cover only part of a source
+                for key in (address.key for address in run.request.sources):
+                    before = summed(result.before.get(key, {}) for result in results)
+                    statistics[key] = before, summed(result.after.get(key, {}) for result in results)
                 warnings[:0] = self._shrinkage(run, statistics)
                 if storing and not run.request.dry_run:
-                    self._save_scan(run, statistics)
+                    for source, (_, after) in statistics.items():
+                        self._save_scan(run, source, after)
             warnings = _abridged(warnings)
             output = summary(run, statistics, history.decided(id), warnings, datetime.now(UTC).date())
             history.finish(id, status=status, error=error, warnings=warnings, output=output)
@@ -133,15 +140,13 @@ class Runner:
 
     def _divide(self, run: TaskRun, *, among_workers: bool) -> list[Shard]:
         request, parts = run.request, list[dict[str, tuple[Namespace, ...]]]()
-        checks_of(request.task, self.context.settings)
-        by_reader: defaultdict[str, defaultdict[str, list[Namespace]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
+        checks_of(request.task, self.context.settings)  # this worker's settings may name an unknown check
+        by_reader: dict[str, dict[str, list[Namespace]]] = defaultdict(lambda: defaultdict(list))
         for address in request.sources:
             with ExitStack() as opened:
                 source = self._open(address, run, opened)
                 namespaces = select_namespaces(source, ScanScope(namespace=request.namespace))
-                whole_at_once = source.capabilities.batch_size is None and source.journal() is None
+                single_write = source.capabilities.batch_size is None and source.journal() is None
             if not request.dry_run:
                 scans.save_address(self.context.database, address)
             if request.task.prompt:
@@ -153,7 +158,7 @@ class Runner:
                 total = sum(max(namespace.size, 1) for namespace in namespaces)
                 records = min(_SHARD_RECORDS, total // _FEWEST_SHARDS) if among_workers else _SHARD_RECORDS
                 parts += [
-                    {address.key: tuple(b)} for b in batched(namespaces, total if whole_at_once else records)
+                    {address.key: tuple(b)} for b in batched(namespaces, total if single_write else records)
                 ]
         parts += [{key: tuple(each) for key, each in seen.items()} for _, seen in sorted(by_reader.items())]
         if request.namespace is not None and not parts:
@@ -190,67 +195,38 @@ class Runner:
                     job.settle_interrupted()
                 raise
 
-    def _shrinkage(
-        self, run: TaskRun, statistics: Mapping[str, tuple[Statistics, Statistics]]
-    ) -> Iterator[str]:
+    def _shrinkage(self, run: TaskRun, statistics: _BeforeAndAfter) -> Iterator[str]:
         for source, (before, _) in statistics.items() if run.request.namespace is None else ():
             with self.context.database.reading() as connection:
-                last = scans.latest(connection, source)
-            if (
-                last
-                and last.memories >= _SHRUNK_FROM
-                and memories_in(before) <= _SHRUNK_FRACTION * last.memories
-            ):
+                last, now = scans.latest(connection, source), memories_in(before)
+            if last and last.memories >= _SHRUNK_FROM and now <= _SHRUNK_FRACTION * last.memories:
                 yield (
                     f"{source} has shrunk sharply: from {last.memories:,} memories on {last.at:%Y-%m-%d}"
-                    f" to {memories_in(before):,} before this run. Check that nothing was lost."
+                    f" to {now:,} before this run. Check that nothing was lost."
                 )
 
-    def _save_scan(self, run: TaskRun, statistics: Mapping[str, tuple[Statistics, Statistics]]) -> None:
-        database = self.context.database
-        checks = [] if run.request.task.prompt else checks_of(run.request.task, self.context.settings)
+    def _save_scan(self, run: TaskRun, source: str, after: Statistics) -> None:
+        """Drop the queued findings that the run no longer found, and store the source's counts."""
+        request, database = run.request, self.context.database
         with database.transaction() as connection:
-            for source, (_, after) in statistics.items():
-                if checks:
-                    covered = review_queue.matching(
-                        source=source, check=checks, namespace=run.request.namespace
-                    )
-                    review_queue.remove_stale(connection, *covered, before=run.started_at)
-                if run.request.namespace is None:
-                    severities: Counter[str] = Counter()
-                    for found in review_queue.counts(
-                        connection, *review_queue.matching(source=source, dismissed=False)
-                    ):
-                        severities[found.severity] += found.count
-                    kept = {
-                        name: group
-                        for name, group in after.items()
-                        if name not in ("sessions", "days", "checks")
-                    }
-                    kept["findings"] = dict(severities)
-                    now = datetime.now(UTC)
-                    scans.save(
-                        database,
-                        ScanSummary(source=source, at=now, memories=memories_in(after), figures=kept),
-                    )
-
-
-def _statistics(run: TaskRun, results: list[ShardResult]) -> dict[str, tuple[Statistics, Statistics]]:
-    """Only where every shard ran to its end do the statistics describe the whole of a source."""
-    return {
-        key: (
-            summed(r.before.get(key, {}) for r in results),
-            summed(r.after.get(key, {}) for r in results),
-        )
-        for key in (address.key for address in run.request.sources)
-        if all(result.complete for result in results)
-    }
+            if not request.task.prompt and (checks := checks_of(request.task, self.context.settings)):
+                covered = review_queue.matching(source=source, check=checks, namespace=request.namespace)
+                review_queue.remove_stale(connection, *covered, before=run.started_at)
+            if request.namespace is not None:
+                return
+            severities: Counter[str] = Counter()
+            queued = review_queue.matching(source=source, dismissed=False)
+            for found in review_queue.counts(connection, *queued):
+                severities[found.severity] += found.count
+            kept = {name: group for name, group in after.items() if name not in _NOT_STORED}
+            kept["findings"] = dict(severities)
+            scan = ScanSummary(source=source, at=datetime.now(UTC), memories=memories_in(after), figures=kept)
+            scans.save(database, scan)
 
 
 def _ending(run: TaskRun, results: list[ShardResult]) -> tuple[TaskStatus, str | None]:
-    whole = all(result.complete for result in results)
     errors = " ".join(_abridged([error for result in results for error in result.errors]))
-    if run.stopping and not whole:
+    if run.stopping and not all(result.complete for result in results):
         return "cancelled", None
     if any(result.timed_out for result in results):
         return "timed out", run.request.timeout_message

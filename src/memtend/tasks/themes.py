@@ -1,4 +1,4 @@
-"""Themes that recur in recent sessions, and that no memory holds yet."""
+"""Themes that recur in recent sessions, and that no memory records yet."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -23,7 +23,7 @@ _MOST_SESSIONS = 200
 _FEWEST_SESSIONS = 3
 _FEWEST_WORDS = 4
 _LONGEST_SENTENCE = 500
-_ALIKE = 0.4
+_SIMILAR = 0.4
 _KNOWN = 0.35
 _MOST_THEMES = 10
 _QUOTED = 5
@@ -88,7 +88,7 @@ def _clusters(statements: Sequence[tuple[str, str]]) -> list[dict[str, str]]:
     """Each is a statement by session, the most typical first."""
     near = defaultdict(list)
     for first, second, _ in (
-        neighbours.pairs([text for _, text in statements], floor=_ALIKE, limit=20) if statements else ()
+        neighbours.pairs([text for _, text in statements], floor=_SIMILAR, limit=20) if statements else ()
     ):
         near[first].append(second)
         near[second].append(first)

@@ -54,7 +54,7 @@ class Worker(Background):
                     ours = schedules.claim_tick(
                         connection, schedule, next_tick(schedule.cron, schedule.timezone, now)
                     )
-                    waiting = {run.id for run in self._history.unfinished() if run.status == "waiting"}
+                    waiting = {run.id for run in self._history.background_runs() if run.status == "waiting"}
                     if ours and schedule.last_run not in waiting:
                         run = self._history.create(schedule.request, schedule.enabled_by, scheduled=True)
                         schedules.note_run(connection, schedule.task, run)

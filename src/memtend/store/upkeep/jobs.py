@@ -5,6 +5,7 @@ What is left to do is read from the vectors themselves, so a killed job resumes 
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -144,21 +145,17 @@ def _count_by(connection: Connection, column: ColumnElement[str]) -> dict[str, i
     return {value: n for value, n in connection.execute(select(column, func.count()).group_by(column))}  # noqa: C416
 
 
+@dataclass(frozen=True)
 class _JobBatch:
     """Runs jobs of one model together, so that small namespaces share batches and transactions."""
 
-    def __init__(
-        self,
-        database: Database,
-        models: Models,
-        actor: Actor,
-        model: str,
-        done: Embedded,
-        progress: Progress,
-        total: int,
-    ) -> None:
-        self._database, self._models, self._actor = database, models, actor
-        self._model, self._done, self._progress, self._total = model, done, progress, total
+    database: Database
+    models: Models
+    actor: Actor
+    model: str
+    done: Embedded
+    progress: Progress
+    total: int
 
     def run(self, places: Sequence[NamespaceKey]) -> bool:
         """Return whether the embedder worked."""
@@ -172,96 +169,98 @@ class _JobBatch:
                     places = self._finish(places)
         except ProviderError as failure:
             error = str(failure)
-            self._done.errors.append(error)
+            self.done.errors.append(error)
             places = self._finish(places)
         finally:
-            with self._database.transaction() as connection:
+            with self.database.transaction() as connection:
                 self._set(connection, places, state="pending", error=error)
                 self._set(connection, places, _JOB.attempts >= MAX_ATTEMPTS, state="failed")
         return error is None
 
     def _report(self) -> None:
-        self._progress("Embedding", self._done.texts, max(self._total, self._done.texts))
+        self.progress("Embedding", self.done.texts, max(self.total, self.done.texts))
 
     def _start(self, places: Sequence[NamespaceKey]) -> Sequence[NamespaceKey]:
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             used = models_of(connection, places)
-            if obsolete := [place for place in places if self._model not in used.get(place, ())]:
+            if obsolete := [place for place in places if self.model not in used.get(place, ())]:
                 connection.execute(embedding_jobs.delete().where(self._these(obsolete)))
             places = [place for place in places if place not in obsolete]
             self._set(connection, places, state="running", attempts=_JOB.attempts + 1)
         return places
 
     def _fill(self, places: Sequence[NamespaceKey]) -> None:
-        with self._database.reading() as connection:
-            ids = sorted(id for _, _, id in _lacking(connection, self._model, places))
+        with self.database.reading() as connection:
+            ids = sorted(id for _, _, id in _lacking(connection, self.model, places))
         for part in chunks(ids, STEP_TEXTS):
             self._report()
-            with self._database.reading() as connection:  # a job may have been cancelled meanwhile
+            with self.database.reading() as connection:  # a job may have been cancelled meanwhile
                 jobs = select(_JOB.owner, _JOB.namespace).where(self._these(places))
                 live = set(map(tuple, connection.execute(jobs)))
                 rows = [r for r in read_by(connection, "id", part) if (r["owner"], r["namespace"]) in live]
             if rows:
-                made = self._models.embed(self._model, [row["text"] for row in rows])
+                made = self.models.embed(self.model, [row["text"] for row in rows])
                 self._store(
                     {(row["id"], row["content"]): v.tobytes() for row, v in zip(rows, made, strict=True)},
                     places,
                 )
 
     def _store(self, made: dict[tuple[str, str], bytes], places: Sequence[NamespaceKey]) -> None:
-        with writing(self._database, self._actor, all_rows=True) as writer:
-            used = self._claim(writer, places)
+        with writing(self.database, self.actor, all_rows=True) as writer:
+            used = self._lock_owners(writer, places)
             rows = [
                 row
                 for row in writer.get([id for id, _ in made]).values()
                 if (row["id"], row["content"]) in made
                 and not row["archived_at"]
-                and self._model in used.get((row["owner"], row["namespace"]), ())
+                and self.model in used.get((row["owner"], row["namespace"]), ())
             ]
-            old = vectors.delete().where(among(vectors.c.memory), vectors.c.model == self._model)
+            old = vectors.delete().where(among(vectors.c.memory), vectors.c.model == self.model)
             writer.connection.execute(old, {"values": [row["id"] for row in rows]})
-            writer.add_vectors(self._model, rows, [made[row["id"], row["content"]] for row in rows])
+            writer.add_vectors(self.model, rows, [made[row["id"], row["content"]] for row in rows])
             served = defaultdict(list)
             for row in rows:
-                if used[row["owner"], row["namespace"]][0] == self._model:
+                if used[row["owner"], row["namespace"]][0] == self.model:
                     served[row["owner"]].append(row["id"])
             for owner, ids in served.items():
                 writer.touch(owner, ids)
             self._set(writer.connection, places, attempts=1)  # only attempts that get nowhere count
             reached = max(id for id, _ in made)
             self._set(writer.connection, places, _JOB.redone_to < reached, redone_to=reached)
-        self._done.texts += len(rows)
+        self.done.texts += len(rows)
 
     def _finish(self, places: Sequence[NamespaceKey]) -> Sequence[NamespaceKey]:
         """With the owners' writers locked out, complete the jobs that lack no vector. Return the others."""
-        with writing(self._database, self._actor, all_rows=True) as writer:
+        with writing(self.database, self.actor, all_rows=True) as writer:
             connection = writer.connection
-            used = self._claim(writer, places)
-            open_places = {(owner, name) for owner, name, _ in _lacking(connection, self._model, places)}
+            used = self._lock_owners(writer, places)
+            open_places = {(owner, name) for owner, name, _ in _lacking(connection, self.model, places)}
             full = [place for place in places if place not in open_places]
             self._set(connection, full, state="completed", error=None, redone_to=None)
-            switching = [place for place in full if used.get(place, ())[1:] == (self._model,)]
+            switching = [place for place in full if used.get(place, ())[1:] == (self.model,)]
             if switching:
-                switch = namespaces.update().values(model=self._model, pending_model=None)
+                switch = namespaces.update().values(model=self.model, pending_model=None)
                 connection.execute(switch.where(in_namespaces(namespaces, switching)))
                 for table in (vectors, embedding_jobs):
                     connection.execute(
-                        table.delete().where(in_namespaces(table, switching), table.c.model != self._model)
+                        table.delete().where(in_namespaces(table, switching), table.c.model != self.model)
                     )
                 writer.invalidate_caches({owner for owner, _ in switching})
                 for name in {name for _, name in switching}:
-                    auditing.log(connection, self._actor, "switch-model", namespace=name, model=self._model)
-        self._done.completed += len(full)
-        self._done.switched += len(switching)
+                    auditing.log(connection, self.actor, "switch-model", namespace=name, model=self.model)
+        self.done.completed += len(full)
+        self.done.switched += len(switching)
         return [place for place in places if place in open_places]
 
-    def _claim(self, writer: Writer, places: Sequence[NamespaceKey]) -> dict[NamespaceKey, tuple[str, ...]]:
+    def _lock_owners(
+        self, writer: Writer, places: Sequence[NamespaceKey]
+    ) -> dict[NamespaceKey, tuple[str, ...]]:
         for owner in sorted({owner for owner, _ in places}):
             writer.lock_owner(owner)
         return models_of(writer.connection, places)
 
     def _these(self, places: Sequence[NamespaceKey]) -> ColumnElement[bool]:
-        return and_(_JOB.model == self._model, in_namespaces(embedding_jobs, places))
+        return and_(_JOB.model == self.model, in_namespaces(embedding_jobs, places))
 
     def _set(
         self,

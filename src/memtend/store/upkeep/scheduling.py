@@ -45,7 +45,7 @@ def plan(database: Database, request: Request) -> ReembedPlan:
 
 def schedule(writer: Writer, request: Request) -> None:
     connection = writer.connection
-    _claim_owners(writer, request.names)
+    _lock_owners(writer, request.names)
     for model, swap in request.swaps.items():
         _drop_swapped(writer, model, swap, request.names)
     if request.model:
@@ -62,7 +62,7 @@ def schedule(writer: Writer, request: Request) -> None:
 
 def cancel(writer: Writer, names: Sequence[str]) -> None:
     """Withdraw the unfinished jobs. A namespace that has not switched yet keeps its model."""
-    _claim_owners(writer, names)
+    _lock_owners(writer, names)
     job = embedding_jobs.c
     target = select(_target(None)).where(namespaces.c.owner == job.owner, namespaces.c.name == job.namespace)
     unfinished = (
@@ -74,7 +74,7 @@ def cancel(writer: Writer, names: Sequence[str]) -> None:
     _set_target(writer, namespaces.c.model, names)
 
 
-def _claim_owners(writer: Writer, names: Sequence[str]) -> None:
+def _lock_owners(writer: Writer, names: Sequence[str]) -> None:
     owners = select(namespaces.c.owner).where(within(namespaces.c.name, names)).distinct()
     for owner in sorted(writer.connection.scalars(owners)):
         writer.lock_owner(owner)

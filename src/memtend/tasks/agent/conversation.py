@@ -1,8 +1,7 @@
-"""The agent's turns with the model, and what becomes of its proposals."""
+"""The agent's turns with the model, and applying or queueing its proposals."""
 
 import re
 from contextlib import closing
-from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
@@ -19,7 +18,6 @@ from memtend.tasks.agent.view import SCHEMA, MemoryView, masked_snapshots
 from memtend.tasks.job import Job
 from memtend.tasks.llm import Chat, Llm, ToolCall
 from memtend.tasks.run_context import has_users
-from memtend.tasks.statistics import statistics_of
 from memtend.text.display import one_line
 from memtend.text.judge import Judge
 from memtend.text.secrets import mask, redact, secrets_in
@@ -38,16 +36,13 @@ _MOST_CALLS = 200  # in one turn
 
 
 def run_agent(job: Job) -> None:
-    now = datetime.now(UTC)
     snapshots = masked_snapshots(job)
-    for key in job.sources:
-        job.result.before.setdefault(key, statistics_of((s for s in snapshots if s.source == key), (), now))
-    job.save_result()
+    job.count_before(snapshots)
     with closing(MemoryView(snapshots, job.progress)) as view, job.llm() as llm:
         proposals = Proposals(view, Judge(job.workspace.cache), job.task.name)
         _Conversation(job, ToolContext(view, _files(job, snapshots), proposals), snapshots).run(llm)
-        quiet = {finding for key in job.sources for finding in job.dismissed(key)}
-        proposed = [finding for finding in proposals.findings() if finding.id not in quiet]
+        dismissed = {finding for key in job.sources for finding in job.dismissed(key)}
+        proposed = [finding for finding in proposals.findings() if finding.id not in dismissed]
     job.record(
         job.decision("refused", f, "It cannot be made in this source as it is.")
         for f in proposed
@@ -57,9 +52,7 @@ def run_agent(job: Job) -> None:
     allowed = [f for f in proposed if job.request.write and f.fix and f.fix.likely and not f.fix.needs_person]
     if job.apply(allowed, snapshots):
         snapshots = masked_snapshots(job)
-    for key in job.sources:
-        job.result.after[key] = statistics_of((s for s in snapshots if s.source == key), (), now)
-    job.finish([finding for finding in proposed if finding.fix and finding.id not in job.attempted])
+    job.finish(snapshots, [f for f in proposed if f.fix and f.id not in job.attempted])
 
 
 def _files(job: Job, snapshots: list[Snapshot]) -> RepositoryFiles:
@@ -106,13 +99,13 @@ class _Conversation:
             garbled = garbled + 1 if any(broken for _, broken in answers) else 0
             if garbled == _GARBLED_TURNS:
                 raise ProviderError(
-                    f"The model sent broken JSON {garbled} turns running, so nothing was changed."
+                    f"The model sent broken JSON {garbled} turns in a row, so nothing was changed."
                 )
             chat.answer([(call, answer) for call, (answer, _) in zip(calls, answers, strict=True)])
         raise ProviderError(f"The model was not done after max_turns ({turns}), so nothing was changed.")
 
     def _answer(self, call: ToolCall) -> tuple[object, bool]:
-        """Give the tool's result, and whether the call was not even JSON."""
+        """Return the tool's result, and whether the call was not even JSON."""
         self._job.progress("Using tools")
         name = call.name.rpartition("__")[2]  # an MCP client's prefix, which prompts may carry
         subject, asked = name if name in _TOOLS else "agent", one_line(mask(call.arguments), 500)

@@ -42,7 +42,7 @@ class _Note:
 
 
 class Proposals:
-    """A proposal is safe if write access is enough for it, and for review if it might lose a fact."""
+    """A proposal is likely, so that write access applies it, unless it might lose a fact."""
 
     def __init__(self, view: MemoryView, judge: Judge, task: str) -> None:
         self._view, self._judge, self._task = view, judge, task
@@ -86,7 +86,7 @@ class Proposals:
         self._mark_retired(entry, "resolved")
 
     def supersede(self, id: str, successor: str | None, reason: str) -> str:
-        """Give why a person must agree, if one must."""
+        """Return why it needs review, if it does."""
         entry = self._changeable(id, "retire")
         successor = successor or self._guess_successor(entry, reason)
         if successor is None:

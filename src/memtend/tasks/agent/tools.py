@@ -43,26 +43,29 @@ class AgentTool(Struct, kw_only=True):
         raise NotImplementedError
 
 
-def _page(name: str, items: Iterable[Any], limit: int, offset: int) -> Row:
-    """`items` starts at the first of all. A page also ends where it would flood the model."""
-    shown: list[Any] = []
-    size = 0
-    for item in islice(items, offset, None):
-        if len(shown) == min(limit, MOST_ROWS) or size > _PAGE_CHARACTERS:
-            return {name: shown, "next_offset": offset + len(shown)}
-        shown.append({k: clipped(v) for k, v in item.items()} if isinstance(item, dict) else clipped(item))
-        size += len(msgspec.json.encode(shown[-1]))
-    return {name: shown, "next_offset": None}
+class PagedTool(AgentTool, kw_only=True):
+    limit: Limit = 10
+    offset: Offset = 0
+
+    def page(self, name: str, items: Iterable[Any]) -> Row:
+        """`items` starts at the first of all. A page also ends where it would be too long for the model."""
+        shown: list[Any] = []
+        size = 0
+        for item in islice(items, self.offset, None):
+            if len(shown) == min(self.limit, MOST_ROWS) or size > _PAGE_CHARACTERS:
+                return {name: shown, "next_offset": self.offset + len(shown)}
+            is_row = isinstance(item, dict)
+            shown.append({k: clipped(v) for k, v in item.items()} if is_row else clipped(item))
+            size += len(msgspec.json.encode(shown[-1]))
+        return {name: shown, "next_offset": None}
 
 
-class SearchTool(AgentTool):
+class SearchTool(PagedTool, kw_only=True):
     """Find memories or sessions that share words with a text, the most similar first."""
 
     query: str
     search_type: Annotated[str, Meta(description="memory, sessions or all")] = "memory"
     include_resolved: bool = False
-    limit: Limit = 10
-    offset: Offset = 0
 
     def call(self, context: ToolContext) -> Row:
         if self.search_type not in ("memory", "memories", "sessions", "all"):
@@ -79,10 +82,10 @@ class SearchTool(AgentTool):
         most = self.offset + min(self.limit, MOST_ROWS) + 1
         found = neighbours.nearest([self.query], texts, floor=_SEARCH_FLOOR, limit=most)
         hits = (rows[pair.second] | {"score": round(pair.likeness, 2)} for pair in found)
-        return _page("results", hits, self.limit, self.offset)
+        return self.page("results", hits)
 
 
-class MemoriesTool(AgentTool):
+class MemoriesTool(PagedTool, kw_only=True):
     """List memories, the newest first."""
 
     memory_type: str | None = None
@@ -90,7 +93,6 @@ class MemoriesTool(AgentTool):
     include_resolved: bool = False
     namespace: str | None = None
     limit: Limit = 20
-    offset: Offset = 0
 
     def call(self, context: ToolContext) -> Row:
         rows = context.view.execute(
@@ -102,20 +104,18 @@ class MemoriesTool(AgentTool):
             "all" if self.include_resolved else self.status,
             self.offset + MOST_ROWS + 1,
         )
-        return _page("memories", rows, self.limit, self.offset)
+        return self.page("memories", rows)
 
 
-class SessionsTool(AgentTool):
+class SessionsTool(PagedTool, kw_only=True):
     """List work sessions, the newest first."""
 
     include_summary: bool = True
-    limit: Limit = 10
-    offset: Offset = 0
 
     def call(self, context: ToolContext) -> Row:
         columns = "id, title, agent, started_at" + (", summary" if self.include_summary else "")
         rows = context.view.execute(f"SELECT {columns} FROM sessions ORDER BY started_at DESC, id")
-        return _page("sessions", rows, self.limit, self.offset)
+        return self.page("sessions", rows)
 
 
 class ProjectStatsTool(AgentTool):
@@ -135,16 +135,15 @@ class ProjectStatsTool(AgentTool):
         return totals[0] | groups | {"index_entries": indexed}
 
 
-class QueryTool(AgentTool):
+class QueryTool(PagedTool, kw_only=True):
     """Run one read-only SQLite SELECT on the tables memory_observations and sessions."""
 
     sql: Annotated[str, Meta(max_length=20_000)]
     limit: Limit = 100
-    offset: Offset = 0
 
     def call(self, context: ToolContext) -> Row:
         with context.view.query(self.sql) as (columns, rows):
-            return {"columns": columns} | _page("rows", rows, self.limit, self.offset)
+            return {"columns": columns} | self.page("rows", rows)
 
 
 class RememberTool(AgentTool):
@@ -206,30 +205,28 @@ class ArchiveTool(AgentTool):
         return {"count": count, "ids": ids[:MOST_ROWS], "proposed": not self.dry_run}
 
 
-class ReadTool(AgentTool):
+class ReadTool(PagedTool, kw_only=True):
     """Read a text file of the repository."""
 
     file_path: Short
     limit: Limit = 200
-    offset: Offset = 0
 
     def call(self, context: ToolContext) -> Row:
-        return _page("lines", context.files.read(self.file_path), self.limit, self.offset)
+        return self.page("lines", context.files.read(self.file_path))
 
 
-class GlobTool(AgentTool):
+class GlobTool(PagedTool, kw_only=True):
     """List the repository's files that match a pattern such as src/**/*.py."""
 
     pattern: Short
     path: Short = "."
     limit: Limit = MOST_ROWS
-    offset: Offset = 0
 
     def call(self, context: ToolContext) -> Row:
-        return _page("files", context.files.glob(self.pattern, self.path), self.limit, self.offset)
+        return self.page("files", context.files.glob(self.pattern, self.path))
 
 
-class GrepTool(AgentTool):
+class GrepTool(PagedTool, kw_only=True):
     """Find the lines of the repository's files that match a regular expression."""
 
     pattern: Short
@@ -237,26 +234,23 @@ class GrepTool(AgentTool):
     glob: Short = "*"
     ignore_case: bool = False
     limit: Limit = 100
-    offset: Offset = 0
 
     def call(self, context: ToolContext) -> Row:
         lines = context.files.grep(self.pattern, self.path, self.glob, ignore_case=self.ignore_case)
-        return _page("matches", lines, self.limit, self.offset)
+        return self.page("matches", lines)
 
 
 def tools(prefix: str) -> dict[str, type[AgentTool]]:
     """Open Agent Kit's tools start with ci_ up to its version 1.2, and with oak_ after."""
-    own: dict[str, type[AgentTool]] = {
-        "search": SearchTool,
-        "memories": MemoriesTool,
-        "sessions": SessionsTool,
-        "project_stats": ProjectStatsTool,
-        "query": QueryTool,
-        "remember": RememberTool,
-        "resolve": ResolveTool,
-        "archive": ArchiveTool,
-    }
-    return {prefix + name: tool for name, tool in own.items()} | {
+    return {
+        f"{prefix}search": SearchTool,
+        f"{prefix}memories": MemoriesTool,
+        f"{prefix}sessions": SessionsTool,
+        f"{prefix}project_stats": ProjectStatsTool,
+        f"{prefix}query": QueryTool,
+        f"{prefix}remember": RememberTool,
+        f"{prefix}resolve": ResolveTool,
+        f"{prefix}archive": ArchiveTool,
         "Read": ReadTool,
         "Glob": GlobTool,
         "Grep": GrepTool,
