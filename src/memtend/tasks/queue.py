@@ -24,7 +24,7 @@ try:
 except ImportError as error:
     raise MissingExtraError("postgres") from error
 
-_SHARD_JOB = "memtend.share"
+_SHARD_JOB = "memtend.share"  # queued jobs are stored under this name
 _BEATS_IN_PATIENCE = 6
 _STOP_POLL_SECONDS = 0.1
 _JOB_POLL_SECONDS = 0.5
