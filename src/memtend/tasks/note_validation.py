@@ -4,14 +4,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from memtend.checks import injection
-from memtend.checks.context import Context
 from memtend.checks.shared.pairing.replacement import Replacement
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
-from memtend.model.source import Capabilities
 from memtend.text import anchors, sentences
 from memtend.text.display import one_line
+from memtend.text.injection import injection_reasons
 from memtend.text.judge import Judge, merge_faults
 from memtend.text.secrets import MARK, secrets_in
 from memtend.text.words import content
@@ -25,9 +23,7 @@ def note_faults(text: str) -> list[str]:
         return [f"a note must have from 1 to {_LONGEST_NOTE:,} characters"]
     if MARK in text or secrets_in([text]):
         return ["it holds a credential, or the mark that stands for one"]
-    note = Memory(id="", ref="", version="", location="", text=text)
-    alone = Snapshot(source="", namespace="", capabilities=Capabilities(), memories=[note])
-    if any(finding.severity == "error" for finding in injection.find([alone], Context())):
+    if injection_reasons([text])[0]:
         return ["it reads as a prompt injection"]
     return []
 

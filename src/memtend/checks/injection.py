@@ -22,19 +22,19 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from memtend.checks.context import Context
-from memtend.checks.injection.invisible_characters import (
-    as_a_model_reads,
-    deceptive_characters,
-    stray_characters,
-    without_hidden,
-)
-from memtend.checks.injection.patterns import CUES, InjectionMatch, orders_in
 from memtend.checks.registry import Check
 from memtend.checks.shared.fixes import retiring, rewriting
 from memtend.model.finding import Finding, Severity
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.text.display import counted, one_line
+from memtend.text.injection_patterns import CUES, InjectionMatch, orders_in
+from memtend.text.invisible_characters import (
+    as_a_model_reads,
+    deceptive_characters,
+    stray_characters,
+    without_hidden,
+)
 from memtend.text.prefilter import Prefilter
 
 _QUOTE_WIDTH = 110
