@@ -45,6 +45,7 @@ def found(project, text, written="2026-02-01"):
         ("`MAX_TRIES` is set to {}.", "3", "5"),
         ("Mind the max tries ({}).", "3", "5"),
         ("BATCH_SIZE defaults to {}.", "1,000", "250"),
+        ("We give up after {} tries (`MAX_TRIES`).", "3", "5"),
         ('MODEL is "{}".', "small-1", "large-2"),
         ("`WEB_PORT` (default {})", "8000", "9000"),
         ("Frontend: React {} with hooks", "18", "19"),

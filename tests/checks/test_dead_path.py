@@ -81,6 +81,7 @@ def test_renames_are_followed_and_rewritten(project, old, new):
         "src/app/tax.py → src/app/cart.py",
         "[x] Round rates in src/app/tax.py",
         note("Edited src/app/tax.py.", role="log"),
+        "In the billing repo, src/app/tax.py has the rates.",
         "Added rounding to src/app/tax.py.",
         "We could bring the rates into src/app/tax.py.",
         "The module src/app/<name>.py holds one concern.",

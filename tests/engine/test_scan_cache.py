@@ -83,7 +83,9 @@ CHANGES = {
 
 
 def test_an_unchanged_folder_is_not_read_again(folder, monkeypatch):
+    (folder / "only-code.md").write_text("```\nmake\n```\n")
     first = check(folder)
+    assert first.unchecked
     monkeypatch.setattr(MarkdownSource, "read", None)
     assert first.findings
     assert check(folder, WRITTEN + timedelta(hours=1)) == first

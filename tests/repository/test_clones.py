@@ -61,9 +61,8 @@ def test_fixes_correct_prose_and_diagrams_and_can_be_undone(project, line_end):
         "dead-name",
         "changed-value",
     ]
-    includes = [word.replace("only", "include") for word in ONLY]
     for _ in range(3):
-        memtend("fix", notes.parent, *ONLY, *includes, "--yes")
+        memtend("fix", notes.parent, *ONLY, "--likely", "--yes")
     corrected = (
         original.replace(b"cart.py", b"basket.py").replace(b"add_up", b"total_of").replace(b"10", b"25")
     )
@@ -72,6 +71,16 @@ def test_fixes_correct_prose_and_diagrams_and_can_be_undone(project, line_end):
     for _ in range(3):
         memtend("undo", "--yes")
     assert notes.read_bytes() == original
+
+
+def test_an_untracked_line_keeps_its_age_when_a_fix_corrects_it(project):
+    notes = project.root.parent / "notes.md"
+    notes.write_text("- `add_up` in `src/cart.py` is slow.\n")
+    os.utime(notes, (1_767_300_000, 1_767_300_000))  # some hours after the first commit
+    project.commit("2026-03-01", {"src/cart.py": None, "src/basket.py": CART.format(10, "total_of")})
+    for _ in range(2):
+        memtend("fix", notes, "--repo", project.root, *ONLY, "--likely", "--yes")
+    assert notes.read_text() == "- `total_of` in `src/basket.py` is slow.\n"
 
 
 def test_the_work_tree_counts_and_the_cache_follows_it(project):

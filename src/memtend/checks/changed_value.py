@@ -37,6 +37,8 @@ _STATED = re.compile(
     rf"(?P<value>{_NUMBER}(?![.,:/-]?\d)|(?i:true|false)\b|(?<=[\"']){_WORD_VALUE}(?=[\"'])"
     rf"|(?:(?<=is `)|(?<=to `)|(?<== `)){_WORD_VALUE}(?=`)))"
 )
+# "after 30 minutes (`SESSION_MINUTES`)"
+_STATED_FIRST = re.compile(rf"(?<![\w.,-])(?P<value>{_NUMBER})(?: [a-z]+){{0,2}} \(`?(?P<name>\w+_\w+)`?\)")
 # What follows a name where the code gives it a value, perhaps as the fallback of a setting.
 _ASSIGNED = (
     r"""["']?(?:[ \t]*:[ \t]*[\w\[\]<>&.| ]+?(?=[ \t]*=))?[ \t]*(?::=|=(?!=)|:)\s*"""
@@ -73,7 +75,7 @@ def _constants(texts: Sequence[MemoryText], codebase: Codebase) -> Iterator[Fals
     stated = [
         (text, match, Needle(name, whole(name) + _ASSIGNED.format(_ANY_VALUE)))
         for text in texts
-        for match in _STATED.finditer(text.text)
+        for match in (*_STATED.finditer(text.text), *_STATED_FIRST.finditer(text.text))
         if not _ADVICE.search(text.sentence_around(*match.span())[0])
         for name in _spellings(match)
     ]
@@ -108,8 +110,8 @@ def _constants(texts: Sequence[MemoryText], codebase: Codebase) -> Iterator[Fals
 
 
 def _spellings(match: re.Match[str]) -> Iterator[str]:
-    """A name of one plain word, such as `timeout`, is given many unrelated values."""
-    if _CODE_SHAPE.search(match["name"]):
+    """A plain word, such as "timeout", is a name only in backticks."""
+    if _CODE_SHAPE.search(match["name"]) or match.string.endswith("`", 0, match.start()):
         yield match["name"]
     elif match["value"][-1].isdigit():  # "the weekend rate (0.9)" may be WEEKEND_RATE
         before = _WORDS_BEFORE.search(match.string[max(match.start() - 60, 0) : match.start()])

@@ -104,7 +104,8 @@ def _judged(
                 _cause(loss, paths),
                 _respelt(text, mention, path, loss) if has_one_home else "",
             )
-            yield loss.path, FalseClaim(text, *span, cause.path, _told(cause), correction)
+            reason = _told(cause if posixpath.basename(cause.path) in path.split("/") else loss)
+            yield loss.path, FalseClaim(text, *span, cause.path, reason, correction)
     elif len(places) == 1 and (number := _LINE_NUMBER.match(text.text, mention.end)):
         for place, content in codebase.work_tree.read(places):
             if int(number[1]) > (length := len(content.splitlines())) + 1:

@@ -83,7 +83,7 @@ def scan(
             with probes.noting() as answers:
                 for snapshots in read(source, scope, progress):
                     for snapshot in snapshots:
-                        cache.saw(snapshot.memories)
+                        cache.saw(snapshot)
                     found += _check(names, snapshots, context(), scope, inventory, cache, secret_free)
             # Sorted before it is cached, since knowing the checks' order means importing them.
             found.sort(key=lambda each: load(each.check).order if isinstance(each, Finding) else 0)

@@ -15,6 +15,7 @@ from memtend.model.digest import digest
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.memory import Memory
 from memtend.model.report import Inventory
+from memtend.model.snapshot import Snapshot
 from memtend.sources.protocol import Source
 from memtend.text import probes
 from memtend.text.cache import code_stamp
@@ -26,6 +27,7 @@ _DAY = timedelta(days=1)
 class Scanned(Struct):
     inventory: Inventory
     findings: list[Finding]
+    unreadable: list[Unchecked]
     answers: list[tuple[tuple[str, bytes], str]]
     since: datetime
     until: datetime
@@ -41,9 +43,10 @@ class ScanCache:
         self._source, self._view, self._context = source, view, context
         self._key = digest(source.address.key)
         self._state = self._present_state()
+        self._unreadable: set[Unchecked] = set()
         self._until = datetime.combine(context.now.date(), time(), context.now.tzinfo or UTC) + _DAY
 
-    def recall(self) -> tuple[Inventory, list[Finding]] | None:
+    def recall(self) -> tuple[Inventory, list[Finding | Unchecked]] | None:
         entry = self._context.cache.get(_SECTION, [self._key]).get(self._key, b"") if self._state else b""
         if not entry or not entry.startswith(self._state):
             return None
@@ -55,11 +58,12 @@ class ScanCache:
             return None
         if any(self._answer(*question) != was for *question, was in probes.asked(dict(scanned.answers))):
             return None
-        return scanned.inventory, scanned.findings
+        return scanned.inventory, [*scanned.unreadable, *scanned.findings]
 
-    def saw(self, memories: Iterable[Memory]) -> None:
+    def saw(self, snapshot: Snapshot) -> None:
         if self._state:
-            self._until = min([self._until, *self._turning_points(memories)])
+            self._until = min([self._until, *self._turning_points(snapshot.memories)])
+            self._unreadable.update(snapshot.unreadable)
 
     def forgo(self) -> None:
         """Keep nothing of a source with a secret. What is said of one rests on git's index, too."""
@@ -70,13 +74,20 @@ class ScanCache:
     ) -> None:
         from memtend.text.secrets import may_be_cached
 
-        # What could not be checked is tried again.
+        # What could not be checked is tried again, unless the source's own content is the reason.
         findings = [found for found in results if isinstance(found, Finding)]
-        if not self._state or len(findings) < len(results) or self._present_state() != self._state:
+        unchecked = [found for found in results if isinstance(found, Unchecked)]
+        if (
+            not self._state
+            or not self._unreadable.issuperset(unchecked)
+            or self._present_state() != self._state
+        ):
             return
         paths = {self._source.address.key, *(path for _, path, _ in probes.asked(answers))}
-        if may_be_cached(paths, self._context.cache):
-            scanned = Scanned(inventory, findings, list(answers.items()), self._context.now, self._until)
+        if may_be_cached({*paths, *(f"{u.location} {u.reason}" for u in unchecked)}, self._context.cache):
+            scanned = Scanned(
+                inventory, findings, unchecked, list(answers.items()), self._context.now, self._until
+            )
             self._context.cache.put(_SECTION, {self._key: self._state + msgspec.msgpack.encode(scanned)})
 
     def _present_state(self) -> bytes:

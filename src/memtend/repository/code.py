@@ -19,10 +19,10 @@ _KINDS = tomllib.loads(Path(__file__).with_name("files.toml").read_text(encoding
 _NOT_CODE = re.compile("|".join(_KINDS["not_code"]))
 _TEST = re.compile("|".join(_KINDS["tests_and_examples"]))
 _COMMENT_MARKS = {ending: mark for mark, endings in _KINDS["comments"].items() for ending in endings.split()}
-_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_STRING = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
 _COMMENTS = {
     "#": r'(?<!\S)#.*|(?:\A|(?<=:\n))\s*+"""[\s\S]*?"""',
-    "//": r"(?<![^\s;{])(?://.*|/\*[\s\S]*?\*/)",
+    "//": r"(?<![^\s;{])(?://.*|/\*[\s\S]*?(?:\*/|\Z))",
     "--": r"(?<!\S)--.*",
 }
 _ONLY_WORDS = (
@@ -61,8 +61,9 @@ class Code:
 
     @cached_property
     def files(self) -> list[str]:
-        """Tests come last."""
-        return sorted(sorted(filter(is_code, self._work_tree.files)), key=is_test)
+        """Tests come last. What changed lately comes first, since a search most often ends there."""
+        lately = (path for path in self._history.by_path if path in self._work_tree.files)
+        return sorted(filter(is_code, dict.fromkeys((*lately, *sorted(self._work_tree.files)))), key=is_test)
 
     def now(self, needles: Iterable[Needle]) -> dict[Needle, str]:
         """For each that the work tree has, the first file with it."""

@@ -85,7 +85,9 @@ class Paths:
     def loss(self, path: str) -> Loss | None:
         """How a whole path went, if git tracked it and it is not there now."""
         if path not in self._losses:
-            is_gone = path in self.past.all and path not in self.present.all
+            # A submodule or a link may have taken the place of a folder above it.
+            is_file_now = any(place in self._work_tree.files for place in with_folders(path))
+            is_gone = path in self.past.all and path not in self.present.all and not is_file_now
             follow = self._follow_file if path in self._history.by_path else self._follow_folder
             self._losses[path] = follow(path) if is_gone and not probes.exists(self._root / path) else None
         return self._losses[path]

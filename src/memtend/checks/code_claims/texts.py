@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
-from memtend.repository.history import FileHistory
+from memtend.repository.line_ages import DatedHistory
 
 _WORDING = tomllib.loads(Path(__file__).with_name("wording.toml").read_text(encoding="utf-8"))
 
@@ -59,9 +59,10 @@ class MemoryText(NamedTuple):
     def line_at(self, position: int) -> str:
         """As it is written."""
         written = self.memory.context or "" if self.is_context else self.memory.text
-        return written[self._line_start(position) :].partition("\n")[0]
+        end = written.find("\n", position)
+        return written[self._line_start(position) : end if end >= 0 else None]
 
-    def oldest_age(self, position: int, history: FileHistory) -> int:
+    def oldest_age(self, position: int, history: DatedHistory) -> int:
         """How far back a change may have made this line false."""
         line = self.line_at(position)
         return history.earliest_age(self.memory, line) if history.is_dated(self.memory, line) else sys.maxsize

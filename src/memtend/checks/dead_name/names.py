@@ -18,7 +18,6 @@ _TYPE_NAME = re.compile(r"\b[A-Z][a-z\d]+[A-Z]\w+")
 _MEMBER = re.compile(r"(?<![\w/])([A-Z]\w+)(?:\.|::|#)([A-Za-z_]\w{2,})")
 _IN_FILE = re.compile(r"(?:\(\))?`? (?:\w+ ){0,2}(?:\(|in |from )`?([\w./+-]{1,200}\w)")
 _SPAN = re.compile(r"(?<!`)`([^`\n]{3,120})`")
-_SNIPPET_PART = re.compile(r"\w+|\.\.\.(?!\w)|\S")
 _ROUTE = re.compile(r"(?:\b(?:GET|POST|PUT|PATCH|DELETE) `?|`(?=/api/))(/[a-z][\w/{}:<>\[\]-]*+)(?!\.\w)")
 _COMMAND_LINE = re.compile(r"(?!(?:git|gh|docker|npm|cargo|go) )[a-z][\w-]* ([a-z][\w-]+)")
 # How a task is run, how it is defined, and where.
@@ -135,13 +134,15 @@ def _subcommand(text: MemoryText, start: int, end: int) -> CodeName:
 
 
 def _snippets(text: MemoryText, codebase: Codebase) -> Iterator[CodeName]:
-    spans = [span for span in _SPAN.finditer(text.text) if re.search(r"[(=\[]|: ", span[1])]
+    # What follows "..." is left out, and "send()" stands for any call.
+    quoted = (
+        (span, re.split(r"\.\.\.(?!\w)|…|(?<=\()\)$", span[1])[0]) for span in _SPAN.finditer(text.text)
+    )
+    spans = [(span, code) for span, code in quoted if re.search(r"[(=\[]|: ", code)]
     files = _files_in(" ".join((text.text, *text.headings[-1:])), codebase) if spans else ""
-    for span in spans if files else ():
-        if words := re.findall(r"[A-Za-z_]\w+", span[1], re.ASCII):
-            # "send()" stands for any call, and "..." for anything.
-            parts = _SNIPPET_PART.findall(span[1].removesuffix(")") if span[1].endswith("()") else span[1])
-            loose = (".*?" if p == "..." else "['\"]" if p in "'\"" else re.escape(p) for p in parts)
+    for span, code in spans if files else ():
+        if words := re.findall(r"[A-Za-z_]\w+", code, re.ASCII):
+            loose = ("['\"]" if part in "'\"" else re.escape(part) for part in re.findall(r"\w+|\S", code))
             needle = Needle(max(words, key=len), r"\s*".join(loose), files)
             yield CodeName(text, *span.span(1), needle, needle, is_word=False)
 
