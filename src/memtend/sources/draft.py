@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from memtend.model.errors import ChangedError
-from memtend.model.fix import Change, Fix
+from memtend.model.fix import Change, Fix, Redact
 from memtend.model.source import Capture, Edit, Image, Skipped
+from memtend.text.secrets import Redactor, redactors_for
 
 
 class Draft:
@@ -40,6 +41,14 @@ class Draft:
         """Stage a unit under a fresh id, which there is no need to look up."""
         self._stored[unit] = None
         self._staged[unit] = image
+
+    def redactors(
+        self, fixes: Sequence[Fix], as_checked: Callable[[str, Image], object]
+    ) -> dict[Redact, Redactor]:
+        """The redactor of each redaction. `as_checked` gives a unit as the `secret` check saw it."""
+        refs = [target.ref for fix in fixes if fix.destroys for target in fix.alters]
+        self.load(refs)
+        return redactors_for(fixes, {ref: as_checked(ref, image) for ref in refs if (image := self[ref])})
 
     def capture(
         self,

@@ -13,7 +13,7 @@ from memtend.model.memory import Memory
 from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.model.suggestions import unknown
 from memtend.sources import field_names as names
-from memtend.sources.field_names import name_key
+from memtend.sources.field_names import FIELD_NAMES, name_key
 from memtend.sources.record_keys import with_key
 from memtend.text.dates import is_day_first, parse_time
 
@@ -23,11 +23,11 @@ Place = tuple[str, str]  # namespace, owner
 
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_MAX_SHAPES = 4096
+_MAX_SCHEMAS = 4096
 
 
 @dataclass(frozen=True, slots=True)
-class _KeyMeanings:
+class _Schema:
     """What each key means in records that have these keys. Nested keys are paths."""
 
     texts: list[Any]
@@ -46,13 +46,11 @@ class Fields:
     """Reads the records of one source. `overrides` is --map: `text=a+b` joins, `a.b` goes inside."""
 
     def __init__(self, overrides: Mapping[str, str] | None = None, *, day_first: bool | None = None) -> None:
-        self._mapped_fields = {_known_key(key): field for key, field in (overrides or {}).items()}
-        self._overrides = {
-            key: list(map(name_key, field.split("+"))) for key, field in self._mapped_fields.items()
-        }
-        mapped = [name for field in self._mapped_fields.values() for name in field.split("+")]
+        self._map = {_known_key(key): field for key, field in (overrides or {}).items()}
+        self._overrides = {key: list(map(name_key, field.split("+"))) for key, field in self._map.items()}
+        mapped = [name for field in self._map.values() for name in field.split("+")]
         self._containers = names.CONTAINERS | {name_key(name.split(".")[0]) for name in mapped if "." in name}
-        self._shapes: dict[tuple[Any, ...], _KeyMeanings] = {}
+        self._schemas: dict[tuple[Any, ...], _Schema] = {}
         self._container_keys: dict[tuple[str, ...], list[str]] = {}
         self._unmatched = set(self._overrides)
         self._possible_owner = ""
@@ -68,19 +66,19 @@ class Fields:
 
         `id` and the Memory fields in `given` are used where the record has none of its own.
         """
-        flat, shape = self._flatten(record)
-        place = self._place(flat, shape)
-        if not (parts := self._text_keys(flat, shape)):
+        flat, schema = self._flatten(record)
+        place = self._place(flat, schema)
+        if not (parts := self._text_keys(flat, schema)):
             return None, place
         text = flat[parts[0]]
         for key in parts[1:]:
             text += _label(key) + flat[key]
-        other = [key for key in shape.rest if key not in parts]
+        other = [key for key in schema.rest if key not in parts]
         given["id"] = id
-        for key, meaning in shape.known:
+        for key, meaning in schema.known:
             if (value := flat[key]) not in _EMPTY and not _set_field(meaning, value, given):
                 other.append(key)
-        for key, meaning in shape.times:
+        for key, meaning in schema.times:
             if time := self._time(flat[key]):
                 given[meaning] = time
             elif _should_be_time(written := str(flat[key]).strip()):
@@ -88,7 +86,7 @@ class Fields:
                 other.append(key)
         if other:
             given["metadata"] = {_name(key, flat): flat[key] for key in other if flat[key] not in _EMPTY}
-        if shape.anonymous and "session" in given:
+        if schema.anonymous and "session" in given:
             given["anonymous"] = True
         memory = Memory(ref=ref, version=version, location=location, text=text, **given)
         return memory if memory.id == id else with_key(memory, memory.id), place
@@ -99,10 +97,10 @@ class Fields:
 
     def vector(self, record: Record) -> Any:
         """The record's stored embedding, packed, or None."""
-        flat, shape = self._flatten(record)
-        if not shape.vectors:
+        flat, schema = self._flatten(record)
+        if not schema.vectors:
             return None
-        stored = flat[shape.vectors[0]]
+        stored = flat[schema.vectors[0]]
         try:
             numbers = map(float, stored.strip("[] ").split(",")) if isinstance(stored, str) else stored
             return array("f", numbers)
@@ -114,13 +112,13 @@ class Fields:
 
     def recognises(self, columns: Iterable[str]) -> int:
         """How many of these names are understood, or 0 if none could hold the text."""
-        shape = self._shape(tuple(columns), remember=False)
-        return shape.recognised if shape.texts else 0
+        schema = self._schema(tuple(columns), remember=False)
+        return schema.recognised if schema.texts else 0
 
     def rewritten(self, record: Record, text: str, context: str | None = None) -> dict[FieldPath, str]:
         """The fields to set so that the record reads as this text and context."""
-        flat, shape = self._flatten(record)
-        first, *details = self._text_keys(flat, shape)
+        flat, schema = self._flatten(record)
+        first, *details = self._text_keys(flat, schema)
         values = {}
         for key in reversed(details):
             text, label, values[_path(key)] = text.rpartition(_label(key))
@@ -128,7 +126,7 @@ class Fields:
                 raise ChangedError(f"the new text does not say what belongs in '{_path(key)[-1]}'")
         values[_path(first)] = text
         if context is not None:
-            held = [key for key, meaning in shape.known if meaning == "context"]
+            held = [key for key, meaning in schema.known if meaning == "context"]
             if held:
                 values[_path(held[-1])] = context
             elif context:
@@ -137,10 +135,10 @@ class Fields:
 
     def sibling(self, record: Record, text: str, values: Mapping[str, Any]) -> dict[FieldPath, Any]:
         """The fields of a new record in this one's namespace. `values` is keyed like --map."""
-        flat, shape = self._flatten(record)
-        new = {_path(key): flat[key] for key in (*(key for key, _ in shape.scopes), *shape.owners)}
-        new[_path(self._text_keys(flat, shape)[0])] = text
-        for key, meaning in (*shape.known, *shape.times):
+        flat, schema = self._flatten(record)
+        new = {_path(key): flat[key] for key in (*(key for key, _ in schema.scopes), *schema.owners)}
+        new[_path(self._text_keys(flat, schema)[0])] = text
+        for key, meaning in (*schema.known, *schema.times):
             if value := values.get(meaning):
                 if isinstance(value, datetime):
                     is_epoch = isinstance(flat[key], int | float)
@@ -169,27 +167,25 @@ class Fields:
 
     def require_overrides(self, source: str) -> None:
         """After reading, refuse a --map that named a field which no record has."""
-        for key in sorted(self._unmatched if self._shapes else ()):
-            raise UsageError(f"--map {key}={self._mapped_fields[key]}: no record in {source} has that field.")
+        for key in sorted(self._unmatched if self._schemas else ()):
+            raise UsageError(f"--map {key}={self._map[key]}: no record in {source} has that field.")
 
-    def _flatten(self, record: Record) -> tuple[Mapping[Any, Any], _KeyMeanings]:
+    def _flatten(self, record: Record) -> tuple[Mapping[Any, Any], _Schema]:
         keys: tuple[Any, ...] = tuple(record)
         if (containers := self._container_keys.get(keys)) is None:
-            containers = self._container_keys[keys] = [
-                key for key in keys if name_key(key) in self._containers
-            ]
+            containers = self._container_keys[keys] = [k for k in keys if name_key(k) in self._containers]
         flat: Any = record
         if containers:
             flat = dict(record)
             for key in containers:
                 self._flatten_into(flat, key)
             keys = tuple(flat)
-        if (shape := self._shapes.get(keys)) is None:
-            if len(self._shapes) > _MAX_SHAPES:
-                self._shapes.clear()
+        if (schema := self._schemas.get(keys)) is None:
+            if len(self._schemas) > _MAX_SCHEMAS:
+                self._schemas.clear()
                 self._container_keys.clear()
-            shape = self._shapes[keys] = self._shape(keys)
-        return flat, shape
+            schema = self._schemas[keys] = self._schema(keys)
+        return flat, schema
 
     def _flatten_into(self, flat: dict[Any, Any], key: Any) -> None:
         if isinstance(flat[key], dict):
@@ -198,7 +194,7 @@ class Fields:
                 if isinstance(value, dict) and (self._overrides or name_key(inner) in self._containers):
                     self._flatten_into(flat, path)
 
-    def _shape(self, keys: tuple[Any, ...], *, remember: bool = True) -> _KeyMeanings:
+    def _schema(self, keys: tuple[Any, ...], *, remember: bool = True) -> _Schema:
         by_name: dict[str, list[Any]] = {}
         for key in sorted(keys, key=lambda key: len(_path(key))):
             for name in dict.fromkeys((_last_name(key), name_key("".join(_path(key))))):
@@ -211,7 +207,7 @@ class Fields:
         taken = {key for found in mapped.values() for key in found}
         found = {
             meaning: mapped[meaning] if meaning in mapped else [k for k in named(usual) if k not in taken]
-            for meaning, usual in names.FIELD_NAMES.items()
+            for meaning, usual in FIELD_NAMES.items()
         }
         if "text" in mapped:
             texts, details = found.pop("text"), mapped["text"][1:]
@@ -220,7 +216,7 @@ class Fields:
             texts = found.pop("text") + (named(names.TITLES) if details else [])
         scopes, owners, vectors = found.pop("namespace"), found.pop("owner"), found.pop("vector")
         if "namespace" in mapped:  # mapping one field does not merge what the usual ones keep apart
-            scopes = scopes + [key for key in named(names.FIELD_NAMES["namespace"]) if key not in taken]
+            scopes = scopes + [key for key in named(FIELD_NAMES["namespace"]) if key not in taken]
         anonymous = not owners and all(_last_name(key) in names.IMPERSONAL for key in scopes)
         if anonymous and "id" not in mapped:  # it may be the user's
             found["id"] = [key for key in found["id"] if _last_name(key) != "uid"]
@@ -238,15 +234,11 @@ class Fields:
                 self._find_possible_owner(key for key in rest if key not in texts)
         prefixed = [(key, self._prefix(key, alone=index == 0)) for index, key in enumerate(scopes)]
         recognised = len(used) + len(texts) + len(details)
-        return _KeyMeanings(
-            texts, details, prefixed, owners, vectors, times, known, rest, recognised, anonymous
-        )
+        return _Schema(texts, details, prefixed, owners, vectors, times, known, rest, recognised, anonymous)
 
     def _prefix(self, key: Any, *, alone: bool) -> str:
         name = _path(key)[-1]
-        bare = alone and (
-            "namespace" in self._overrides or name_key(name) in names.FIELD_NAMES["namespace"][:4]
-        )
+        bare = alone and ("namespace" in self._overrides or name_key(name) in FIELD_NAMES["namespace"][:4])
         return "" if bare else f"{name}="
 
     def _find_possible_owner(self, keys: Iterable[Any]) -> None:
@@ -255,23 +247,23 @@ class Fields:
                 self._possible_owner = self._possible_owner or ".".join(_path(key))
 
     @staticmethod
-    def _place(flat: Mapping[Any, Any], shape: _KeyMeanings) -> Place:
+    def _place(flat: Mapping[Any, Any], schema: _Schema) -> Place:
         namespace = owner = ""
-        for key, prefix in shape.scopes:
+        for key, prefix in schema.scopes:
             if (value := flat[key]) not in _EMPTY:
                 namespace += f"/{prefix}{'.'.join(map(str, value)) if isinstance(value, list) else value}"
-        for key in shape.owners:
+        for key in schema.owners:
             if (value := flat[key]) not in _EMPTY:
                 owner += f"/{value}"
         return namespace[1:] or DEFAULT_NAMESPACE, owner[1:]
 
     @staticmethod
-    def _text_keys(flat: Mapping[Any, Any], shape: _KeyMeanings) -> list[Any]:
-        for key in shape.texts:
+    def _text_keys(flat: Mapping[Any, Any], schema: _Schema) -> list[Any]:
+        for key in schema.texts:
             if _is_text(flat[key]):
-                if not shape.details:
+                if not schema.details:
                     return [key]
-                return [key, *(other for other in shape.details if other != key and _is_text(flat[other]))]
+                return [key, *(other for other in schema.details if other != key and _is_text(flat[other]))]
         return []
 
     def _time(self, value: object) -> datetime | None:
@@ -315,15 +307,10 @@ def _set_field(meaning: str, value: Any, given: dict[str, Any]) -> bool:
 
 
 def _known_key(key: str) -> str:
-    keys = {name_key(name): name for name in names.FIELD_NAMES} | {
-        "userid": "namespace",
-        "embedding": "vector",
-    }
+    keys = {name_key(name): name for name in FIELD_NAMES} | {"userid": "namespace", "embedding": "vector"}
     if name_key(key) in keys:
         return keys[name_key(key)]
-    raise UsageError(
-        f"{unknown('key', key, names.FIELD_NAMES, '--map')} The keys are: {', '.join(names.FIELD_NAMES)}."
-    )
+    raise UsageError(f"{unknown('key', key, FIELD_NAMES, '--map')} The keys are: {', '.join(FIELD_NAMES)}.")
 
 
 def _should_be_time(written: str) -> bool:

@@ -99,9 +99,8 @@ class ChromaFolder(Host):
         return self.sql.scrub()
 
     def _collection_rows(self) -> dict[str, Json]:
-        return {
-            row.path.removeprefix(_DEFAULT_DATABASE): row._asdict() for row in self.sql.rows(_COLLECTIONS)
-        }
+        rows = self.sql.rows(_COLLECTIONS)
+        return {row.path.removeprefix(_DEFAULT_DATABASE): row._asdict() for row in rows}
 
     def _process_using(self) -> str | None:
         try:

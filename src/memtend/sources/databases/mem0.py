@@ -145,19 +145,10 @@ class Mem0Source(CollectionSource):
         if _HISTORY not in self.parts:
             return
         old = old or self._payload(draft, id)
-        row = {
-            "id": str(uuid.uuid4()),
-            "memory_id": id,
-            "old_memory": old.get("data"),
-            "new_memory": text,
-            "event": event,
-            "created_at": old.get("created_at"),
-            "updated_at": datetime.now(UTC).isoformat(),
-            "is_deleted": int(text is None),
-            "actor_id": old.get("actor_id"),
-            "role": old.get("role"),
-        }
-        row = {key: v if v is None or key == "is_deleted" else str(v) for key, v in row.items()}
+        given = {"id": uuid.uuid4(), "memory_id": id, "old_memory": old.get("data"), "new_memory": text}
+        given |= {name: old.get(name) for name in ("created_at", "actor_id", "role")}
+        row: Json = {name: None if value is None else str(value) for name, value in given.items()}
+        row |= {"event": event, "updated_at": datetime.now(UTC).isoformat(), "is_deleted": int(text is None)}
         draft.create(unit(_HISTORY, str(row["id"])), {"fields": row, "vectors": {}})
 
     def _payload(self, draft: Draft, id: str) -> Json:

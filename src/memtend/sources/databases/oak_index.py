@@ -30,17 +30,12 @@ def with_index(
     snapshot: Snapshot, records: Mapping[str, StoredRecord], index: Collection, known: set[str]
 ) -> Snapshot:
     """Add the index's vectors, and what it should hold. `known` has every observation's id."""
-    ids = [
-        id
-        for id, fields in index.scan()
-        if id in records
-        or (
-            id not in known
-            and snapshot.namespace == DEFAULT_NAMESPACE
-            and fields.get("memory_type") not in _NOT_OBSERVATIONS
-        )
-    ]
-    indexed = index.get(ids)
+
+    def is_orphan(id: str, fields: Json) -> bool:
+        is_observation = fields.get("memory_type") not in _NOT_OBSERVATIONS
+        return is_observation and id not in known and snapshot.namespace == DEFAULT_NAMESPACE
+
+    indexed = index.get([id for id, fields in index.scan() if id in records or is_orphan(id, fields)])
     rows = {id: record.fields for id, record in records.items()}
     # A repair would journal such an entry's secret and leave it in Chroma's queue; a redaction will not.
     leaks = {

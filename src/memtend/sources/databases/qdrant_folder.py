@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection as Many
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memtend.model.chunking import chunks
@@ -96,10 +96,8 @@ class LocalPoints(Collection):
     def sample(self, count: int) -> list[StoredRecord]:
         found = []
         for (blob,) in self._storage.rows("SELECT point FROM points LIMIT :count", {"count": count}):
-            try:
+            with suppress(ValueError):  # `scan` reports it
                 found.append(points.unpickled(blob))
-            except ValueError:
-                continue  # `scan` reports it
         return found
 
     def unreadable(self) -> dict[str, str]:

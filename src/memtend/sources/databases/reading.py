@@ -87,9 +87,8 @@ class CollectionReader(Source):
             version=version_of(fields),
             location=self._location(id),
         )
-        return memory and with_key(
-            self._with_record_id(_with_64_bit_numbers(memory), id), self._key(id, fields)
-        ), place
+        memory = memory and self._with_record_id(_with_64_bit_numbers(memory), id)
+        return memory and with_key(memory, self._key(id, fields)), place
 
     def _key(self, id: str, fields: Json) -> str:
         """The name that the application gave the record."""

@@ -31,7 +31,7 @@ from memtend.sources.databases.collection import (
 from memtend.sources.databases.reading import CollectionReader, version_of
 from memtend.sources.draft import Draft
 from memtend.text.embedders import Embedder, load_embedder
-from memtend.text.secrets import Redactor, redactors_for
+from memtend.text.secrets import Redactor
 
 _BATCH, _EMBEDDING_BATCH = 1000, 100
 
@@ -79,11 +79,7 @@ class CollectionSource(CollectionReader):
         draft = Draft(self.images)
         altered = [target.ref for fix in fixes for target in fix.alters]
         draft.load([*altered, *self._related_units([id_in(ref) for ref in altered])])
-        refs = (target.ref for fix in fixes if fix.destroys for target in fix.alters)
-        current = {
-            ref: self._as_checked(ref, image["fields"]) for ref in refs if (image := draft.stored(ref))
-        }
-        self._redactors = redactors_for(fixes, current)
+        self._redactors = draft.redactors(fixes, lambda ref, image: self._as_checked(ref, image["fields"]))
         capture = draft.capture(
             fixes, lambda _, image: version_of(image["fields"]), lambda _, change: self._stage(draft, change)
         )
@@ -91,7 +87,7 @@ class CollectionSource(CollectionReader):
         made = [fix for fix in fixes if fix.destroys and fix.id not in skipped]
         redactors = (self._redactors[c] for fix in made for c in fix.changes if isinstance(c, Redact))
         if found := frozenset(secret for redactor in redactors for secret in redactor.secrets):
-            return self._with_side_redactions(capture, found, made)
+            return self._redact_copies(capture, found, made)
         return capture
 
     def _related_units(self, ids: Sequence[str]) -> Iterable[str]:
@@ -122,9 +118,8 @@ class CollectionSource(CollectionReader):
     def _rewrite(self, draft: Draft, id: str, change: Rewrite) -> None:
         stored = self._existing_image(draft, id)["fields"]
         decoded = self.memories.decoded(stored)
-        for path, value in self.fields.rewritten(
-            self._readable_fields(stored), change.text, change.context
-        ).items():
+        values = self.fields.rewritten(self._readable_fields(stored), change.text, change.context)
+        for path, value in values.items():
             decoded = _with_value(decoded, path, value)
         self._replace(draft, id, self.memories.encoded(decoded, stored))
 
@@ -193,9 +188,7 @@ class CollectionSource(CollectionReader):
         """A unit as the `secret` check saw it."""
         return self._read(id_in(ref), fields)[0] or self._as_markup(id_in(ref), fields)
 
-    def _with_side_redactions(
-        self, capture: Capture, secrets: frozenset[str], fixes: Sequence[Fix]
-    ) -> Capture:
+    def _redact_copies(self, capture: Capture, secrets: frozenset[str], fixes: Sequence[Fix]) -> Capture:
         """Add the edits that clear the secrets from the logs and indexes beside the memories."""
         redact = Redactor(secrets)
         ids = tuple(fix.id for fix in fixes)

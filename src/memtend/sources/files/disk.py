@@ -122,10 +122,8 @@ def remove_temporaries(paths: Collection[Path]) -> None:
     prefixes = {path.with_name(_temporary_prefix(path)) for path in paths}
     for folder in {path.parent for path in paths}:
         for temporary in folder.glob(f".*{_TEMPORARY_MARK}*"):
-            if (
-                temporary.with_name(temporary.name.rpartition(_TEMPORARY_MARK)[0] + _TEMPORARY_MARK)
-                in prefixes
-            ):
+            prefix = temporary.name.rpartition(_TEMPORARY_MARK)[0] + _TEMPORARY_MARK
+            if folder / prefix in prefixes:
                 temporary.unlink(missing_ok=True)
 
 

@@ -106,9 +106,7 @@ class Document(Outline, ABC):
         """These entries as their archive keeps them. Raises ChangedError if one cannot be archived."""
         known = {"file": self.file.name, "format": self.kind, "map": dict(self._map)}
         sequences = self.sequences.items()
-        places = {
-            start: (key, at) for key, sequence in sequences for at, (start, _) in enumerate(sequence.items)
-        }
+        places = {start: (key, at) for key, each in sequences for at, (start, _) in enumerate(each.items)}
         excerpts, is_crlf = [], newline_of(self.exact) == "\r\n"
         for entry in entries:
             self.require_removable(entry)
@@ -135,9 +133,8 @@ class Document(Outline, ABC):
             if excerpt.under not in sequences:
                 raise ChangedError(f"{self.file.location} no longer has '{'/'.join(excerpt.under)}'")
             by_sequence.setdefault(excerpt.under, []).append((excerpt.position, excerpt.exact))
-        return spliced(
-            self.exact, [self._filled(sequences[under], items) for under, items in by_sequence.items()]
-        )
+        splices = [self._filled(sequences[under], items) for under, items in by_sequence.items()]
+        return spliced(self.exact, splices)
 
     def _filled(self, sequence: ItemSequence, items: list[tuple[int, str]]) -> Splice:
         """Put texts in at their positions, but before the empty item that a final line end leaves."""
@@ -145,16 +142,11 @@ class Document(Outline, ABC):
         ending = bool(pieces and not pieces[-1][0])
         for position, text in sorted(items):
             pieces.insert(min(position, len(pieces) - ending), (text, ""))
-        return *sequence.span, "".join(
-            text + (gap or sequence.separator) for text, gap in pieces[:-1]
-        ) + pieces[-1][0]
+        joined = "".join(text + (gap or sequence.separator) for text, gap in pieces[:-1]) + pieces[-1][0]
+        return *sequence.span, joined
 
     def separator_after(self, entry: MemorySpan) -> str:
-        return next(
-            sequence.separator
-            for sequence in self.sequences.values()
-            if sequence.span[0] <= entry.start <= sequence.span[1]
-        )
+        return next(s.separator for s in self.sequences.values() if s.span[0] <= entry.start <= s.span[1])
 
     def require_removable(self, entry: MemorySpan) -> None:
         if entry.memory.role == "markup":

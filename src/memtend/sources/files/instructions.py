@@ -1,6 +1,7 @@
 """The instruction files that an agent loads beside its memory."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from memtend.model.errors import LimitError, SourceError
@@ -25,8 +26,6 @@ def read_instructions(folder: Path, patterns: Iterable[str]) -> list[Instruction
     found = []
     for path in paths:
         if path.is_relative_to(folder.resolve()):
-            try:
+            with suppress(SourceError, LimitError):  # the agent cannot load it either
                 found.append(Instructions(str(path), text_of(read_image(path, MARKDOWN_BYTES))))
-            except (SourceError, LimitError):
-                continue  # the agent cannot load it either
     return found

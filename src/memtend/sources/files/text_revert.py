@@ -34,9 +34,8 @@ def reverted(before: Outline, after: Outline, current: Outline) -> str:
         if merged != present:
             # Whoever wrote the file since may space it otherwise, or end its lines otherwise.
             gaps = {item.gap for item in present} - {""} or {item.gap for item in old} - {""}
-            texts = [
-                item.text + (item.gap if item.gap in gaps else sequence.separator) for item in merged[:-1]
-            ]
+            separator = sequence.separator
+            texts = [item.text + (item.gap if item.gap in gaps else separator) for item in merged[:-1]]
             splices.append((*sequence.span, "".join(texts + [item.text for item in merged[-1:]])))
     return spliced(current.exact, splices)
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,7 @@ def read_contents(connection: Connection, places: Sequence[NamespaceKey]) -> Ite
             matrix, entries = _vectors(here, embedded[place], model, widths.get(model))
             words = [IndexEntry(id, content) for id, content in indexed[place]]
             named = dict.fromkeys((row["owner"], row["session"]) for row in here)
+            index = partial(Index, expected=expected, repairs=_REPAIRS)
             yield {
                 "owner": place[0],
                 "namespace": place[1],
@@ -59,15 +61,8 @@ def read_contents(connection: Connection, places: Sequence[NamespaceKey]) -> Ite
                 "vectors": matrix,
                 "sessions": [known[key] for key in named if key in known] + unused_sessions.get(place, []),
                 "indexes": [
-                    Index(
-                        name=VECTORS,
-                        entries=entries,
-                        expected=expected,
-                        model=model,
-                        width=widths.get(model),
-                        repairs=_REPAIRS,
-                    ),
-                    Index(name=KEYWORDS, entries=words, expected=expected, repairs=_REPAIRS),
+                    index(name=VECTORS, entries=entries, model=model, width=widths.get(model)),
+                    index(name=KEYWORDS, entries=words),
                 ],
             }
 

@@ -75,7 +75,7 @@ class StoreSource(Source):
             return list_namespaces(connection, self._owner)
 
     def read(self, namespaces: Sequence[Namespace]) -> Iterator[Snapshot]:
-        places = [(each.owner, each.name) for each in namespaces if self._may_access(each.owner)]
+        places = [(each.owner, each.name) for each in namespaces if self._allows(each.owner)]
         with self.database.reading(self._reader) as connection:
             contents = list(read_contents(connection, places))
         return (
@@ -93,10 +93,8 @@ class StoreSource(Source):
                 self._thread.writer = outer
 
     def capture(self, fixes: Sequence[Fix]) -> Capture:
-        foreign = [
-            Skipped(fix.id, "it is another user's") for fix in fixes if not self._may_access(fix.owner)
-        ]
-        fixes = [fix for fix in fixes if self._may_access(fix.owner)]
+        foreign = [Skipped(fix.id, "it is another user's") for fix in fixes if not self._allows(fix.owner)]
+        fixes = [fix for fix in fixes if self._allows(fix.owner)]
         with self.lock() as writer:
             for owner in sorted({fix.owner for fix in fixes}):
                 writer.lock_owner(owner)
@@ -114,7 +112,7 @@ class StoreSource(Source):
         return {unit: found.get(unit) for unit in units}
 
     def apply(self, edits: Sequence[Edit]) -> None:
-        allowed = [edit for edit in edits if self._may_access(edit.owner)]
+        allowed = [edit for edit in edits if self._allows(edit.owner)]
         with self.lock() as writer:
             applying.apply(writer, allowed, self._models.default)
 
@@ -131,13 +129,13 @@ class StoreSource(Source):
         if self._closes:
             self.database.close()
 
-    def _may_access(self, owner: str) -> bool:
+    def _allows(self, owner: str) -> bool:
         return self._owner in (None, owner)
 
     def _images(self, units: Collection[str]) -> dict[str, Image]:
         with self.database.reading(self._reader) as connection:
             found = read_images(connection, units)
-        return {unit: image for unit, image in found.items() if self._may_access(owner_of(image))}
+        return {unit: image for unit, image in found.items() if self._allows(owner_of(image))}
 
 
 def open_sources(location: SourceLocation) -> list[StoreSource]:

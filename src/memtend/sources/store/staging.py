@@ -24,7 +24,7 @@ from memtend.store.rows import (
 )
 from memtend.store.upkeep.deleted_texts import deleted_among
 from memtend.store.writer import Writer
-from memtend.text.secrets import Redactor, redactors_for
+from memtend.text.secrets import Redactor
 
 _USER_TEXT_FIELDS = ("text", "type", "context", "tags", "metadata", "reason")
 
@@ -49,11 +49,7 @@ class StoreStaging(Writer):
         for row in read_by(self.connection, "content", {content for _, _, content in new_texts}):
             self._ids_by_text[duplicate_key(row)].append(row["id"])
         self._deleted = deleted_among(self.connection, new_texts)
-        refs = [target.ref for fix in fixes if fix.destroys for target in fix.alters]
-        self._draft.load(refs)
-        self._redactors = redactors_for(
-            fixes, {ref: self._as_checked(ref) for ref in refs if self._draft[ref]}
-        )
+        self._redactors = self._draft.redactors(fixes, self._as_checked)
         return self._draft.capture(fixes, _version, self._stage)
 
     def update(self, row: Row, **changes: Any) -> Row:
@@ -120,10 +116,8 @@ class StoreStaging(Writer):
         for row in originals:
             self._supersede(row, added, "merged")
 
-    def _as_checked(self, unit: str) -> object:
-        return (
-            sessions.as_memory(self._draft[unit]) if sessions.is_session(unit) else record_of(self._row(unit))
-        )
+    def _as_checked(self, unit: str, image: Image) -> object:
+        return sessions.as_memory(image) if sessions.is_session(unit) else record_of(self._row(unit))
 
     def _redact(self, unit: str, redact: Redactor) -> None:
         self._draft.secrets.update(redact.secrets)

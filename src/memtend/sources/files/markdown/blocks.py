@@ -29,7 +29,7 @@ class Block(NamedTuple):
     title: str = ""
 
 
-def without_outer_fence(lines: list[str]) -> list[str]:
+def unfenced(lines: list[str]) -> list[str]:
     """The lines, with a `markdown` fence around the whole file blanked out."""
     filled = [index for index, line in enumerate(lines) if line.strip()]
     if not filled or not (wrapper := _WRAPPER.fullmatch(lines[filled[0]])):

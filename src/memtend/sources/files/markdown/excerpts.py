@@ -15,7 +15,7 @@ from memtend.sources.files.item_sequences import LINE_END, Splice, start_of
 from memtend.sources.files.markdown.blocks import Block, cut_out
 from memtend.sources.files.markdown.notes import Notes
 
-_BLANK_LINE_SPACING = (2, 2)  # a blank line on each side
+_PADDED = (2, 2)  # a blank line on each side
 _BELOW_HEADINGS = 7  # as a level
 _BLANK_LINES = re.compile(r"(?:[ \t]*(?:\r\n|\n|\r))*")
 
@@ -172,10 +172,10 @@ class ArchivableNotes(Notes):
         text = "\n\n".join([*missing, excerpt.text])
         if not missing:
             yield min(start + excerpt.position, stop), text, excerpt.spacing
-            yield min(start + excerpt.position, stop), text, _BLANK_LINE_SPACING
+            yield min(start + excerpt.position, stop), text, _PADDED
         first_subheading = self._next_heading(start, stop, _BELOW_HEADINGS)
         for index in dict.fromkeys([stop, first_subheading, start, len(self.blocks)]):
-            yield index, text, _BLANK_LINE_SPACING
+            yield index, text, _PADDED
 
     def _next_heading(self, start: int, stop: int, level: int) -> int:
         return next((at for at in range(start, stop) if _level_of(self.blocks[at]) <= min(level, 6)), stop)
@@ -187,10 +187,8 @@ class ArchivableNotes(Notes):
         filled = (at for at in reversed(range(top)) if self.lines[at].strip())
         above = self.blocks[index - 1].last if index else next(filled, None)
         start = start_of(self.text) if above is None else self._line_spans.items[above][1]
-        before = (
-            max(spacing[0], 1) if above is not None else 0 if spacing == _BLANK_LINE_SPACING else spacing[0]
-        )
-        after = 1 if spacing == _BLANK_LINE_SPACING and not self.text[start:].strip() else spacing[1]
+        before = max(spacing[0], 1) if above is not None else 0 if spacing == _PADDED else spacing[0]
+        after = 1 if spacing == _PADDED and not self.text[start:].strip() else spacing[1]
         text = self.exact[:start] + newline * before + text + self._tail(start, after)
         return ArchivableNotes(self.file, text, self.file_kind), (above or 0) + before
 

@@ -43,12 +43,8 @@ def symlinked_files(files: Iterable[Path], *above: Path | None) -> list[str]:
 
 def is_separate_store(folder: Path) -> bool:
     """Whether a folder inside another is a store or a project of its own."""
-    return (
-        (folder / INDEX).is_file()
-        or is_workspace(folder)
-        or is_project(folder)
-        or folder.name == "memory-bank"
-    )
+    is_store = folder.name == "memory-bank" or (folder / INDEX).is_file()
+    return is_store or is_workspace(folder) or is_project(folder)
 
 
 def is_saved_report(path: Path) -> bool:

@@ -20,20 +20,16 @@ class HermesFile(Document):
         position, counted, line = start_of(text), 0, 1
         for stop, resume in [*(sign.span() for sign in SEPARATOR.finditer(text)), (len(text), 0)]:
             raw = text[position:stop]
-            if stripped := raw.strip():
+            if note := raw.strip():
                 start = position + len(raw) - len(raw.lstrip())
-                end = start + len(stripped)
+                end = start + len(note)
                 line, counted = line + text.count("\n", counted, start), start
                 items.append((start, end))
                 if self._is_invalid_utf8(start, end):
                     self._markup(start, end, line, fault=NOT_UTF8)
                 else:
-                    known = {
-                        "id": f"{file.name}:{line}",
-                        "section": file.name,
-                        **self._address(line, stripped),
-                    }
-                    memory = Memory(text=LINE_END.sub("\n", stripped), used_at=written, **known)
+                    known = {"id": f"{file.name}:{line}", "section": file.name, **self._address(line, note)}
+                    memory = Memory(text=LINE_END.sub("\n", note), used_at=written, **known)
                     self.entries.append(MemorySpan(memory, start, end))
             position = resume
         self.sequences[()] = ItemSequence(items, start_of(text), f"{self._newline}§{self._newline}")

@@ -68,9 +68,8 @@ class LinkGraph:
             elif probes.exists(page.file.path.parent / link.target) or not self._is_inner(page, link):
                 continue
             counted, line = link.span[0], line + page.text.count("\n", counted, link.span[0])
-            alike = (
-                () if link.is_wiki else self._by_file_name.get(name_key(PurePosixPath(link.target).name), ())
-            )
+            file_name = name_key(PurePosixPath(link.target).name)
+            alike = () if link.is_wiki else self._by_file_name.get(file_name, ())
             yield layout.DanglingLink(
                 file=str(page.file.path),
                 line=entry.memory.line or line,

@@ -18,41 +18,22 @@ from memtend.sources.field_names import FIELD_NAMES, TIMES, name_key
 from memtend.sources.files.disk import File
 from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, MemorySpan
 from memtend.sources.files.item_sequences import LINE_END, Splice, lines_of
-from memtend.sources.files.markdown.blocks import (
-    Block,
-    affects_next_block,
-    blocks_of,
-    cut_out,
-    without_outer_fence,
-)
+from memtend.sources.files.markdown import note_context
+from memtend.sources.files.markdown.blocks import Block, affects_next_block, blocks_of, cut_out, unfenced
 from memtend.sources.files.markdown.file_kind import MarkdownFileKind
 from memtend.sources.files.markdown.frontmatter import read_frontmatter, scalar
 from memtend.sources.files.markdown.links import Link, bare_name_at, links_in
-from memtend.sources.files.markdown.note_context import (
-    LEAD_IN,
-    context_hashes,
-    is_fragment,
-    label_in,
-    repeat_groups,
-)
+from memtend.sources.files.markdown.note_context import LEAD_IN, is_fragment, label_in
 from memtend.sources.files.markdown.note_dates import annotated, file_times, leading_date, stamps_in
 from memtend.text.dates import date_in, parse_time
 
 _MARKER = re.compile(r" *(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)", re.MULTILINE)
 _COMMENTS_AT_END = re.compile(r"(?:[ \t]*<!--(?:(?!<!--|-->).)*+-->)++\Z")
 _STRUCK = re.compile(r"~~(?:(?!~~).)+~~\.?", re.DOTALL)
-_IGNORED_FIELDS = frozenset(
-    {
-        "name",
-        "description",
-        "type",
-        "tags",
-        "nodetype",
-        "originsessionid",
-        *FIELD_NAMES["id"],
-        *FIELD_NAMES["session"],
-    }
-).union(*(FIELD_NAMES[time] for time in TIMES))
+# Frontmatter that is not kept as a file's metadata.
+_KNOWN_KEYS = frozenset({"name", "description", "type", "tags", "nodetype", "originsessionid"}).union(
+    *(FIELD_NAMES[meaning] for meaning in ("id", "session", *TIMES))
+)
 
 
 def _skeleton(markup: str) -> list[str]:
@@ -66,10 +47,9 @@ class Notes(Document):
         self.file_kind = file_kind
         self.sequences[()] = self._line_spans = lines_of(self.text)
         self.lines = [self.text[start:end] for start, end in self._line_spans.items]
-        inner = without_outer_fence(self.lines)
-        self.frontmatter = read_frontmatter(
-            inner, next((i for i, line in enumerate(inner) if line.strip()), 0)
-        )
+        inner = unfenced(self.lines)
+        first_filled = next((index for index, line in enumerate(inner) if line.strip()), 0)
+        self.frontmatter = read_frontmatter(inner, first_filled)
         self.blocks = blocks_of(inner, self.frontmatter.end, file.location)
         self.extent: dict[str, Block] = {}  # by ref
         self._dates: dict[tuple[str, ...], datetime | None] = {}
@@ -124,8 +104,8 @@ class Notes(Document):
         headings: list[Block] = []
         section_label = lead_in = ""  # a label that acts as a heading, and one for the next block or list
         part = 0
-        contexts = context_hashes(self.blocks, self.lines)
-        groups = repeat_groups(self.blocks, self.lines)
+        contexts = note_context.context_hashes(self.blocks, self.lines)
+        groups = note_context.repeat_groups(self.blocks, self.lines)
         for index, block in enumerate(self.blocks):
             following = self.blocks[index + 1] if index + 1 < len(self.blocks) else None
             path = tuple(filter(None, (*(heading.title for heading in headings), section_label, lead_in)))
@@ -162,9 +142,8 @@ class Notes(Document):
         start, end = self._span(block)
         if self._is_invalid_utf8(start, end) or len(text) > MEMORY_CHARACTERS:
             fault = TOO_LONG if len(text) > MEMORY_CHARACTERS else NOT_UTF8
-            self.unreadable.append(
-                (DEFAULT_PLACE, Unchecked(f"{self.file.location}:{block.first + 1}", fault))
-            )
+            location = f"{self.file.location}:{block.first + 1}"
+            self.unreadable.append((DEFAULT_PLACE, Unchecked(location, fault)))
             return
         is_label = block.kind == "item" and LEAD_IN.search(text) and label_in(text)
         if is_label or not any(map(str.isalnum, text)):
@@ -179,10 +158,8 @@ class Notes(Document):
             section = f"{section}.{block.first}"  # a step may be meant twice
         known["fragment"] = is_fragment(text, heading, numbered=numbered)
         if self.file_kind.role == "note" and (links := self._links((text_start, text_end))):
-            starts_with_link = links[0].span[0] - text_start <= len("**")
-            if self.file_kind.is_index or (
-                block.kind == "item" and starts_with_link and not links[0].is_wiki
-            ):
+            starts_with_link = links[0].span[0] - text_start <= len("**") and not links[0].is_wiki
+            if self.file_kind.is_index or (block.kind == "item" and starts_with_link):
                 known["role"] = "summary"
                 if len({link.target for link in links}) == 1 and not links[0].is_wiki:
                     known["about"] = os.path.normpath(self.file.path.parent / links[0].target)
@@ -239,9 +216,7 @@ class Notes(Document):
                 role="file",
                 section=str(PurePosixPath(self.file.name).parent),
                 depends_on=self.frontmatter.text("name"),
-                metadata={
-                    k: v for k, v in self.frontmatter.fields.items() if name_key(k) not in _IGNORED_FIELDS
-                },
+                metadata={k: v for k, v in self.frontmatter.fields.items() if name_key(k) not in _KNOWN_KEYS},
                 **address,
                 **self._common,
             )
@@ -292,9 +267,8 @@ class Notes(Document):
         first, *rest = LINE_END.split(text.strip())
         for index, line in enumerate(rest):
             inside = not line or line in had or line.startswith(indent)
-            first += (ends[index] if index < len(ends) else self._line_spans.separator) + (
-                line if inside else indent + line
-            )
+            line_end = ends[index] if index < len(ends) else self._line_spans.separator
+            first += line_end + (line if inside else indent + line)
         return first
 
     def cuts(self, entries: Collection[MemorySpan]) -> Iterable[Splice]:

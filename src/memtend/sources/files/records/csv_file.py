@@ -111,11 +111,8 @@ class CsvFile(RecordDocument):
     def _in_current_columns(self, row: Excerpt) -> Excerpt:
         """A row from a time when the table had other columns."""
         old = CsvFile(self.file, "".join(row.under), ReadOptions(SourceOptions(map=self._map)))
-        cells = (
-            {k: v for k, v in old._as_record(old._cells(row.exact)).items() if v}
-            if old.sequences
-            else {"": ""}
-        )
+        record = old._as_record(old._cells(row.exact)) if old.sequences else None
+        cells = {"": ""} if record is None else {name: cell for name, cell in record.items() if cell}
         if gone := cells.keys() - self._columns:
             raise ChangedError(f"{self.file.location} no longer has the column '{min(gone)}'")
         text = self._with_values("", {(name,): cell for name, cell in cells.items()})

@@ -61,9 +61,8 @@ class JsonFile(JsonLines):
             within = _inside(within, namespace)
         for index, member in enumerate(spans.members(self.text, start)):
             if member.key is not None:
-                name = (
-                    "" if name_key(member.key) in WRAPPERS else member.key.encode(errors="replace").decode()
-                )
+                is_wrapper = name_key(member.key) in WRAPPERS
+                name = "" if is_wrapper else member.key.encode(errors="replace").decode()
                 self._walk(member.value, member.value_start, (*key, member.key), _inside(within, name))
             elif isinstance(member.value, dict):  # a user, say, with a list of memories
                 namespace = self.fields.place(member.value)[0]
@@ -101,11 +100,8 @@ class JsonFile(JsonLines):
 
     def _add_remaining_markup(self) -> None:
         """Strings outside the records can hold secrets too."""
-        position = 0
-        for start, end in [
-            *sorted(sequence.span for sequence in self.sequences.values()),
-            (len(self.text),) * 2,
-        ]:
+        position, covered = 0, sorted(sequence.span for sequence in self.sequences.values())
+        for start, end in [*covered, (len(self.text),) * 2]:
             if _STRING_VALUE.search(self.text, position, start):
                 self._markup(position, start, self._line_at(position))
             position = end

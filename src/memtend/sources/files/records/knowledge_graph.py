@@ -44,10 +44,8 @@ class GraphLines(JsonFile):
         array = spans.member(self.text, self.text.index("{", start), "observations")
         assert array is not None
         observations = list(spans.members(self.text, array.value_start))
-        sequence = spans.sequence_of(
-            self.text, array.value_start, [(item.start, item.end) for item in observations]
-        )
-        self.sequences[name, self._entities[name]] = sequence
+        items = [(item.start, item.end) for item in observations]
+        self.sequences[name, self._entities[name]] = spans.sequence_of(self.text, array.value_start, items)
 
         self._markup(start, array.value_start, line, text=self.text[start : array.value_start] + "[]}")
         if self._entities[name] == 2:

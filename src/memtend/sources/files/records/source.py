@@ -145,11 +145,9 @@ class RecordSource(FileSource):
         self._seen = seen
 
     def _split_by_namespace(self, document: RecordDocument) -> None:
-        parts: dict[Place, _NamespacePart] = {}
+        parts: defaultdict[Place, _NamespacePart] = defaultdict(lambda: _NamespacePart(document))
         for entry in document.entries:
-            (
-                parts.get(entry.place) or parts.setdefault(entry.place, _NamespacePart(document))
-            ).entries.append(entry)
+            parts[entry.place].entries.append(entry)
         for place, unchecked in document.unreadable:
             parts[place].unreadable.append(unchecked)
         for place, fault in document.faults:
