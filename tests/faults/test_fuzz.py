@@ -113,7 +113,8 @@ def build(kind, folder):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_damaged_store_never_crashes_its_reader(kind, tmp_path, monkeypatch):
-    monkeypatch.setattr("memtend.text.secrets.kingfisher._run", lambda _: b"")  # a process a round is slow
+    # A process for each round would be slow.
+    monkeypatch.setattr("memtend.text.secrets.kingfisher.scan", lambda texts: [[] for _ in texts])
     built = build(kind, tmp_path)
     whole = {path: data for path, data in sorted(files_of(tmp_path).items()) if data}
     databases = [path for path, data in whole.items() if data.startswith(b"SQLite")]

@@ -7,30 +7,18 @@ the store, for its review queue and its tasks.
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from memtend.history.journals import Journals, distinct
 from memtend.model.errors import MemtendError
-from memtend.model.finding import Finding
+from memtend.model.finding import UNDONE, Finding, FindingKey
 from memtend.model.source import Address
 from memtend.text.log import log
 
 if TYPE_CHECKING:
     from memtend.history.journal import Journal
 
-# Starts the key of an undone finding, so that dismissing it, and taking that back, leaves it undone.
-UNDONE = "undone:"
-
 _OwnJournals = Mapping[str, "Journal | None"]  # by source
-
-
-class FindingKey(NamedTuple):
-    """As much of a finding as dismissing it takes."""
-
-    id: str
-    source: str
-    owner: str
-    other_id: str = ""
 
 
 def is_dismissed(finding: Finding, dismissed: Set[str]) -> bool:

@@ -11,9 +11,9 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Row, Select, bindparam, delete, func, insert, or_, select, update
 
-from memtend.history.dismissals import UNDONE, FindingKey
 from memtend.model.chunking import chunks
 from memtend.model.digest import digest
+from memtend.model.finding import UNDONE, FindingKey
 from memtend.model.run import EditDetail, MadeFix, Run, new_run_id
 from memtend.model.source import Address, Edit, Image
 from memtend.store.database import Database

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from memtend.history.dismissals import FindingKey
 from memtend.model.digest import digest
-from memtend.model.finding import Finding
+from memtend.model.finding import Finding, FindingKey
 from memtend.model.source import Address
 from memtend.text.cache import Cache
 

@@ -1,6 +1,6 @@
 """What a check reports."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -11,6 +11,8 @@ from memtend.model.memory import Memory
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
 VERSION_LENGTH = 12
+# Starts the journal's key of an undone finding, so that dismissing and restoring it leaves it undone.
+UNDONE = "undone:"
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -52,6 +54,15 @@ class QueuedFinding(Finding, frozen=True, kw_only=True):
     version: str  # stored, so that it is the same for a reader who is not given the text
     revised: bool = False  # it has had another version, so its id alone does not say what was shown
     can_archive: bool = False  # its source can
+
+
+class FindingKey(NamedTuple):
+    """As much of a finding as dismissing it takes."""
+
+    id: str
+    source: str
+    owner: str
+    other_id: str = ""
 
 
 class Unchecked(Struct, frozen=True):

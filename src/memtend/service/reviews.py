@@ -13,10 +13,9 @@ from memtend.engine.apply import apply
 from memtend.engine.plan import match_id, plan_of
 from memtend.engine.recover import recover_all
 from memtend.history import dismissals, review_queue, scans
-from memtend.history.dismissals import FindingKey
 from memtend.history.journal import Journal
 from memtend.model.errors import ChangedError, NotFoundError, UsageError
-from memtend.model.finding import Finding, QueuedFinding
+from memtend.model.finding import Finding, FindingKey, QueuedFinding
 from memtend.model.fix import Add, Archive, Change, RepairIndex, Retire, Rewrite
 from memtend.model.memory import Memory
 from memtend.model.progress import Progress, silent
