@@ -1,15 +1,18 @@
-"""Install the programs that the tests run: PostgreSQL, PgBouncer, the MCP reference server and a browser."""
+"""Install what the tests run: PostgreSQL, PgBouncer, the MCP reference server, coding agents, a browser."""
 
 import asyncio
+import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 TOOLS = Path(__file__).parents[1] / ".tools"
 MCP_SERVER = "@modelcontextprotocol/server-memory@2026.8.31"
+AGENTS = ("@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.4", "@google/gemini-cli@0.72.0")
 
 
 def from_conda_forge(prefix: Path, *packages: str) -> None:
@@ -52,14 +55,16 @@ def pgbouncer() -> None:
         print("Install pgbouncer with your system's package manager. Some tests fail without it.", flush=True)
 
 
-def mcp_server() -> None:
-    if not shutil.which("npm"):
-        from_conda_forge(TOOLS / "node", "nodejs")
-    if not (TOOLS / "node_modules" / "@modelcontextprotocol" / "server-memory").exists():
+def from_npm(prefix: Path, *packages: str) -> None:
+    def is_installed(package: str) -> bool:
+        name, _, version = package.rpartition("@")
+        manifest = prefix / "node_modules" / name / "package.json"
+        return manifest.exists() and json.loads(manifest.read_text())["version"] == version
+
+    if not all(map(is_installed, packages)):
         quiet = ("--no-audit", "--no-fund", "--no-package-lock", "--ignore-scripts")
-        subprocess.run(
-            [shutil.which("npm") or "npm", "install", "--prefix", TOOLS, *quiet, MCP_SERVER], check=True
-        )
+        npm = shutil.which("npm") or "npm"
+        subprocess.run([npm, "install", "--prefix", prefix, *quiet, *packages], check=True)
 
 
 def browser() -> None:
@@ -69,7 +74,12 @@ def browser() -> None:
 
 if __name__ == "__main__":
     TOOLS.mkdir(exist_ok=True)
-    postgres()
-    pgbouncer()
-    mcp_server()
-    browser()
+    if not shutil.which("npm"):
+        from_conda_forge(TOOLS / "node", "nodejs")
+    with ThreadPoolExecutor() as pool:
+        agents = pool.submit(from_npm, TOOLS / "agents", *AGENTS)  # 800 MB, fetched beside the rest
+        postgres()
+        pgbouncer()
+        from_npm(TOOLS, MCP_SERVER)
+        browser()
+        agents.result()
