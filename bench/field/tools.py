@@ -25,7 +25,7 @@ _CTXLINT_SORTS = {
     **dict.fromkeys(("paths", "commands", "contradictions"), "falsehood"),
     "redundancy": "redundancy",
 }
-_PAIRS = ("conflict", "duplicate", "overlap")
+_PAIRS = ("conflict", "duplicate", "overlap", "outdated")
 
 
 class Checked(NamedTuple):

@@ -1,5 +1,7 @@
 import pytest
 
+import memtend
+
 from tests.checks.scene import Project, check, note, on
 
 TOPIC = "/memory/project_auth_rework.md"
@@ -149,7 +151,6 @@ def test_headings_tell_tasks_apart_and_give_their_state():
     ("heading", "task", "done"),
     [
         ("Open loops", "Renew the passport", "Renewed the passport."),
-        ("Open loops", "Book the dentist", note("Sam booked the dentist.", role="log")),
         ("Current work focus", "Implementing the CSV export", "✅ CSV export"),
         ("Known issues", "Avatar upload fails on Safari", "Fixed avatar upload on Safari."),
     ],
@@ -212,3 +213,76 @@ def test_each_host_words_a_merge_in_its_own_way(tmp_path, pending, message):
     project = Project(tmp_path / "shop")
     project.commit("2026-03-01", {"a.py": ""}, message)
     assert check("outdated", pending, repository=project.repository)
+
+
+@pytest.mark.parametrize(
+    ("pending", "other"),
+    [
+        ("Need to renew the domain.", "Renewed the domain last year."),
+        ("Need to pay the rent for January.", "Paid the rent for December."),
+        ("TODO: migrate the billing database.", "Migrated the billing database on staging."),
+        ("Need to phone the plumber.", "Phoned the plumber but nobody answered."),
+        ("Need to rotate the signing keys.", "Rotated half of the signing keys."),
+        ("Need to submit the expense claim.", "Kim submitted her expense claim."),
+        ("Need to send the lease.", "Sent the wrong lease."),
+        ("PAY-17 is in progress.", "Discussed PAY-17."),
+        ("Login and signup are next.", "Billing and search are done."),
+        ("Update `docs/TODO.md` first.", "Updated `docs/TODO.md`."),
+        ("[ ] Enhanced search ranking", "Enhanced search ranking"),
+    ],
+)
+def test_work_that_is_partial_failed_or_another_closes_nothing(pending, other):
+    assert check("outdated", pending, other) == []
+
+
+@pytest.mark.parametrize("part", ["iter 2", "PR2", "Phase 2", "#2"])
+def test_a_numbered_part_belongs_to_its_own_plan(part):
+    pending = note(f"Next: {part} (steering).", file="/memory/driving.md")
+    assert check("outdated", pending, note(f"{part} DONE", file="/memory/animation.md")) == []
+    assert check("outdated", pending, note(f"{part} DONE", file="/memory/driving.md"))
+
+
+def test_an_index_line_lags_behind_a_plan_that_is_all_done():
+    assert check("outdated", *topic("plan 7 (researched, NOT built)", "Plan 7: **ALL 3 PHASES DONE**."))
+
+
+def in_project(tmp_path, memory, before, after, message="Work"):
+    project = Project(tmp_path / "shop")
+    project.commit("2026-03-01", {"src/app.py": "import os\n"} | before)
+    project.commit("2026-03-02", {"memory/notes.md": memory})
+    project.commit("2026-03-03", after, message)
+    return memtend.check(project.root / "memory", repo=project.root, only="outdated").findings
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "TODO: write `retry_upload()` for the flaky bucket",
+        "Next: src/upload.py",
+        "Add `retry_upload` to the client.",
+        "There is no `retry_upload` yet.",
+        "## Remaining\n\n- A retry_upload helper",
+    ],
+)
+def test_pending_work_names_what_the_code_has_gained(tmp_path, line):
+    upload = {"src/upload.py": "def retry_upload(): ...\n"}
+    (finding,) = in_project(tmp_path, f"{line}\n", {}, upload)
+    assert ("src/upload.py" in finding.message, finding.fix) == (True, None)
+    (tmp_path / "again").mkdir()
+    assert in_project(tmp_path / "again", f"{line}\n", upload, {"src/upload.py": "retry_upload = 1\n"}) == []
+
+
+def test_a_name_in_a_comment_or_among_missing_ones_proves_nothing(tmp_path):
+    memory = "- TODO: write `retry_upload`\n- TODO: `load_rates`, `save_rates` and `drop_rates`\n"
+    assert in_project(tmp_path, memory, {}, {"src/app.py": "# retry_upload\nload_rates = 1\n"}) == []
+
+
+def test_a_list_of_which_most_is_done_is_one_finding(tmp_path):
+    tasks = ["Build the invoice export", "Build a wishlist", "Build coupons", "Build gift cards"]
+    memory = "## Tasks\n\n" + "".join(f"- [ ] {task}\n" for task in tasks)
+    files = {f"src/{name}.py": "x = 1\n" for name in ("wishlist", "coupon")}
+    (finding,) = in_project(tmp_path, memory, {}, files, "feat: invoice export")
+    assert [memory.line for memory in finding.memories] == [3, 4, 5]
+    assert [change.text for change in finding.fix.changes] == ["[x] Build the invoice export"]
+    (tmp_path / "again").mkdir()
+    assert in_project(tmp_path / "again", memory, {}, files) == []

@@ -1,154 +1,33 @@
-"""What a memory claims about a piece of work: that it is pending, or that it is done."""
+"""What a memory claims about pieces of work: that one is pending, or that one is done."""
 
 import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from memtend.checks.outdated.subjects import DEED, Subject, subject_of
+from memtend.checks.outdated.status import WorkState, is_supposed, status_of, status_under
+from memtend.checks.outdated.subjects import Subject, subject_of
 from memtend.checks.shared.corpus import asserted
 from memtend.model.memory import Memory
 from memtend.text import sentences
-from memtend.text.prefilter import cues
 
-# A pending claim holds one of these in its text, unless its heading makes it one. Likewise a done claim.
-PENDING_CUES = cues(
-    "[ ],still ,pending,progress,wip,todo,to do,awaiting,waiting, yet,unmerged,review, open,"
-    "open pr,next,remain,need,working on,blocked,not started,not merged,underway,planned,"
-    "deferred,outstanding,awaits,unresolved,to-do,follow-up,follow up,action item,plan to,plans to,"
-    "planning to,going to,intend,remember to,want to,wants to,we will,i will,must still,ongoing,open task,"
-    "open item, being built,being writ,being impl,being work,user will,under dev,"
-    "implementing,half done,half-done,not fixed,in flight,draft pr,uncommitted,unpushed,on hold,paused,"
-    "unfinished,incomplete,not begun,ly done,ly implemented,active work,"
-    "investigating,not deployed,not implemented,not built,not released,not pushed,not committed,"
-    " tasks done, steps done,待,未完成,进行中,進行中"
-)
-DONE_CUES = cues(
-    "[x],done,complete,finished,merged,landed,shipped,closed,resolved,fixed,implemented,"
-    "released,deployed,committed,pushed, live,ruled,decided,✅,✓,✔,完成"
-)
-DEED_CUES = cues(
-    " added, created, built, written, removed, deleted, migrated, upgraded, updated, renamed, replaced,"
-    " refactored, rotated, renewed, enabled, set up"
-)
-
-_ANY_CUE = re.compile("|".join(map(re.escape, PENDING_CUES + DONE_CUES)))
-_INTENT = (
-    r"(?:^(?:(?:we|i|(?:the )?user) )?(?:(?:needs?|remember) to|must still)|^(?:we|i|(?:the )?user) will"
-    r"|\bneeds? to be"
-    r"|\b(?:plans?|planning|going|intends?|wants?) to)(?= (?!be\b)[a-z])"
-)
-# "Need to update the lock file after each install" is a rule, and never done.
-_STANDING = re.compile(
-    r"\b(?:after|first|manually|by hand|in order|so that|to \w+ (?:the|a|it))\b", re.IGNORECASE
-)
-_PENDING = re.compile(
-    r"(?:(?<![a-z])|(?=n't|[^\x00-\x7f]))"  # saves trying each wording at each letter
-    r"(?:\bstill (?:open|pending|to ?do|outstanding|unmerged|unresolved|in progress|blocked"
-    r"|(?:needs?|has|have) to(?: be)?|waiting (?:on|for))\b"
-    r"|\b(?:in[ -]progress|underway|unmerged|(?-i:WIP|TODO)|awaiting|(?:under|in|ready for"
-    r"|needs(?: an?)?) review"
-    r"|ready to merge|blocked (?:on|by))\b"
-    r"|\bpending(?=\W*$| (?:review|merge|approval|ci|on|in|as of|since|for|until|deploy\w*|user)\b)"
-    r"|(?:^|(?<=\bis )|(?<=\bare ))pending(?= [\w#])"
-    r"|(?:\bnot|n't)(?: been)? (?:yet(?: been)?(?= \w+(?:ed|ne|lt|en)\b)|(?:started|merged)(?: yet)?\b"
-    r"|(?=\w+(?:ed|ne|lt|en) yet\b))"
-    r"|\b(?:is|are|remains?) open(?=\W*$| for review| as of| since)|(?<=\d )open\b(?! on purpose)"
-    r"|^open(?= pr\b|$)"
-    r"|^(?:the )?(?:next(?: steps?| up| tasks?| actions?)?|up next|to[ -]?do|remaining(?: work)?)"
-    r"(?:$| (?:is|are)(?: to)?\b|(?= (?:phase|pr|m\d|#)))"
-    r"|(?<!the )(?<!what )\b(?:next|remains|remaining|planned|deferred|outstanding)\W*$"
-    r"|\b(?:is|am|are|currently) working on\b|\bwaiting (?:on|for)(?= (?:pr |#|review|merge|ci$))"
-    r"|\b(?:is|are) (?:ongoing|under development|being (?:built|written|implemented|worked on)|half[ -]done"
-    r"|not fixed)$|^currently (?=implementing\b)"
-    r"|\b(?:in flight|on hold|paused|uncommitted|unpushed|left to do|draft pr|ongoing|unfinished|incomplete"
-    r"|not begun|still missing|(?:partially|partly) (?:done|implemented)|(?<=is )planned for \S+)$"
-    r"|(?<!\bis )(?<!\bare )\bnot(?= (?:deployed|implemented|built|released|pushed|committed)$)"
-    r"|\bneeds(?= (?:deploy|release|merge|merging)\w*$)"
-    r"|^(?:ongoing|unresolved|unfinished|active work on|investigating)(?= \w)"
-    r"|\b(?P<some>\d+) of (?!(?P=some)\b)\d+ (?:tasks|steps) done$"
-    r"|^(?:still )?working on\b|\bawaits\b|\byet to(?: be)?\b"
-    r"|\bneeds (?=(?:fixing|updating|writing|migrating|renaming|removing|upgrading|a fix)\b)"
-    r"|^(?:unresolved|follow[ -]up|action item|open (?:task|item))$|(?<=\bis )unresolved$"
-    r"|\b(?:have|has)(?:n't| not)(?: been)? (?=\w+ [^.]{1,80} yet$)"
-    rf"|(?P<intent>{_INTENT})"
-    r"|待办|待辦|待完成|未完成|进行中|進行中)",
-    re.IGNORECASE,
-)
-_DONE = re.compile(
-    r"(?<![\w-])(?<!\ba )(?<!\ban )(?<!\bthe )(?:done|completed|finished|(?:squash-)?merged|landed|shipped"
-    r"|closed"
-    r"|resolved|fixed|implemented|released|deployed|(?:(?<=\bis )|(?<=\bnow )|(?<=\bwent ))live"
-    r"|(?:committed(?: and pushed)?|pushed)(?=\W*$| (?:as|in|on)\b)"
-    r"|ruled(?=\W*$)|decided(?=\W*$)|complete(?=\W*$| (?:as of|on|in|and)\b| \d))(?![\w-])|[✅✓✔]|已完成",
-    re.IGNORECASE,
-)
-_STAMP = re.compile(r"^\**[\[(]?\d[\d :/.TZ-]{3,24}(?:[AaPp][Mm])?[\])*]*[\s:*—–-]+|^\*+")
-_NAMED_DEED = re.compile(rf"[A-Z][a-z]+ (?:has )?(?:just |finally )?(?P<deed>{DEED})\b")
-_PAST_DEED = re.compile(
-    r"(?:[A-Z]\d\d?: )?(?:(?:\w+ ){1,3}now \w+ed"
-    r"|(?i:(?:(?:we|i|(?:the )?user)(?:'ve)? (?:ha(?:ve|s) )?)?(?:(?:just|finally|successfully|already) )?"
-    rf"(?P<deed>{DEED})))\b(?!-)"
-)
-_PASSIVE_DEED = re.compile(
-    rf"(?:\b(?:was|were|been|got)(?: successfully| finally| fully)?"
-    rf"|(?<!\bis)(?<!\bare)(?= \w+$)) (?P<deed>{DEED})\b"
-)
-_UNREAL = re.compile(
-    r"\b(?:if|once|when(?:ever)?|until|unless|whether|while|before|would|should|never|always|every|each"
-    r"|means?|e\.g|example)\b|\?",
-    re.IGNORECASE,
-)
-_NOT_DONE = re.compile(
-    r"\b(?:not|no|nothing|none|after(?! (?:qa|ci|review|test|approval|sign))|will|must|can|may|needs?|be"
-    r"|being"
-    r"|gets?|partial(?:ly)?|partly|half"
-    r"|almost|nearly|mostly|fails?|mark(?:ed)?)\b|n't|\d%",
-    re.IGNORECASE,
-)
-_NOT_PENDING = re.compile(
-    r"\b(?:was|were|had|no longer|no|nothing|none|previously|deliberately|on purpose)\b", re.IGNORECASE
-)
-_TAKEN_BACK = re.compile(
-    r"\b(?:re-?opened|reverted|rolled back|regressed|(?:open|pending) again)\b", re.IGNORECASE
-)
-_MERGING = re.compile(
-    r"(?<!security )(?<!legal )(?<!design )review|merge|\b[pm]r\b|pull request|approval", re.IGNORECASE
-)
-_MERGED = re.compile(r"merged|landed|shipped|closed|released|deployed", re.IGNORECASE)
-_COMMITTED = re.compile(r"\b(?:un)?(?:committed|pushed)\b", re.IGNORECASE)
-_RELEASED = re.compile(
-    r"\b(?:released|deployed|shipped|live|(?:needs|awaiting|awaits|pending) (?:deploy"
-    r"|release)\w*)\b(?! (?:to|on|in) (?:staging|dev|test|preview))",
-    re.IGNORECASE,
-)
-_ONLY_CIRCUMSTANCES = re.compile(
-    r"\W*(?:$|\d{4}-|(?:on|in|by|as|via|with|at|since|to|into)\b)", re.IGNORECASE
-)
-_PENDING_HEADING = re.compile(
-    r"\W*(?:pending|to[ -]?dos?|next(?: steps?| up| actions?|\W*$)|up next|in[ -]progress"
-    r"|(?:still )?open(?: (?:items|tasks|issues|work|prs|questions|loops|threads|bugs)|\W*$)"
-    r"|remaining|outstanding|backlog|(?:ongoing|active|current) tasks"
-    r"|known (?:issues|bugs)|follow[ -]?ups?\W*$|action items|planned\b|current (?:work )?focus|working on"
-    r"|what(?:'s| is) (?:left|next|still open)|not (?:yet )?(?:done|started)|待办|待辦)",
-    re.IGNORECASE,
-)
-_DONE_HEADING = re.compile(
-    r"\W*(?:recently )?(?:done|completed?|finished|shipped|merged|resolved|what works|已完成)"
-    r"(?: (?:tasks|work|items|features|today))?\W*(?:\(.*\))?$",
-    re.IGNORECASE,
-)
-_CLAUSE_BREAK = re.compile(r"([;|()—–，；：]|[,:](?=\s|$)| - | but | → )(?<!\d–)")
+OPEN_MARKS = ("[ ]", "⬜", "⏳", "☐")
+_DONE_MARKS = ("[x]", "[X]", "✅", "✓", "✔")
 _LINK = re.compile(r"^\W*\[[^\]]{0,200}\]\([^)]{0,300}\)|\]\([^)]{0,300}\)|\[\[[^\]]{0,200}\]\]|https?://\S+")
-_QUOTED = re.compile(
-    r'"[^"\n]{1,200}"|“[^”\n]{1,200}”'
-    r"|`[A-Za-z_ ]{0,30}(?:PENDING|TODO|DONE|pending|done|closed|open)[A-Za-z_ ]{0,30}`"
-)
+_BULLET_OR_STAMP = re.compile(r"^(?:[-+#>•]+|\d{1,3}[.)]|[\[(]?\d[\d :/.TZ-]{3,24}(?:[AaPp][Mm])?[\])]?)[\s:—–-]+")
+_QUOTED = re.compile(r'"[^"\n]{1,200}"|“[^”\n]{1,200}”|`[^`]{1,300}`')
+_CLAUSE_BREAK = re.compile(r"([;|()—–，；：]|[,:](?=\s|$)| - | but | → )(?<!\d–)")
+_DETAILS = re.compile(r"^\[.\] ?|\([^()]{0,200}\)| [-—–] .*")
+_WAITING = re.compile(r"(?i)\b(?:blocked (?:on|by)|awaiting|waiting (?:on|for))\b")
+_TAKEN_BACK = re.compile(r"(?i)\b(?:re-?opened|reverted|rolled back|regressed|(?:open|pending) again)\b")
+# "Add `retry_limit`" may be a plan or a recipe. Only the code can tell.
+WANTED = re.compile(r"^(?:Add|Create|Implement|Introduce|Extract) [^`]{0,40}`|` ?\(new\b|(?:\b[Nn]ot?|n't) .{0,80} yet\b")
+ALL_PARTS = re.compile(r"(?i)\ball (?:\w+ )?(?:phase|step|stage|milestone|task|iteration)s\b")
 _LONGEST_SENTENCE = 1000
 
 
-class WorkStatus(IntEnum):
-    """A later state answers a wait for an earlier one, and not the reverse."""
+class Stage(IntEnum):
+    """A later stage answers a wait for an earlier one, and not the reverse."""
 
     COMMITTED = -1
     DONE = 0
@@ -156,153 +35,98 @@ class WorkStatus(IntEnum):
     RELEASED = 2
 
 
+_STAGES = {
+    Stage.RELEASED: r"released|deployed|shipped|live|(?:needs|awaiting|awaits|pending) (?:deploy|release)\w*",
+    Stage.MERGED: r"(?<!security )(?<!legal )(?<!design )review|(?:un)?merged?|landed|closed|approval"
+    r"|[pm]r\b.*\b(?:open|pending)|open pr",
+    Stage.COMMITTED: r"(?:un)?(?:committed|pushed)",
+}
+
+
 class Claim(NamedTuple):
     memory: Memory
     sentence: str
-    done: bool
-    subject: Subject
-    progress: WorkStatus  # what it waits for, or reports
-    listed: bool = False  # an item of a list of tasks, as a whole
-    end: int = 0  # roughly where in the sentence the status stands
-    deed: str = ""  # the verb, if nothing else says that the work is done
-
-
-def is_finished_task(memory: Memory) -> bool:
-    return memory.text[:3] in ("[x]", "[X]") or bool(
-        memory.heading and _DONE_HEADING.match(memory.heading[-1])
-    )
-
-
-def is_open_task(memory: Memory) -> bool:
-    return memory.text.startswith("[ ]") or bool(
-        memory.heading and _PENDING_HEADING.match(memory.heading[-1])
-    )
-
-
-def reports_deed(memory: Memory) -> bool:
-    deed = _PAST_DEED.match(_STAMP.sub("", memory.text, count=1))
-    # In a list of tasks, "Set up billing" is one of them.
-    is_order = deed and (deed["deed"] or "").lower() == "set up" and is_open_task(memory)
-    logged = memory.role == "log" and _NAMED_DEED.match(memory.text)
-    return bool((deed and not is_order) or logged) or is_finished_task(memory)
-
-
-def is_status_heading(heading: str) -> bool:
-    return bool(_PENDING_HEADING.match(heading) or _DONE_HEADING.match(heading))
+    state: WorkState
+    subject: Subject  # empty if it is the topic of the whole file
+    stage: Stage  # what it waits for, or reports
+    words: str  # those of the sentence that speak of this work
+    is_task: bool = False  # an item of a list, as a whole
+    only_names: bool = False  # it is pending only if the code lacked what it names
 
 
 def claims_of(memory: Memory) -> list[Claim]:
-    parts = sentences.split(_LINK.sub(" ", asserted(memory.text)))
-    said = [" ".join(part.replace("*", "").split()) for part in parts if len(part) <= _LONGEST_SENTENCE]
-    claims = [
-        claim
-        for sentence in said
-        if _ANY_CUE.search(sentence.lower())
-        for claim in _in_sentence(memory, sentence)
-    ]
-    if said and (item := _as_item(memory, said[0], claims)):
-        claims.insert(0, item)
-    if claims and _TAKEN_BACK.search(memory.text):
-        return []
-    return claims
+    claims: list[Claim] = []
+    is_item = memory.role not in ("markup", "summary") and not memory.text.startswith("~~")
+    listed = status_under(memory.heading) if is_item else None
+    for part in sentences.split(_LINK.sub(" ", asserted(memory.text))):
+        sentence = _BULLET_OR_STAMP.sub("", " ".join(part.replace("*", "").split()))
+        if 0 < len(sentence) <= _LONGEST_SENTENCE:
+            own = list(_in_clauses(memory, sentence))
+            is_open = sentence.startswith(OPEN_MARKS)
+            state = "pending" if is_open else "done" if sentence.startswith(_DONE_MARKS) else listed
+            # In a list of tasks, "Improved search" is one of them.
+            if state and all(claim.state == state or (claim.state == "done" and claim.subject.verb) for claim in own):
+                task = subject_of(_DETAILS.sub("", sentence))
+                task = task._replace(verb="") if state == "done" else task
+                stage = _stage(sentence) if own else Stage(state == "done")
+                own = [Claim(memory, sentence, state, task, stage, sentence, True), *(c for c in own if c.state == state)]
+            claims += own
+            if not own and memory.role != "markup" and WANTED.search(sentence) and not is_supposed(sentence):
+                claims.append(Claim(memory, sentence, "pending", Subject(), Stage.DONE, sentence, only_names=True))
+        listed = None
+    return [] if claims and _TAKEN_BACK.search(memory.text) else claims
 
 
-def _progress(clause: str, merging: re.Pattern[str]) -> WorkStatus:
-    if _RELEASED.search(clause):
-        return WorkStatus.RELEASED
-    if merging.search(clause):
-        return WorkStatus.MERGED
-    return WorkStatus.COMMITTED if _COMMITTED.search(clause) else WorkStatus.DONE
+def _stage(clause: str) -> Stage:
+    found = (stage for stage, words in _STAGES.items() if re.search(rf"(?i)\b(?:{words})\b", clause))
+    return next(found, Stage.DONE)
 
 
-def _as_item(memory: Memory, first: str, claims: Sequence[Claim]) -> Claim | None:
-    if memory.role in ("markup", "summary"):
-        return None
-    finished, is_open = is_finished_task(memory), is_open_task(memory)
-    if memory.text.startswith("[ ]") or (is_open and not finished and not reports_deed(memory)):
-        if any(claim.done for claim in claims) or memory.text.startswith("~~"):
-            return None
-        return Claim(memory, first, False, subject_of(first, item=True), _progress(first, _MERGING), True)
-    first = _STAMP.sub("", first, count=1) or first
-    told = None if finished else _deed_in(first)
-    if (finished or told) and all(claim.done for claim in claims):
-        subject, deed = subject_of(first, item=True), (told and told["deed"]) or ""
-        return Claim(memory, first, True, subject, WorkStatus(finished), finished, deed=deed)
-    return None
-
-
-def _deed_in(sentence: str) -> re.Match[str] | None:
-    if active := _PAST_DEED.match(sentence) or _NAMED_DEED.match(sentence):
-        return active
-    passive = _PASSIVE_DEED.search(sentence.rstrip("."))
-    return passive if passive and not (_UNREAL.search(sentence) or _NOT_DONE.search(sentence)) else None
-
-
-def _in_sentence(memory: Memory, sentence: str) -> Iterator[Claim]:
-    pieces = _CLAUSE_BREAK.split(_QUOTED.sub("…", sentence).lstrip("#>- "))
-    clauses, breaks = [piece.strip().rstrip(".") for piece in pieces[::2]], [*pieces[1::2], ""]
-    markers = [_PENDING.search(clause) or _DONE.search(clause) for clause in clauses]
-    for index, marker in enumerate(markers):
-        if marker is None or _UNREAL.search(clauses[index]) or _UNREAL.match(clauses[0]):
-            continue
-        clause, done = clauses[index], marker.re is _DONE
-        if (_NOT_DONE if done else _NOT_PENDING).search(clause.replace(marker[0], " ")):
-            continue
-        if not done and marker["intent"] and _STANDING.search(clause, marker.end()):
-            continue
-        progress = _progress(clause, _MERGED if done else _MERGING)
-        for subject in _subjects(clauses, breaks, markers, index, marker):
-            own = subject or subject_of(memory.heading[-1] if memory.heading else memory.scope).ids_only()
-            yield Claim(memory, sentence, done, own, progress, end=sentence.find(clause) + marker.end())
+def _in_clauses(memory: Memory, sentence: str) -> Iterator[Claim]:
+    unquoted = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), sentence)
+    cuts = list(_CLAUSE_BREAK.finditer(unquoted))
+    spans = list(map(slice, [0, *(cut.end() for cut in cuts)], [*(cut.start() for cut in cuts), None]))
+    clauses, breaks = [sentence[span].strip(". ") for span in spans], [*(cut[0] for cut in cuts), ""]
+    states = [status_of(unquoted[span].strip(". ")) for span in spans]
+    for index, (clause, state) in enumerate(zip(clauses, states, strict=True)):
+        is_qualified = state == "done" and breaks[index] == " but " and not states[index + 1]
+        if state and not is_qualified and not is_supposed(clauses[0].partition(" ")[0]):
+            stage = _stage(clause)
+            heading = subject_of(memory.heading[-1] if memory.heading else memory.scope)
+            for subject, words in _subjects(clauses, breaks, states, index):
+                yield Claim(memory, sentence, state, subject or subject.numbered_as(heading), stage, words)
 
 
 def _subjects(
-    clauses: Sequence[str],
-    breaks: Sequence[str],
-    markers: Sequence[object],
-    index: int,
-    marker: re.Match[str],
-) -> Iterator[Subject]:
-    """A clause that only states a status ("Next:", "(merged)") is about its neighbours."""
-    before, after = clauses[index][: marker.start()], clauses[index][marker.end() :]
-    done = marker.re is _DONE
-    if done:
-        after = after.partition(" after ")[0]
-    if (done and _ONLY_CIRCUMSTANCES.match(after)) or marker[0].lower().startswith(
-        ("awaiting", "blocked", "pending")
-    ):
-        # "Merged as #12" is about #12, and "X is blocked on #12" is wrong once #12 is done.
-        named = (
-            subject_of(after, anywhere=True).ids_only() if not done or _MERGED.match(marker[0]) else Subject()
-        )
-        own = named if named and not done else subject_of(before).joined(named)
-        if not named and not done and (awaited := subject_of(after)):  # "Blocked on the audit"
-            yield awaited
-    else:
-        own = subject_of(f"{before} {after}" if before.strip() else after, deed=marker[0])
-    earlier = list(_unmarked(clauses, markers, range(index - 1, max(index - 3, -1), -1)))
+    clauses: Sequence[str], breaks: Sequence[str], states: Sequence[WorkState | None], index: int
+) -> Iterator[tuple[Subject, str]]:
+    """A clause that only states a status, such as "Next:" or "(merged)", is about its neighbours."""
+
+    def beside(indexes: range) -> Iterator[tuple[Subject, str]]:
+        for other in indexes:
+            if states[other]:
+                return
+            if subject := subject_of(clauses[other]):
+                yield subject._replace(verb=""), clauses[other]
+
+    is_done = states[index] == "done"
+    clause, *awaited = _WAITING.split(clauses[index], maxsplit=1)
+    if awaited and (blocker := subject_of(awaited[0], anywhere=True)):
+        yield blocker, awaited[0]  # "X is blocked on #12" is wrong once #12 is done
+    own = subject_of(clause, anywhere=is_done and _stage(clause) >= Stage.MERGED)
+    earlier = list(beside(range(index - 1, max(index - 3, -1), -1)))
     if own:
-        label = (
-            earlier[0]
-            if earlier and not own.ids and (not earlier[0].words or breaks[index - 1] == ":")
-            else None
-        )
-        yield own.joined(label.ids_only()) if label else own
+        is_labelled = earlier and not (own.ids or own.parts) and (not earlier[0][0].words or breaks[index - 1] == ":")
+        yield own.numbered_as(earlier[0][0]) if is_labelled else own, clause
+    elif (is_done and own.verb) or (index and breaks[index - 1] == breaks[index] == ","):
+        return  # "written" reports little by itself, and "…, next steps, …" is an item of a list
     elif earlier and breaks[index] != ":":
-        if before.strip():  # "Design agreed, implementation not started"
-            yield own
-        yield next((subject for subject in earlier if subject.ids), earlier[0])
-    elif done and after.strip() and breaks[index] != ":":
-        yield own
+        numbered = [pair for pair in earlier if pair[0].ids or pair[0].parts]
+        yield (numbered or earlier)[0]
+        if not numbered and (not is_done or ALL_PARTS.search(clause)):  # "Design agreed, implementation not started"
+            yield own, clause
     else:
-        later = list(_unmarked(clauses, markers, range(index + 1, len(clauses))))
+        later = list(beside(range(index + 1, len(clauses)))) if breaks[index] in ":—(" else []
         is_list = breaks[index] == ":" and all(mark in (",", "") for mark in breaks[index + 1 :])
-        yield from (later if is_list else later[:1]) or [own]
-
-
-def _unmarked(clauses: Sequence[str], markers: Sequence[object], indexes: range) -> Iterator[Subject]:
-    for index in indexes:
-        if markers[index]:
-            return
-        if subject := subject_of(clauses[index]):
-            yield subject
+        whole = ", ".join(words for _, words in later)
+        yield from ([(subject, whole) for subject, _ in later] if is_list else later[:1]) or [(own, clause)]

@@ -1,179 +1,110 @@
-"""Which piece of work a clause is about, and whether two clauses are about the same."""
+"""Which piece of work a clause is about."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from memtend.text.dates import DATE
+from memtend.text.word_lists import word_lists
 from memtend.text.words import FUNCTION_WORDS, UNSPACED, stem
 
-_MOST_TRIED = 50
+# "#12", "ABC-7" and a branch name one thing everywhere. "Phase 2" and "PR2" do so only within one plan.
 _ID = re.compile(
-    r"(?:\b(?:[PM]Rs?|pull requests?|issues?) ?[#!]?|(?<![\w/&])#)(?P<number>\d{1,6})\b(?!-\d)"
-    r"|\b(?P<ticket>(?-i:(?!UTF|SHA|AES|ISO|RFC|GPT|TLS|HTTP)[A-Z]{2,10}-\d{1,6}))\b(?!-\w)"
-    r"|^(?:\[.\] )?(?P<label>(?-i:[A-Z])\d\d?)(?=:)"
-    r"|\b(?P<branch>(?:feat|feature|fix|bugfix|hotfix|chore|refactor)/[\w./-]*\w"
+    r"(?:\b(?:[PM]Rs?|pull requests?|issues?) ?(?:[#!]|(?=\d\d))|(?<![\w/&])#(?=\d\d))(?P<number>\d{1,6})\b(?!-\d)"
+    r"|\b(?P<name>(?-i:(?!UTF|SHA|AES|ISO|RFC|GPT|TLS|HTTP)[A-Z]{2,10}-\d{1,6})\b(?!-\w)"
+    r"|(?:feat|feature|fix|bugfix|hotfix|chore|refactor)/[\w./-]*\w"
     r"|(?<=branch `)[\w./-]{1,80}(?=`)|(?<=`)[\w./-]{1,80}(?=` branch))"
-    r"|\b(?P<unit>phase|milestone|stage|sprint|wave|slice|step|task|round|part|(?-i:M)(?=\d))s? ?"
-    r"(?P<name>[a-z]?\d{1,3}(?:\.\d+)*[a-z]?|(?-i:[A-H]))"
+    r"|(?:\b(?P<unit>phase|milestone|stage|sprint|wave|slice|step|task|round|part|iter|pr|issue)(?:ation)?s? ?|#"
+    r"|\b(?=(?-i:M\d))|^(?=(?-i:[A-Z])\d\d?(?::|$)))(?P<part>[a-z]?\d{1,3}(?:\.\d+)*[a-z]?|(?-i:[A-H]))"
     r"(?:[-–](?P<last>\d\d?))?\b(?!-\w)",
     re.IGNORECASE,
 )
 # The work that is named is only where the subject comes from, or belongs to another project.
-_ASIDE = re.compile(
-    r"\b(?:from|in|of|after|see|since|per|to|for|like|than|upstream|by|on|with)\W{1,3}$", re.IGNORECASE
-)
-_TERM = re.compile(rf"\d+(?:\.\d+)+|[^\W{UNSPACED}]+|(?=([{UNSPACED}]{{2}}))")
-_ITEM_TRIMMINGS = re.compile(r"^\[.\]|\([^()]{0,200}\)| [-—–] .*")
-PLANNER = re.compile(r"^(?!User|We|They)[A-Z][a-z]+(?= (?:plans|wants|intends|is planning|is going) to )")
-_WAY = re.compile(r"\b(to|from) (?:the )?(\w+)")
-_UPDATING = re.compile(r"\W*(?:todo\W+)?update (?=\w)")
+_ASIDE = re.compile(r"(?i)\b(?:from|in|of|after|see|since|per|to|for|like|than|upstream|by|on|with)\W{1,3}$")
+_TERM = re.compile(rf"\d+(?:\.\d+)+|[^\W_{UNSPACED}]+|(?=([{UNSPACED}]{{2}}))")
 _NO_SUBJECT = re.compile(
-    r"\b(?:(?=[a-f]{0,39}\d)[0-9a-f]{7,40}|deployed|released|committed|pushed)\b", re.IGNORECASE
+    rf"(?i){DATE.pattern}|\b(?=[a-f]{{0,39}}\d)[0-9a-f]{{7,40}}\b|n't|\b(?:plans?|planning) to\b|\bplanned\b|\b(?:to|in|on) prod(?:uction)?\b"
+    r"|\b(?:\d+ of \d+|all \w+) (?:phase|step|stage|milestone|task|iteration)s\b|已?完成|[进進]行中|待[办辦]?"
 )
-
-
-_PRESENT = {"sent": "send", "bought": "buy", "paid": "pay", "rewrote": "rewrite", "sold": "sell"}
-# A verb in the past tense.
-DEED = rf"(?:[a-z]{{2,}}(?<!e)ed|built|wrote|written|set up|{'|'.join(_PRESENT)})"
+# How and why it was done take nothing away from a report. Any other addition may.
+_CIRCUMSTANCE = re.compile(r" (?:with|using|via|by|because|so|after|as)\b.*")
+_DIRECTION = re.compile(r"\b(to|from) (?:the )?(\w+)")
+_PRESENT = {"sent": "send", "bought": "buy", "paid": "pay", "rewrote": "rewrite", "sold": "sell", "built": "build", "wrote": "write", "written": "write"}
 
 
 @lru_cache(maxsize=1 << 14)
-def _root(word: str) -> str:
+def root(word: str) -> str:
     """One form for "send" and "sent", and for "migrate" and "migration"."""
-    root = stem(_PRESENT.get(word) or (f"{word[:-3]}y" if word.endswith("ied") else word))
-    return root.removesuffix("at") if len(root) > 4 else root
+    short = stem(re.sub(r"ie[sd]$|y$", "i", _PRESENT.get(word, word)))
+    return short.removesuffix("at") if len(short) > 4 else short
 
 
-def _stems(listed: str) -> frozenset[str]:
-    return frozenset(map(_root, listed.split()))
-
-
-_MAKING = _stems(
-    """add create implement implemented implementation build built write wrote written develop introduce set
-    setup feat exposed supported wired started added"""
+_LISTS = word_lists(__file__)
+_MAKING, _FIXING, _STATUS, _STAGES, _COMMON = (
+    frozenset(map(root, _LISTS[name])) for name in ("making", "fixing", "status", "stages", "common")
 )
-_FIXING = _stems("fix fixed repair resolve fails broken")
-_EMPTY = _stems(
-    """status state update now already still yet all both fully successfully finally currently today up
-    been just work item task pr mr pull request issue branch main master review merge merged approval
-    open done complete completed finish finished landed shipped closed pending next todo need user ci
-    green case question only new as ruling got want outcome result"""
-)
-# A later or earlier stage of the same work is other work.
-_STAGES = _stems(
-    """design plan planning spec draft research prototype test tests testing qa verify verification deploy
-    deployment release rollout docs documentation document backport follow followup cleanup remove
-    delete drop revert disable rest part"""
-)
-_COMMON = _STAGES | _stems("code run check change changes commit push file first bug feature project")
+_UNSAID = FUNCTION_WORDS | _LISTS["finishing"]
+_NOT_WORK = (_STATUS | _MAKING | _FIXING | frozenset(map(root, _LISTS["finishing"]))) - _STAGES
 
 
-@dataclass(frozen=True, slots=True)
-class Subject:
-    ids: frozenset[str] = (
-        frozenset()
-    )  # "#12", "ABC-7" and branches name one thing everywhere; "phase 2" does not
+class Subject(NamedTuple):
+    ids: frozenset[str] = frozenset()
+    parts: frozenset[str] = frozenset()  # of a plan
     words: frozenset[str] = frozenset()
-    deed: str = ""  # "make", "fix", "update", or unknown
-    ways: frozenset[tuple[str, str]] = frozenset()  # ("to", "berlin"), ("from", "mysql")
+    core: frozenset[str] = frozenset()  # the words, less circumstances and what "and" joins
+    action: str = ""  # "make", "fix" or "update"
+    verb: str = ""  # in the past tense, if nothing else says that the work is done
+    directions: frozenset[tuple[str, str]] = frozenset()  # ("to", "berlin"), ("from", "mysql")
 
     def __bool__(self) -> bool:
-        return bool(self.ids or self.words)
+        return bool(self.ids or self.parts or self.words)
 
-    def ids_only(self) -> "Subject":
-        return Subject(self.ids)
-
-    def joined(self, other: "Subject") -> "Subject":
-        return Subject(self.ids | other.ids, self.words | other.words, self.deed, self.ways)
-
-    @property
-    def local_ids(self) -> frozenset[str]:
-        return frozenset(name for name in self.ids if " " in name)
+    def numbered_as(self, other: "Subject") -> "Subject":
+        return self._replace(ids=self.ids | other.ids, parts=self.parts | other.parts)
 
     @property
     def telling(self) -> frozenset[str]:
         """The words that set this work apart from any other."""
-        return self.words - _COMMON
+        return self.words - _COMMON - _STAGES
 
-    def is_same_stage(self, other: "Subject") -> bool:
-        return self.words & _STAGES == other.words & _STAGES
-
-    def is_worded_as(self, done: "Subject", *, loosely: bool = False) -> bool:
-        """Whether finished work holds the words of this work, and not much else."""
-        shared, missing = self.words & done.words, self.words - done.words
+    def may_be(self, done: "Subject") -> bool:
+        """Whether nothing shows the finished work to be other work, or another stage of this."""
         return (
-            len(missing) <= len(self.words) // (3 if loosely else 5)
-            and all(word.isalpha() for word in missing)
-            and (loosely or not missing or done.words <= self.words)  # no word stands in for another
-            and not any(("from", word) in done.ways for way, word in self.ways - done.ways if way == "to")
-            and len(shared)
-            >= len(done.words) * (0.2 if loosely and len(shared) > 1 else 0.6 if len(shared) < 3 else 0.4)
-            and self.is_same_stage(done)
-            and (not self.deed or not done.deed or self.deed == done.deed)
-            and (not self.ids or not done.ids or bool(self.ids & done.ids))
+            self.words & _STAGES == (done.core | (done.words & self.words)) & _STAGES
+            and (not done.verb or done.verb in self.words | _MAKING | _FIXING)
+            and (not self.action or not done.action or self.action == done.action)
+            and all(not a or not b or a & b for a, b in ((self.ids, done.ids), (self.parts, done.parts)))
+            and not any(("from", to) in done.directions for way, to in self.directions - done.directions if way == "to")
         )
 
 
-def subject_of(clause: str, *, item: bool = False, anywhere: bool = False, deed: str = "") -> Subject:
-    """`item`: a whole entry of a task list. `anywhere`: an id counts after a preposition too."""
-    clause = _NO_SUBJECT.sub(" ", DATE.sub(" ", clause))
-    ids = {
-        name
-        for match in _ID.finditer(clause)
-        if anywhere or not _ASIDE.search(clause, max(match.start() - 12, 0), match.start())
-        for name in _names(match)
-    }
-    rest = _ID.sub(" ", _ITEM_TRIMMINGS.sub(" ", clause) if item else clause).lower()
-    terms = (match[1] or match[0] for match in _TERM.finditer(rest))
-    words = {_root(term) for term in terms if term not in FUNCTION_WORDS}
-    verbs = words | {_root(deed.lower())}
-    kind = "fix" if verbs & _FIXING else "make" if verbs & _MAKING else ""
+def roots_in(text: str) -> frozenset[str]:
+    terms = (match[1] or match[0] for match in _TERM.finditer(text.lower()))
+    return frozenset(root(term) for term in terms if term not in _UNSAID) - _NOT_WORK
+
+
+def subject_of(clause: str, *, anywhere: bool = False) -> Subject:
+    """With `anywhere`, an id counts after a preposition too."""
+    clause = _NO_SUBJECT.sub(" ", clause)
+    named = [m for m in _ID.finditer(clause) if anywhere or not _ASIDE.search(clause[: m.start()][-12:])]
+    rest = _ID.sub(" ", clause).lower()
+    words, terms = roots_in(rest), re.findall(r"\w+", rest)
+    verbs, main = set(map(root, terms)), _CIRCUMSTANCE.sub("", f" {rest}")
+    past = (root(term) for term in terms if term.endswith("ed") or term in _PRESENT)
+    action = "update" if "update" in terms[:2] and words else ""
     return Subject(
-        frozenset(ids),
-        frozenset(words - _EMPTY - _MAKING - _FIXING),
-        kind or ("update" if _UPDATING.match(rest) else ""),
-        frozenset((way, _root(word)) for way, word in _WAY.findall(rest)),
+        frozenset(m["name"] or f"#{m['number']}" for m in named if not m["part"]),
+        frozenset(part for m in named if m["part"] for part in _parts(m)),
+        words,
+        roots_in(re.sub(r"\w+ and \w+", " ", main)) or roots_in(main),
+        "fix" if verbs & _FIXING else "make" if verbs & _MAKING else action,
+        next(past, "") if _LISTS["finishing"].isdisjoint(terms) else "",
+        frozenset((way, root(word)) for way, word in _DIRECTION.findall(rest)),
     )
 
 
-class Sought:
-    """Tells whether a text could report any of these subjects, far quicker than reading its own."""
-
-    def __init__(self, subjects: Iterable[Subject]) -> None:
-        self._by_word: dict[str, set[frozenset[str]]] = {}
-        for words in (subject.words for subject in subjects if len(subject.words) > 1):
-            # `is_worded_as` lets a third be missing, so a match has one of these. Long words are rarer.
-            for word in sorted(words, key=lambda word: (-len(word), word))[: len(words) // 3 + 1]:
-                self._by_word.setdefault(word, set()).add(words)
-
-    def may_be_in(self, text: str) -> bool:
-        if ":" in text or _ID.search(text):
-            return True
-        held = {_root(match[1] or match[0]) for match in _TERM.finditer(text.lower())}
-        return any(
-            len(some) > _MOST_TRIED or any(len(words - held) <= len(words) // 3 for words in some)
-            for some in filter(None, map(self._by_word.get, held))
-        )
-
-
-def is_asked_for(deed: str, task: str) -> bool:
-    """Whether a verb in the past tense can report a task as done. "Discussed" does not answer "add"."""
-    root = _root(deed.lower().partition(" ")[0])
-    return root in _MAKING | _FIXING or any(_root(word) == root for word in re.findall(r"\w+", task.lower()))
-
-
-def _names(match: re.Match[str]) -> list[str]:
-    if match["number"]:
-        return [f"#{match['number']}"]
-    if match["label"]:
-        return [f"item {match['label'].lower()}"]
-    if not match["unit"]:
-        return [match["ticket"] or match["branch"]]
-    unit, name = match["unit"].lower(), match["name"].lower()
-    if unit == "m" or (name[0].isalpha() and name[1:]):  # "Phase C1" is also just "C1"
-        return [f"item {'m' * (unit == 'm')}{name}"]
-    if match["last"] and match["name"].isdigit():
-        return [f"{unit} {number}" for number in range(int(match["name"]), int(match["last"]) + 1)]
-    return [f"{unit} {name}"]
+def _parts(match: re.Match[str]) -> list[str]:
+    unit, part = (match["unit"] or "").lower(), match["part"].lower()
+    if match["last"] and part.isdigit():
+        return [f"{unit} {number}" for number in range(int(part), int(match["last"]) + 1)]
+    return [part if part[0].isalpha() and part[1:] else f"{unit} {part}"]  # "Phase C1" is also just "C1"

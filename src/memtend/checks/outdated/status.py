@@ -1,0 +1,45 @@
+"""Whether a sentence calls some work pending, or done."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from memtend.text.prefilter import cues_of
+
+WorkState = Literal["pending", "done"]
+
+_PATTERNS = {
+    name: re.compile("|".join(patterns), re.IGNORECASE)
+    for name, patterns in tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")).items()
+}
+PENDING_CUES = cues_of(_PATTERNS["pending"])  # every pending sentence holds one
+
+
+@lru_cache(maxsize=1 << 12)
+def status_of(sentence: str) -> WorkState | None:
+    """What a sentence, or one clause of it, states. A supposition or a denial states nothing."""
+    state: WorkState
+    for state in ("pending", "done"):
+        if found := _PATTERNS[state].search(sentence):
+            denied = _PATTERNS[f"not_{state}"].search(sentence.replace(found[0], " "))
+            return None if denied or is_supposed(sentence) else state
+    return None
+
+
+def is_supposed(sentence: str) -> bool:
+    return bool(_PATTERNS["supposed"].search(sentence))
+
+
+@lru_cache(maxsize=1 << 12)
+def status_under(headings: Sequence[str]) -> WorkState | None:
+    """What the nearest heading that speaks of it, such as "Next steps", says of the items below."""
+    for heading in reversed(headings):
+        title = re.sub(r"^[\W\d]+", "", heading)
+        if _PATTERNS["pending_heading"].match(title):
+            return "pending"
+        if _PATTERNS["done_heading"].match(title):
+            return "done"
+    return None
