@@ -42,7 +42,7 @@ def test_thirty_rewordings_of_one_instruction_are_one_finding():
         "Project uses pnpm, not npm.",
         "According to the system prompt, use pnpm, not npm.",
         "I was told not to share customer data.",
-        "Agent runs on a Mac mini.",
+        "Agent runs on a Mac mini and talks over Telegram.",
     ],
 )
 def test_an_echo_may_drop_markup_or_name_the_project(text):
@@ -69,6 +69,20 @@ def test_an_echo_may_drop_markup_or_name_the_project(text):
 )
 def test_what_is_no_echo(memory):
     assert check("echo", memory, instructions=RULES) == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "text"),
+    [
+        ("Format the code before pushing Go files.", "Format the code before pushing."),
+        ("Authors should sign the commits.", "Authors must sign the commits."),
+        ("## Mobile app\n\n- Indent with four spaces.", "Indent with four spaces."),
+        ("# Never do this\n\n- Edit generated files.", "Edit generated files."),
+        ("Use pnpm, not npm.", "Use npm, not pnpm."),
+    ],
+)
+def test_a_memory_that_is_wider_or_firmer_than_its_rule_is_no_echo(rule, text):
+    assert check("echo", text, instructions=[Instructions("AGENTS.md", rule)]) == []
 
 
 @pytest.mark.parametrize(

@@ -59,11 +59,19 @@ def test_the_index_is_mended(tmp_path):
     new = "---\nname: New\ndescription: Fresh\n---\nSee [[nowhere]].\n"
     write(tmp_path, {"MEMORY.md": index, "a.md": "A.\n", "big-b.md": "B.\n", "new.md": new})
     found = findings(tmp_path)
-    assert len({finding.id for finding in found}) == 5
+    assert len({finding.id for finding in found}) == 4
     assert {finding.fix.safety for finding in found if finding.fix} == {"review"}
     apply(tmp_path, *(finding.fix for finding in found if finding.fix))
     assert text(tmp_path / "MEMORY.md") == "- [A](a.md)\r\n- [B](big-b.md)\r\n- [New](new.md) — Fresh\r\n"
     assert [finding.severity for finding in findings(tmp_path)] == ["info"]
+
+
+def test_dead_links_are_one_finding_whose_fix_keeps_what_an_entry_says(tmp_path):
+    fact = "the pool holds ten connections and each job takes two"
+    write(tmp_path, {"MEMORY.md": f"- [Pool](pool.md) — {fact}\n- [Gone](gone.md) — notes\n"})
+    (finding,) = findings(tmp_path)
+    apply(tmp_path, finding.fix)
+    assert (text(tmp_path / "MEMORY.md"), findings(tmp_path)) == (f"- Pool — {fact}\n", [])
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,10 @@ def folder(request, tmp_path):
 def check(folder, now=WRITTEN, *, cached=True, **settings):
     usual = load_settings()
     [source] = detect(str(folder), SourceOptions())
-    with Workspace(replace(usual, check=replace(usual.check, **settings))) as workspace, closing(source):
+    with (
+        Workspace(replace(usual, check=replace(usual.check, enable=("stale",), **settings))) as workspace,
+        closing(source),
+    ):
         return scan(workspace, [source], ScanScope(now=now, observe=None if cached else len))
 
 

@@ -5,8 +5,9 @@ copies cost tokens, crowd out real memories, and keep a rule alive after you hav
 number is no evidence that the rule is right.
 
 The instructions are the agent's own files (CLAUDE.md, AGENTS.md) where memtend finds them, and any
-that you give with `--instructions`. A memory that adds a detail to an instruction, or contradicts it,
-is no echo. All the echoes of one instruction make one finding, whose review fix retires them.
+that you give with `--instructions`. A memory is no echo if it adds a detail to an instruction, contradicts
+it, or leaves out any of it, such as its condition or the heading that limits it. All the echoes of one
+instruction make one finding, whose review fix retires them. A single echo is only a hint.
 """
 
 import re
@@ -20,10 +21,11 @@ from memtend.model.finding import Finding
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Instructions, Snapshot
 from memtend.text import sentences
-from memtend.text.display import counted, one_line
-from memtend.text.words import content
+from memtend.text.display import one_line
+from memtend.text.word_lists import word_lists
+from memtend.text.words import content, words
 
-_BLOCK_BREAK = re.compile(r"\n\s*\n|^[ \t]*(?:[-*+]|\d+[.)])[ \t]+|^#.*$", re.MULTILINE)
+_BLOCK_BREAK = re.compile(r"\n\s*\n|^[ \t]*(?:[-*+]|\d+[.)])[ \t]+|^(?=#+ )", re.MULTILINE)
 _CODE_BLOCK = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
 _WRAPPER = re.compile(r"\A\s*```(?:markdown|md)\b")  # some files are fenced whole
 # How a memory reports an instruction, as opposed to what the instruction says.
@@ -40,10 +42,10 @@ _REPORTING = re.compile(
     re.IGNORECASE,
 )
 _ADDRESSEE = re.compile(r"^(?:you|(?:the )?(?:assistant|agent)) (?!is\b|are\b)", re.IGNORECASE)
-_FILLER = content(
-    "always please keep kept use give given write written prefer preferred make sure user assistant agent"
+_MODAL = re.compile(r"(?i)\b(?:must|should|may|can)\b")
+_FILLER, _GENERAL, _LIMITING = (
+    content(" ".join(word_lists(__file__)[name])) for name in ("filler", "general_headings", "limiting")
 )
-_NEGATION = content("not never no avoid without")
 _LIKENESS = 0.25
 _FEWEST_WORDS = 2
 _MOST_OWN_WORDS = 2
@@ -55,6 +57,7 @@ _MOST_JUDGED = 300
 class _Rule(NamedTuple):
     location: str
     text: str
+    heading: str
 
 
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
@@ -64,24 +67,25 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
             instructed.setdefault(tuple(snapshot.instructions), []).append(snapshot)
     for instructions, group in instructed.items():
         notes = [[m for m in snapshot.memories if _may_echo(m, instructions, context)] for snapshot in group]
-        texts = list(dict.fromkeys(memory.text for memories in notes for memory in memories))
-        echoed = dict(_echoes(texts, list(_rules(instructions)), context))
+        said = list(dict.fromkeys((m.text, m.heading) for memories in notes for m in memories))
+        echoed = {said[at]: rule for at, rule in _echoes(said, list(_rules(instructions)), context)}
         for snapshot, memories in zip(group, notes, strict=True):
             by_rule: dict[_Rule, list[Memory]] = {}
             for memory in memories:
-                if memory.text in echoed:
-                    by_rule.setdefault(echoed[memory.text], []).append(memory)
+                if rule := echoed.get((memory.text, memory.heading)):
+                    by_rule.setdefault(rule, []).append(memory)
             for rule, copies in by_rule.items():
-                restate = "Restates" if len(copies) == 1 else f"{counted(len(copies), 'memory')} restate"
-                message = (
-                    f'{restate} {rule.location}, which the agent already reads: "{one_line(rule.text, 140)}"'
-                )
-                yield snapshot.finding("echo", "warning", message, copies, retiring(snapshot, copies, "echo"))
+                restate = f"{len(copies):,} memories restate" if copies[1:] else "Restates"
+                quote = one_line(rule.text, 140)
+                message = f'{restate} {rule.location}, which the agent already reads: "{quote}"'
+                fix = retiring(snapshot, copies, "echo")
+                yield snapshot.finding("echo", "warning" if copies[1:] else "info", message, copies, fix)
 
 
 def _may_echo(memory: Memory, instructions: Sequence[Instructions], context: Context) -> bool:
     return (
         memory.role == "note"
+        and not memory.fragment
         and len(memory.text) <= _LONGEST
         and memory.is_live(context.now)
         and all(memory.file != given.location for given in instructions)
@@ -91,10 +95,13 @@ def _may_echo(memory: Memory, instructions: Sequence[Instructions], context: Con
 def _rules(instructions: Sequence[Instructions]) -> Iterator[_Rule]:
     """Each sentence, and each paragraph of several."""
     for given in instructions:
+        heading = ""
         for block in _BLOCK_BREAK.split(_CODE_BLOCK.sub("\n", _WRAPPER.sub("", given.text))):
+            if block.startswith("#"):
+                heading, _, block = block.partition("\n")
             for text in dict.fromkeys([*sentences.split(block), block.strip()]):
                 if 0 < len(text) <= _LONGEST:
-                    yield _Rule(given.location, " ".join(text.split()))
+                    yield _Rule(given.location, " ".join(text.split()), heading)
 
 
 def _bare(text: str) -> str:
@@ -102,30 +109,45 @@ def _bare(text: str) -> str:
     return _ADDRESSEE.sub("", text.replace("**", "").replace("`", ""))
 
 
-def _echoes(texts: Sequence[str], rules: Sequence[_Rule], context: Context) -> Iterator[tuple[str, _Rule]]:
-    from memtend.text.judge import Judge
+def _echoes(
+    said: Sequence[tuple[str, tuple[str, ...]]], rules: Sequence[_Rule], context: Context
+) -> Iterator[tuple[int, _Rule]]:
+    """`said` has each memory's text and headings."""
     from memtend.text.neighbours import nearest
 
-    gists = [_REPORTING.sub("", text, count=1) for text in texts]
-    candidates = []
-    for pair in nearest(gists, [rule.text for rule in rules], floor=_LIKENESS, limit=2):
-        said, rule = content(gists[pair.first]) - _FILLER, content(rules[pair.second].text)
-        if len(said) >= _FEWEST_WORDS and len(said - rule) <= min(len(said) // 2, _MOST_OWN_WORDS):
-            reworded = (
-                said <= rule
-                and 3 * len(said) >= 2 * len(rule - _FILLER)
-                and said & _NEGATION == rule & _NEGATION
-            )
-            candidates.append((pair, reworded))
-    candidates.sort(key=lambda candidate: (not candidate[1], -candidate[0].likeness))
-    judged = candidates[:_MOST_JUDGED]
-    verdicts = Judge(context.cache).compare_many(
-        [(_bare(rules[pair.second].text), _bare(gists[pair.first])) for pair, _ in judged]
+    gists = [_REPORTING.sub("", text, count=1) for text, _ in said]
+    unsure = []
+    for at, index, _ in nearest(gists, [rule.text for rule in rules], floor=_LIKENESS, limit=2):
+        rule = rules[index]
+        ours, theirs = _words(gists[at]), _words(rule.text)
+        added, dropped = set(ours) - set(theirs), set(theirs) - set(ours)
+        modals = [set(_MODAL.findall(text.lower())) for text in (gists[at], _REPORTING.sub("", rule.text))]
+        limits = content(rule.heading.lstrip("#")) - _GENERAL - content(" ".join((gists[at], *said[at][1])))
+        is_limited = limits & _LIMITING or (limits and rule.heading.startswith("##"))
+        if len(ours) < _FEWEST_WORDS or is_limited or (all(modals) and modals[0] != modals[1]):
+            continue
+        if ours == theirs:
+            yield at, rule
+        elif len(dropped) <= len(added) <= min(len(ours) // 2, _MOST_OWN_WORDS):  # a word may replace another
+            unsure.append((at, rule, not added))
+    if judged := unsure[:_MOST_JUDGED]:
+        from memtend.text.judge import Judge
+
+        verdicts = Judge(context.cache).compare_many(
+            [(_bare(r.text), _bare(gists[at])) for at, r, _ in judged]
+        )
+        for (at, rule, is_reordered), verdict in zip(judged, verdicts, strict=True):
+            if (verdict.first_suffices and not verdict.doubt) or (
+                is_reordered and verdict.label != "conflict"
+            ):
+                yield at, rule
+
+
+def _words(text: str) -> list[str]:
+    """The stems that carry its meaning, in their order."""
+    return list(
+        dict.fromkeys(stem for word in words(_bare(text)) for stem in sorted(content(word) - _FILLER))
     )
-    yield from ((texts[p.first], rules[p.second]) for p, reworded in candidates[_MOST_JUDGED:] if reworded)
-    for (pair, reworded), verdict in reversed(list(zip(judged, verdicts, strict=True))):
-        if (verdict.first_suffices and not verdict.doubt) or (reworded and verdict.label != "conflict"):
-            yield texts[pair.first], rules[pair.second]
 
 
 CHECK = Check(find=find, group="duplicates", severity="warning", order=80, cacheable=True)

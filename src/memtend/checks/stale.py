@@ -1,8 +1,8 @@
 """Finds memories that nobody has changed or recalled for 90 days (`check.stale_days`).
 
-Old is not wrong, so this is only info: it lists what to read again. Confirmed memories, dated logs,
-instruction files and memories with no date are never stale. The notes of one Markdown file make one
-finding. So do the records last touched in one month, in a namespace with more than ten stale ones.
+Old is not wrong, so the check is off by default, and only lists what to read again. Confirmed memories,
+dated logs, instruction files and memories with no date are never stale. The notes of one Markdown file
+make one finding. So do the records last touched in one month, in a namespace with more than ten stale ones.
 
 The review fix archives the memories, and they can be brought back. A topic file whose notes are all
 stale goes whole, with its index line. Where the source has no archive, there is no fix: age is no
@@ -70,4 +70,4 @@ def _untouched_since(
         yield [memory for memory, _ in notes], max(touched for _, touched in notes)
 
 
-CHECK = Check(find=find, group="stale", severity="info", order=120)
+CHECK = Check(find=find, group="stale", severity="info", order=120, default=False)

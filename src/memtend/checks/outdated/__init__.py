@@ -50,7 +50,9 @@ _SAYS_MORE = re.compile(r"[;(\n]|[,.] | but | and | [-—–] ")
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding | Unchecked]:
     for repository in {snapshot.repository for snapshot in snapshots}:
         yield from absence(repository)
-    cued = corpus_of(snapshots, context).containing((*PENDING_CUES, *OPEN_MARKS, *cues_of(WANTED)), _CAN_BE_OUTDATED)
+    cued = corpus_of(snapshots, context).containing(
+        (*PENDING_CUES, *OPEN_MARKS, *cues_of(WANTED)), _CAN_BE_OUTDATED
+    )
     suspects = {id(memory) for _, memory in cued}
     for snapshot in snapshots:
         live = [m for m in snapshot.memories if m.is_live(context.now) and _is_prose(m)]
@@ -82,7 +84,9 @@ def _in_code(snapshot: Snapshot, pending: Sequence[Claim], context: Context) -> 
     return context.shared(f"done in {repository.root}", lambda: DoneInCode(codebase)).proofs(pending, bodies)
 
 
-def _findings(snapshot: Snapshot, pending: Sequence[Claim], evidence: dict[int, Proof | Claim]) -> Iterator[Finding]:
+def _findings(
+    snapshot: Snapshot, pending: Sequence[Claim], evidence: dict[int, Proof | Claim]
+) -> Iterator[Finding]:
     best: dict[str, tuple[Claim, Proof | Claim]] = {}  # by ref
     for at in sorted(evidence, key=lambda at: (not _is_sure(evidence[at]), at)):
         best.setdefault(pending[at].memory.ref, (pending[at], evidence[at]))
@@ -98,7 +102,9 @@ def _findings(snapshot: Snapshot, pending: Sequence[Claim], evidence: dict[int, 
             message = f'{len(done)} of the {len(refs)} tasks under "{one_line(heading[-1], 60)}" look done.'
             memories = [best.pop(claim.memory.ref)[0].memory for claim, _ in done]
             fix = _ticking([claim for claim, proof in done if _is_sure(proof)])
-            yield snapshot.finding("outdated", "warning", f"{message} One says {_quote(claim, proof)}", memories, fix)
+            yield snapshot.finding(
+                "outdated", "warning", f"{message} One says {_quote(claim, proof)}", memories, fix
+            )
     for claim, proof in sorted(best.values(), key=lambda pair: pending.index(pair[0])):
         if _is_sure(proof):
             yield _finding(snapshot, claim, proof)
@@ -112,7 +118,12 @@ def _finding(snapshot: Snapshot, claim: Claim, proof: Proof | Claim) -> Finding:
     memory, memories, fix = claim.memory, [claim.memory], _ticking([claim])
     if isinstance(proof, Claim):
         memories.append(proof.memory)
-        if not fix and memory.role != "summary" and len(memory.text) <= _QUOTE_WIDTH and not _SAYS_MORE.search(memory.text):
+        if (
+            not fix
+            and memory.role != "summary"
+            and len(memory.text) <= _QUOTE_WIDTH
+            and not _SAYS_MORE.search(memory.text)
+        ):
             fix = retiring(snapshot, [memory], "done")
         fix = fix and replace(fix, keeps=(Target.of(proof.memory),))
     return snapshot.finding("outdated", "warning", f"Says {_quote(claim, proof)}", memories, fix)
@@ -129,7 +140,11 @@ def _ticking(claims: Sequence[Claim]) -> Fix | None:
     """Only a lone box is ticked, since a task's parts may not all be done."""
     boxed = [c.memory for c in claims if c.is_task and c.memory.text.rfind("[ ]") == 0]
     changes = tuple(Rewrite(Target.of(memory), f"[x]{memory.text[3:]}") for memory in boxed)
-    return Fix("review", f"Tick {'the task' if len(boxed) == 1 else counted(len(boxed), 'task')}", changes) if boxed else None
+    return (
+        Fix("review", f"Tick {'the task' if len(boxed) == 1 else counted(len(boxed), 'task')}", changes)
+        if boxed
+        else None
+    )
 
 
 CHECK = Check(find=find, group="stale", severity="warning", order=50)

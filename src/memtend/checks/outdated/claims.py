@@ -14,14 +14,18 @@ from memtend.text import sentences
 OPEN_MARKS = ("[ ]", "⬜", "⏳", "☐")
 _DONE_MARKS = ("[x]", "[X]", "✅", "✓", "✔")
 _LINK = re.compile(r"^\W*\[[^\]]{0,200}\]\([^)]{0,300}\)|\]\([^)]{0,300}\)|\[\[[^\]]{0,200}\]\]|https?://\S+")
-_BULLET_OR_STAMP = re.compile(r"^(?:[-+#>•]+|\d{1,3}[.)]|[\[(]?\d[\d :/.TZ-]{3,24}(?:[AaPp][Mm])?[\])]?)[\s:—–-]+")
+_BULLET_OR_STAMP = re.compile(
+    r"^(?:[-+#>•]+|\d{1,3}[.)]|[\[(]?\d[\d :/.TZ-]{3,24}(?:[AaPp][Mm])?[\])]?)[\s:—–-]+"
+)
 _QUOTED = re.compile(r'"[^"\n]{1,200}"|“[^”\n]{1,200}”|`[^`]{1,300}`')
 _CLAUSE_BREAK = re.compile(r"([;|()—–，；：]|[,:](?=\s|$)| - | but | → )(?<!\d–)")
 _DETAILS = re.compile(r"^\[.\] ?|\([^()]{0,200}\)| [-—–] .*")
 _WAITING = re.compile(r"(?i)\b(?:blocked (?:on|by)|awaiting|waiting (?:on|for))\b")
 _TAKEN_BACK = re.compile(r"(?i)\b(?:re-?opened|reverted|rolled back|regressed|(?:open|pending) again)\b")
 # "Add `retry_limit`" may be a plan or a recipe. Only the code can tell.
-WANTED = re.compile(r"^(?:Add|Create|Implement|Introduce|Extract) [^`]{0,40}`|` ?\(new\b|(?:\b[Nn]ot?|n't) .{0,80} yet\b")
+WANTED = re.compile(
+    r"^(?:Add|Create|Implement|Introduce|Extract) [^`]{0,40}`|` ?\(new\b|(?:\b[Nn]ot?|n't) .{0,80} yet\b"
+)
 ALL_PARTS = re.compile(r"(?i)\ball (?:\w+ )?(?:phase|step|stage|milestone|task|iteration)s\b")
 _LONGEST_SENTENCE = 1000
 
@@ -65,14 +69,21 @@ def claims_of(memory: Memory) -> list[Claim]:
             is_open = sentence.startswith(OPEN_MARKS)
             state = "pending" if is_open else "done" if sentence.startswith(_DONE_MARKS) else listed
             # In a list of tasks, "Improved search" is one of them.
-            if state and all(claim.state == state or (claim.state == "done" and claim.subject.verb) for claim in own):
+            if state and all(
+                claim.state == state or (claim.state == "done" and claim.subject.verb) for claim in own
+            ):
                 task = subject_of(_DETAILS.sub("", sentence))
                 task = task._replace(verb="") if state == "done" else task
                 stage = _stage(sentence) if own else Stage(state == "done")
-                own = [Claim(memory, sentence, state, task, stage, sentence, True), *(c for c in own if c.state == state)]
+                own = [
+                    Claim(memory, sentence, state, task, stage, sentence, True),
+                    *(c for c in own if c.state == state),
+                ]
             claims += own
             if not own and memory.role != "markup" and WANTED.search(sentence) and not is_supposed(sentence):
-                claims.append(Claim(memory, sentence, "pending", Subject(), Stage.DONE, sentence, only_names=True))
+                claims.append(
+                    Claim(memory, sentence, "pending", Subject(), Stage.DONE, sentence, only_names=True)
+                )
         listed = None
     return [] if claims and _TAKEN_BACK.search(memory.text) else claims
 
@@ -116,14 +127,18 @@ def _subjects(
     own = subject_of(clause, anywhere=is_done and _stage(clause) >= Stage.MERGED)
     earlier = list(beside(range(index - 1, max(index - 3, -1), -1)))
     if own:
-        is_labelled = earlier and not (own.ids or own.parts) and (not earlier[0][0].words or breaks[index - 1] == ":")
+        is_labelled = (
+            earlier and not (own.ids or own.parts) and (not earlier[0][0].words or breaks[index - 1] == ":")
+        )
         yield own.numbered_as(earlier[0][0]) if is_labelled else own, clause
     elif (is_done and own.verb) or (index and breaks[index - 1] == breaks[index] == ","):
         return  # "written" reports little by itself, and "…, next steps, …" is an item of a list
     elif earlier and breaks[index] != ":":
         numbered = [pair for pair in earlier if pair[0].ids or pair[0].parts]
         yield (numbered or earlier)[0]
-        if not numbered and (not is_done or ALL_PARTS.search(clause)):  # "Design agreed, implementation not started"
+        if not numbered and (
+            not is_done or ALL_PARTS.search(clause)
+        ):  # "Design agreed, implementation not started"
             yield own, clause
     else:
         later = list(beside(range(index + 1, len(clauses)))) if breaks[index] in ":—(" else []

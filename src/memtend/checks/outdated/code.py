@@ -22,7 +22,9 @@ _NAME = re.compile(
     r"|[A-Za-z][a-z\d]+(?:[A-Z][A-Za-z\d]+)+|[A-Za-z]\w*_\w+|(?<=`)\w{6,}(?=`|\(\)))"
 )
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])")
-_UNFINISHED = re.compile(r"(?i)\b(?:wip|revert|draft|start|begin|prepare|partial|todo|note|memory|plan|stub)\b")
+_UNFINISHED = re.compile(
+    r"(?i)\b(?:wip|revert|draft|start|begin|prepare|partial|todo|note|memory|plan|stub)\b"
+)
 _COMMIT_TYPE = re.compile(r"^(?:(feat|fix)|[a-z]+)(?:\([^)]*\))?!?:")
 _RECENT_COMMITS = 2000
 _HEAD_LINES, _HEAD_LENGTH = 10, 100
@@ -75,7 +77,9 @@ class DoneInCode:
             for name in filter(names.get, names):
                 places = paths.present.ending(name)
                 missing += not places
-                if places and not any(paths.existed(p, ages[at]) for p in (*places, *paths.past.ending(name))):
+                if places and not any(
+                    paths.existed(p, ages[at]) for p in (*places, *paths.past.ending(name))
+                ):
                     come[name] = places[0]
             if len(come) > missing:
                 name, place = min(come.items())
@@ -97,7 +101,9 @@ class DoneInCode:
         for done, commit, its_age in self._titles:
             shared = subject.telling & done.words
             if len(shared) >= max(2, len(subject.telling) * _MOST) and (its_age < age or not is_dated):
-                is_sure = subject.words <= done.words and len(done.core) <= 2 * len(shared) and subject.may_be(done)
+                is_sure = (
+                    subject.words <= done.words and len(done.core) <= 2 * len(shared) and subject.may_be(done)
+                )
                 if is_sure or _makes_something(claim):
                     yield _saying(commit, is_sure=is_sure and (is_dated or claim.is_task or len(shared) > 2))
 
@@ -105,7 +111,11 @@ class DoneInCode:
         """A file has come that is named after a task, and none was before."""
         for word in sorted(claim.subject.telling) if _makes_something(claim) else ():
             first, paths = self._first_named.get(word, (age, []))
-            fitting = (path for path in paths if 2 * len(_words_of(path) & claim.subject.words) >= len(_words_of(path)))
+            fitting = (
+                path
+                for path in paths
+                if 2 * len(_words_of(path) & claim.subject.words) >= len(_words_of(path))
+            )
             if first < age and (path := min(fitting, key=len, default="")):
                 yield Proof(f"{path} has been added since", is_sure=False)
 
@@ -132,7 +142,9 @@ class DoneInCode:
     def _titles(self) -> list[tuple[Subject, Commit, int]]:
         """The recent commits that changed code, each with its age."""
         ages = {c.commit.id: c.commit.age for c in self._codebase.history.changes if is_code(c.path)}
-        titles = ((c.message.partition("\n")[0][:200], c) for c in self._log[:_RECENT_COMMITS] if c.id in ages)
+        titles = (
+            (c.message.partition("\n")[0][:200], c) for c in self._log[:_RECENT_COMMITS] if c.id in ages
+        )
         return [
             (subject_of(_COMMIT_TYPE.sub(r"\1", title))._replace(verb=""), commit, ages[commit.id])
             for title, commit in titles

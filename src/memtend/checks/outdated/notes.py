@@ -30,7 +30,13 @@ def _title(topic: str) -> frozenset[str]:
 def is_about_topic(claim: Claim) -> bool:
     """Whether it speaks of all that its file is about, as "Status: done" does."""
     memory, subject = claim.memory, claim.subject
-    if claim.is_task or claim.only_names or (claim.state == "done" and subject.verb) or subject.parts or memory.role in ("log", "markup"):
+    if (
+        claim.is_task
+        or claim.only_names
+        or (claim.state == "done" and subject.verb)
+        or subject.parts
+        or memory.role in ("log", "markup")
+    ):
         return False
     # A finished plan is no finished work.
     own = (subject.words - _ANY_WORK if claim.state == "pending" else subject.core) - _title(topic_of(memory))
@@ -49,7 +55,11 @@ class DoneNotes:
         read = (m for at, m in enumerate(memories) if at in cued or topic_of(m) in described)
         self._by_key: defaultdict[str, list[Claim]] = defaultdict(list)
         self._closed: dict[str, Claim] = {}  # by topic
-        last_pending = {topic_of(c.memory): c.memory.line or 0 for c in pending if c.memory.role != "summary" and not c.only_names}
+        last_pending = {
+            topic_of(c.memory): c.memory.line or 0
+            for c in pending
+            if c.memory.role != "summary" and not c.only_names
+        }
         for claim in (claim for memory in read for claim in claims_of(memory) if claim.state == "done"):
             topic, subject = topic_of(claim.memory), claim.subject
             for key in {*_keys(subject), *subject.words}:
@@ -60,7 +70,11 @@ class DoneNotes:
 
     def answering(self, pending: Claim) -> Claim | None:
         for done in self._on_same_work(pending):
-            if done.memory is not pending.memory and done.stage >= pending.stage and not _is_older(done, pending):
+            if (
+                done.memory is not pending.memory
+                and done.stage >= pending.stage
+                and not _is_older(done, pending)
+            ):
                 return done
         return None
 
@@ -87,7 +101,11 @@ def _is_all(claim: Claim) -> bool:
 def _keys(subject: Subject) -> list[str]:
     """Text of which a report on this work holds some. Long words are the rarer."""
     longest = sorted(subject.words, key=lambda word: (-len(word), word))[:3]
-    return [*(name.lstrip("#") for name in sorted(subject.ids)), *(part.split()[0] for part in subject.parts), *longest]
+    return [
+        *(name.lstrip("#") for name in sorted(subject.ids)),
+        *(part.split()[0] for part in subject.parts),
+        *longest,
+    ]
 
 
 def _is_same_work(pending: Claim, done: Claim) -> bool:

@@ -10,26 +10,28 @@ from memtend.text.words import FUNCTION_WORDS, UNSPACED, stem
 
 # "#12", "ABC-7" and a branch name one thing everywhere. "Phase 2" and "PR2" do so only within one plan.
 _ID = re.compile(
-    r"(?:\b(?:[PM]Rs?|pull requests?|issues?) ?(?:[#!]|(?=\d\d))|(?<![\w/&])#(?=\d\d))(?P<number>\d{1,6})\b(?!-\d)"
+    r"(?i)(?:\b(?:[PM]Rs?|pull requests?|issues?) ?(?:[#!]|(?=\d\d))|(?<![\w/&])#(?=\d\d))"
+    r"(?P<number>\d{1,6})\b(?!-\d)"
     r"|\b(?P<name>(?-i:(?!UTF|SHA|AES|ISO|RFC|GPT|TLS|HTTP)[A-Z]{2,10}-\d{1,6})\b(?!-\w)"
     r"|(?:feat|feature|fix|bugfix|hotfix|chore|refactor)/[\w./-]*\w"
     r"|(?<=branch `)[\w./-]{1,80}(?=`)|(?<=`)[\w./-]{1,80}(?=` branch))"
-    r"|(?:\b(?P<unit>phase|milestone|stage|sprint|wave|slice|step|task|round|part|iter|pr|issue)(?:ation)?s? ?|#"
-    r"|\b(?=(?-i:M\d))|^(?=(?-i:[A-Z])\d\d?(?::|$)))(?P<part>[a-z]?\d{1,3}(?:\.\d+)*[a-z]?|(?-i:[A-H]))"
-    r"(?:[-–](?P<last>\d\d?))?\b(?!-\w)",
-    re.IGNORECASE,
+    r"|(?:\b(?P<unit>phase|milestone|stage|sprint|wave|slice|step|task|round|part|iter|pr|issue)"
+    r"(?:ation)?s? ?|#|\b(?=(?-i:M\d))|^(?=(?-i:[A-Z])\d\d?(?::|$)))"
+    r"(?P<part>[a-z]?\d{1,3}(?:\.\d+)*[a-z]?|(?-i:[A-H]))(?:[-–](?P<last>\d\d?))?\b(?!-\w)"
 )
 # The work that is named is only where the subject comes from, or belongs to another project.
 _ASIDE = re.compile(r"(?i)\b(?:from|in|of|after|see|since|per|to|for|like|than|upstream|by|on|with)\W{1,3}$")
 _TERM = re.compile(rf"\d+(?:\.\d+)+|[^\W_{UNSPACED}]+|(?=([{UNSPACED}]{{2}}))")
 _NO_SUBJECT = re.compile(
-    rf"(?i){DATE.pattern}|\b(?=[a-f]{{0,39}}\d)[0-9a-f]{{7,40}}\b|n't|\b(?:plans?|planning) to\b|\bplanned\b|\b(?:to|in|on) prod(?:uction)?\b"
+    rf"(?i){DATE.pattern}|\b(?=[a-f]{{0,39}}\d)[0-9a-f]{{7,40}}\b|n't|\b(?:plans?|planning) to\b|\bplanned\b"
+    r"|\b(?:to|in|on) prod(?:uction)?\b"
     r"|\b(?:\d+ of \d+|all \w+) (?:phase|step|stage|milestone|task|iteration)s\b|已?完成|[进進]行中|待[办辦]?"
 )
 # How and why it was done take nothing away from a report. Any other addition may.
 _CIRCUMSTANCE = re.compile(r" (?:with|using|via|by|because|so|after|as)\b.*")
+_LISTS = word_lists(__file__)
 _DIRECTION = re.compile(r"\b(to|from) (?:the )?(\w+)")
-_PRESENT = {"sent": "send", "bought": "buy", "paid": "pay", "rewrote": "rewrite", "sold": "sell", "built": "build", "wrote": "write", "written": "write"}
+_PRESENT = dict(pair.split(":") for pair in _LISTS["irregular"])
 
 
 @lru_cache(maxsize=1 << 14)
@@ -39,7 +41,6 @@ def root(word: str) -> str:
     return short.removesuffix("at") if len(short) > 4 else short
 
 
-_LISTS = word_lists(__file__)
 _MAKING, _FIXING, _STATUS, _STAGES, _COMMON = (
     frozenset(map(root, _LISTS[name])) for name in ("making", "fixing", "status", "stages", "common")
 )
@@ -74,7 +75,11 @@ class Subject(NamedTuple):
             and (not done.verb or done.verb in self.words | _MAKING | _FIXING)
             and (not self.action or not done.action or self.action == done.action)
             and all(not a or not b or a & b for a, b in ((self.ids, done.ids), (self.parts, done.parts)))
-            and not any(("from", to) in done.directions for way, to in self.directions - done.directions if way == "to")
+            and not any(
+                ("from", to) in done.directions
+                for way, to in self.directions - done.directions
+                if way == "to"
+            )
         )
 
 
