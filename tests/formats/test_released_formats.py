@@ -19,6 +19,7 @@ from memtend.service.maintenance import Maintenance
 from memtend.service.reviews import Reviews
 from memtend.service.tasks import Tasks
 from memtend.store import migrations
+from memtend.store.database import Database
 from tests.command import memtend as command
 from tests.embedder import WordEmbedder
 
@@ -79,8 +80,8 @@ def files(tmp_path, home):
 
 
 @pytest.fixture
-def store(location, tmp_path):
-    """The open store, and what the release said was in it."""
+def written(location, tmp_path):
+    """Puts the release's store at `location`, and gives what the release said was in it."""
     if "://" in location:
         url, name = make_url(location), "postgresql"
         server = url._replace(password=None).render_as_string()
@@ -92,8 +93,22 @@ def store(location, tmp_path):
     else:
         server, name = SERVER, "sqlite"
         load_sqlite(Path(location), fixture_text("sqlite.sql", tmp_path))
+    return json.loads(fixture_text(f"{name}.json", tmp_path, server))
+
+
+@pytest.fixture
+def store(location, written):
     with memtend.open(location, embedder=EMBEDDER) as mem:
-        yield mem, json.loads(fixture_text(f"{name}.json", tmp_path, server))
+        yield mem, written
+
+
+def test_checking_or_importing_a_store_does_not_migrate_it(location, written, tmp_path):
+    assert [finding.id for finding in memtend.check(location).dismissed] == [written["dismissed"]]
+    with memtend.open(tmp_path / "copy.db", embedder=EMBEDDER) as copy:
+        copy.import_from(location)
+        assert_whole(copy, written)
+    with Database(location, read_only=True) as database, database.reading() as connection:
+        assert migrations.stored_version(connection, location) == "0001"
 
 
 def test_the_journals_runs_undo_byte_for_byte(files, tmp_path):

@@ -189,8 +189,10 @@ class Database:
         if version == migrations.HEAD:
             return
         if self.read_only:
-            problem = "is an older memtend store; any write upgrades it" if version else "is no memtend store"
-            raise SourceError(f"{self.location} {problem}.")
+            if not version:
+                raise SourceError(f"{self.location} is no memtend store.")
+            migrations.read_as_present(self._backend.engine, version)
+            return
         with self._translating_errors():
             self._backend.before_migration()
         with self.locked_transaction("migration") as connection:

@@ -25,8 +25,9 @@ Row: TypeAlias = dict[str, Any]
 Kind = TypeVar("Kind", bound=Record)
 
 COLUMNS = tuple(sys.intern(str(column.name)) for column in memories.c)  # interned keys are found by identity
-# What a version covers. Being recalled or re-indexed is no change to a memory.
-VERSIONED = tuple(name for name in COLUMNS if name not in ("used_at", "revision"))
+# Being recalled, re-indexed or screened is no change to a memory, so no version or journal covers these.
+UNVERSIONED: Row = dict.fromkeys(("used_at", "revision", "quarantined_at", "released_at", "verdicts"))
+VERSIONED = tuple(name for name in COLUMNS if name not in UNVERSIONED)
 
 _BLANK: Row = dict.fromkeys(COLUMNS) | {"tags": [], "metadata": {}, "status": "unconfirmed"}
 _SHOWN = tuple(name for name in COLUMNS if name in Record.__struct_fields__ and name != "tags")

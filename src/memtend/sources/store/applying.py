@@ -11,7 +11,7 @@ from memtend.sources.store import sessions
 from memtend.sources.store.images import TABLES, entries_of, row_of
 from memtend.store import forgetting, lifecycle, succession
 from memtend.store.embedding import open_namespaces
-from memtend.store.rows import VERSIONED, Row, among, content_of, is_live, read, repeat_key
+from memtend.store.rows import UNVERSIONED, VERSIONED, Row, among, content_of, is_live, read, repeat_key
 from memtend.store.schema.memories import derivations, memories
 from memtend.store.upkeep.jobs import queue_lacking
 from memtend.store.upkeep.journal_units import split
@@ -39,7 +39,7 @@ def apply(writer: Writer, edits: Sequence[Edit], model: str) -> None:
 
 
 def _add(writer: Writer, rows: Sequence[Row]) -> None:
-    writer.insert([row | {"used_at": None} for row in rows])
+    writer.insert([row | UNVERSIONED for row in rows])
     for row in rows:
         forgetting.derive(writer, row["id"], row["owner"], row["derived_from"])
     writer.log("remember", rows, by="fix")

@@ -12,6 +12,7 @@ from memtend.sources.store import sessions
 from memtend.sources.store.images import image_of, row_of
 from memtend.store import lifecycle
 from memtend.store.rows import (
+    UNVERSIONED,
     Row,
     content_of,
     duplicate_key,
@@ -78,7 +79,7 @@ class StoreStaging(Writer):
                 self._redact(target.ref, self._redactors[change])
 
     def _row(self, unit: str) -> Row:
-        return row_of(self._draft[unit]) | {"used_at": None}
+        return row_of(self._draft[unit]) | UNVERSIONED
 
     def _supersede(self, row: Row, successor: Row, reason: str) -> None:
         if successor["deleted_at"] or successor["status"] in lifecycle.RETIRED:

@@ -24,7 +24,7 @@ _WRITABLE = f"{_OWN} OR (owner = '{SHARED}' AND {_ADMIN})"
 # one without is closed.
 _SHARING = {"SELECT": _READABLE, "INSERT": _WRITABLE, "UPDATE": _WRITABLE, "DELETE": _WRITABLE}
 _POLICIES = {
-    **dict.fromkeys(("memories", "revisions", "derivations", "namespaces"), _SHARING),
+    **dict.fromkeys(("memories", "revisions", "derivations", "namespaces", "wordings"), _SHARING),
     **dict.fromkeys(("vectors", "keywords", "tags", "embedding_jobs", "tombstones"), _SHARING),
     "audit": {"SELECT": f"{_OWN} OR {_ADMIN}", "INSERT": _OWN},
     "models": {"SELECT": "true"},
@@ -88,6 +88,7 @@ def apply_policies(connection: Connection) -> None:
         # The planner's samples would keep copies of the text.
         "ALTER TABLE memories ALTER text SET STATISTICS 0, ALTER context SET STATISTICS 0,"
         " ALTER metadata SET STATISTICS 0",
+        "ALTER TABLE wordings ALTER text SET STATISTICS 0, ALTER context SET STATISTICS 0",
     ]
     connection.exec_driver_sql(";".join(statements))
 

@@ -1,16 +1,19 @@
 """Bringing a database to the present schema."""
 
+import re
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
+from typing import Any
 
-from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
+from sqlalchemy import Column, Connection, Engine, MetaData, String, Table, event, inspect, select
 
 from memtend.model.errors import SourceError
 from memtend.store import schema
 from memtend.store.schema.base import metadata
 
-HEAD = "0001"
+HEAD = "0002"
+_ADDED_COLUMNS = re.compile(r"\bmemories\.(?:quarantined_at|released_at|verdicts)\b")  # by 0002
 
 version_table = Table("memtend_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
@@ -31,6 +34,16 @@ def stored_version(connection: Connection, location: str) -> str | None:
     if version > HEAD:
         raise SourceError(f"{location} was written by a newer memtend. Upgrade memtend to open it.")
     return version
+
+
+def read_as_present(engine: Engine, version: str) -> None:
+    """Let a store that may not be changed be read without its migrations: what it lacks is NULL."""
+
+    def rewrite(_: Connection, __: Any, statement: str, parameters: Any, *___: Any) -> tuple[str, Any]:
+        return _ADDED_COLUMNS.sub("NULL", statement), parameters
+
+    if version < "0002":
+        event.listen(engine, "before_cursor_execute", rewrite, retval=True)
 
 
 def create(connection: Connection) -> None:

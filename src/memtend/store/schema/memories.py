@@ -46,11 +46,26 @@ memories = Table(
     Column("archived_at", Moment),
     Column("used_at", Moment),  # last recalled, to the day
     Column("revision", BigInteger, nullable=False),  # the owner's revision when it last changed
+    Column("quarantined_at", Moment),
+    Column("released_at", Moment),  # a person let this wording out of quarantine
+    Column("verdicts", Json),  # see relations.py
     Index(None, "owner", "namespace"),
     Index(None, "owner", "revision"),
     Index(None, "created_at"),
     _index_where_set("successor"),
     _index_where_set("former_successor"),
+)
+
+# What a memory said before each change to its text or context.
+wordings = Table(
+    "wordings",
+    metadata,
+    Column("memory", Key, primary_key=True),
+    Column("replaced_at", Moment, primary_key=True),
+    Column("owner", Key, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("context", Text),
+    Column("stated_at", Moment, nullable=False),
 )
 
 # A writer first advances its owner's row. That puts the owner's writes in one order, and tells other

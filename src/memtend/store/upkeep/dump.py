@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from sqlalchemy import Column, Connection, Table, select
+from sqlalchemy import Column, Connection, Table, inspect, select
 
 from memtend.model.chunking import chunks
 from memtend.model.progress import Progress
@@ -20,6 +20,7 @@ CONTENT = (
     "memories",
     "vectors",
     "derivations",
+    "wordings",
     "tombstones",
     "sessions",
     "answers",
@@ -44,7 +45,10 @@ def columns(table: Table) -> list[Column[object]]:
 
 def dump(connection: Connection) -> Iterator[TableBatch]:
     """Keep the connection's one transaction open until the last batch."""
+    present = inspect(connection).get_table_names()  # an older store is read as it is
     for name, table in tables().items():
+        if name not in present:
+            continue
         wanted = columns(table)
         names = [str(column.name) for column in wanted]
         # A page of keys at a time, since the PostgreSQL driver would hold a whole table in memory.

@@ -18,6 +18,7 @@ from sqlalchemy import Column
 from memtend.model.errors import SourceError
 from memtend.model.memory import Status
 from memtend.model.upkeep import Backup
+from memtend.model.verdict import Label
 from memtend.store import migrations
 from memtend.store.rows import Row
 from memtend.store.schema.base import Moment
@@ -33,6 +34,7 @@ _NARROWER: dict[str, Any] = {
     "memories.status": Status,
     "memories.tags": list[str],
     "memories.metadata": dict[str, Any],
+    "memories.verdicts": dict[str, Label],
 }
 
 

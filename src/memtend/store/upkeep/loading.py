@@ -156,6 +156,10 @@ class Loader:
         self._orphaned.update(link["memory"] for link in links if link["origin"] in self._deleted)
         self._insert("derivations", links)
 
+    def _load_wordings(self, rows: Sequence[Row]) -> None:
+        moved = (row | {"memory": self._renamed.get(row["memory"], row["memory"])} for row in rows)
+        self._insert("wordings", [row for row in moved if row["memory"] in self._added])
+
     def _load_answers(self, rows: Sequence[Row]) -> None:
         lists = ("used", "stored")
         self._insert(
