@@ -17,7 +17,7 @@ from datetime import date, datetime, timedelta
 from memtend.checks.context import Context
 from memtend.checks.registry import Check
 from memtend.checks.shared.corpus import asserted, corpus_of, is_quoted
-from memtend.checks.shared.fixes import can_archive, retiring, shelving
+from memtend.checks.shared.fixes import archiving, can_archive, retiring
 from memtend.model.finding import Finding
 from memtend.model.fix import Fix, Safety
 from memtend.model.memory import Memory
@@ -78,7 +78,7 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
 
 def _fix(snapshot: Snapshot, memory: Memory, safety: Safety) -> Fix | None:
     if can_archive(snapshot):
-        return shelving(snapshot, [memory], "expired", safety)
+        return archiving(snapshot, [memory], "expired", safety)
     return retiring(snapshot, [memory], "expired", safety) if snapshot.capabilities.retires_softly else None
 
 

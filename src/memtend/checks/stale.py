@@ -13,11 +13,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 
-from msgspec.structs import replace
-
 from memtend.checks.context import Context
 from memtend.checks.registry import Check
-from memtend.checks.shared.fixes import can_archive, shelving
+from memtend.checks.shared.fixes import archiving, can_archive
 from memtend.model.chunking import chunks
 from memtend.model.finding import Finding
 from memtend.model.memory import STATEMENT_ROLES, Memory
@@ -36,10 +34,12 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
             days = (context.now - touched).days
             message = f"{which} changed or used for {days:,} days, since {touched.date()}."
             file, notes = topics.get(memories[0].file, (None, 0))
-            going = [*memories, file] if file and notes == len(memories) else memories
-            fix = shelving(snapshot, going, "stale") if can_archive(snapshot) else None
-            if fix and going is not memories:
-                fix = replace(fix, summary="Archive this file")
+            going, summary = (
+                ([*memories, file], "Archive this file")
+                if file and notes == len(memories)
+                else (memories, "")
+            )
+            fix = archiving(snapshot, going, "stale", summary=summary) if can_archive(snapshot) else None
             yield snapshot.finding("stale", "info", message, memories, fix)
 
 

@@ -64,8 +64,8 @@ def fix(
         plan = checker.plan(report, include or (), likely=likely)
         print_plan(plan, everything=dry_run)
         if interactive:
-            writable = {s.address.key for s in checker.sources if "retire" in s.capabilities.changes}
-            plan, dismissed = step_through(report, plan, writable)
+            able = {source.address.key: source.capabilities for source in checker.sources}
+            plan, dismissed = step_through(report, plan, able)
             if dismissed and not dry_run:
                 checker.dismiss(dismissed)
                 say(f"Dismissed {counted(len(dismissed), 'finding')}.")

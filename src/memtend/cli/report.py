@@ -3,19 +3,18 @@
 import os
 import shutil
 from collections import Counter
-from collections.abc import Sequence
 from itertools import chain, groupby, zip_longest
 
 from msgspec.structs import replace
 
 from memtend.cli.terminal import from_home, say, style, write
 from memtend.model.finding import SEVERITIES, Finding
-from memtend.model.report import Report, tokens_saved
+from memtend.model.report import Report, tokens_saved, urgency
 from memtend.text.display import counted, one_line
 
 COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
 _FIRST_FINDINGS = 5
-_FIRST_UNCHECKED = 2
+_FIRST_UNCHECKED = _FIRST_LOADED = 2
 _FIRST_MEMORIES = 6
 _FIRST_COUNTS = 5
 
@@ -25,7 +24,8 @@ def print_report(report: Report, arguments: str, *, everything: bool = False, te
     width = shutil.get_terminal_size().columns
     _print_verdict(report)
     _print_counts(report, width, text)
-    shown = report.findings if everything else _worst(report.findings)
+    _print_loaded(report, None if everything else _FIRST_LOADED)
+    shown = report.findings if everything else _worst(report)
     names = {inventory.address.key: inventory.source for inventory in report.sources}
     for finding in shown:
         if everything or finding is shown[0]:
@@ -117,10 +117,21 @@ def _top(counts: Counter[str], most: int | None = _FIRST_COUNTS) -> str:
     return ", ".join(named + ["…"] * (len(counts) > len(named)))
 
 
-def _worst(findings: Sequence[Finding]) -> list[Finding]:
-    """Within a severity, one of each check before a second of any."""
+def _print_loaded(report: Report, most: int | None) -> None:
+    """What each agent is given at the start of every session, the most first."""
+    sources = sorted((s for s in report.sources if s.loaded), key=lambda source: -source.loaded_tokens)
+    for source in sources[:most]:
+        label = "each session" if source is sources[0] else ""
+        index = "" if source.index_fullness is None else f", index {source.index_fullness:.0%} full"
+        whose = f": {from_home(source.source)}" if report.sources[1:] else ""
+        size = counted(source.loaded_tokens, "token")
+        write(f"  {style(f'{label:<12}', dim=True)} {style(size + index + whose)}")
+
+
+def _worst(report: Report) -> list[Finding]:
+    """Among equally urgent findings, one of each check before a second of any."""
     worst: list[Finding] = []
-    for _, alike in groupby(findings, key=lambda finding: finding.severity):
+    for _, alike in groupby(report.findings, key=urgency(report.sources)):
         by_check = [list(group)[:_FIRST_FINDINGS] for _, group in groupby(alike, key=lambda f: f.check)]
         worst += filter(None, chain.from_iterable(zip_longest(*by_check)))
     return worst[:_FIRST_FINDINGS]

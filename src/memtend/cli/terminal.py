@@ -121,3 +121,17 @@ def confirm(question: str, *, yes: bool, default: bool = False) -> None:
     if not typer.confirm(visible(printable(question)), default=default, err=True):
         note("Nothing was changed.")
         raise typer.Exit
+
+
+def edit_text(text: str) -> str:
+    """The text as the user's editor leaves it, or a new line if none is set. Empty if the editor fails."""
+    import subprocess
+    import tempfile
+    from pathlib import Path
+
+    if not (editor := os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+        return input("  New text: ").strip()
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "note.md")).write_text(text, "utf-8")
+        has_failed = subprocess.call(f'{editor} "{file}"', shell=True)  # the setting may hold options
+        return "" if has_failed else file.read_text("utf-8", errors="replace").strip()

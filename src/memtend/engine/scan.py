@@ -22,9 +22,9 @@ from memtend.engine.workspace import SecretFree, Workspace
 from memtend.history import dismissals
 from memtend.model.digest import digest
 from memtend.model.errors import NotFoundError, SourceError
-from memtend.model.finding import SEVERITIES, Finding, Unchecked
+from memtend.model.finding import Finding, Unchecked
 from memtend.model.progress import Progress, silent
-from memtend.model.report import Inventory, Report
+from memtend.model.report import Inventory, Report, urgency
 from memtend.model.run import needing_person, was_undone
 from memtend.model.settings import CheckSettings
 from memtend.model.snapshot import Instructions, Repository, Snapshot
@@ -189,7 +189,7 @@ def _check(
         context = dataclasses.replace(context, cache=Cache())
     snapshots = [masker.snapshot(snapshot) for snapshot in snapshots]
     for snapshot in snapshots:
-        inventory.count(snapshot.memories)  # masked, as tags are printed
+        inventory.count(snapshot)  # masked, as tags are printed
     if scope.observe:
         scope.observe(snapshots)
     others = [name for name in names if name != MASKING_CHECK]
@@ -215,7 +215,8 @@ def _report(
 ) -> Report:
     findings = [result for result in results if isinstance(result, Finding)]
     order = {check: number for number, check in enumerate(dict.fromkeys(f.check for f in findings))}
-    findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), order[finding.check]))
+    rank = urgency(inventories)
+    findings.sort(key=lambda finding: (rank(finding), order[finding.check]))
     dismissed, undone = set[str](), dict[str, set[str]]()
     for source in sources:
         if any(finding.source == source.address.key for finding in findings):

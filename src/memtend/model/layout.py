@@ -18,6 +18,14 @@ class MarkdownFile(Struct, frozen=True, kw_only=True):
     missing_entry: str = ""  # the line that would list it, if it needs one and no index names it
 
 
+class LoadedFile(Struct, frozen=True):
+    """A file that its agent loads at the start of every session."""
+
+    path: str
+    characters: int  # of the part that is loaded
+    fullness: float | None = None  # its share of the agent's limit, if there is one
+
+
 class DanglingLink(Struct, frozen=True, kw_only=True):
     """A link to a memory file that is not there."""
 
@@ -53,6 +61,7 @@ class Layout(Struct, frozen=True, kw_only=True):
     root: str
     index: str | None = None
     pages: Sequence[MarkdownFile] = ()
+    loaded: Sequence[LoadedFile] = ()
     dangling: Sequence[DanglingLink] = ()
     overflows: Sequence[Overflow] = ()
     faults: Sequence[StructuralFault] = ()

@@ -1,18 +1,20 @@
 """The result of a scan."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, get_args
 
 from msgspec import Struct, field
 
-from memtend.model.finding import Finding, Unchecked
+from memtend.model.finding import SEVERITIES, Finding, Unchecked
 from memtend.model.fix import Add, Archive, Rewrite, Tier
-from memtend.model.memory import STATEMENT_ROLES, Memory
+from memtend.model.layout import LoadedFile
+from memtend.model.memory import STATEMENT_ROLES
+from memtend.model.snapshot import Snapshot
 from memtend.model.source import Address
 
 FailOn = Literal["error", "warning", "never"]
-_CHARACTERS_PER_TOKEN = 4
+CHARACTERS_PER_TOKEN = 4
 
 
 class Inventory(Struct, kw_only=True):
@@ -28,17 +30,23 @@ class Inventory(Struct, kw_only=True):
     repositories: Counter[str] = field(default_factory=Counter)
     tools: Counter[str] = field(default_factory=Counter)
     clients: Counter[str] = field(default_factory=Counter)
+    loaded: list[LoadedFile] = field(default_factory=list)  # the paths are not masked, so never printed
 
-    def count(self, memories: Iterable[Memory]) -> None:
+    @property
+    def loaded_tokens(self) -> int:
+        """What the agent loads at the start of every session."""
+        return sum(file.characters for file in self.loaded) // CHARACTERS_PER_TOKEN
+
+    @property
+    def index_fullness(self) -> float | None:
+        return max((round(f.fullness, 3) for f in self.loaded if f.fullness is not None), default=None)
+
+    def count(self, snapshot: Snapshot) -> None:
         """Add one namespace."""
         self.namespaces += 1
-        by_prefix = {
-            "type": self.types,
-            "repo": self.repositories,
-            "tool": self.tools,
-            "client": self.clients,
-        }
-        for memory in memories:
+        self.loaded += snapshot.layout.loaded if snapshot.layout else ()
+        by_prefix = dict(type=self.types, repo=self.repositories, tool=self.tools, client=self.clients)  # noqa: C408
+        for memory in snapshot.memories:
             if memory.role not in STATEMENT_ROLES:
                 continue
             self.statuses[
@@ -87,6 +95,12 @@ class Report(Struct, frozen=True, kw_only=True):
         }
 
 
+def urgency(inventories: Iterable[Inventory]) -> Callable[[Finding], tuple[int, bool]]:
+    """Sorts the worst findings first, and among those, the ones in what every session loads."""
+    loaded = {file.path for inventory in inventories for file in inventory.loaded}
+    return lambda f: (SEVERITIES.index(f.severity), loaded.isdisjoint(m.file for m in f.memories))
+
+
 def tokens_saved(findings: Iterable[Finding]) -> int:
     """Estimate how much less an agent would have to read after these findings' fixes."""
     saved: dict[tuple[str, str], int] = {}
@@ -104,7 +118,7 @@ def tokens_saved(findings: Iterable[Finding]) -> int:
                 saved.setdefault(
                     (finding.source, change.target.ref), sizes.get(change.target.ref, left) - left
                 )
-    return max(sum(saved.values()) - added, 0) // _CHARACTERS_PER_TOKEN
+    return max(sum(saved.values()) - added, 0) // CHARACTERS_PER_TOKEN
 
 
 def finding_dict(finding: Finding, source: str, *, text: bool = True) -> dict[str, Any]:
@@ -135,10 +149,9 @@ def _inventory_dict(inventory: Inventory) -> dict[str, Any]:
         "kind": inventory.address.kind,
         "memories": inventory.memories,
         "namespaces": inventory.namespaces,
-        "tokens": inventory.characters // _CHARACTERS_PER_TOKEN,
-        "statuses": dict(inventory.statuses),
-        "types": dict(inventory.types),
-        "repositories": dict(inventory.repositories),
-        "tools": dict(inventory.tools),
-        "clients": dict(inventory.clients),
+        "tokens": inventory.characters // CHARACTERS_PER_TOKEN,
+        "session_start": {"tokens": inventory.loaded_tokens, "index_fullness": inventory.index_fullness},
+    } | {
+        name: dict(getattr(inventory, name))
+        for name in ("statuses", "types", "repositories", "tools", "clients")
     }

@@ -21,7 +21,7 @@ def statistics_of(snapshots: Iterable[Snapshot], findings: Iterable[Finding], no
     days = []
     since = now - timedelta(days=TREND_DAYS)
     for snapshot in snapshots:
-        inventory.count(snapshot.memories)
+        inventory.count(snapshot)
         groups["sessions"].update({session.id: 0 for session in snapshot.sessions})
         for index in snapshot.indexes:
             groups["indexed"][index.name] += len(index.entries)

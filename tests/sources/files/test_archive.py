@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import memtend
-from memtend.checks.shared.fixes import shelving
+from memtend.checks.shared.fixes import archiving
 from memtend.engine.apply import apply
 from memtend.engine.workspace import Workspace
 from memtend.model.errors import UsageError
@@ -52,7 +52,7 @@ FILES = {
 def archive(path, chosen=lambda memory: memory.role in NOTES):
     source = source_at(path)
     findings = [
-        snapshot.finding("stale", "info", "Old.", wanted, shelving(snapshot, wanted, "stale"))
+        snapshot.finding("stale", "info", "Old.", wanted, archiving(snapshot, wanted, "stale"))
         for snapshot in source.read(source.namespaces())
         if (wanted := list(filter(chosen, snapshot.memories)))
     ]
@@ -271,7 +271,9 @@ def test_undo_keeps_in_the_archive_what_it_does_not_put_back(tmp_path):
 def test_the_archive_is_written_before_the_text_leaves(tmp_path):
     source = source_at(write(tmp_path, FOLDER))
     (snapshot,) = source.read(source.namespaces())
-    edits = source.capture([shelving(snapshot, list(filter(is_deploy_file, snapshot.memories)), "old")]).edits
+    edits = source.capture(
+        [archiving(snapshot, list(filter(is_deploy_file, snapshot.memories)), "old")]
+    ).edits
     assert [Path(edit.unit).name for edit in edits] == ["deploy.md.yaml", "MEMORY.md", "deploy.md"]
 
 
@@ -341,4 +343,4 @@ def test_from_the_command_line(tmp_path):
 def test_a_source_with_no_archive_refuses_rather_than_deletes():
     can = Capabilities(changes=frozenset({"retire"}))
     with pytest.raises(UsageError, match="has no archive"):
-        shelving(Snapshot(source="db", namespace="n", capabilities=can, memories=()), [], "stale")
+        archiving(Snapshot(source="db", namespace="n", capabilities=can, memories=()), [], "stale")

@@ -23,12 +23,14 @@ def can_archive(snapshot: Snapshot) -> bool:
     return "archive" in snapshot.capabilities.changes
 
 
-def shelving(snapshot: Snapshot, memories: Sequence[Memory], reason: str, safety: Safety = "review") -> Fix:
+def archiving(
+    snapshot: Snapshot, memories: Sequence[Memory], reason: str, safety: Safety = "review", summary: str = ""
+) -> Fix:
     """Archive the memories. Removing them is never a substitute."""
     if not can_archive(snapshot):
         raise UsageError(f"{snapshot.source} has no archive, so its memories cannot be archived.")
     changes = tuple(Archive(Target.of(memory), reason) for memory in memories)
-    return Fix(safety, f"Archive {_which(memories)}", changes)
+    return Fix(safety, summary or f"Archive {_which(memories)}", changes)
 
 
 def rewriting(memory: Memory, text: str, summary: str, context: str | None = None) -> Fix:

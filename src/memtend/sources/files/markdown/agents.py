@@ -9,7 +9,7 @@ from memtend.model.errors import SourceError
 from memtend.model.snapshot import Instructions
 from memtend.sources.files import instructions
 from memtend.sources.files.disk import read_start
-from memtend.sources.files.instructions import read_instructions
+from memtend.sources.files.instructions import is_instruction_file, read_instructions
 from memtend.sources.files.item_sequences import LINE_END
 from memtend.sources.files.markdown.hermes import SEPARATOR, lock_path
 from memtend.sources.files.project import agent_home, is_slug_folder
@@ -20,6 +20,14 @@ INDEX = "MEMORY.md"
 MORE_INDEX = re.compile(r"MEMORY-more(?:-\d+)?\.md")
 CORE_FILES = (INDEX, "USER.md")
 
+_MEMORY_BANK_CORE = (
+    "projectbrief",
+    "productcontext",
+    "activecontext",
+    "systempatterns",
+    "techcontext",
+    "progress",
+)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _HERMES_LIMIT = r"(?m)^\s+{}_char_limit: *(\d+)"
 
@@ -40,6 +48,13 @@ class Budget:
         marked = _COMMENT.sub(lambda comment: "\0" + "\n\0" * comment[0].count("\n"), text)
         lines = list(enumerate(marked.split("\n"), 1))[body_line:]
         return [(n, line.replace("\0", "")) for n, line in lines if "\0" not in line or line.strip("\0 ")]
+
+    def fullness(self, counted: list[tuple[int, str]]) -> float:
+        """The share that these lines take of the limit that is the nearer."""
+        text = "\n".join(line for _, line in counted)
+        if not self.lines:
+            return len(text) / self.size
+        return max(len(text.encode(errors="replace")) / self.size, len(counted) / self.lines)
 
     def overflow(self, text: str, body_line: int) -> tuple[int, str] | None:
         """The first line that does not fit, and why."""
@@ -96,6 +111,13 @@ def budget_of(agent: Agent, folder: Path, name: str) -> Budget | None:
         chosen = re.search(_HERMES_LIMIT.format(key), settings)
         return Budget("Hermes", int(chosen[1]) if chosen else usual)
     return None
+
+
+def is_always_loaded(agent: Agent, name: str) -> bool:
+    """For a file with no budget. A memory bank's rules have the agent read its core files for each task."""
+    if agent == "memory-bank":
+        return re.sub(r"[_-]", "", name).lower().removesuffix(".md") in _MEMORY_BANK_CORE
+    return name == "memory_summary.md" if agent == "codex" else is_instruction_file(name)
 
 
 def instructions_of(agent: Agent, folder: Path, repository: Path | None) -> list[Instructions]:

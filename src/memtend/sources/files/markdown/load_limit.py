@@ -1,12 +1,13 @@
 """Whether a file fits in what its agent loads, and how an index can be made to."""
 
 from itertools import count, pairwise
+from math import inf
 from pathlib import Path
 
-from memtend.model.layout import Overflow
+from memtend.model.layout import LoadedFile, Overflow
 from memtend.sources.files.document import Document
 from memtend.sources.files.item_sequences import Splice, lines_of, spliced
-from memtend.sources.files.markdown.agents import Agent, Budget, budget_of
+from memtend.sources.files.markdown.agents import Agent, Budget, budget_of, is_always_loaded
 from memtend.sources.files.markdown.notes import Notes
 from memtend.text import probes
 
@@ -19,6 +20,15 @@ class LoadLimit:
 
     def budget(self, name: str) -> Budget | None:
         return budget_of(self._agent, self._folder, name)
+
+    def loaded(self, document: Document) -> LoadedFile | None:
+        path, budget = str(document.file.path), self.budget(document.file.name)
+        if budget is None:
+            is_loaded = is_always_loaded(self._agent, document.file.name)
+            return LoadedFile(path, len(document.text)) if is_loaded else None
+        lines = budget.counted(document.text, document.frontmatter.end if isinstance(document, Notes) else 0)
+        cut = excess[0] if (excess := self.excess(document)) else inf
+        return LoadedFile(path, sum(len(line) + 1 for at, line in lines if at < cut), budget.fullness(lines))
 
     def excess(self, document: Document) -> tuple[int, str] | None:
         budget = self.budget(document.file.name)

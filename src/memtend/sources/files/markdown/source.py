@@ -151,6 +151,7 @@ class MarkdownSource(FileSource):
                 )
                 for name, page in graph.pages.items()
             ],
+            loaded=[file for document in documents if (file := self._load_limit().loaded(document))],
             dangling=[
                 link for name in graph.pages for link in graph.dangling(name, whole_folder=whole_folder)
             ],
