@@ -134,6 +134,8 @@ def test_a_rename_is_a_likely_fix(project, text, corrected):
         "`split_payment` handles two cards.",  # ahead of the code
         "`apply_coupon` was removed.",
         "Use `total_of`, not `add_up`.",
+        "The sum is in `Order`, not `make_slug`/`add_up`.",
+        "Where the wiki says `add_up`, read `total_of`.",
         "Wrote `apply_coupon` today.",
         "Check `git status` first, and make seed data small.",
         "other.py calls `sleep(5)`.",
@@ -141,6 +143,17 @@ def test_a_rename_is_a_likely_fix(project, text, corrected):
 )
 def test_leaves_other_mentions(project, text):
     assert found(project, text) == []
+
+
+def test_what_may_be_an_account_of_the_past_is_not_rewritten(project):
+    (finding,) = found(project, "The first release had `add_up` on its hot path.")
+    assert finding.fix is None
+    plan = [
+        note(text, file="/memory/plan.md", created_at=on("2026-02-01"))
+        for text in ("Edit `add_up`.", "Test `total_of`.")
+    ]
+    (finding,) = check("dead-name", *plan, repository=project.repository)
+    assert finding.fix is None
 
 
 def test_an_author_who_wrote_later_knew_and_an_undated_one_may_have(project):

@@ -181,7 +181,12 @@ def test_a_path_that_moved_deeper_is_moved_but_its_short_form_stands(tmp_path):
     project.commit("2026-01-01", {"src/cart.ts": code("cart"), "libs/pay/card.ts": code("card")})
     moved = {"apps/web/src/cart.ts": code("cart"), "libs/pay/src/card.ts": code("card")}
     project.commit("2026-02-01", {"src/cart.ts": None, "libs/pay/card.ts": None, **moved})
-    (finding,) = found(project, "Totals are in `src/cart.ts`.", "Cards are in `pay/card.ts`.")
+    dated = (
+        ("Totals are in `src/cart.ts`.", "01"),
+        ("Cards: `pay/card.ts`", "01"),
+        ("Carts: `src/cart.ts`", "03"),
+    )
+    (finding,) = found(project, *(note(text, created_at=on(f"2026-{month}-09")) for text, month in dated))
     assert [change.text for change in finding.fix.changes] == ["Totals are in `apps/web/src/cart.ts`."]
 
 

@@ -105,7 +105,11 @@ def _judged(
                 _respelt(text, mention, path, loss) if has_one_home else "",
             )
             reason = _told(cause if posixpath.basename(cause.path) in path.split("/") else loss)
-            yield loss.path, FalseClaim(text, *span, cause.path, reason, correction)
+            claim = FalseClaim(text, *span, cause.path, reason, correction)
+            # Written after such a move, it is just the end of the new path.
+            yield from (
+                (loss.path, c) for c in (claim.if_older_than(loss.commit, codebase) if places else [claim])
+            )
     elif len(places) == 1 and (number := _LINE_NUMBER.match(text.text, mention.end)):
         for place, content in codebase.work_tree.read(places):
             if int(number[1]) > (length := len(content.splitlines())) + 1:

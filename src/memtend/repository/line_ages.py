@@ -21,13 +21,16 @@ from memtend.text.cache import Cache
 _CODE_OR_PLAIN_WORD = re.compile(r"`[^`\n]*`|(?<![\w/.-])([A-Z]?[a-z]+)(?![\w/-]|\.\w)")
 _MOST_VERSIONS = 1000  # of one memory file
 
+# The lines that each commit was the first to have, oldest first; and the first commit of each wording.
+_Committed = tuple[dict[FileChange, str], dict[str, FileChange]]
+
 
 class DatedHistory(FileHistory):
     """It also dates the lines of memory. A change came after a line if its age is the smaller."""
 
     def __init__(self, git: Git, work_tree: WorkTree, cache: Cache) -> None:
         super().__init__(git, work_tree, cache)
-        self._files: dict[str, tuple[dict[str, FileChange], dict[str, FileChange]]] = {}
+        self._files: dict[str, _Committed] = {}
         self._first_seen: dict[str, datetime] = {}
 
     def age_of(self, memory: Memory, line: str) -> int:
@@ -59,9 +62,8 @@ class DatedHistory(FileHistory):
     def added_by(self, memory: Memory, line: str) -> FileChange | None:
         """The first commit of this line. It is what `git blame` says, without running a filter."""
         # A memory's text lacks its bullet, or the rest of its JSON record.
-        lines, line = self._committed(memory.file)[0], line.strip()
-        having = (change for whole, change in lines.items() if line and line in whole)
-        return max(having, key=lambda change: change.commit.age, default=None)
+        added, line = self._committed(memory.file)[0], line.strip()
+        return next((change for change, lines in added.items() if line and line in lines), None)
 
     def note_seen(self, memories: Sequence[Memory], now: datetime) -> None:
         """Keep when each undated memory was first seen, as its file's time moves with every other edit."""
@@ -76,8 +78,8 @@ class DatedHistory(FileHistory):
         wording = _wording(line)
         return (wording and self._committed(memory.file)[1].get(wording)) or self.added_by(memory, line)
 
-    def _committed(self, file: str | None) -> tuple[dict[str, FileChange], dict[str, FileChange]]:
-        """The first commit of each line, and of each wording, that a file had under any of its paths."""
+    def _committed(self, file: str | None) -> _Committed:
+        """For a file under any of its paths."""
         if file and file not in self._files:
             path = Path(file).resolve().as_posix().removeprefix(f"{self._git.root.resolve().as_posix()}/")
             changes, age = list[FileChange](), 0
@@ -88,8 +90,11 @@ class DatedHistory(FileHistory):
             contents = self._git.contents(c.after for c in changes[:_MOST_VERSIONS] if c.status != "D")
             texts = ((change, contents.get(change.after, b"").decode(errors="replace")) for change in changes)
             lines = {line: change for change, text in texts for line in text.splitlines()}
-            newest_first = sorted(lines, key=lambda line: lines[line].commit.age)
-            self._files[file] = lines, {_wording(line): lines[line] for line in newest_first}
+            added, worded = defaultdict[FileChange, list[str]](list), dict[str, FileChange]()
+            for line, change in sorted(lines.items(), key=lambda pair: -pair[1].commit.age):
+                added[change].append(line)
+                worded.setdefault(_wording(line), change)
+            self._files[file] = {change: "\n".join(its) for change, its in added.items()}, worded
         return self._files[file] if file else ({}, {})
 
     def _age_at(self, moment: datetime | None) -> int:

@@ -58,11 +58,25 @@ def report(
             texts = [found for snapshot in its for found in texts_in(snapshot, context.now)]
             codebase.history.note_seen([text.memory for text in texts], context.now)
             try:
-                claims = [c for c in detect(texts, codebase) if c.text.is_claim(c.start, c.end)]
+                claims = list(_sifted(detect(texts, codebase), texts))
             except GitError as error:
                 yield Unchecked(repository.root, str(error))
             else:
                 yield from (_finding(check, summary, group) for group in _by_cause(claims))
+
+
+def _sifted(claims: Iterable[FalseClaim], texts: Sequence[MemoryText]) -> Iterator[FalseClaim]:
+    """A sentence with both the old word and the new is about the change. A note file with both may be."""
+    files = defaultdict(list)
+    for text in texts:
+        files[text.memory.file].append(text.text)
+    for claim in (claim for claim in claims if claim.text.is_claim(claim.start, claim.end)):
+        text, is_name = claim.text, any(map(str.isalpha, claim.correction))
+        new = re.compile(rf"(?<![\w/.-]){re.escape(claim.correction)}(?![\w-])" if is_name else "(?!)")
+        if not new.search(" ".join(text.sentence_around(claim.start, claim.end))):
+            beside = files[text.memory.file] if (text.memory.file or "").endswith(".md") else [text.text]
+            in_doubt = text.may_be_history(claim.start, claim.end) or any(map(new.search, beside))
+            yield claim._replace(correction="") if in_doubt else claim
 
 
 def _by_cause(claims: Iterable[FalseClaim]) -> Iterable[list[list[FalseClaim]]]:

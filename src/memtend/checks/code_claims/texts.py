@@ -23,7 +23,7 @@ def any_of(name: str, form: str = r"(?<!\w)(?:{})\b") -> re.Pattern[str]:
 _ABSENT = any_of("absent", r"(?<![a-z0-9_])(?:{})(?![a-z0-9_])")
 _BEFORE, _AFTER = any_of("before", r"\b(?:{})\W*\Z"), any_of("after", "{}")
 _DEED = any_of("deed", r"[\W\d]*(?:{})")
-_SUPPOSED = any_of("supposed")
+_SUPPOSED, _PAST = any_of("supposed"), any_of("past")
 _PAST_HEADING, _JOURNAL = any_of("past_heading"), any_of("journal_paths", "{}")
 _LABEL = re.compile(r"^[^\w*]*\*\*[^*]+(?::\*\*|\*\*:)")
 _HEADING = re.compile(r"(#{1,6}) (.*)")
@@ -35,6 +35,9 @@ _AT_WORK = re.compile(
     r"[`*()]{0,4} (?!(?:was|is|has|does|exists|seems|appears|as|its|this|thus|plus)\b)[a-z]+s "
 )
 _MAIN_VERB = re.compile(r"\b(?:is|are) \w+ed (?:by|in) [`*]{0,2}$")
+# What is said of a list, as in "not `a`, `b` or `c`", is said of each item.
+_LISTED_BEFORE = re.compile(r"(?:`[^`]+`(?:/|, | or | and ))+`$")
+_LISTED_AFTER = re.compile(r"^`(?:(?:/|, | or | and )`[^`]+`)+")
 _CONDITION = re.compile(r"\b(?:if|when|unless) [^,;]*", re.IGNORECASE)
 _REACH = 160
 
@@ -79,11 +82,15 @@ class MemoryText(NamedTuple):
         rest = "" if _AT_WORK.match(after) else _CONDITION.sub("", after)
         return not (
             _ABSENT.search(f"{verb[0] if verb else before} {rest}")
-            or _BEFORE.search(before)
-            or _AFTER.match(after)
+            or _BEFORE.search(_LISTED_BEFORE.sub("", before))
+            or _AFTER.match(_LISTED_AFTER.sub("", after))
             or _SUPPOSED.search(before)
             or (not verb and _DEED.match(_LABEL.sub("", before)))
         )
+
+    def may_be_history(self, start: int, end: int) -> bool:
+        """Whether a claim's sentence also speaks of the past, which a correction would falsify."""
+        return bool(_PAST.search(" ".join(self.sentence_around(start, end))))
 
     def _line_start(self, position: int) -> int:
         return self.text.rfind("\n", 0, position) + 1

@@ -16,6 +16,7 @@ Where git shows a rename, a likely fix writes the new name. Otherwise there is n
 memory is only the name. History, proposals and examples are left alone, as for `dead-path`.
 """
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -31,6 +32,8 @@ from memtend.repository.code import Needle, is_test
 from memtend.repository.codebase import Codebase
 from memtend.repository.git import Commit
 from memtend.repository.renames import Renames
+
+_WORTH_DATING = 2000  # names; dating more takes longer than searching all of history
 
 
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding | Unchecked]:
@@ -50,7 +53,8 @@ def _dead_names(texts: Sequence[MemoryText], codebase: Codebase) -> Iterator[Fal
     # A rename often leaves the old name behind in a test.
     tested = [name for name in names if name.is_word and is_test(alive.get(name.use, ""))]
     absent += [name._replace(definition=name.definition._replace(in_tests=False)) for name in tested]
-    oldest = max((name.text.oldest_age(name.start, codebase.history) for name in absent), default=0)
+    ages = (name.text.oldest_age(name.start, codebase.history) for name in absent)
+    oldest = max(ages, default=0) if len(absent) <= _WORTH_DATING else sys.maxsize
     removals = codebase.code.removals((name.definition for name in absent), oldest)
     dead = [(name, removals[name.definition]) for name in absent if name.definition in removals]
     new_names = _new_names(
