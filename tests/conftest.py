@@ -20,9 +20,10 @@ def home(tmp_path_factory, monkeypatch):
     """Keep every test away from the real home folder and its agents' files."""
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("MEMTEND_", "XDG_")) and not name.startswith("MEMTEND_TEST_"):
+        if name.startswith(("MEMTEND_", "XDG_", "OPENCLAW_")) and not name.startswith("MEMTEND_TEST_"):
             monkeypatch.delenv(name)
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME", "MEM0_DIR", "MEMORY_FILE_PATH"):
+    agents = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME", "HERMES_HOME")
+    for name in (*agents, "LOCALAPPDATA", "MEM0_DIR", "MEMORY_FILE_PATH"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))

@@ -1,7 +1,6 @@
 import pytest
 
 import memtend
-
 from tests.checks.scene import Project, check, note, on
 
 TOPIC = "/memory/project_auth_rework.md"

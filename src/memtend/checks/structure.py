@@ -60,6 +60,7 @@ def _overflows(snapshot: Snapshot, layout: Layout) -> Iterator[Finding]:
             if memory.file == overflow.file
             and memory.role != "markup"
             and (memory.line or 0) + memory.text.count("\n") >= overflow.line
+            and (memory.line or 0) <= overflow.last_line
         ]
         message = f"{name} {overflow.reason}."
         if lost:

@@ -43,6 +43,7 @@ class Overflow(Struct, frozen=True, kw_only=True):
     file: str
     location: str
     line: int  # the first that does not fit
+    last_line: int
     reason: str  # "has 215 lines, and Claude Code loads only the first 200"
     compactable: bool = False
 

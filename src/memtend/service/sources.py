@@ -42,14 +42,14 @@ def open_usual(
     """Nobody named these places, so one that cannot be opened does not stop the rest."""
     from memtend.sources.files.default_locations import usual_places
 
-    places = [str(place) for place in usual_places(project_root(), everywhere=everywhere)]
+    unchecked: list[Unchecked] = []
+    places = list(map(str, usual_places(project_root(), everywhere=everywhere, refused=unchecked)))
     oak = project_root().resolve() / ".oak" / "ci" / "activities.db"
     if oak.is_file() and oak.resolve() == oak:
         places.append(str(oak))
     if everywhere and may_exist(settings.db):
         places.append(settings.db)
     sources: list[Where] = []
-    unchecked = []
     for place in places:
         try:
             sources += open_named([place], options, opened)

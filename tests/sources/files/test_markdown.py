@@ -171,7 +171,7 @@ def test_two_fixes_cannot_remove_both_homes_of_a_fact(tmp_path, order):
 
 
 def test_an_addition_is_refused_when_it_would_pass_the_limit(tmp_path):
-    write(tmp_path, {"SOUL.md": "Be kind.", "MEMORY.md": "- " + "x" * 19_897 + "\n"})
+    write(tmp_path, {"memory/2026-01-05.md": "# Monday", "MEMORY.md": "- " + "x" * 19_897 + "\n"})
     assert "no room" in attempt(tmp_path, fix(Add("y" * 500))).skipped[0].reason
     apply(tmp_path, fix(Add("short")))
     assert text(tmp_path / "MEMORY.md").endswith("x\n- short\n")

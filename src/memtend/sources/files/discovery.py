@@ -10,6 +10,7 @@ from memtend.model.archive import WHOLE_FILE, Excerpt
 from memtend.model.errors import SourceError
 from memtend.model.source import Address, SourceOptions
 from memtend.sources.files.disk import ARCHIVE_FOLDER, is_wide_or_binary, read_start
+from memtend.sources.files.instructions import is_instruction_file
 from memtend.sources.files.listing import (
     MARKDOWN_SUFFIXES,
     RECORD_SUFFIXES,
@@ -95,8 +96,8 @@ def _folder(folder: Path, options: SourceOptions, depth: int) -> Iterator[Source
     agent = agent_of(full)
     if agent in ("codex", "hermes"):
         places = [folder]
-    elif full.name in default_locations.IN_AGENT_HOME:
-        places = default_locations.matching(folder, default_locations.IN_AGENT_HOME[full.name])
+    elif agent != "openclaw" and (own := default_locations.places_in_own_folder(folder)) is not None:
+        places = own
     elif is_slug_folder(full):
         places = default_locations.matching(folder, ["memory"])
     else:
@@ -141,7 +142,7 @@ def _unnamed_sources(place: Path, options: SourceOptions, depth: int) -> Iterato
     if place.is_dir():
         if depth < _MAX_DEPTH:
             yield from _folder(place, options, depth + 1)
-    elif place.suffix.lower() in MARKDOWN_SUFFIXES:
+    elif place.suffix.lower() in MARKDOWN_SUFFIXES or is_instruction_file(place):
         if not is_saved_report(place):
             yield _markdown(place, options)
     elif _holds_records(place, options):

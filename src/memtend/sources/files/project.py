@@ -2,25 +2,18 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
+
+from memtend.sources.files.known_agents import GEMINI
 
 SLUG_LENGTH = 200  # Claude Code cuts a longer slug here and adds a hash
 _SLUG = re.compile(r"-[A-Za-z0-9-]*|(?P<drive>[A-Za-z])--[A-Za-z0-9-]*")
-_HOME_VARIABLES = {
-    ".claude": "CLAUDE_CONFIG_DIR",
-    ".codex": "CODEX_HOME",
-    ".hermes": "HERMES_HOME",
-    ".openclaw": "OPENCLAW_STATE_DIR",
-}
 
 
 def absolute(path: Path) -> Path:
     """An absolute path that keeps its own last name, even if that is a symlink."""
     return path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name
-
-
-def agent_home(name: str) -> Path:
-    return Path(os.environ.get(_HOME_VARIABLES[name]) or Path.home() / name).expanduser()
 
 
 def git_root(path: Path) -> Path | None:
@@ -46,8 +39,19 @@ def is_stranded(slug_folder: Path) -> bool:
         return False
 
 
+def gemini_project(folder: Path) -> Path | None:
+    """The project of a memory folder in Gemini CLI's own, which notes it in a file beside it."""
+    with suppress(OSError, ValueError):
+        if folder.parent.parent.name == "tmp" and GEMINI.is_home(folder.parents[2]):
+            project = Path((folder.parent / ".project_root").read_text("utf-8").strip())
+            return project if project.is_absolute() and project.is_dir() else None
+    return None
+
+
 def repository_of(folder: Path) -> Path | None:
     """The code that memory in this folder is about, as far as its place shows."""
+    if project := gemini_project(folder):
+        return project
     for parent in (folder, *folder.parents):
         if is_slug_folder(parent):
             try:

@@ -1,18 +1,26 @@
 """Which agent a Markdown folder belongs to, and what that agent loads."""
 
+import glob
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from memtend.model.errors import SourceError
 from memtend.model.snapshot import Instructions
-from memtend.sources.files import instructions
-from memtend.sources.files.disk import read_start
-from memtend.sources.files.instructions import is_instruction_file, read_instructions
+from memtend.sources.files import agent_settings
+from memtend.sources.files.disk import File, read_start
+from memtend.sources.files.instructions import (
+    PROJECT_INSTRUCTIONS,
+    condition_of,
+    is_instruction_file,
+    read_instructions,
+)
 from memtend.sources.files.item_sequences import LINE_END
+from memtend.sources.files.known_agents import AGENTS, CLAUDE, GEMINI, OPENCLAW, KnownAgent
 from memtend.sources.files.markdown.hermes import SEPARATOR, lock_path
-from memtend.sources.files.project import agent_home, is_slug_folder
+from memtend.sources.files.project import is_slug_folder
 
 Agent = Literal["claude-code", "openclaw", "hermes", "codex", "memory-bank", "markdown"]
 
@@ -28,8 +36,16 @@ _MEMORY_BANK_CORE = (
     "techcontext",
     "progress",
 )
+_MARKER_LENGTH = 110  # of the notice that OpenClaw puts where it cuts
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_HERMES_LIMIT = r"(?m)^\s+{}_char_limit: *(\d+)"
+
+
+class Excess(NamedTuple):
+    """The first and the last line that an agent does not load, and why."""
+
+    first: int
+    last: int
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -39,6 +55,8 @@ class Budget:
     agent: str
     size: int
     lines: int | None = None  # with this, size is in bytes, and frontmatter and comments are free
+    head: float = 1  # the shares of the size that are taken from the start and the end of a longer file
+    tail: float = 0
 
     def counted(self, text: str, body_line: int) -> list[tuple[int, str]]:
         """The lines that count against the budget, with their numbers."""
@@ -56,19 +74,28 @@ class Budget:
             return len(text) / self.size
         return max(len(text.encode(errors="replace")) / self.size, len(counted) / self.lines)
 
-    def overflow(self, text: str, body_line: int) -> tuple[int, str] | None:
-        """The first line that does not fit, and why."""
+    def overflow(self, text: str, body_line: int) -> Excess | None:
         counted = self.counted(text, body_line)
-        sizes = [len(line.encode(errors="replace") if self.lines else line) + 1 for _, line in counted]
-        used = -1
-        for count, ((number, _), size) in enumerate(zip(counted, sizes, strict=True), 1):
-            used += size
-            if self.lines and count > self.lines:
-                return number, f"has {len(counted)} lines, and {self.agent} loads only the first {self.lines}"
-            if used > self.size:
-                unit = "bytes" if self.lines else "characters"
-                return number, f"has {sum(sizes) - 1:,} {unit}, and {self.agent}'s limit is {self.size:,}"
-        return None
+        sizes = (len(line.encode(errors="replace") if self.lines else line) + 1 for _, line in counted)
+        ends = list(accumulate(sizes, initial=-1))
+        if ends[-1] <= self.size and len(counted) <= (self.lines or len(counted)):
+            return None
+        room = self.size - (_MARKER_LENGTH if self.tail else 0)
+        lost = [
+            index
+            for index in range(len(counted))
+            if (ends[index + 1] > room * self.head or index >= (self.lines or len(counted)))
+            and ends[index] < ends[-1] - room * self.tail
+        ]
+        if lost[0] == self.lines:
+            reason = f"has {len(counted)} lines, and {self.agent} loads only the first {self.lines}"
+        else:
+            unit = "bytes" if self.lines else "characters"
+            reason = f"has {ends[-1]:,} {unit}, and {self.agent}'s limit is {self.size:,}"
+            reason += (
+                ": it keeps the start and the end" if self.tail else "" if self.head else ": it loads none"
+            )
+        return Excess(counted[lost[0]][0], counted[lost[-1]][0], reason)
 
 
 def agent_of(folder: Path) -> Agent:
@@ -89,8 +116,9 @@ def is_workspace(folder: Path) -> bool:
     """OpenClaw keeps daily notes under memory/, beside MEMORY.md and its persona."""
     has_notes = (folder / "memory").is_dir() and not (folder / "memory" / INDEX).exists()
     has_persona = (folder / "SOUL.md").is_file() and not (folder / "memories").is_dir()
-    has_core = (folder / INDEX).is_file() or (folder / "memory.md").is_file()
-    return has_notes + has_persona + has_core >= 2
+    has_core = any(any(folder.glob(pattern)) for pattern in OPENCLAW.memory.beside)
+    is_placed = folder.name.startswith("workspace") and OPENCLAW.is_home(folder.parent)
+    return has_notes + has_persona + has_core + is_placed >= 2
 
 
 def has_separators(path: Path) -> bool:
@@ -101,62 +129,73 @@ def has_separators(path: Path) -> bool:
 
 
 def budget_of(agent: Agent, folder: Path, name: str) -> Budget | None:
-    if agent == "claude-code" and name == INDEX:
-        return Budget("Claude Code", 25_000, lines=200)
-    if agent == "openclaw" and name in CORE_FILES:
-        return Budget("OpenClaw", 20_000)
-    if agent == "hermes" and name in CORE_FILES:
-        key, usual = ("memory", 2200) if name == INDEX else ("user", 1375)
-        settings = "".join(found.text for found in read_instructions(folder.parent, ["config.yaml"]))
-        chosen = re.search(_HERMES_LIMIT.format(key), settings)
-        return Budget("Hermes", int(chosen[1]) if chosen else usual)
-    return None
+    known, path = _owner(agent, folder) or AGENTS.get(agent), Path("/", name)
+    limits = [limit for key, limit in known.limits.items() if path.match(f"/{key}")] if known else []
+    if not (known and limits):
+        return None
+    budget = Budget(known.title, **limits[0])
+    if agent == "hermes":
+        return replace(budget, size=agent_settings.hermes_limit(folder, name) or budget.size)
+    if agent == "openclaw" and (size := agent_settings.openclaw_workspaces().get(folder.resolve())):
+        return replace(budget, size=size if name == INDEX else min(size, budget.size))
+    return budget
 
 
-def is_always_loaded(agent: Agent, name: str) -> bool:
+def is_always_loaded(agent: Agent, file: File, text: str) -> bool:
     """For a file with no budget. A memory bank's rules have the agent read its core files for each task."""
     if agent == "memory-bank":
-        return re.sub(r"[_-]", "", name).lower().removesuffix(".md") in _MEMORY_BANK_CORE
-    return name == "memory_summary.md" if agent == "codex" else is_instruction_file(name)
+        return re.sub(r"[_-]", "", file.name).lower().removesuffix(".md") in _MEMORY_BANK_CORE
+    if is_instruction_file(file.path) or is_instruction_file(Path(file.name)):
+        return not condition_of(text)
+    return file.name == {"codex": "memory_summary.md", "claude-code": INDEX}.get(agent)
 
 
 def instructions_of(agent: Agent, folder: Path, repository: Path | None) -> list[Instructions]:
     if agent == "openclaw":
-        return read_instructions(folder, instructions.WORKSPACE_INSTRUCTIONS)
-    if agent == "hermes":
-        return read_instructions(folder.parent, ["SOUL.md"])
-    if agent == "codex":
-        return read_instructions(folder.parent, ["AGENTS.md"])
-    found = []
-    patterns: tuple[str, ...] = (*instructions.PROJECT_INSTRUCTIONS, ".clinerules", ".clinerules/*.md")
-    if _is_claude(folder):
-        found = read_instructions(agent_home(".claude"), ["CLAUDE.md", "rules/*.md"])
-        patterns = (
-            *instructions.CLAUDE_INSTRUCTIONS,
-            ".claude/rules/*.md",
-            f".claude/agents/{folder.name}.md",
-        )
-    return found + (read_instructions(repository, patterns) if repository else [])
+        return read_instructions(folder, OPENCLAW.rules.beside)
+    if agent in ("hermes", "codex"):
+        return read_instructions(folder.parent, AGENTS[agent].rules.in_home)
+    found, patterns = [], PROJECT_INSTRUCTIONS
+    if owner := _owner(agent, folder):
+        found = read_instructions(owner.own_folder(), owner.rules.in_home, imports_within=Path.home())
+        patterns = (*owner.rules.in_project, f"{owner.home}/agents/{glob.escape(folder.name)}.md")
+    return found + (read_instructions(repository, patterns, imports_within=repository) if repository else [])
+
+
+def _owner(agent: Agent, folder: Path) -> KnownAgent | None:
+    """Gemini CLI keeps its memory in the same form as Claude Code, so only the place tells them apart."""
+    if agent == "claude-code" and GEMINI.is_home(folder.parent.parent.parent):
+        return GEMINI
+    return CLAUDE if agent == "claude-code" and (_is_claude(folder) or _is_moved(folder)) else None
+
+
+def _is_moved(folder: Path) -> bool:
+    files = agent_settings.claude_user_settings()
+    return folder in map(agent_settings.claude_memory_folder, files)
 
 
 def _is_claude(folder: Path) -> bool:
-    return is_slug_folder(folder.parent) or folder.parent.name in ("agent-memory", "agent-memory-local")
+    above = folder.parent
+    is_renamed = (
+        folder.name == "memory" and above.parent.name == "projects" and CLAUDE.is_home(above.parents[1])
+    )
+    return is_slug_folder(above) or is_renamed or above.name in ("agent-memory", "agent-memory-local")
 
 
 def _is_codex(folder: Path) -> bool:
     summary = folder / "memory_summary.md"
     return (
-        _is_memories_of(".codex", folder)
+        _is_memories_of("codex", folder)
         or (folder / "raw_memories.md").is_file()
         or (summary.is_file() and read_start(summary, 4).strip()[:2] == "v1")
     )
 
 
 def _is_hermes(folder: Path) -> bool:
-    return _is_memories_of(".hermes", folder) or any(
+    return _is_memories_of("hermes", folder) or any(
         lock_path(folder / name).exists() or has_separators(folder / name) for name in CORE_FILES
     )
 
 
-def _is_memories_of(home: str, folder: Path) -> bool:
-    return folder.name == "memories" and (folder.parent.name == home or folder.parent == agent_home(home))
+def _is_memories_of(agent: Agent, folder: Path) -> bool:
+    return folder.name in AGENTS[agent].memory.in_home and AGENTS[agent].is_home(folder.parent)

@@ -21,11 +21,12 @@ class MarkdownFileKind:
     is_topic: bool = False
     is_non_core: bool = False  # not a core file: what stands under a date as its heading is history
     is_journal: bool = False  # every dated note is history
+    scope: str = ""  # whose notes they are, where a folder has a file for each user
 
 
 def file_kind_of(agent: Agent, name: str, path: Path) -> MarkdownFileKind:
     inside = PurePosixPath(name)
-    if is_instruction_file(inside.name) or is_instruction_file(path.name):
+    if is_instruction_file(Path(name)) or is_instruction_file(path):
         return MarkdownFileKind("instruction")
     is_regenerated = agent == "codex" and inside.parts[0] in ("rollout_summaries", "raw_memories.md")
     # A plan or decision with a date in its name, among Claude Code's topic files, is still a topic.
@@ -33,7 +34,9 @@ def file_kind_of(agent: Agent, name: str, path: Path) -> MarkdownFileKind:
     if is_regenerated or (DATE.search("/".join(inside.parts[-3:]).replace("_", "-")) and not is_topic):
         return MarkdownFileKind("log")
     if inside.name in CORE_FILES or inside.name == "memory.md" or MORE_INDEX.fullmatch(inside.name):
-        return MarkdownFileKind(is_index=agent == "claude-code" and inside.name != "USER.md")
+        is_user = inside.name == "USER.md"
+        scope = str(inside.parent) if is_user and inside.parts[1:] else ""
+        return MarkdownFileKind(is_index=agent == "claude-code" and not is_user, scope=scope)
     return MarkdownFileKind(
         is_topic=agent == "claude-code" and inside.name.lower() != "readme.md",
         is_non_core=True,

@@ -8,6 +8,7 @@ from pathlib import Path
 from memtend.model.errors import SourceError
 from memtend.sources.files.default_locations import is_project
 from memtend.sources.files.disk import read_start
+from memtend.sources.files.known_agents import OPENCLAW
 from memtend.sources.files.listing import (
     MARKDOWN_SUFFIXES,
     REPORT_START,
@@ -15,7 +16,7 @@ from memtend.sources.files.listing import (
     folders_in,
     linked_notes_in,
 )
-from memtend.sources.files.markdown.agents import CORE_FILES, INDEX, agent_of, is_workspace
+from memtend.sources.files.markdown.agents import INDEX, agent_of, is_workspace
 
 
 def markdown_files(folder: Path) -> list[Path]:
@@ -23,7 +24,8 @@ def markdown_files(folder: Path) -> list[Path]:
     own, inner = files_in(folder, MARKDOWN_SUFFIXES), folders_in(folder)
     outer = [link for link in linked_notes_in(folder) if not link.resolve().is_relative_to(folder.resolve())]
     if agent_of(folder) == "openclaw":  # the rest of a workspace is the agent's work
-        own = [path for path in own if path.name in (*CORE_FILES, "memory.md")]
+        own = [path for path in own if path.name in OPENCLAW.memory.beside]
+        own += (path for pattern in OPENCLAW.memory.beside if "/" in pattern for path in folder.glob(pattern))
         inner, outer = ([path for path in paths if path.name == "memory"] for paths in (inner, outer))
     paths = [*own, *outer, *(path for subfolder in inner for path in _below(subfolder))]
     # Of a file and the symlinks to it, one is read.

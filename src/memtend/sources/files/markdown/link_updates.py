@@ -67,7 +67,7 @@ class MarkdownLinkUpdater(LinkUpdater):
                     text, [r.new for r in (*staging.all.repairs, *own.repairs) if r.action == "add"]
                 )
                 if excess := self._load_limit.excess(self._parsed(name, text)):
-                    raise ChangedError(f"there is no room: {name} then {excess[1]}")
+                    raise ChangedError(f"there is no room: {name} then {excess.reason}")
 
     def _files_for(self, repair: RepairIndex) -> set[str]:
         """The files that a repair writes, if it is still needed."""

@@ -1,13 +1,12 @@
 """Whether a file fits in what its agent loads, and how an index can be made to."""
 
 from itertools import count, pairwise
-from math import inf
 from pathlib import Path
 
 from memtend.model.layout import LoadedFile, Overflow
 from memtend.sources.files.document import Document
 from memtend.sources.files.item_sequences import Splice, lines_of, spliced
-from memtend.sources.files.markdown.agents import Agent, Budget, budget_of, is_always_loaded
+from memtend.sources.files.markdown.agents import Agent, Budget, Excess, budget_of, is_always_loaded
 from memtend.sources.files.markdown.notes import Notes
 from memtend.text import probes
 
@@ -24,13 +23,14 @@ class LoadLimit:
     def loaded(self, document: Document) -> LoadedFile | None:
         path, budget = str(document.file.path), self.budget(document.file.name)
         if budget is None:
-            is_loaded = is_always_loaded(self._agent, document.file.name)
+            is_loaded = is_always_loaded(self._agent, document.file, document.text)
             return LoadedFile(path, len(document.text)) if is_loaded else None
         lines = budget.counted(document.text, document.frontmatter.end if isinstance(document, Notes) else 0)
-        cut = excess[0] if (excess := self.excess(document)) else inf
-        return LoadedFile(path, sum(len(line) + 1 for at, line in lines if at < cut), budget.fullness(lines))
+        lost = range(excess.first, excess.last + 1) if (excess := self.excess(document)) else ()
+        characters = sum(len(line) + 1 for at, line in lines if at not in lost)
+        return LoadedFile(path, characters, budget.fullness(lines))
 
-    def excess(self, document: Document) -> tuple[int, str] | None:
+    def excess(self, document: Document) -> Excess | None:
         budget = self.budget(document.file.name)
         body_line = document.frontmatter.end if isinstance(document, Notes) else 0
         return budget.overflow(document.text, body_line) if budget else None
@@ -38,11 +38,16 @@ class LoadLimit:
     def overflow(self, document: Document) -> Overflow | None:
         if not (excess := self.excess(document)):
             return None
-        file, (line, reason) = document.file, excess
+        file, (line, last, reason) = document.file, excess
         compactable = self.compacted(document) is not None
         location = f"{file.location}:{line}"
         return Overflow(
-            file=str(file.path), location=location, line=line, reason=reason, compactable=compactable
+            file=str(file.path),
+            location=location,
+            line=line,
+            last_line=last,
+            reason=reason,
+            compactable=compactable,
         )
 
     def compacted(self, index: Document) -> tuple[str, str] | None:

@@ -19,6 +19,7 @@ _STAMP = re.compile(
     re.IGNORECASE,
 )
 _ANNOTATION = re.compile(r"(?i)\b(observed|status): *(\w(?:[\w:-]*\w)?)")
+_PROJECT = re.compile(r"<!-- *project:([^<>\n]+)-->")
 _STAMPS_LENGTH = 200
 
 Stamps = list[re.Match[str]]
@@ -31,11 +32,12 @@ def leading_date(text: str) -> str | None:
 
 def annotated(comment: str) -> dict[str, Any]:
     """The Memory fields in a comment such as `<!-- observed: 2026-05-10 | status: superseded -->`."""
-    if not comment.lstrip().startswith("<!--"):
+    if not comment.lstrip().startswith(("<!--", "[score=")):
         return {}
     fields = {name.lower(): value for name, value in _ANNOTATION.findall(comment)}
     status, observed = STATUSES.get(fields.get("status", "").lower(), {}), parse_time(fields.get("observed"))
-    return status | ({"observed_at": observed} if observed else {})
+    scope = {"project": f"project {match[1].strip().lower()}"} if (match := _PROJECT.search(comment)) else {}
+    return status | scope | ({"observed_at": observed} if observed else {})
 
 
 def stamps_in(block: Block, lines: Sequence[str]) -> Stamps:

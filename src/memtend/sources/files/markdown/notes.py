@@ -17,6 +17,7 @@ from memtend.model.memory import Memory
 from memtend.sources.field_names import FIELD_NAMES, TIMES, name_key
 from memtend.sources.files.disk import File
 from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, MemorySpan
+from memtend.sources.files.instructions import condition_of
 from memtend.sources.files.item_sequences import LINE_END, Splice, lines_of
 from memtend.sources.files.markdown import note_context
 from memtend.sources.files.markdown.blocks import Block, affects_next_block, blocks_of, cut_out, unfenced
@@ -28,7 +29,9 @@ from memtend.sources.files.markdown.note_dates import annotated, file_times, lea
 from memtend.text.dates import date_in, parse_time
 
 _MARKER = re.compile(r" *(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)", re.MULTILINE)
-_COMMENTS_AT_END = re.compile(r"(?:[ \t]*<!--(?:(?!<!--|-->).)*+-->)++\Z")
+# OpenClaw ends a promoted note in its scores and source: [score=0.81 recalls=7 source=memory/a.md:1-9]
+_SCORES = r"\[score=[\d.]+ [^\[\]\n]*\]"
+_COMMENTS_AT_END = re.compile(rf"(?:[ \t]*(?:<!--(?:(?!<!--|-->).)*+-->|{_SCORES}))++\Z")
 _STRUCK = re.compile(r"~~(?:(?!~~).)+~~\.?", re.DOTALL)
 # Frontmatter that is not kept as a file's metadata.
 _KNOWN_KEYS = frozenset({"name", "description", "type", "tags", "nodetype", "originsessionid"}).union(
@@ -54,6 +57,7 @@ class Notes(Document):
         self.extent: dict[str, Block] = {}  # by ref
         self._dates: dict[tuple[str, ...], datetime | None] = {}
         self._common = self._file_wide_fields()
+        self._scope = condition_of(self.text) if file_kind.role == "instruction" else file_kind.scope
         dates = [self._common[name] for name in ("created_at", "updated_at", "expires_at")]
         self._file_version = digest(self.lines[: self.frontmatter.end], dates)
         self._read_description()
@@ -183,6 +187,7 @@ class Notes(Document):
         # The ref outlives a new date or description. The version, which a fix must still match, does not.
         attributes = [known.get(name) for name in ("created_at", "observed_at", "status")]
         address["version"] = digest(address["version"], self._file_version, attributes)
+        known["scope"] = " ".join(filter(None, (self._scope, known.pop("project", ""), known.get("scope"))))
         memory = Memory(id=f"{self.file.name}:{line}", text=text, **address, **(self._common | known))
         self.entries.append(MemorySpan(memory, start, end))
         self.extent[memory.ref] = block
@@ -203,7 +208,7 @@ class Notes(Document):
     def _read_body(self) -> None:
         body = "\n".join(self.lines[self.frontmatter.end :]).strip("\n")
         if not self.extent and self.text.strip("\ufeff \t\r\n") and not self.unreadable:
-            awaits_notes = self.file_kind.is_index or self.file_kind.role == "log"
+            awaits_notes = self.file_kind.is_index or self.file_kind.role in ("log", "instruction")
             if not (awaits_notes and all(block.kind == "heading" for block in self.blocks)):
                 reason = "it holds no bullet or paragraph, so only secrets and injections were looked for"
                 self.unreadable.append((DEFAULT_PLACE, Unchecked(self.file.location, reason)))
@@ -228,7 +233,7 @@ class Notes(Document):
     def _text_span(self, start: int, end: int) -> tuple[int, int]:
         """A note without its bullet, and without the comments in which agents keep their data."""
         raw = self.text[start:end].rstrip()
-        if raw.endswith("-->") and (comments := _COMMENTS_AT_END.search(raw, max(len(raw) - 1000, 0))):
+        if raw.endswith(("-->", "]")) and (comments := _COMMENTS_AT_END.search(raw, max(len(raw) - 1000, 0))):
             raw = raw[: comments.start()].rstrip()
         marker = _MARKER.match(raw)
         lead = len(raw) - len(raw[marker.end() if marker else 0 :].lstrip())

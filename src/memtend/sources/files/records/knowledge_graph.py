@@ -1,8 +1,10 @@
 """The knowledge graph of the MCP reference memory server. Each observation is a memory."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
+from unicodedata import normalize
 
 from memtend.model.archive import Excerpt
 from memtend.model.errors import ChangedError
@@ -12,6 +14,8 @@ from memtend.model.memory import Memory, strings_in
 from memtend.sources.files.document import DEFAULT_PLACE, NOT_UTF8, Document, MemorySpan
 from memtend.sources.files.records import spans
 from memtend.sources.files.records.json_file import JsonFile
+
+_NOT_SPELLING = re.compile(r"(?<!\d)[\s_-]+|[\s_-]+(?!\d)")  # "1-12" and "11-2" stay apart
 
 
 class GraphLines(JsonFile):
@@ -23,6 +27,7 @@ class GraphLines(JsonFile):
         self._keyed = set()
         self._entities: Counter[str] = Counter()
         self._observations: Counter[str] = Counter()
+        self._spellings: dict[str, str] = {}  # the first of the names that differ only in case or spacing
         relations = []
         for value, start, end, line in self._objects():
             if _is_entity(value):
@@ -50,6 +55,10 @@ class GraphLines(JsonFile):
         self._markup(start, array.value_start, line, text=self.text[start : array.value_start] + "[]}")
         if self._entities[name] == 2:
             message = f"Two entities are named '{name}'; the server adds observations only to the first."
+            self._add_fault(DEFAULT_PLACE, message, self.entries[-1].memory)
+        first = self._spellings.setdefault(_NOT_SPELLING.sub("", normalize("NFC", name)).casefold(), name)
+        if first != name and self._entities[name] == 1:
+            message = f"The entities '{first}' and '{name}' differ only in case or spacing, and may be one."
             self._add_fault(DEFAULT_PLACE, message, self.entries[-1].memory)
         for item in observations:
             if self._is_invalid_utf8(item.start, item.end):
