@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from memtend.service.runs import history as history
     from memtend.service.runs import undo as undo
     from memtend.service.store import open_store
+    from memtend.service.verify import verify_next as verify_next
+    from memtend.service.verify import verify_submit as verify_submit
     from memtend.sources.protocol import Source as Source
 
     open = open_store
@@ -30,6 +32,8 @@ _EXPORTS = {
     "open": "service.store:open_store",
     "unarchive": "service.archives:unarchive",
     "undo": "service.runs:undo",
+    "verify_next": "service.verify:verify_next",
+    "verify_submit": "service.verify:verify_submit",
 }
 
 # The package history/ has the name of the function. Only its first import makes it an attribute here.

@@ -17,6 +17,7 @@ from memtend.model.locations import without_passwords
 MODULES: dict[str, tuple[str, ...]] = {
     "check": ("check",),
     "fix": ("fix",),
+    "verify": ("verify",),
     "history": ("undo", "history", "dismiss"),
     "archive": ("archive",),
     "learn": ("compare", "explain", "demo"),

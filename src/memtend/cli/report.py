@@ -5,7 +5,7 @@ import shutil
 from collections import Counter
 from itertools import chain, groupby, zip_longest
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from memtend.cli.terminal import from_home, say, style, write
 from memtend.model.finding import SEVERITIES, Finding
@@ -105,6 +105,8 @@ def _print_counts(report: Report, width: int, text: bool) -> None:
     for name in ("types", "repositories", "tools") if text else ():
         rows[name] = _top(sum((getattr(inventory, name) for inventory in sources), Counter()))
     rows["findings"] = _top(Counter(finding.check for finding in report.findings), None)
+    if (coverage := report.coverage) and any(astuple(coverage)):
+        rows["verified"] = f"{coverage}{': memtend verify' if coverage.due else ''}"
     rows["dismissed"] = f"{len(report.dismissed):,}, kept quiet: add --dismissed" if report.dismissed else ""
     for name, value in rows.items():
         if value:

@@ -19,7 +19,7 @@ from memtend.engine.findings_cache import MASKING_CHECK, find_secrets, run_cache
 from memtend.engine.fix_policy import apply_fix_policy
 from memtend.engine.scan_cache import ScanCache
 from memtend.engine.workspace import SecretFree, Workspace
-from memtend.history import dismissals
+from memtend.history import dismissals, verifications
 from memtend.model.digest import digest
 from memtend.model.errors import NotFoundError, SourceError
 from memtend.model.finding import Finding, Unchecked
@@ -30,6 +30,7 @@ from memtend.model.settings import CheckSettings
 from memtend.model.snapshot import Instructions, Repository, Snapshot
 from memtend.model.source import Namespace, is_within
 from memtend.model.suggestions import unknown
+from memtend.model.verification import Coverage
 from memtend.sources.corruption import explaining_corruption
 from memtend.sources.protocol import Source
 from memtend.text import probes
@@ -70,7 +71,8 @@ def scan(
     whole = scope.namespace is None and scope.namespaces is None and scope.sample is None
     for source in sources:
         secret_free = SecretFree(time.time(), set(), whole)
-        cache = ScanCache(source, view, context())
+        verdicts = verifications.read(workspace.journals, source.address.key, source.journal())
+        cache = ScanCache(source, (view, list(verdicts.items())), context())
         if not scope.observe and (known := cache.recall()):
             inventories.append(known[0])
             results += known[1]
@@ -81,7 +83,7 @@ def scan(
         names = chosen_checks(scope.only, workspace.settings.check)
         try:
             with probes.noting() as answers:
-                for snapshots in read(source, scope, progress):
+                for snapshots in read(source, scope, progress, verdicts):
                     for snapshot in snapshots:
                         cache.saw(snapshot)
                     found += _check(names, snapshots, context(), scope, inventory, cache, secret_free)
@@ -106,7 +108,12 @@ def chosen_checks(only: Sequence[str], settings: CheckSettings) -> list[str]:
     return [check.name for check in chosen if only or check.default or check.name in settings.enable]
 
 
-def read(source: Source, scope: ScanScope, progress: Progress = silent) -> Iterator[list[Snapshot]]:
+def read(
+    source: Source,
+    scope: ScanScope,
+    progress: Progress = silent,
+    verdicts: verifications.ByPlace | None = None,
+) -> Iterator[list[Snapshot]]:
     """Stream a source in batches of snapshots. Their secrets are not masked."""
     with explaining_corruption(source.name), _without_gc():
         namespaces = select_namespaces(source, scope)
@@ -120,6 +127,7 @@ def read(source: Source, scope: ScanScope, progress: Progress = silent) -> Itera
                 snapshot,
                 repository=scope.repository or snapshot.repository,
                 instructions=(*snapshot.instructions, *scope.instructions),
+                verifications=(verdicts or {}).get((snapshot.owner, snapshot.namespace), {}),
             )
             for snapshot in snapshots
         ]
@@ -196,6 +204,10 @@ def _check(
     results = masker.results(secrets if MASKING_CHECK in names else ())
     results += run_cached_checks([n for n in others if load(n).cacheable], snapshots, context, masker)
     results += masker.results(run_checks([n for n in others if not load(n).cacheable], snapshots, context))
+    if "refuted" in names:
+        from memtend.checks.refuted.standing import coverage_of
+
+        inventory.coverage = Coverage.total([inventory.coverage, coverage_of(snapshots, context)])
     by_namespace: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
     for result in results:
         if isinstance(result, Unchecked):

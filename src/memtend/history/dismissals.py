@@ -4,9 +4,7 @@ A dismissal is written where `check` reads it (the source's own journal, or else
 the store, for its review queue and its tasks.
 """
 
-import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
 from memtend.history.journals import Journals, distinct
@@ -30,7 +28,8 @@ def read(journals: Journals, source: str, own: "Journal | None", reason: str = "
 
     The configured store is not opened for this, so that `check` stays quick.
     """
-    keys, store = _read_local(journals, source, reason), journals.store if journals.given_store else None
+    keys = {key for (key,) in journals.local_rows("quiet", "finding", source=source, reason=reason)}
+    store = journals.store if journals.given_store else None
     if store and reason == "dismissed":  # it may have been taken back on another machine
         keys -= store.marked(source, "restored")
     keys = keys.union(*(journal.marked(source, reason) for journal in distinct([own, store])))
@@ -78,14 +77,3 @@ def _reachable_store(journals: Journals) -> "Journal | None":
         log.warning("The review queue was not reached: %s", error)
         journals.store = None
         return None
-
-
-def _read_local(journals: Journals, source: str, reason: str) -> set[str]:
-    """Every `check` makes this query, and importing SQLAlchemy takes longer than a small check."""
-    if not journals.local_path.exists():
-        return set()
-    uri = f"{journals.local_path.resolve().as_uri()}?mode=rw"
-    with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as database:
-        rows = database.execute("SELECT finding FROM quiet WHERE source = ? AND reason = ?", [source, reason])
-        return {finding for (finding,) in rows}
-    return journals.local.marked(source, reason)  # opening it in full names the fault

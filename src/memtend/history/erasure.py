@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, delete, literal, null, or_, select, true, update
 
-from memtend.history import review_queue
+from memtend.history import review_queue, verifications
 from memtend.history.journal import Journal
 from memtend.history.journals import Journals, distinct
 from memtend.history.shown import ShownFindings
@@ -66,13 +66,14 @@ def after_redaction(journals: Journals, own: Journal | None, secrets: Collection
 
 
 def redact(database: Database, redactor: Callable[[Any], Any]) -> None:
-    """Mask stored findings and task history, for a secret that was not known as one when it was stored."""
+    """Clear findings, verdicts and task history of a secret that was not known as one when stored."""
     with database.reading() as connection:
         bodies = connection.execute(select(findings.c.id, findings.c.body))
         leaking = [id for id, text in bodies if redactor(body := msgspec.json.decode(text)) != body]
         steps = connection.execute(select(_step.id, _step.text).where(_step.text.is_not(None)))
         masked = {id: safe for id, text in steps if (safe := redactor(text)) != text}
     with database.transaction() as connection:
+        verifications.erase(database, None, lambda _, kept: redactor(kept) != kept)
         review_queue.remove(connection, leaking)
         for id, text in masked.items():
             connection.execute(update(task_decisions).filter_by(id=id).values(text=text))
@@ -139,8 +140,15 @@ def purge_runs(journals: Journals, run: str | None, namespace: str | None) -> in
         if journals.store:
             purge(journals.store.database, key, namespace=namespace)
     clear_caches(journals.settings)
+
+    def is_purged(its_namespace: str, kept: dict[str, Any]) -> bool:
+        """Of a verdict, a run holds only the correction."""
+        return (namespace is None or is_within(its_namespace, namespace)) and (not run or "text" in kept)
+
     # Even if nothing was left to purge: an earlier try may have been killed just before this.
     for journal in distinct([*journals.existing(with_store=True), *own.values()]):
+        for key in sources if run else [None]:
+            verifications.erase(journal.database, key, is_purged)
         journal.database.scrub()
     return purged
 
@@ -161,6 +169,7 @@ def purge(
         changed += connection.execute(delete(findings).where(*free_text)).rowcount
         if refs is None:
             return changed + connection.execute(delete(findings).where(*here)).rowcount
+        changed += verifications.erase_about(database, source, refs)
         return changed + review_queue.remove_about(connection, refs, *here)
 
 
@@ -177,6 +186,7 @@ def purge_quotes(database: Database, source: str, rows: Sequence[Row]) -> int:
         changed = _blank_steps(connection, source, names_or_quotes)
         quoting = [id for id, body in connection.execute(query) if any(map(quotes.any_in, _own_words(body)))]
         review_queue.remove(connection, quoting)
+        changed += verifications.erase_about(database, source, ids)
         return changed + len(quoting) + review_queue.remove_about(connection, ids, *here)
 
 

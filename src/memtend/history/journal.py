@@ -9,7 +9,19 @@ from itertools import groupby
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Row, Select, bindparam, delete, func, insert, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Row,
+    Select,
+    bindparam,
+    delete,
+    func,
+    insert,
+    inspect,
+    or_,
+    select,
+    update,
+)
 
 from memtend.model.chunking import chunks
 from memtend.model.digest import digest
@@ -17,7 +29,7 @@ from memtend.model.finding import UNDONE, FindingKey
 from memtend.model.run import EditDetail, MadeFix, Run, new_run_id
 from memtend.model.source import Address, Edit, Image
 from memtend.store.database import Database
-from memtend.store.schema.journal import edits, quiet, run_sources, runs
+from memtend.store.schema.journal import edits, quiet, run_sources, runs, verifications
 
 _NO_DETAIL = EditDetail()
 _decode_detail = msgspec.json.Decoder(EditDetail).decode
@@ -219,6 +231,17 @@ class Journal:
     def marked(self, source: str, reason: str) -> set[str]:
         with self.database.reading() as connection:
             return set(connection.scalars(select(quiet.c.finding).filter_by(source=source, reason=reason)))
+
+    def verifications(self, source: str) -> Sequence[Row[Any]]:
+        """Each with its owner, namespace and body."""
+        table = verifications.c
+        query = select(table.owner, table.namespace, table.body).filter_by(source=source)
+        with self.database.reading() as connection:
+            if not inspect(connection).has_table(verifications.name):  # an older store is read as it is
+                return []
+            return connection.execute(
+                query if self.owner is None else query.filter_by(owner=self.owner)
+            ).all()
 
     def dismissed(self, prefix: str) -> list[FindingKey]:
         query = select(quiet.c.finding, quiet.c.source, quiet.c.owner).filter_by(reason="dismissed")

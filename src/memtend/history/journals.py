@@ -1,10 +1,11 @@
 """Which journal holds what. Nothing here imports SQLAlchemy until a journal is opened."""
 
+import sqlite3
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from memtend.model.errors import NotFoundError
 from memtend.model.run import Run, only_run
@@ -45,8 +46,24 @@ class Journals(ExitStack):
         return Journal(self.given_store) if self.given_store else self.configured
 
     @property
+    def shared(self) -> "Journal | None":
+        return self.store if self._shared else None
+
+    @property
     def main(self) -> "Journal":
-        return (self._shared and self.store) or self.local
+        return self.shared or self.local
+
+    def local_rows(self, table: str, columns: str, **equal: str) -> list[Any]:
+        """Every `check` reads the local journal, and importing SQLAlchemy takes longer than a small check."""
+        if not self.local_path.exists():
+            return []
+        query = f"SELECT {columns} FROM {table} WHERE {' AND '.join(f'{name} = :{name}' for name in equal)}"
+        uri = f"{self.local_path.resolve().as_uri()}?mode=rw"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as database:
+            known = database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchall()
+            return known and database.execute(query, equal).fetchall()  # an older journal may lack it
+        with self.local.database.reading() as connection:  # opening it in full names the fault
+            return list(connection.exec_driver_sql(query, equal))
 
     def existing(self, own: "Journal | None" = None, *, with_store: bool = False) -> "list[Journal]":
         """Those that may hold a source's edits. None is created."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, get_args
 
-from msgspec import Struct, field
+from msgspec import Struct, field, to_builtins
 
 from memtend.model.finding import SEVERITIES, Finding, Unchecked
 from memtend.model.fix import Add, Archive, Rewrite, Tier
@@ -12,6 +12,7 @@ from memtend.model.layout import LoadedFile
 from memtend.model.memory import STATEMENT_ROLES
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Address
+from memtend.model.verification import Coverage
 
 FailOn = Literal["error", "warning", "never"]
 CHARACTERS_PER_TOKEN = 4
@@ -31,6 +32,7 @@ class Inventory(Struct, kw_only=True):
     tools: Counter[str] = field(default_factory=Counter)
     clients: Counter[str] = field(default_factory=Counter)
     loaded: list[LoadedFile] = field(default_factory=list)  # the paths are not masked, so never printed
+    coverage: Coverage | None = None  # if the `refuted` check ran
 
     @property
     def loaded_tokens(self) -> int:
@@ -72,6 +74,10 @@ class Report(Struct, frozen=True, kw_only=True):
     unchecked: Sequence[Unchecked] = ()
     dismissed: Sequence[Finding] = ()
 
+    @property
+    def coverage(self) -> Coverage | None:
+        return Coverage.total(inventory.coverage for inventory in self.sources)
+
     def exit_code(self, fail_on: FailOn = "error") -> int:
         failing = {"error": ("error",), "warning": ("error", "warning"), "never": ()}[fail_on]
         if any(finding.severity in failing for finding in self.findings):
@@ -86,6 +92,7 @@ class Report(Struct, frozen=True, kw_only=True):
             "findings": [finding_dict(f, names[f.source], text=text) for f in self.findings],
             "unchecked": [{"location": item.location, "reason": item.reason} for item in self.unchecked],
             "fixes": dict.fromkeys(get_args(Tier), 0) | Counter(f.fix.tier for f in self.findings if f.fix),
+            "verification": to_builtins(self.coverage),
             "quiet": len(self.dismissed),
             "tokens_saved": {
                 "safe": tokens_saved(f for f in self.findings if f.fix and f.fix.safety == "safe"),

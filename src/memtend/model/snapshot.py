@@ -1,6 +1,6 @@
 """What a check may see of one namespace."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -13,6 +13,7 @@ from memtend.model.index import Index
 from memtend.model.layout import Layout
 from memtend.model.memory import Memory, Session
 from memtend.model.source import Capabilities
+from memtend.model.verification import Verification
 
 FINDING_ID_LENGTH = 12
 
@@ -46,6 +47,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     repository: Repository | None = None
     instructions: Sequence[Instructions] = ()
     sessions: Sequence[Session] = ()
+    verifications: Mapping[str, Verification] = {}  # readers' verdicts, by id
     doubt: str = ""  # why no fix here is safe, if none is
 
     def finding(

@@ -18,10 +18,11 @@ _LONGEST_NOTE = 20_000
 _KNOWN_FRACTION = 0.6  # of a sentence's words, which the originals must have
 
 
-def note_faults(text: str) -> list[str]:
+def note_faults(text: str, *, scanned: bool = False) -> list[str]:
+    """`scanned`: the caller has searched it for credentials, which is quicker for many at once."""
     if not text.strip() or len(text) > _LONGEST_NOTE:
         return [f"a note must have from 1 to {_LONGEST_NOTE:,} characters"]
-    if MARK in text or secrets_in([text]):
+    if MARK in text or (not scanned and secrets_in([text])):
         return ["it holds a credential, or the mark that stands for one"]
     if injection_reasons([text])[0]:
         return ["it reads as a prompt injection"]

@@ -12,7 +12,7 @@ from memtend.model.errors import SourceError
 from memtend.store import schema
 from memtend.store.schema.base import metadata
 
-HEAD = "0002"
+HEAD = "0003"
 _ADDED_COLUMNS = re.compile(r"\bmemories\.(?:quarantined_at|released_at|verdicts)\b")  # by 0002
 
 version_table = Table("memtend_version", MetaData(), Column("version_num", String(32), primary_key=True))

@@ -55,6 +55,17 @@ quiet = Table(
     Column("since", Moment, nullable=False),
 )
 
+# Readers' verdicts. `body` is a Verification as JSON. `source` is empty for this store's own memories.
+verifications = Table(
+    "verifications",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("source", Text, primary_key=True),
+    Column("owner", Text, primary_key=True),
+    Column("namespace", Text, nullable=False),
+    Column("body", Text, nullable=False),
+)
+
 # The last scan's findings, for pages and queues to read. `body` is a masked Finding as JSON.
 findings = Table(
     "findings",

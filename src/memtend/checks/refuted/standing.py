@@ -1,0 +1,113 @@
+"""Which memories of a namespace a reader should verify, and which of their verdicts still stand."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from memtend.checks.context import Context
+from memtend.checks.evidence import codebase_at, is_present
+from memtend.checks.refuted.dependencies import Fingerprints, dependencies_of
+from memtend.model.memory import Memory
+from memtend.model.snapshot import Snapshot
+from memtend.model.verification import Citation, Coverage, Dependency, Verification, passage_id
+from memtend.repository.git import GitError
+
+_CHANGES = {"quote": "the quoted code in {} changed", "absent": "`{}` is in the code now"}
+
+
+class Standing:
+    """Any question may raise `GitError`."""
+
+    def __init__(self, snapshot: Snapshot, context: Context) -> None:
+        self.snapshot, self._context = snapshot, context
+
+    @cached_property
+    def readable(self) -> list[Memory]:
+        return [m for m in self.snapshot.memories if _says_something(m) and m.is_live(self._context.now)]
+
+    @cached_property
+    def by_id(self) -> dict[str, list[Memory]]:
+        """Copies under one heading share an id, and so a verdict."""
+        found: dict[str, list[Memory]] = {}
+        for memory in self.readable:
+            found.setdefault(self.id_of(memory), []).append(memory)
+        return found
+
+    @cached_property
+    def verifications(self) -> dict[str, Verification]:
+        """Those of memories that still say what was read."""
+        kept = self.snapshot.verifications
+        return {id: kept[id] for id in self.by_id if id in kept} if kept else {}
+
+    @cached_property
+    def code(self) -> Fingerprints | None:
+        repository = self.snapshot.repository
+        if not repository or not is_present(repository):
+            return None
+        root = Path(repository.root).resolve()
+        files = {Path(file).resolve() for file in {m.file for m in self.snapshot.memories} if file}
+        own = {file.relative_to(root).as_posix() for file in files if file.is_relative_to(root)}
+        return Fingerprints(codebase_at(repository.root, self._context), own)
+
+    @cached_property
+    def due(self) -> dict[str, str]:
+        """By id, what changed since its verdict. That is empty if it has none."""
+        found = dict.fromkeys(self.by_id, "")
+        now = self._fingerprints([each for kept in self.verifications.values() for each, _ in kept.rests_on])
+        for id, kept in self.verifications.items():
+            if changed := next((each for each, was in kept.rests_on if now.get(each) != was), None):
+                found[id] = _CHANGES.get(changed.kind, "`{}` changed").format(changed.subject)
+            elif not self.holds(kept):
+                found[id] = "the memory that was cited for it changed"
+            elif kept.verdict != "skipped":
+                del found[id]
+        return found
+
+    def id_of(self, memory: Memory) -> str:
+        return passage_id(self.snapshot.owner, self.snapshot.namespace, memory)
+
+    def rests_on(
+        self, memory: Memory, evidence: Sequence[Citation] = ()
+    ) -> tuple[tuple[Dependency, str], ...]:
+        """What a verdict on this memory would rest on now."""
+        return (
+            tuple(sorted(self.code.of(dependencies_of(memory.text, evidence)).items())) if self.code else ()
+        )
+
+    def holds(self, verification: Verification) -> bool:
+        """Whether its evidence is still there, whatever has changed around that."""
+        cited = {each: was for each, was in verification.rests_on if each.kind in _CHANGES}
+        now = self._fingerprints(cited)
+        return all(each.memory in self.by_id for each in verification.evidence if each.memory) and all(
+            each in now and bool(now[each]) == bool(was) for each, was in cited.items()
+        )
+
+    def coverage(self) -> Coverage:
+        if not self.verifications:  # it spares a large store the ids
+            return Coverage(due=len({(m.file, m.scope, m.heading[-1:], m.text) for m in self.readable}))
+        counts = Counter(kept.verdict for id, kept in self.verifications.items() if id not in self.due)
+        return Coverage(counts["true"], counts["false"], counts["unsure"], len(self.due))
+
+    def _fingerprints(self, wanted: Collection[Dependency]) -> dict[Dependency, str]:
+        return self.code.of(wanted) if wanted and self.code else {}
+
+
+def standing_of(snapshot: Snapshot, context: Context) -> Standing:
+    # It holds the snapshot, so the id is not reused.
+    return context.shared(f"standing {id(snapshot)}", lambda: Standing(snapshot, context))
+
+
+def coverage_of(snapshots: Sequence[Snapshot], context: Context) -> Coverage | None:
+    try:
+        return Coverage.total(standing_of(snapshot, context).coverage() for snapshot in snapshots)
+    except GitError:  # the check reports it
+        return None
+
+
+def _says_something(memory: Memory) -> bool:
+    """Of markup, only code blocks and the headings and lead-ins that name code can be false."""
+    if memory.role != "markup":
+        return memory.role != "file"
+    is_prose = (memory.file or "").endswith((".md", ".mdc")) and not memory.text.startswith(("---", "<!--"))
+    return is_prose and not memory.text.endswith("---") and ("`" in memory.text or "~~~" in memory.text)

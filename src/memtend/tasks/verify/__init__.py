@@ -1,0 +1,1 @@
+"""Having a reader verify memories: what to read next, and taking the verdicts."""
