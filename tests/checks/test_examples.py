@@ -2,7 +2,8 @@
 
 `examples/CHECK.toml` has a table for each example. `files` are written to a project whose memory is in
 `memory/`, after the `commits`, each a day and its files (`false` deletes one). `{token}` stands for a made-up
-credential. Or else `store` lists the texts of a memtend store, and `sql` damages it.
+credential. Or else `store` lists the texts of a memtend store, and `sql` damages it. `verdicts` are a reader's
+answers, in the order of its batch.
 """
 
 import sqlite3
@@ -41,6 +42,9 @@ def build(example, root, embedder):
         root,
         {name: text.replace("{token}", made_up_token()) for name, text in example.get("files", {}).items()},
     )
+    if verdicts := example.get("verdicts"):
+        asked = zip(memtend.verify_next(root / "memory").memories, verdicts, strict=True)
+        memtend.verify_submit(root / "memory", verdicts=[given | {"id": each.id} for each, given in asked])
     return root / "memory"
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from memtend.checks.code_claims.mentions import mentions_in
-from memtend.checks.outdated.claims import WorkStatus, claims_of, is_open_task
+from memtend.checks.outdated.claims import claims_of
 from memtend.checks.refuted.standing import Standing
 from memtend.model.memory import Memory
 from memtend.model.verification import Passage, ReadingBatch
@@ -92,13 +92,12 @@ def _reasons(
 ) -> Iterator[tuple[int, str]]:
     snapshot = standing.snapshot
     reasons = {}
-    if memory.role == "instruction" or (
-        snapshot.layout and memory.file and memory.file == snapshot.layout.index
-    ):
+    loaded = [file.path for file in snapshot.layout.loaded] if snapshot.layout else []
+    if memory.role == "instruction" or memory.file in loaded:
         reasons[0] = "loaded every session"
     if suspicion := suspicions.get((snapshot.source, memory.ref)):
         reasons[_SUSPECTED] = one_line(suspicion, 200).rstrip(".")
-    if is_open_task(memory) or any(claim.progress < WorkStatus.DONE for claim in claims_of(memory)):
+    if any(claim.state == "pending" for claim in claims_of(memory)):
         reasons[_PENDING] = "pending work"
     if change := standing.due[id] or _changes_since(memory, standing):
         reasons[_CHANGED] = change
@@ -153,7 +152,7 @@ class _Similar:
 
 
 def _related_together(sections: Sequence[list[_Due]], similar: _Similar) -> Iterator[list[_Due]]:
-    """Each section, followed by those that hold its memories' nearest. It is lazy: only a batch is asked for."""
+    """Each section, followed by those that hold its memories' nearest. Only a batch is ever asked for."""
     by_id = {due.passage.id: number for number, section in enumerate(sections) for due in section}
     taken = set[int]()
     for number, section in enumerate(sections):

@@ -40,6 +40,7 @@ def correction_fault(old: str, new: str, evidence: Sequence[str], absent: Sequen
         return f'the correction drops "{one_line(rest[allowed], 80)}". {_ADVICE}'
     missing = anchors.lost(new, "\n\n".join(each for each in before if each not in dead))
     lost = [anchor for anchor in missing if not any(name in anchor.written.casefold() for name in gone)]
+    lost = [anchor for anchor in lost if anchor.kind != "subject" or not content(anchor.written) <= shown]
     spare = Counter(anchor.kind == "quantity" for anchor in anchors.lost(old, new))
     # "Celery" may give way to "a queue", which is no name.
     spare[False] += bool(new_words - old_words) and any(a.kind in ("name", "subject") for a in lost)

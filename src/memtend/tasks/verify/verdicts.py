@@ -1,5 +1,6 @@
 """Reading a reader's verdicts, and checking their evidence."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -32,8 +33,6 @@ class VerdictError(Exception):
 
 def parse(given: Verdicts) -> list[ReaderVerdict | RefusedVerdict]:
     """A malformed verdict is refused alone. Anything but a list of them raises UsageError."""
-    import json
-
     try:
         items = (
             json.loads(given.lstrip("\ufeff") if isinstance(given, str) else given)
@@ -58,7 +57,7 @@ def _parse_one(item: Any, number: int) -> ReaderVerdict | RefusedVerdict:
             raise ValueError("it holds a NUL character")
     except ValueError as error:
         id = item.get("id") if isinstance(item, dict) else None
-        reason = f'it is malformed: {error}. Give "id", "verdict" ("true", "false" or "unsure") and a list of "evidence"'
+        reason = f'it is malformed: {error}. A verdict is "true", "false" or "unsure", as in {_FORM[1:-1]}'
         return RefusedVerdict(id if isinstance(id, str) and id.isprintable() else f"number {number}", reason)
     return verdict
 
