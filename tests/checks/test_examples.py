@@ -2,8 +2,8 @@
 
 `examples/CHECK.toml` has a table for each example. `files` are written to a project whose memory is in
 `memory/`, after the `commits`, each a day and its files (`false` deletes one). `{token}` stands for a made-up
-credential. Or else `store` lists the texts of a memtend store, and `sql` damages it. `verdicts` are a reader's
-answers, in the order of its batch.
+credential. Or else `store` lists the texts of a memtend store, and `sql` damages it.
+`verdicts` are a reader's answers, in the order of its batch.
 """
 
 import sqlite3

@@ -38,7 +38,8 @@ def test_verdicts_outlive_the_cache_and_an_unchanged_check_stays_light(project, 
     for cache in home.rglob("cache.db"):
         cache.unlink()
     assert project.check()["verification"]["due"] == 0
-    script = "import memtend, sys; print(memtend.check('memory', only='refuted').coverage, 'sqlalchemy' in sys.modules)"
+    script = """import memtend, sys
+print(memtend.check('memory', only='refuted').coverage, 'sqlalchemy' in sys.modules)"""
     said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert said.stdout == "1 of 3, 1 refuted, 1 unsure False\n"
 

@@ -10,6 +10,7 @@ from msgspec.structs import astuple
 from memtend.model.digest import digest
 from memtend.model.memory import Memory
 
+NEVER_VERIFIED = "never verified"
 _ID_LENGTH = 10
 
 
@@ -43,9 +44,11 @@ class ReadingBatch(Struct, frozen=True, omit_defaults=True):
         for passage in (*self.memories, *self.related):
             file, _, line = passage.location.rpartition(":")
             file, line = (file, f" line {line}") if line.isdigit() else (passage.location, "")
-            if last != (last := (file, passage.why)):
-                lines.append(" ".join(f"== {file} ({passage.why})".split()))
-            lines.append(f"[{passage.id}]{line}: " + "\n  ".join(passage.text.splitlines()))
+            why, _, setting = passage.why.partition("; under ")
+            if last != (last := " ".join(f"== {file} {setting}".split())):
+                lines.append(last)
+            why = "" if why == NEVER_VERIFIED else f" ({why})"
+            lines.append(f"[{passage.id}]{line}{why}: " + "\n  ".join(passage.text.splitlines()))
         end = f"{len(self.memories):,} to verify here, and {self.remaining:,} more after these."
         return "\n".join([*lines, end]) if self.memories else "Nothing is due."
 

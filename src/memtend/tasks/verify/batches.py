@@ -10,7 +10,7 @@ from memtend.checks.code_claims.mentions import mentions_in
 from memtend.checks.outdated.claims import claims_of
 from memtend.checks.refuted.standing import Standing
 from memtend.model.memory import Memory
-from memtend.model.verification import Passage, ReadingBatch
+from memtend.model.verification import NEVER_VERIFIED, Passage, ReadingBatch
 from memtend.text.display import counted, one_line
 from memtend.text.words import content
 
@@ -103,7 +103,7 @@ def _reasons(
         reasons[_CHANGED] = change
     if id in standing.verifications and not standing.due[id]:
         reasons[_SKIPPED] = "left out of an earlier batch"
-    yield from (reasons or {_LOG if memory.role == "log" else _NEW: "never verified"}).items()
+    yield from (reasons or {_LOG if memory.role == "log" else _NEW: NEVER_VERIFIED}).items()
 
 
 def _changes_since(memory: Memory, standing: Standing) -> str:
