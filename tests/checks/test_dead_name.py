@@ -93,7 +93,7 @@ def found(project, text, written="2026-02-01", **fields):
         ("Call `retired_soon` first.", "`retired_soon`"),
         ("`shop status` prints the queue.", "`status`"),
         ("The list comes from GET /api/coupons.", "`/api/coupons`"),
-        ("Fill the database with `make seed`.", "`seed`"),
+        ("Fill the database with `make seed`.", "`make seed`"),
         ("`make_slug` in cart.py lowers the case.", "`make_slug` was removed from `shop/cart.py`"),
         ("cart.py blocks the loop with `sleep(5)`.", "`sleep(5)` was removed from `shop/cart.py`"),
         ("Look at `Order.status`.", "`Order.status`"),

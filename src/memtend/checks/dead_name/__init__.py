@@ -66,11 +66,11 @@ def _dead_names(texts: Sequence[MemoryText], codebase: Codebase) -> Iterator[Fal
             continue  # a snippet or a member that holds the name before
         last, written = name, name.text.text[name.start : name.end]
         if new := new_names.get((written, change.commit), ""):
-            reason = f"`{written}` was renamed to `{new}` in {change.commit}."
+            reason = f"`{name.runner}{written}` was renamed to `{name.runner}{new}` in {change.commit}."
         elif name.use in alive:
             continue
         elif name.use.within:
-            reason = f"`{written}` was removed from `{change.path}` in {change.commit}."
+            reason = f"`{name.runner}{written}` was removed from `{change.path}` in {change.commit}."
         else:
             reason = f"`{written}` is gone from the code: `{change.path}` had it until {change.commit}."
         claim = FalseClaim(name.text, name.start, name.end, written, reason, new)

@@ -58,6 +58,7 @@ class CodeName(NamedTuple):
     use: Needle  # it is alive while the code has this
     definition: Needle  # it was the project's own if the code had this
     is_word: bool = True  # so that another may have taken its place
+    runner: str = ""  # "npm run " before a script
 
 
 def names_in(text: MemoryText, codebase: Codebase) -> Iterator[CodeName]:
@@ -113,7 +114,7 @@ def _commands(text: MemoryText, codebase: Codebase) -> Iterator[CodeName]:
         for task in command.finditer(text.text):
             if text.in_code(task.start()) or " run " in task[0]:
                 needle = Needle(task[1], definition.format(re.escape(task[1])), files)
-                yield CodeName(text, *task.span(1), needle, needle)
+                yield CodeName(text, *task.span(1), needle, needle, runner=task[0].removesuffix(task[1]))
     for span in _SPAN.finditer(text.text):
         if line := _COMMAND_LINE.match(text.text, *span.span(1)):
             yield _subcommand(text, *line.span(1))
