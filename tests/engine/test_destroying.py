@@ -51,7 +51,7 @@ def test_a_killed_redaction_leaves_nothing_in_task_history(in_store, embedder, h
         assert PASSWORD in repr(reviews.page())
         written = notes_file([*rivals, NAMED])
         if in_store:
-            store.import_from(written)
+            store.import_from(written, screen=False)
         with monkeypatch.context() as killing, pytest.raises(Killed):
             killing.setattr(erasure, "after_redaction", die)
             memtend.fix(source, only="secret", include="secret")

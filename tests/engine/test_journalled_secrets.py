@@ -183,7 +183,8 @@ def test_a_killed_redaction_neither_journals_nor_masks_the_secret_beside_it(tmp_
 def test_the_history_of_a_store_masks_a_secret_that_only_another_memory_names(tmp_path, embedder):
     with open_store(tmp_path / "own.db", embedder=embedder) as store:
         store.import_from(
-            one(tmp_path, "m.jsonl", jsonl({"text": WIFI}, {"text": f"Typed {PASSWORD} today."}))
+            one(tmp_path, "m.jsonl", jsonl({"text": WIFI}, {"text": f"Typed {PASSWORD} today."})),
+            screen=False,
         )
         twin_of(store, next(m for m in store.memories().items if "Typed" in m.text))
         run = memtend.fix(store.as_source(), **ONLY).outcome.run

@@ -158,7 +158,7 @@ def test_nor_while_the_scanner_fails(tmp_path, monkeypatch):
 
 def test_the_store_masks_and_redacts_a_type(embedder, tmp_path):
     with open_store(embedder=embedder) as store:
-        store.import_from(notes_file([{"text": FACT, "type": TOKEN}]))
+        store.import_from(notes_file([{"text": FACT, "type": TOKEN}]), screen=False)
         assert TOKEN not in repr(masked(store.memories().items))
         assert api.fix(store.as_source(), include="secret").outcome.done
         assert [memory.type for memory in store.memories().items] == ["REDACTED"]

@@ -42,7 +42,14 @@ def plant(store):
     """Give the ids of what holds a credential."""
     store.record_session("monday", title=NOTE)
     held = [
-        store.remember(text, RARE, metadata={"password": PASSWORD}, session="monday", tags=[f"repo:{TOKEN}"])
+        store.remember(
+            text,
+            RARE,
+            metadata={"password": PASSWORD},
+            session="monday",
+            tags=[f"repo:{TOKEN}"],
+            screen=False,
+        )
         for text in (NOTE, NOTE.replace(".", "!"))
     ]
     for text in ("The deploy job needs Redis.", "The deploy job needs Redis!"):

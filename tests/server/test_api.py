@@ -94,7 +94,7 @@ def test_an_unknown_namespace_is_a_404_that_says_so(server):
 def test_secrets_reach_neither_an_agent_nor_a_finding(server):
     note, secret = credentials(1)["database URL"]
     person, agent = server.client("member"), server.client("agent")
-    id = remember(person, note, context=note, metadata={"note": note})["id"]
+    id = remember(person, note, context=note, metadata={"note": note}, screen=False)["id"]
     server.scan()
     recalled = person.post("/api/recall", json={"query": "connect"})
     answers = [
@@ -124,7 +124,7 @@ def test_sources_are_scanned_at_the_start_and_after_they_change(serve, tmp_path)
     before = write_notes(
         notes, "Tests need Redis.", "Deploys go out on Tuesdays.", "Tests need Redis."
     ).read_bytes()
-    server.store.remember(credentials(1)["database URL"][0])
+    server.store.remember(credentials(1)["database URL"][0], screen=False)
     (finding,) = until(lambda: ok(owner.get("/api/memory/dedup"))["items"])
     until(lambda: ok(owner.get("/api/memory/policy"))["total"])
     assert ok(owner.get("/api/memory"))["verdict"] == "errors"

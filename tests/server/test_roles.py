@@ -11,7 +11,7 @@ from tests.server.serving import ROLES
 
 # Written apart from the routes. A route that no pattern names must need an admin.
 OPEN = r"GET /(healthz|api/(openapi\.json|docs))"
-FOR_PEOPLE = r"\w+ /api/(findings.*|reviews/.*|memories/\{id\}/confirm)"
+FOR_PEOPLE = r"\w+ /api/(findings.*|reviews/.*|memories/\{id\}/(confirm|release))"
 FOR_AGENTS = (
     r"\w+ /(mcp|api/(me|memories.*|search|recall|answers.*|before-acting|sessions|namespaces|counts|growth))"
 )

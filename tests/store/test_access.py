@@ -90,7 +90,7 @@ def test_what_an_agent_would_do_to_a_confirmed_memory_waits_for_review(mem):
             row.id: msgspec.json.decode(row.body, type=Finding)
             for row in connection.execute(select(findings))
         }
-    assert len(waiting) == 5
+    assert len(waiting) == 6
     fix = waiting[successor.review[0]].fix
     assert (fix.safety, fix.retires[0].version, fix.relies_on[0].id) == ("review", rule.version, successor.id)
     assert mem.audit(agent="coder", refused=True).total == 8

@@ -64,7 +64,9 @@ def test_a_filtered_recall_fills_its_limit(mem):
     ]
     mem.remember_many(rows)
     for filters in ({"type": "gotcha"}, {"tags": ["a", "b"]}, {"until": "2021-01-01"}):
-        assert [text[:4] for text in found(mem, "deploy step", limit=5, **filters)] == ["rare"] * 5
+        assert [text[:4] for text in found(mem, "deploy step", limit=5, min_score=-1, **filters)] == [
+            "rare"
+        ] * 5
     with pytest.raises(LimitError):
         mem.recall("deploy", limit=0)
 

@@ -114,9 +114,9 @@ def test_both_searches_use_an_index_under_row_security(postgres_url, embedder, m
         assert f"Index Scan using {vector_index.name_of('words')}" in plan
         assert "Bitmap Index Scan on ix_keywords_terms" in plan
         assert "current_setting('memtend.owner'" in plan
-        assert [hit.type for hit in member.recall("word400", vector=random[400], type="rare")] == [
-            "rare"
-        ] * 10
+        assert [
+            hit.type for hit in member.recall("word400", vector=random[400], type="rare", min_score=-1)
+        ] == ["rare"] * 10
 
 
 def test_a_dropped_connection_is_replaced(postgres_url, embedder):

@@ -45,7 +45,7 @@ def texts_in(path):
 
 
 def fill(store, texts, namespace="notes"):
-    return [store.remember(text, namespace).id for text in texts]
+    return [store.remember(text, namespace, screen=not store.actor.is_person).id for text in texts]
 
 
 def active(store):

@@ -139,7 +139,7 @@ def test_outside_a_repository_no_file_is_read(ask, store):
 def test_secrets_reach_no_model_and_no_mask_is_written_back(ask, model, store):
     note, secret = next(iter(credentials(3).values()))
     fill(store, [note])
-    store.record_session("s1", summary=note)
+    store.record_session("s1", summary=note, screen=False)
     *_, written = ask(
         call("ci_memories"),
         call("ci_sessions"),

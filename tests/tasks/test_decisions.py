@@ -117,7 +117,7 @@ def test_likely_fixes_are_counted_listed_and_accepted_apart(store):
 
 def test_a_guess_is_made_only_when_it_is_named_alone(store):
     note, secret = next(iter(credentials(4).values()))
-    store.remember(note)
+    store.remember(note, screen=False)
     tasks, reviews = services(store)
     tasks.run("scan")
     (guess,) = reviews.page().items
@@ -131,7 +131,7 @@ def test_a_guess_is_made_only_when_it_is_named_alone(store):
 
 def test_a_finding_from_before_versions_is_likely_at_best_until_it_is_scanned_again(mem):
     tasks, reviews = services(mem, notes_file([UNRELATED[0]] * 2, "a.jsonl"))
-    mem.remember(next(iter(credentials(4).values()))[0])
+    mem.remember(next(iter(credentials(4).values()))[0], screen=False)
     tasks.run("scan")
     with mem.database.transaction() as connection:
         for found in reviews.page().items:

@@ -143,8 +143,8 @@ def test_sessions_and_vectors_are_read(mem):
 
 def test_redaction_reaches_every_copy_and_names_the_backup(mem):
     token = f"ghp_{secrets.token_hex(18)}"
-    leak = mem.remember(f"export GH={token} for the deploy", metadata={"note": token})
-    mem.record_session("s1", summary=f"Set {token}")
+    leak = mem.remember(f"export GH={token} for the deploy", metadata={"note": token}, screen=False)
+    mem.record_session("s1", summary=f"Set {token}", screen=False)
     archiving = make(mem, Archive(Target.of(leak)))
     backup = mem.backup()
     outcome = memtend.fix(mem.as_source(), only="secret", include="secret").outcome
@@ -202,7 +202,7 @@ def test_a_members_redaction_leaves_other_users_journals_alone(mem):
     kept = mem.remember(f"The build is called {word}.")
     rewriting = make(mem, Rewrite(Target.of(kept), "The build has a new name."))
     alice = mem.acting_as(ALICE)
-    alice.remember(f"The staging password is {word}")
+    alice.remember(f"The staging password is {word}", screen=False)
     assert memtend.fix(alice.as_source(), only="secret", include="secret").outcome.done
     memtend.undo(rewriting.run)
     assert texts(mem) == [kept.text]
@@ -212,7 +212,7 @@ def test_a_secret_that_only_a_session_holds_is_found_and_redacted(mem):
     token = f"ghp_{secrets.token_hex(18)}"
     mem.remember("Deploys run on Fridays.")
     assert not memtend.check(mem.as_source(), only="secret").findings
-    mem.record_session("s1", title="Deploy", summary=f"Set {token}")
+    mem.record_session("s1", title="Deploy", summary=f"Set {token}", screen=False)
     repair = memtend.fix(mem.as_source(), only="secret", include="secret")
     assert [finding.location for finding in repair.report.findings] == ["session s1"]
     assert token not in repr(repair) and repair.outcome.done

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from memtend.cli.database import existing
-from memtend.cli.memories import Db, opened
+from memtend.cli.memories import Db, Screen, opened
 from memtend.cli.options import Embedder, EmbedderUrl, History, Map, Table, options_of
 from memtend.cli.progress import progress
 from memtend.cli.terminal import PARTLY, Format, note, print_error, print_json, say
@@ -33,6 +33,7 @@ def import_(
     embedder: Embedder = None,
     embedder_url: EmbedderUrl = None,
     embed: Annotated[bool, typer.Option(help="Make the missing vectors now, or only queue them.")] = True,
+    screen: Screen = True,
     db: Db = None,
     format: Format = "text",
 ) -> None:
@@ -42,7 +43,13 @@ def import_(
     options = source_options(options_of(context))
     with opened(db, create=True, embedder_url=embedder_url) as store, progress() as shown:
         done = store.import_from(
-            *sources, namespace=namespace, user=user, options=options, embed=embed, progress=shown
+            *sources,
+            namespace=namespace,
+            user=user,
+            options=options,
+            embed=embed,
+            screen=screen,
+            progress=shown,
         )
     if format == "json":
         print_json(done)
@@ -50,6 +57,10 @@ def import_(
         skipped = {"there already": done.present, "forgotten or purged earlier": done.deleted}
         rest = "".join(f" Skipped {count:,} {why}." for why, count in skipped.items() if count)
         say(f"Imported {counted(done.added, 'memory')}.{rest}", "green")
+    if done.masked:
+        note(f"Credentials were masked in {counted(done.masked, 'memory')}. Rotate them.", "yellow")
+    if done.quarantined:
+        note(f"In quarantine as possible injections: {done.quarantined:,}. See `memtend review`.", "yellow")
     for cause in done.unembedded:
         note(f"{cause} Keywords find the new memories; `memtend reembed` adds their vectors.", "yellow")
     for record in done.unread[:_LISTED]:

@@ -21,7 +21,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "history": ("undo", "history", "dismiss"),
     "archive": ("archive",),
     "learn": ("compare", "explain", "demo"),
-    "memories": ("remember", "recall", "confirm", "forget", "restore"),
+    "memories": ("remember", "recall", "confirm", "release", "forget", "restore"),
     "import_export": ("import", "export"),
     "database": ("db",),
     "reembed": ("reembed",),

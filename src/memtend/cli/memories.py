@@ -1,5 +1,6 @@
 """Commands for the memories in memtend's own store."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -22,6 +23,10 @@ Db = Annotated[
 Id = Annotated[str, typer.Argument(metavar="ID", help="The memory's id.")]
 Tags = Annotated[list[str] | None, typer.Option("--tag", help="A tag, such as repo:api. Repeat for more.")]
 Type = Annotated[str | None, typer.Option("--type", help="A kind of memory, such as gotcha or decision.")]
+Metadata = Annotated[
+    list[str] | None, typer.Option("--metadata", metavar="KEY=VALUE", help="A field. Repeat for more.")
+]
+Screen = Annotated[bool, typer.Option(help="Mask credentials and quarantine injections.")]
 Class = Annotated[
     Literal["episodic", "semantic", "procedural", "working", "document"] | None,
     typer.Option("--class", case_sensitive=False, help="The class of memory."),
@@ -73,6 +78,8 @@ def remember(
     answer: Annotated[
         str | None, typer.Option(metavar="ID", help="The answer that it is stored for.")
     ] = None,
+    metadata: Metadata = None,
+    screen: Screen = True,
     format: Format = "text",
     db: Db = None,
 ) -> None:
@@ -93,11 +100,17 @@ def remember(
             supersedes=supersedes,
             derived_from=derived_from,
             answer=answer,
+            metadata=_fields(metadata),
+            screen=screen,
         )
+    from memtend.service.store.prompting import remarks
+
     if memory.repeated:
         note("It was stored already.")
-    if memory.deleted:
-        note("It is hidden, because a memory that it rests on is forgotten.", "yellow")
+    for remark in remarks(memory, "remember the same text again with --supersedes ID"):
+        note(remark, "yellow")
+    if memory.quarantined:
+        note(f"To release it: memtend release {memory.id}")
     if format == "json":
         print_json(_as_json([memory])[0])
     else:
@@ -110,6 +123,10 @@ def recall(
     namespace: Annotated[
         list[str] | None, typer.Option("--namespace", "-n", help="Search only here and below.")
     ] = None,
+    exact: Annotated[bool, typer.Option("--exact", help="Leave out the namespaces below.")] = False,
+    min_score: Annotated[float | None, typer.Option(help="Only those that score this much.")] = None,
+    as_of: Annotated[str | None, typer.Option(metavar="DATE", help="What was believed then.")] = None,
+    metadata: Metadata = None,
     limit: Annotated[int, typer.Option(help="How many memories to give.")] = 10,
     type: Type = None,
     memory_class: Class = None,
@@ -117,7 +134,9 @@ def recall(
     since: Annotated[str | None, typer.Option(metavar="DATE", help="Only those stated since then.")] = None,
     include: Annotated[
         list[str] | None,
-        typer.Option(metavar="STATE", help="Also deleted, expired, superseded, resolved or archived ones."),
+        typer.Option(
+            metavar="STATE", help="Also deleted, expired, superseded, resolved, archived or quarantined ones."
+        ),
     ] = None,
     format: Annotated[
         Literal["text", "json", "prompt"], typer.Option(help="How to print the result.")
@@ -132,6 +151,10 @@ def recall(
             "tags": tags,
             "since": since,
             "include": include,
+            "exact": exact,
+            "min_score": min_score,
+            "as_of": as_of,
+            "metadata": _fields(metadata),
         }
         hits = store.recall(query, namespace, limit, **filters)  # type: ignore[arg-type]
         if format == "json":
@@ -152,13 +175,29 @@ def confirm(
 ) -> None:
     """Vouch for a memory. It asks, and needs a terminal, because only a person may confirm."""
     with opened(db) as store:
-        memory = store.get(id)
-        if not has_terminal():
-            why = "Only a person may confirm, so this needs a terminal. The dashboard can confirm too."
-            store.refuse("confirm", why, namespace=memory.namespace, memory=memory.id)
-        _show([memory])
-        ask("Take the confirmation back?" if undo else "Is this true?", yes=False)
+        memory = _put_to_a_person(
+            store, "confirm", id, "Take the confirmation back?" if undo else "Is this true?"
+        )
         say(f"It is {store.confirm(id, not undo, content=memory.content).status}.")
+
+
+@commands.command()
+def release(id: Id, db: Db = None) -> None:
+    """Let a memory out of quarantine. It asks, and needs a terminal, because only a person may release."""
+    with opened(db) as store:
+        memory = _put_to_a_person(store, "release", id, "May agents read this?")
+        store.release(id, content=memory.content)
+        say("It is released." if memory.quarantined else "It was not in quarantine.")
+
+
+def _put_to_a_person(store: "Store", action: str, id: str, question: str) -> "Record":
+    memory = store.get(id)
+    if not has_terminal():
+        why = f"Only a person may {action}, so this needs a terminal. The dashboard can {action} too."
+        store.refuse(action, why, memory=memory.id)
+    _show([memory])
+    ask(question, yes=False)
+    return memory
 
 
 @commands.command()
@@ -172,9 +211,23 @@ def forget(id: Id, db: Db = None) -> None:
 
 @commands.command()
 def restore(id: Id, db: Db = None) -> None:
-    """Bring back a memory that was forgotten, archived, resolved or superseded."""
+    """Bring back a memory that was forgotten, archived, resolved, superseded or expired."""
     with opened(db) as store:
         _show(store.restore(id))
+
+
+def _fields(pairs: list[str] | None) -> dict[str, object]:
+    """A value that reads as JSON, such as 7 or true, is taken so."""
+    from msgspec import DecodeError, json
+
+    fields: dict[str, object] = {}
+    for key, has_value, value in (pair.partition("=") for pair in pairs or ()):
+        if not (key and has_value):
+            raise typer.BadParameter("Write it as KEY=VALUE.", param_hint="--metadata")
+        fields[key] = value
+        with suppress(DecodeError, UnicodeError):
+            fields[key] = json.decode(value)
+    return fields
 
 
 def _as_json(memories: "Sequence[Record]") -> list[dict[str, object]]:
@@ -189,7 +242,12 @@ def _as_json(memories: "Sequence[Record]") -> list[dict[str, object]]:
 def _show(memories: "Sequence[Record]") -> None:
     for memory in printable(memories):
         states: list[str] = [memory.status] * (memory.status != "unconfirmed")
-        states += ["forgotten"] * memory.deleted + ["archived"] * memory.archived
+        states += (
+            ["forgotten"] * memory.deleted
+            + ["archived"] * memory.archived
+            + ["quarantined"] * memory.quarantined
+        )
+        states += [f"conflicts with {id}" for id in getattr(memory, "conflicts", ())]
         day = f"{memory.stated_at.astimezone():%Y-%m-%d}" if memory.stated_at else ""
         say("  ".join([memory.id, memory.namespace, day, *states]), dim=True)
         for line in memory.text.splitlines():

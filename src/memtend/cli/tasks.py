@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memtend.cli import options as option
+from memtend.cli.memories import Db
+from memtend.cli.memories import opened as existing_store
 from memtend.cli.progress import progress
 from memtend.cli.terminal import PARTLY, DryRun, Format, note, print_json, say, style, write
 from memtend.model.errors import NotFoundError, UsageError
@@ -51,14 +53,16 @@ def task_on_sources(
     from memtend.service.maintenance import Maintenance
     from memtend.service.settings import project_root
     from memtend.service.sources import open_named, open_usual
-    from memtend.service.store import open_store
     from memtend.service.tasks import Tasks
     from memtend.tasks.catalog import Catalog
 
     task, options = Catalog(project_root()).named_or_at(name), option.options_of(context)
     with ExitStack() as opened:
-        store, keys = opened.enter_context(open_store()), []
-        if named := named or task.sources or store.settings.sources:
+        db = context.params.get("db")
+        store, keys = opened.enter_context(existing_store(db)), []
+        if db and not (named or task.sources):
+            keys, sources = [store.database.location], []
+        elif named := named or task.sources or store.settings.sources:
             sources = open_named(named, source_options(options), opened)
         else:
             keys = (
@@ -96,6 +100,7 @@ def run(
     history: option.History = None,
     embedder: option.Embedder = None,
     embedder_url: option.EmbedderUrl = None,
+    db: Db = None,
 ) -> None:
     """Run a task: consolidation, hygiene, scan, or one of your own.
 

@@ -57,7 +57,7 @@ def revoke(
     ],
     db: Db = None,
 ) -> None:
-    """Revoke a token, at once and for good."""
+    """Revoke a token, at once and for good. A teammate's last token takes their agents' tokens with it."""
     with opened(db) as store:
         revoked = store.revoke_token(which)
     for one in revoked:

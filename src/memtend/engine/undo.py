@@ -105,6 +105,8 @@ class _Undoer:
             self._make_again(made)
 
     def requeue(self, queue: Database) -> None:
+        if review_queue.AGENT_REQUEST in self._checks:
+            review_queue.reopen_requests(self.journal.database, self._outcome.done)
         with queue.reading() as connection:
             is_reviewed = self._run.kind != "fix" or scans.address(connection, self._key)
         if is_reviewed and (checks := sorted(self._checks.intersection(NAMES))):

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import TYPE_CHECKING
 
 from memtend.history.journals import Journals, distinct
+from memtend.model.access import OWNER, Actor
 from memtend.model.errors import MemtendError
 from memtend.model.finding import UNDONE, Finding, FindingKey
 from memtend.model.source import Address
@@ -37,17 +38,44 @@ def read(journals: Journals, source: str, own: "Journal | None", reason: str = "
     return {key.removeprefix(UNDONE).partition(" ")[0] for key in keys}
 
 
-def add(journals: Journals, findings: Sequence[Finding | FindingKey], own: _OwnJournals) -> None:
+def add(
+    journals: Journals, findings: Sequence[Finding | FindingKey], own: _OwnJournals, actor: Actor = OWNER
+) -> None:
     for source in {finding.source for finding in findings}:
         owners = {finding.id: finding.owner for finding in findings if finding.source == source}
         for journal in distinct([own.get(source) or journals.local, _reachable_store(journals)]):
             journal.mark(source, owners, "dismissed")
+    _mark_memories(journals, findings, own, actor, dismissed=True)
 
 
-def remove(journals: Journals, findings: Sequence[Finding | FindingKey], own: _OwnJournals) -> None:
+def remove(
+    journals: Journals, findings: Sequence[Finding | FindingKey], own: _OwnJournals, actor: Actor = OWNER
+) -> None:
     ids = [id for finding in findings for id in (finding.id, finding.other_id) if id]
     for journal in distinct([*own.values(), *journals.existing(), _reachable_store(journals)]):
         journal.restore(ids)
+    _mark_memories(journals, findings, own, actor, dismissed=False)
+
+
+def _mark_memories(
+    journals: Journals,
+    findings: Sequence[Finding | FindingKey],
+    own: _OwnJournals,
+    actor: Actor,
+    *,
+    dismissed: bool,
+) -> None:
+    """In a memtend store, a dismissal releases what its finding quarantined."""
+    for journal in distinct(own.values()):
+        from memtend.history import marking, review_queue
+
+        whole = {finding.id: finding for finding in findings if isinstance(finding, Finding)}
+        for queue in distinct([journal, _reachable_store(journals)]):
+            with queue.database.reading() as connection:
+                keys = [finding.id for finding in findings if finding.id not in whole]
+                queued = review_queue.get(connection, keys, review_queue.PRESENT)
+            whole |= {id: finding for id, (finding, _) in queued.items()}
+        marking.mark(journal.database, actor, whole.values(), dismissed=dismissed, again=not dismissed)
 
 
 def copy_to_store(store: "Journal", source: str, findings: Iterable[Finding], dismissed: Set[str]) -> None:

@@ -20,6 +20,7 @@ from memtend.model.errors import SourceError
 from memtend.model.settings import CACHE_FILE, Settings
 from memtend.model.source import Address, is_within
 from memtend.model.tasks import LISTED_MEMORIES
+from memtend.store import wordings
 from memtend.store.database import Database
 from memtend.store.rows import Row
 from memtend.store.schema.journal import edits, findings
@@ -66,7 +67,7 @@ def after_redaction(journals: Journals, own: Journal | None, secrets: Collection
 
 
 def redact(database: Database, redactor: Callable[[Any], Any]) -> None:
-    """Clear findings, verdicts and task history of a secret that was not known as one when stored."""
+    """Clear findings, verdicts, task history and earlier wordings of a secret that was recognised later."""
     with database.reading() as connection:
         bodies = connection.execute(select(findings.c.id, findings.c.body))
         leaking = [id for id, text in bodies if redactor(body := msgspec.json.decode(text)) != body]
@@ -75,6 +76,7 @@ def redact(database: Database, redactor: Callable[[Any], Any]) -> None:
     with database.transaction() as connection:
         verifications.erase(database, None, lambda _, kept: redactor(kept) != kept)
         review_queue.remove(connection, leaking)
+        wordings.redact(connection, redactor)
         for id, text in masked.items():
             connection.execute(update(task_decisions).filter_by(id=id).values(text=text))
 

@@ -24,7 +24,11 @@ from memtend.store.schema.journal import findings, quiet
 
 Condition = ColumnElement[bool]
 
+AGENT_REQUEST = "agent-request"
+
+_IS_REQUEST = findings.c.check_name == AGENT_REQUEST
 _REMOVED = findings.c.severity == ""
+PRESENT = ~_REMOVED
 _REMOVED_KEPT = timedelta(days=30)
 _WORST_FIRST = case({severity: rank for rank, severity in enumerate(SEVERITIES)}, value=findings.c.severity)
 # The column `safety` says "safe" only in rows from before findings had versions. A model may have
@@ -35,6 +39,7 @@ _START = '{"version":"'
 _VERSIONED = findings.c.body.startswith(_START)
 _HEAD_LENGTH = len(f'{_START}{"0" * VERSION_LENGTH}","revised":false')
 _HEAD = func.substr(findings.c.body, 1, _HEAD_LENGTH, type_=Text) + "}"
+_HAS_BODY = func.length(findings.c.body) > _HEAD_LENGTH + 1
 _HEAD_OR_BODY = case((_VERSIONED, _HEAD), else_=findings.c.body)
 # It has no column, and follows the head. In a body that lacks it, this cuts out something that is no id.
 _OTHER_ID = func.substr(findings.c.body, _HEAD_LENGTH + len(',"other_id":"') + 1, FINDING_ID_LENGTH)
@@ -215,11 +220,25 @@ def remove_fixed(database: Database, fixed: Sequence[Finding]) -> None:
     for finding in fixed:
         changed[finding.source, finding.owner, finding.namespace].update(m.ref for m in finding.altered)
     with database.transaction() as connection:
-        remove(connection, [finding.id for finding in fixed])
+        remove(connection, [finding.id for finding in fixed if finding.check != AGENT_REQUEST])
+        # No scan would find a request again, so it is kept, hidden, for an undo to bring back.
+        requests = [finding.id for finding in fixed if finding.check == AGENT_REQUEST]
+        connection.execute(
+            update(findings)
+            .where(findings.c.id.in_(requests))
+            .values(severity="", found_at=datetime.now(UTC))
+        )
         for (source, owner, namespace), refs in changed.items():
             # The index needs an owner. That of a source without users is stored as none.
             here = (findings.c.owner.in_((owner, "")), findings.c.namespace == namespace)
-            remove_about(connection, refs, findings.c.source == source, *here)
+            remove_about(connection, refs, findings.c.source == source, *here, PRESENT, ~_IS_REQUEST)
+
+
+def reopen_requests(database: Database, undone: Sequence[str]) -> None:
+    with database.transaction() as connection:
+        for part in chunks(undone):
+            kept = update(findings).where(_IS_REQUEST, _HAS_BODY, findings.c.id.in_(part))
+            connection.execute(kept.values(severity="warning"))
 
 
 def remove(connection: Connection, unwanted: Sequence[str]) -> None:
@@ -230,7 +249,7 @@ def remove(connection: Connection, unwanted: Sequence[str]) -> None:
 def _remove(connection: Connection, *conditions: Condition) -> None:
     connection.execute(delete(findings).where(*conditions, ~_VERSIONED))
     removal = update(findings).values(body=_HEAD, severity="", found_at=datetime.now(UTC))
-    connection.execute(removal.where(*conditions, ~_REMOVED))
+    connection.execute(removal.where(*conditions, _HAS_BODY))
 
 
 def remove_about(connection: Connection, refs: Collection[str], *conditions: Condition) -> int:

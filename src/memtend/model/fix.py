@@ -1,8 +1,8 @@
 """Changes, and the fixes that group them."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from memtend.model.memory import Memory
 
@@ -30,6 +30,7 @@ class Retire(Struct, frozen=True, tag="retire", tag_field="change"):
     target: Target
     reason: str
     successor: Target | None = None
+    forgets: bool | UnsetType = UNSET  # in memtend's store: hide it and all that was derived from it
 
 
 class Rewrite(Struct, frozen=True, tag="rewrite", tag_field="change"):
@@ -38,6 +39,7 @@ class Rewrite(Struct, frozen=True, tag="rewrite", tag_field="change"):
     target: Target
     text: str
     context: str | None = None
+    fields: dict[str, Any] | UnsetType = UNSET  # in memtend's store: the rest of an agent's edit, as JSON
 
 
 class Add(Struct, frozen=True, tag="add", tag_field="change"):

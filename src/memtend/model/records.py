@@ -11,7 +11,7 @@ from memtend.model.memory import Memory, Status
 
 MemoryClass = Literal["episodic", "semantic", "procedural", "working", "document"]
 # The ways in which a memory is out of use. Recall and listings leave each out unless it is included.
-HiddenState = Literal["deleted", "expired", "superseded", "resolved", "archived"]
+HiddenState = Literal["deleted", "expired", "superseded", "resolved", "archived", "quarantined"]
 
 # The rule for an agent's prompt.
 ASK_BEFORE_ACTING = (
@@ -32,6 +32,10 @@ class Record(Memory, frozen=True, kw_only=True, omit_defaults=False):
     content: str  # hash of the text
     agent: str | None = None
     reason: str | None = None  # why it was superseded or resolved
+    quarantined: bool = False  # it may be an injection, so it is out of use until a person releases it
+
+    def is_live(self, now: datetime) -> bool:
+        return not self.quarantined and super().is_live(now)
 
     def names(self) -> tuple[str | None, ...]:
         return (*super().names(), self.namespace)
@@ -43,10 +47,25 @@ class Remembered(Record, frozen=True, kw_only=True):
     repeated: bool = False  # the text was there already
     queued: str | None = None  # why it has no vector yet; keywords find it meanwhile
     review: tuple[str, ...] = ()  # findings that ask a person to let it supersede confirmed memories
+    declined: tuple[str, ...] = ()  # confirmed memories that a person has refused to let it supersede
+    masked: tuple[str, ...] = ()  # the kinds of credential that were taken out before it was stored
+    suspected: tuple[str, ...] = ()  # the kinds that it may hold; a guess is stored, and hidden in output
+    conflicts: tuple[str, ...] = ()  # memories that it contradicts; they stay in use
+    repeats: tuple[str, ...] = ()  # memories that say the same in other words, or more or less of it
 
 
 class Hit(Record, frozen=True, kw_only=True):
     score: float
+    conflicts: tuple[str, ...] = ()  # memories in use that are known to contradict it
+
+
+class Wording(Struct, frozen=True):
+    """What a memory said before an edit."""
+
+    text: str
+    context: str | None
+    stated_at: datetime
+    replaced_at: datetime
 
 
 class Hits(list[Hit]):
@@ -60,14 +79,17 @@ class Filter(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Which memories a recall or a listing may give."""
 
     namespace: tuple[str, ...] = ()  # each with all that lies below it
+    exact: bool = False  # without what lies below
     type: str | None = None
     memory_class: MemoryClass | None = None
     tags: tuple[str, ...] = ()  # all of them
+    metadata: Mapping[str, str | float | bool | None] = {}  # all of these top-level fields
     session: str | None = None
     agent: str | None = None
     status: Status | None = None
     since: datetime | None = None
     until: datetime | None = None
+    as_of: datetime | None = None  # those in use at that time, in the wording that they had
     include: frozenset[HiddenState] = frozenset()
     only: HiddenState | None = None
 
@@ -81,6 +103,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     created_at: datetime
     used: Sequence[Record]
     stored: Sequence[Record]
+    given: Mapping[str, str] = {}  # by id, the text that the agent got of those that have been reworded since
 
 
 class Lineage(Struct, frozen=True, kw_only=True):

@@ -55,6 +55,8 @@ class Imported(Struct, kw_only=True):
     present: int = 0  # the store had the text already
     deleted: int = 0  # skipped, since the text was forgotten or purged here
     vectors: int = 0  # taken over; the rest are queued
+    masked: int = 0  # memories that lost a credential
+    quarantined: int = 0
     unread: list[str] = []  # records that could not be taken, with the cause
     unembedded: list[str] = []  # why vectors are still queued
 

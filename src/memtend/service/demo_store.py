@@ -104,7 +104,12 @@ def _write_today(maintenance: Maintenance) -> None:
     store.forget(coder.remember("The office printer is on the second floor.", _OPS).id)
     coder.remember("The staging cluster is reserved for the load test.", _OPS, ttl=0.01)
     store.as_user("reviewer").remember("I review billing changes on Mondays.", "notes", type="preference")
-    coder.remember(f"The release workflow pushes images with the token {made_up_token()}.", _OPS, type="fact")
+    store.remember(
+        f"The release workflow pushes images with the token {made_up_token()}.",
+        _OPS,
+        type="fact",
+        screen=False,
+    )
     for attempt in (lambda: coder.forget(rule.id), lambda: store.as_user("reviewer").vacuum()):
         with suppress(AccessError):
             attempt()

@@ -12,7 +12,7 @@ from memtend.engine import chosen_fixes
 from memtend.engine.apply import apply
 from memtend.engine.plan import match_id, plan_of
 from memtend.engine.recover import recover_all
-from memtend.history import dismissals, review_queue, scans
+from memtend.history import agent_requests, dismissals, marking, review_queue, scans
 from memtend.history.journal import Journal
 from memtend.model.errors import ChangedError, NotFoundError, UsageError
 from memtend.model.finding import Finding, FindingKey, QueuedFinding
@@ -60,6 +60,7 @@ class Reviews:
 
     def page(self, *, limit: int = 50, offset: int = 0, **filters: Unpack[Filters]) -> Page[QueuedFinding]:
         """The worst first."""
+        agent_requests.refresh(self._database, self._reader)
         with self._database.reading(self._reader) as connection:
             page = review_queue.page(connection, *self._conditions(filters), limit=limit, offset=offset)
         return Page([self._shown(*item) for item in page.items], page.total, offset, limit)
@@ -122,8 +123,9 @@ class Reviews:
     def edit(self, id: str, text: str) -> Outcome:
         """Write the merge, the rewrite or the new note in one's own words."""
         text = inputs.text(text).strip()
-        if self._withheld(self._load("edit", id)[0][1]):
-            self._store.refuse("edit", "Only its owner may read or edit that text.")
+        ((finding, owner),) = self._load("edit", id)
+        if self._withheld(owner):
+            self._refuse("edit", finding, "Only its owner may read or edit that text.")
 
         def rewording(finding: Finding, capabilities: Capabilities) -> Finding:
             if any(MARK in memory.text for memory in finding.memories) and MARK in text:
@@ -150,9 +152,17 @@ class Reviews:
     def dismiss(self, ids: Ids) -> list[str]:
         """Hide findings until their text changes."""
         self._store.require_person("dismiss")
-        found = [finding for finding, _ in self._load("dismiss", ids)]
+        loaded = self._load("dismiss", ids)
+        for finding, owner in loaded:
+            if self._withheld(owner) and (
+                finding.check == agent_requests.CHECK or marking.quarantines(finding)
+            ):
+                self._refuse(
+                    "dismiss", finding, "Only its owner can read that memory, so only they may dismiss this."
+                )
+        found = [finding for finding, _ in loaded]
         with self._maintenance.context.workspace() as workspace:
-            dismissals.add(workspace.journals, found, self._own_journals(found, workspace))
+            dismissals.add(workspace.journals, found, self._own_journals(found, workspace), self._actor)
         self._log("dismiss", found)
         return [finding.id for finding in found]
 
@@ -166,10 +176,10 @@ class Reviews:
         for id in (id for id in wanted if id not in queued):
             keys = [key for key in Journal(self._database).dismissed(id) if key.id == id]
             if not (keys and (self._actor.is_admin or (keys[0].source, keys[0].owner) == mine)):
-                self._not_found("restore", id, is_foreign=bool(keys))
+                self._not_found("restore", id, {} if keys else None)
             found += keys
         with self._maintenance.context.workspace() as workspace:
-            dismissals.remove(workspace.journals, found, self._own_journals(found, workspace))
+            dismissals.remove(workspace.journals, found, self._own_journals(found, workspace), self._actor)
         return [self._shown(*item) for item in queued.values()]
 
     def undo(self, run: str) -> Outcome:
@@ -181,7 +191,7 @@ class Reviews:
         loaded = self._load(action, ids)
         unreadable = {f.id for f, owner in loaded if self._withheld(owner) and needs_reading(f, action)}
         if unreadable and isinstance(ids, str):
-            self._store.refuse(action, _OWNER_ONLY)
+            self._refuse(action, loaded[0][0], _OWNER_ONLY)
         chosen, skipped = [], [Skipped(id, _OWNER_ONLY) for id in unreadable]
         found, shown = [finding for finding, _ in loaded if finding.id not in unreadable], _versions(ids)
         with ExitStack() as opened:
@@ -206,9 +216,14 @@ class Reviews:
         done = set(outcome.done)
         made = [finding for finding in plan.findings if finding.id in done]
         review_queue.remove_fixed(self._database, made)
+        reworded = [f for f in made if f.fix and any(isinstance(c, Rewrite) for c in f.fix.changes)]
+        marking.release_reworded(self._database, self._actor, reworded)
         self._log(action, made)
         outcome.skipped += [*plan.deferred, *skipped]
         return outcome
+
+    def _refuse(self, action: str, finding: Finding, why: str) -> NoReturn:
+        self._store.refuse(action, why, **_place(finding))
 
     def _log(self, action: str, findings: Sequence[Finding]) -> None:
         with self._database.transaction(self._actor) as connection:
@@ -217,6 +232,7 @@ class Reviews:
                 auditing.log(connection, self._actor, "review", namespace=finding.namespace, **detail)
 
     def _current_versions(self, filters: Filters) -> dict[str, str]:
+        agent_requests.refresh(self._database, self._reader)
         with self._database.reading(self._reader) as connection:
             return review_queue.versions(connection, *self._conditions(filters))
 
@@ -232,20 +248,22 @@ class Reviews:
         return conditions
 
     def _load(self, action: str, ids: Ids) -> list[tuple[QueuedFinding, str]]:
+        agent_requests.refresh(self._database, self._reader)
         wanted = list(_versions(ids))
         with self._database.reading() as connection:
             found = review_queue.get(connection, wanted, *self._conditions({}))
             missing = [id for id in wanted if id not in found]
             foreign = review_queue.get(connection, missing, *review_queue.matching(dismissed=False))
         if missing:
-            self._not_found(action, missing[0], is_foreign=bool(foreign))
+            self._not_found(
+                action, missing[0], _place(foreign[missing[0]][0]) if missing[0] in foreign else None
+            )
         return [found[id] for id in wanted]
 
-    def _not_found(self, action: str, id: str, *, is_foreign: bool) -> NoReturn:
+    def _not_found(self, action: str, id: str, foreign: dict[str, str] | None) -> NoReturn:
         """Another user's finding is answered like one that does not exist, but counts as a refusal."""
-        if is_foreign:
-            with self._database.transaction(self._actor) as connection:
-                auditing.log(connection, self._actor, action, refused=True)
+        if foreign is not None:
+            self._store.log_refusal(self._actor, action, foreign.get("namespace"), foreign.get("memory"))
         raise NotFoundError(f"No finding {id} waits for review.")
 
     def _addresses(self, findings: Sequence[Finding | FindingKey]) -> dict[str, Address | None]:
@@ -265,6 +283,10 @@ class Reviews:
 
     def _shown(self, finding: QueuedFinding, owner: str) -> QueuedFinding:
         return _without_text(finding) if self._withheld(owner) else finding
+
+
+def _place(finding: Finding) -> dict[str, str]:
+    return {"namespace": finding.namespace} | ({"memory": finding.memories[0].id} if finding.memories else {})
 
 
 def split_version(name: str) -> tuple[str, str | None]:

@@ -117,6 +117,7 @@ class PendingVectors:
         self, models: Models, rows: Sequence[Row], serving: Mapping[NamespaceKey, tuple[str, ...]]
     ) -> None:
         """`serving` is from `models_of`. A row may carry the serving model's vector, under "vector"."""
+        self._models, self._serving = models, serving
         self._made: dict[str, dict[str, bytes]] = defaultdict(dict)
         self._failures: dict[str, str] = {}
         given: dict[str, list[Row]] = defaultdict(list)
@@ -156,6 +157,11 @@ class PendingVectors:
         for job, cause in jobs.items():
             writer.queue(*job, cause)
         return queued
+
+    def of(self, row: Row) -> bytes | None:
+        """A row's vector of the serving model, unless the embedder failed."""
+        model, *_ = self._serving.get((row["owner"], row["namespace"]), (self._models.default,))
+        return self._made[model].get(row["id"])
 
     def replace(self, writer: Writer, row: Row) -> None:
         """Store the vectors of a row that was reworded, or taken out of the archive."""

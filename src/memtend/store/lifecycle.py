@@ -32,6 +32,8 @@ def require_wording(row: Row, content: str | None) -> None:
 def confirm(writer: Writer, row: Row, confirmed: bool, content: str | None = None) -> Row:
     require_wording(row, content)
     _require_current(row)
+    if confirmed and row["quarantined_at"]:
+        raise ChangedError(f"Memory {row['id']} is in quarantine. Release it first.")
     status = "confirmed" if confirmed else "unconfirmed"
     if status == row["status"]:
         return row
@@ -72,6 +74,21 @@ def archive(writer: Writer, rows: Sequence[Row], archived: bool = True) -> list[
         row["id"]: writer.update(row, archived_at=writer.now if archived else None) for row in changing
     }
     return [changed.get(row["id"], row) for row in rows]
+
+
+def quarantine(writer: Writer, row: Row) -> Row:
+    """Keep a memory from recall, unless a person has confirmed it. Like `release`, it changes `row` too."""
+    if not row["quarantined_at"] and row["status"] != "confirmed":
+        row.update(writer.update(row, quarantined_at=writer.now, released_at=None))
+        writer.log("quarantine", [row])
+    return row
+
+
+def release(writer: Writer, row: Row) -> Row:
+    if row["quarantined_at"]:
+        row.update(writer.update(row, quarantined_at=None, released_at=writer.now))
+        writer.log("release", [row])
+    return row
 
 
 def edit(writer: Writer, row: Row, **fields: Any) -> Row:

@@ -72,6 +72,7 @@ def record_as(kind: type[Kind], row: Row, **extra: Any) -> Kind:
         tags=tuple(row["tags"]),
         deleted=row["deleted_at"] is not None,
         archived=row["archived_at"] is not None,
+        quarantined=row["quarantined_at"] is not None,
         **extra,
     )
 
@@ -108,6 +109,7 @@ def hidden_states(row: Row, now: datetime) -> set[str]:
     ways = {
         "deleted": row["deleted_at"],
         "archived": row["archived_at"],
+        "quarantined": row["quarantined_at"],
         "expired": row["expires_at"] and row["expires_at"] <= now,
         row["status"]: row["status"] in ("superseded", "resolved"),
     }

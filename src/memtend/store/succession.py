@@ -91,5 +91,7 @@ def _live_duplicates(writer: Writer, rows: Collection[Row]) -> dict[tuple[str, s
     # One with a former successor could lead back to where the link starts.
     duplicates = read_by(writer.connection, "content", {row["content"] for row in rows})
     return {
-        duplicate_key(row): row["id"] for row in duplicates if is_live(row, writer.now) and not _link(row)
+        duplicate_key(row): row["id"]
+        for row in duplicates
+        if is_live(row, writer.now) and not (_link(row) or row["quarantined_at"])
     }

@@ -14,7 +14,7 @@ from memtend.store.database import Database
 from memtend.store.prepared import Prepared
 from memtend.store.rows import Row, among, read_by
 from memtend.store.schema.access import audit
-from memtend.store.schema.memories import derivations, memories, revisions
+from memtend.store.schema.memories import derivations, memories, revisions, wordings
 from memtend.store.schema.search import embedding_jobs, keywords, namespaces, tags, vectors
 from memtend.store.terms import terms_of
 
@@ -77,6 +77,11 @@ class Writer:
         """Change a memory. After a new text or a return from the archive, it needs vectors or a job."""
         changes["revision"] = self.lock_owner(row["owner"])
         changed = row | changes
+        if (changed["text"], changed["context"]) != (row["text"], row["context"]):
+            self._keep_wording(row, changed)
+        if changed["content"] != row["content"]:
+            changes |= {"verdicts": None, "released_at": None}
+            changed |= changes
         self.connection.execute(_UPDATE, {"memory": row["id"], **changes})
         if list(changed["tags"]) != list(row["tags"]):
             self._delete(tags, [row["id"]])
@@ -89,7 +94,7 @@ class Writer:
     def erase(self, rows: Sequence[Row]) -> None:
         """Delete memories outright. To update the links to them as well, use forgetting.purge."""
         self.invalidate_caches({row["owner"] for row in rows})
-        for table in (memories, vectors, keywords, tags, derivations):
+        for table in (memories, vectors, keywords, tags, derivations, wordings):
             self._delete(table, [row["id"] for row in rows])
 
     def touch(self, owner: str, ids: Sequence[str]) -> None:
@@ -137,6 +142,16 @@ class Writer:
 
     def log(self, action: str, rows: Sequence[Row], **detail: Any) -> None:
         self.database.load(self.connection, audit, auditing.entries_for(self.actor, action, rows, detail))
+
+    def _keep_wording(self, row: Row, changed: Row) -> None:
+        from memtend.text.secrets import MARK
+
+        before, after = (f"{one['text']} {one['context']}".count(MARK) for one in (row, changed))
+        if after <= before:  # a redaction leaves no copy
+            kept = {name: row[name] for name in ("owner", "text", "context")}
+            times = {"stated_at": row["observed_at"] or row["updated_at"], "replaced_at": self.now}
+            insert = self.database.insert(wordings).on_conflict_do_nothing()
+            self.connection.execute(insert, {"memory": row["id"], **kept, **times})
 
     def _add_keywords(self, rows: Sequence[Row]) -> None:
         entries = [

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from memtend.engine.apply import apply
 from memtend.engine.workspace import Workspace
-from memtend.history import dismissals, review_queue
+from memtend.history import dismissals, marking, review_queue
 from memtend.history.journal import Journal, fixes_of
 from memtend.model.finding import Finding
 from memtend.model.run import Plan, Run, needing_person, was_undone
@@ -148,6 +148,10 @@ class Job:
                         owned=has_users(self.sources[source].address),
                         can_archive="archive" in self.sources[source].capabilities.changes,
                     )
+            if own := self.sources[source].journal():
+                dismissed = self.dismissed(source)
+                standing = (f for f in findings if not dismissals.is_dismissed(f, dismissed))
+                marking.mark(own.database, self.run.actor, standing)
 
     def _statistics(self, snapshots: Sequence[Snapshot], found: Sequence[Finding]) -> dict[str, Statistics]:
         now = datetime.now(UTC)

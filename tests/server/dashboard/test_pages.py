@@ -115,7 +115,7 @@ def test_a_member_accepts_the_safe_fixes_in_the_background(server, browse, monke
 
 def test_a_secret_stays_masked_and_its_redaction_asks_first(server, browse):
     note, secret = next(pair for pair in credentials(1).values() if pair[1].startswith("ghp_"))
-    id = server.store.remember(note).id
+    id = server.store.remember(note, screen=False).id
     page = browse(server)
     for path in ("/memories", f"/memories/{id}"):
         assert secret not in page.goto(path).text()

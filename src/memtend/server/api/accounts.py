@@ -68,5 +68,5 @@ def create_token(caller: CallerServices, body: NewToken) -> NewTokenResult:
 
 @routes("DELETE", "/tokens/{id}")
 def revoke_token(caller: CallerServices, id: str) -> list[Token]:
-    """Revoke one token by its id, or by a user's name all of theirs and of their agents'."""
+    """Revoke one token by its id, or by name all of a user's. A teammate's last takes their agents' too."""
     return caller.store.revoke_token(id)

@@ -1,7 +1,7 @@
 """Recalling for an agent's answer, and the memories behind that answer."""
 
 from memtend.model.records import Answer, Page, Remembered
-from memtend.server.api.memories import MemoryInput, SearchInput, SearchResult
+from memtend.server.api.memories import NewMemory, SearchInput, SearchResult
 from memtend.server.api.routing import Ids, Input, Paging, Routes
 from memtend.server.links import answer_page
 from memtend.server.services import CallerServices
@@ -51,8 +51,8 @@ def get_answer(caller: CallerServices, id: str) -> Answer:
 
 
 @routes("POST", "/answers/{id}/keep", status=201)
-def keep_answer(caller: CallerServices, id: str, body: MemoryInput) -> Remembered:
-    """Store an answer as a memory, derived from those that it used."""
+def keep_answer(caller: CallerServices, id: str, body: NewMemory) -> Remembered:
+    """Store an answer as a memory, derived from those of its hits that the text draws on."""
     return caller.store.keep_answer(**body.given() | {"answer": id})
 
 

@@ -20,6 +20,7 @@ from memtend.model.records import (
     Page,
     Record,
     Remembered,
+    Wording,
 )
 from memtend.server.api.routing import Input, Limit, Paging, QueryInput, Routes
 from memtend.server.services import CallerServices
@@ -32,6 +33,7 @@ Packed = Annotated[str, AfterValidator(partial(b64decode, validate=True))]
 Vector = Annotated[
     list[float] | Packed, Field(description="Numbers, or their little-endian float32 in base64.")
 ]
+Screen = Annotated[bool, Field(description="Only a person may turn it off.")]
 ContentHash = Annotated[
     str | None, Field(description="The `content` of the text that was shown. If that has changed: 409.")
 ]
@@ -55,8 +57,13 @@ class MemoryInput(Input):
     vector: Vector | None = None
 
 
+class NewMemory(MemoryInput):
+    screen: Screen = True
+
+
 class MemoryBatch(Input):
     memories: list[MemoryInput]
+    screen: Screen = True
 
 
 class MemoryEdit(Input):
@@ -84,6 +91,8 @@ class MemoryFilters(Input):
     status: Status | None = None
     since: DateOrTime | None = None
     until: DateOrTime | None = None
+    as_of: DateOrTime | None = None
+    exact: Annotated[bool, Field(description="Leave out the namespaces below those named.")] = False
     include: list[HiddenState] = []
     only: HiddenState | None = None
 
@@ -96,6 +105,8 @@ class SearchInput(MemoryFilters):
     query: str
     namespace: str | list[str] = []  # type: ignore[assignment]
     limit: Limit = 10
+    metadata: dict[str, Any] | None = None
+    min_score: float | None = None
     vector: Vector | None = None
 
 
@@ -104,9 +115,12 @@ class SearchResult(Struct, frozen=True):
     degraded: Annotated[str | None, Meta(description="Why only keywords were searched.")]
 
 
-class Confirmation(Input):
-    confirmed: bool = True
+class ShownText(Input):
     content: ContentHash = None
+
+
+class Confirmation(ShownText):
+    confirmed: bool = True
 
 
 class Resolution(Input):
@@ -128,15 +142,19 @@ class NewSession(Input):
 
 
 @routes("POST", "/memories", status=201)
-def remember(caller: CallerServices, body: MemoryInput) -> Remembered:
-    """Store a memory. If the namespace has this text in use already, that memory is given."""
+def remember(caller: CallerServices, body: NewMemory) -> Remembered:
+    """Store a memory. If the namespace has this text in use already, that memory is given.
+
+    Credentials are masked and an injection is quarantined. To replace the memories in `conflicts` or
+    `repeats`, send the same text again with them in `supersedes`.
+    """
     return caller.store.remember(**body.given())
 
 
 @routes("POST", "/memories/batch", status=201)
 def remember_many(caller: CallerServices, body: MemoryBatch) -> list[Remembered]:
     """Store all or none of many memories."""
-    return caller.store.remember_many(memory.given() for memory in body.memories)
+    return caller.store.remember_many((memory.given() for memory in body.memories), screen=body.screen)
 
 
 @routes("GET", "/memories")
@@ -160,7 +178,7 @@ def get_memory(caller: CallerServices, id: str) -> Record:
 
 
 @routes("PATCH", "/memories/{id}")
-def edit(caller: CallerServices, id: str, body: MemoryEdit) -> Record:
+def edit(caller: CallerServices, id: str, body: MemoryEdit) -> Remembered:
     """Change a memory."""
     return caller.store.edit(id, **body.model_dump(exclude_unset=True))
 
@@ -169,6 +187,24 @@ def edit(caller: CallerServices, id: str, body: MemoryEdit) -> Record:
 def confirm(caller: CallerServices, id: str, body: Confirmation) -> Record:
     """Vouch for a memory, or take that back."""
     return caller.store.confirm(id, **body.given())
+
+
+@routes("POST", "/memories/{id}/release", needs="person")
+def release(caller: CallerServices, id: str, body: ShownText) -> Record:
+    """Let a memory out of quarantine."""
+    return caller.store.release(id, **body.given())
+
+
+@routes("POST", "/memories/{id}/undo-edit")
+def undo_edit(caller: CallerServices, id: str, body: ShownText) -> Remembered:
+    """Bring back the wording from before the last edit."""
+    return caller.store.undo_edit(id, **body.given())
+
+
+@routes("GET", "/memories/{id}/wordings")
+def wordings(caller: CallerServices, id: str, query: Paging) -> Page[Wording]:
+    """List what a memory said before each edit, the latest first."""
+    return query.cut(caller.store.wordings(id))
 
 
 @routes("POST", "/memories/{id}/resolve")
@@ -191,7 +227,7 @@ def forget(caller: CallerServices, id: str) -> list[Record]:
 
 @routes("POST", "/memories/{id}/restore")
 def restore(caller: CallerServices, id: str) -> list[Record]:
-    """Bring back a memory that was forgotten, archived, resolved or superseded."""
+    """Bring back a memory that was forgotten, archived, resolved, superseded or expired."""
     return caller.store.restore(id)
 
 

@@ -87,7 +87,9 @@ class Endpoint:
         if self.needs == "admin":
             caller.store.require_admin(self.name.replace("_", "-"))
         elif self.needs == "person":
-            caller.store.require_person(self.name.replace("_", "-"))
+            is_of_memory = "/memories/" in request.url.path and request.path_params["id"].isprintable()
+            memory = request.path_params["id"][: limits.NAME_CHARACTERS] if is_of_memory else None
+            caller.store.require_person(self.name.replace("_", "-"), memory)
         return caller
 
     def _inputs(self, query: QueryParams, body: bytes) -> dict[str, Input]:

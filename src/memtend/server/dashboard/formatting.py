@@ -41,4 +41,6 @@ def state(memory: Memory) -> str:
         return "forgotten"
     if memory.archived:
         return "archived"
+    if getattr(memory, "quarantined", False) and not memory.retired:
+        return "quarantined"
     return memory.status if memory.retired or memory.is_live(datetime.now(UTC)) else "expired"

@@ -19,6 +19,7 @@ _STATES = {
     "resolved": {"only": "resolved"},
     "expired": {"only": "expired"},
     "archived": {"only": "archived"},
+    "quarantined": {"only": "quarantined"},
     "forgotten": {"only": "deleted"},
 }
 

@@ -22,6 +22,10 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     ids: list[str] | None = None
     answer: str | None = None
     url: str | None = None
+    scores: list[float] | None = None  # of `ids`
+    conflicts: list[str] = []  # of recall's hits, those that are in one
+    repeats: list[str] = []
+    quarantined: bool = False
 
 
 class Tool(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -38,6 +42,7 @@ class Remember(Tool, frozen=True, kw_only=True):
     memory_class: MemoryClass | None = None
     tags: Annotated[list[str], Meta(description="Such as repo:api or tool:pytest.")] = []
     context: Annotated[str, Meta(description="What it is about, such as a file.")] = ""
+    metadata: Annotated[dict[str, Any], Meta(description="Fields that recall can filter by.")] = {}
     observed_at: Annotated[str, Meta(description="The date on which it was seen to hold.")] = ""
     ttl: Annotated[str | float, Meta(description="How long it lasts, such as '30 days'.")] = ""
     session: Annotated[str, Meta(description="The id given to record_session.")] = ""
@@ -48,17 +53,18 @@ class Remember(Tool, frozen=True, kw_only=True):
     ] = ""
 
     def use(self, store: "Store", url: str) -> Reply:
+        from memtend.service.store.prompting import remarks
+
         memory = store.remember(**asdict(self))
-        message = [
-            f"It was stored already, as {memory.id}." if memory.repeated else f"Stored as {memory.id}."
-        ]
-        if memory.review:
-            message.append("What it was to replace is confirmed, so that stays in use until the user agrees.")
-        if memory.deleted:
-            message.append("It is hidden, because a memory that it rests on is forgotten.")
-        if memory.queued:
-            message.append("For now, only its keywords will find it.")
-        return Reply(" ".join(message), id=memory.id)
+        stored = f"It was stored already, as {memory.id}." if memory.repeated else f"Stored as {memory.id}."
+        said = remarks(memory, "call remember again with the same text, and that id in `supersedes`")
+        return Reply(
+            " ".join([stored, *said]),
+            id=memory.id,
+            quarantined=memory.quarantined,
+            conflicts=list(memory.conflicts),
+            repeats=list(memory.repeats),
+        )
 
 
 class Recall(Tool, frozen=True, kw_only=True):
@@ -66,10 +72,14 @@ class Recall(Tool, frozen=True, kw_only=True):
 
     query: Annotated[str, Meta(description="A question, or some keywords.")]
     namespace: Annotated[list[str] | str, Meta(description="Search only here and below.")] = []
+    exact: Annotated[bool, Meta(description="Leave out the namespaces below those named.")] = False
     limit: Annotated[int, Meta(ge=1, le=_MOST_HITS)] = 10
     type: str = ""
     tags: Annotated[list[str], Meta(description="Only memories with all of these.")] = []
     since: Annotated[str, Meta(description="Only memories stated since this date.")] = ""
+    as_of: Annotated[str, Meta(description="What was believed at this date or time.")] = ""
+    metadata: Annotated[dict[str, Any], Meta(description="Only memories with all these fields.")] = {}
+    min_score: Annotated[float | None, Meta(description="A good match scores 0.6 or more.")] = None
     session: Annotated[str, Meta(description="The id given to record_session. It narrows nothing.")] = ""
 
     def use(self, store: "Store", url: str) -> Reply:
@@ -77,10 +87,19 @@ class Recall(Tool, frozen=True, kw_only=True):
         hits = store.recall(in_session=given.pop("session") or None, **given)
         page = answer_page(url, hits.answer)
         lines = [store.context(hits) or "No memory found."]
+        if hits:
+            lines.append(f"Scores, in that order: {', '.join(f'{hit.score:.2f}' for hit in hits)}.")
         if hits.degraded:
             lines.append("Only keywords were searched, because the embedder is not available.")
         lines.append(f"Answer id: {hits.answer}. The user can check and confirm its memories at {page}")
-        return Reply("\n".join(lines), ids=[hit.id for hit in hits], answer=hits.answer, url=page)
+        return Reply(
+            "\n".join(lines),
+            ids=[hit.id for hit in hits],
+            scores=[hit.score for hit in hits],
+            conflicts=[hit.id for hit in hits if hit.conflicts],
+            answer=hits.answer,
+            url=page,
+        )
 
 
 class Resolve(Tool, frozen=True, kw_only=True):

@@ -51,6 +51,7 @@ class Store(StoreHandle):
     memories = browsing.list_memories
     lineage = browsing.lineage
     history = browsing.history
+    wordings = browsing.earlier_wordings
     counts = browsing.counts
     growth = browsing.growth
     namespaces = browsing.list_namespaces
@@ -60,6 +61,8 @@ class Store(StoreHandle):
 
     confirm = editing.confirm
     edit = editing.edit
+    undo_edit = editing.undo_edit
+    release = editing.release
     resolve = editing.resolve
     archive = editing.archive
     forget = editing.forget

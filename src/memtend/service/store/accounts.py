@@ -1,6 +1,7 @@
 """Users and their tokens. These tables need maintenance rights."""
 
 import secrets
+import unicodedata
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import cast, get_args
@@ -42,6 +43,9 @@ def create_token(
     if known and (known.role, known.acts_for) != (user.role, user.acts_for):
         acting = f" for {known.acts_for}" if known.acts_for else ""
         raise UsageError(f"{known.name} already has the role {known.role}{acting}. Choose another name.")
+    for other in () if known else list_users(store):
+        if _folded(other.name) == _folded(user.name):
+            raise UsageError(f"There is a user {other.name} already. Spell it so, or choose another name.")
     reads_another = user.actor.user != store.actor.user and (
         known or user.acts_for or _owns_text(store, user)
     )
@@ -58,13 +62,20 @@ def create_token(
 
 
 def revoke_token(store: StoreHandle, id_or_name: str) -> list[Token]:
-    """Revoke one token, or all of a user's and of the agents that act for them."""
-    named = [token for token in list_tokens(store) if id_or_name in (token.id, token.name, token.acts_for)]
+    """Revoke one token, or all of a user's and of the agents that act for them.
+
+    A teammate's last token takes their agents' tokens with it, since those read the same memories.
+    """
+    known = list_tokens(store)
+    named = [token for token in known if id_or_name in (token.id, token.name, token.acts_for)]
     if not named:
         raise NotFoundError("No token has that id or name.")
     if store.actor.role != "owner" and any(token.role == "owner" for token in named):
         store.refuse("token", "Only the owner may revoke an owner's token.")
     revoked = [token for token in named if not token.revoked_at]
+    staying = [token for token in known if not token.revoked_at and token not in revoked]
+    shut_out = {token.name for token in revoked} - {token.name for token in staying} - {_BUILT_IN.name}
+    revoked += [token for token in staying if token.acts_for in shut_out]
     with store.database.transaction() as connection:
         for token in revoked:
             connection.execute(tokens.update().filter_by(id=token.id).values(revoked_at=datetime.now(UTC)))
@@ -123,6 +134,10 @@ def _requested_user(store: StoreHandle, name: str, role: str, acts_for: str | No
     if principal.role == "agent":
         raise UsageError(f"An agent acts for a person, and {principal.name} is an agent.")
     return User(name=name, role=chosen, acts_for=principal.name)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _hash(secret: str) -> str:

@@ -11,10 +11,10 @@ from typing import Any
 from sqlalchemy import Connection, Table, case, func, select, true
 
 from memtend.model.errors import LimitError, NotFoundError
-from memtend.model.records import AuditEntry, Counts, Growth, Lineage, NamespaceCount, Page, Record
+from memtend.model.records import AuditEntry, Counts, Growth, Lineage, NamespaceCount, Page, Record, Wording
 from memtend.service.store import inputs
 from memtend.service.store.handle import StoreHandle
-from memtend.store import auditing, forgetting
+from memtend.store import auditing, forgetting, wordings
 from memtend.store.conditions import (
     Condition,
     filter_conditions,
@@ -22,6 +22,7 @@ from memtend.store.conditions import (
     included,
     live,
     owned_within,
+    scope_of,
     within,
 )
 from memtend.store.paging import page_of
@@ -42,12 +43,13 @@ def list_memories(
     now = datetime.now(UTC)
     # Sorting ids is several times quicker than sorting whole rows.
     query = select(memories.c.id).order_by(memories.c.created_at.desc(), memories.c.id.desc())
-    query = query.where(owned_within(store.actor.reads, wanted.namespace), live(now, included(wanted)))
+    query = query.where(owned_within(store.actor.reads, scope_of(wanted)), live(now, included(wanted)))
     with store.database.reading(store.actor) as connection:
         ids = page_of(
             connection, query.where(*filter_conditions(wanted, now)), limit, offset, itemgetter("id")
         )
-        found = {row["id"]: record_of(row) for row in read_by(connection, "id", ids.items)}
+        rows = wordings.as_of(connection, read_by(connection, "id", ids.items), wanted.as_of)
+    found = {row["id"]: record_of(row) for row in rows}
     return Page([found[id] for id in ids.items], ids.total, offset, limit)
 
 
@@ -80,6 +82,13 @@ def lineage(store: StoreHandle, id: str) -> Lineage:
 def history(store: StoreHandle, id: str, *, limit: int = 50, offset: int = 0) -> Page[AuditEntry]:
     """What was done to a memory, by anyone, the newest first."""
     return _audit_page(store, limit, offset, memory=store.find_memory("get", id)["id"], refused=False)
+
+
+def earlier_wordings(store: StoreHandle, id: str) -> list[Wording]:
+    """What a memory said before each edit, the latest first."""
+    id = store.find_memory("get", id)["id"]
+    with store.database.reading(store.actor) as connection:
+        return wordings.of(connection, [id])[id]
 
 
 def counts(store: StoreHandle, namespace: inputs.Names = None) -> Counts:

@@ -64,6 +64,9 @@ class StoreHandle:
     def log_refusal(
         self, actor: Actor | None, action: str, namespace: str | None, memory: str | None
     ) -> None:
+        if memory and not namespace:
+            with self.database.reading() as connection:
+                namespace = connection.scalar(select(memories.c.namespace).filter_by(id=memory))
         with self.database.transaction(actor) as connection:
             auditing.log(connection, actor, action, namespace=namespace, memory=memory, refused=True)
 

@@ -1,7 +1,7 @@
 """Importing exports, other stores and other tools' memories."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,7 +11,7 @@ from memtend.model.errors import UsageError
 from memtend.model.progress import Progress, silent
 from memtend.model.source import SourceOptions
 from memtend.model.upkeep import Imported
-from memtend.service.store import inputs
+from memtend.service.store import inputs, screening
 from memtend.service.store.handle import StoreHandle
 from memtend.service.store.reembedding import run_embedding_jobs
 from memtend.store.upkeep import dump, export_file, log
@@ -30,12 +30,14 @@ def import_from(
     user: str | None = None,
     options: SourceOptions | None = None,
     embed: bool = True,
+    screen: bool = True,
     progress: Progress = silent,
 ) -> Imported:
     """Add the memories of exports, other memtend stores, or any source; each all or not at all.
 
     Another tool's memories become `user`'s, below `namespace`. Their vectors are taken over if
     `options.embedder` names their model. The rest are made afterwards, or only queued without `embed`.
+    With `screen`, credentials are masked and injections quarantined.
     """
     from memtend.service.sources import open_named
     from memtend.service.store.converting import Converter, prefixes_of
@@ -53,14 +55,21 @@ def import_from(
         if any(other.location == store.database.location for other in stores):
             raise UsageError("A store cannot be imported into itself.")
         for path in exports:
-            _load(store, export_file.read(path), export_file.header_of(path).source, total, progress)
+            _load(
+                store,
+                export_file.read(path),
+                export_file.header_of(path).source,
+                total,
+                progress,
+                screen=screen,
+            )
         for other in stores:
             with other.reading() as connection:
-                _load(store, dump.dump(connection), other.location, total, progress)
+                _load(store, dump.dump(connection), other.location, total, progress, screen=screen)
         others = [source for source in found if not isinstance(source, StoreSource)]
         for source, below in zip(others, prefixes_of(others, prefix), strict=True):
             converter = Converter(source, store.actor, user, below, options, total.unread)
-            _load(store, converter.batches(), None, total, progress)
+            _load(store, converter.batches(), None, total, progress, screen=screen)
     store.database.analyse()
     if embed:
         total.unembedded = run_embedding_jobs(store, progress=progress, patient=False).errors
@@ -68,12 +77,34 @@ def import_from(
 
 
 def _load(
-    store: StoreHandle, batches: Iterable[TableBatch], origin: str | None, total: Imported, progress: Progress
+    store: StoreHandle,
+    batches: Iterable[TableBatch],
+    origin: str | None,
+    total: Imported,
+    progress: Progress,
+    *,
+    screen: bool,
 ) -> None:
-    started = datetime.now(UTC)
+    started, flagged = datetime.now(UTC), set[str]()
+
+    def screened() -> Iterator[TableBatch]:
+        for name, rows in batches:
+            if name in ("memories", "wordings", "sessions"):
+                found = screening.mask_credentials(rows)
+            if name == "memories":
+                total.masked += sum(bool(each.masked) for each in found)
+                unvouched = {r["id"]: r for r in rows if not r["released_at"] and r["status"] != "confirmed"}
+                for id in screening.injected(unvouched.values()):
+                    flagged.add(id)
+                    unvouched[id]["quarantined_at"] = unvouched[id]["quarantined_at"] or started
+            yield name, rows
+
     with writing(store.database, store.actor, all_rows=True) as writer:
         loader = Loader(writer, store.models.default, origin=origin, whole=bool(origin) and is_unused(writer))
-        loaded = loader.load(dump.with_progress(batches, progress, "Importing", 0))
+        loaded = loader.load(dump.with_progress(screened() if screen else batches, progress, "Importing", 0))
+        held = [row for row in writer.get(flagged).values() if row["quarantined_at"]]
+        screening.quarantine(writer, held)
+        total.quarantined += len(held)
         counts = {name: getattr(loaded, name) for name in ("added", "present", "deleted", "vectors")}
         log.record(store.database, store.actor, "import", started, **counts)
     for name, count in counts.items():

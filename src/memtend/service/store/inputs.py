@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from math import isfinite
+from numbers import Real
 from typing import Any, get_args
 
 import msgspec
@@ -147,6 +149,27 @@ def metadata(value: Any, what: str = "metadata") -> dict[str, Any]:
     return plain
 
 
+def _metadata_filter(value: Any, what: str) -> dict[str, Any]:
+    fields = metadata(value, what)
+    if len(fields) > _PREFIXES or any(isinstance(one, dict | list) for one in fields.values()):
+        raise UsageError(
+            f"Filter by up to {_PREFIXES} fields of {what}: strings, numbers, booleans or nulls."
+        )
+    return {text(key, "field's name"): one for key, one in fields.items()}
+
+
+def _flag(value: Any, what: str) -> bool:
+    if not isinstance(value, bool):
+        raise UsageError(f"Give {what} as true or false.")
+    return value
+
+
+def score(value: Any) -> float | None:
+    if value is not None and (isinstance(value, bool) or not isinstance(value, Real) or not isfinite(value)):
+        raise UsageError("Give min_score as a number, such as 0.5.")
+    return None if value is None else float(value)
+
+
 Checks = Mapping[str, Callable[[Any, str], Any]]
 
 EDITABLE: Checks = {
@@ -177,6 +200,9 @@ _FILTERS: Checks = {
     "status": one_of(("unconfirmed", "confirmed", "superseded", "resolved")),
     "since": moment,
     "until": moment,
+    "as_of": moment,
+    "exact": _flag,
+    "metadata": _metadata_filter,
     "include": lambda states, what: frozenset(
         one_of(get_args(HiddenState))(state, "state") for state in names(states, what)
     ),
@@ -202,4 +228,7 @@ def checked(given: Any, checks: Checks) -> dict[str, Any]:
 
 
 def filter_of(given: Mapping[str, Any]) -> Filter:
-    return Filter(**checked(given, _FILTERS))
+    wanted = Filter(**checked(given, _FILTERS))
+    if wanted.exact and not wanted.namespace:
+        raise UsageError("With exact, name a namespace.")
+    return wanted

@@ -9,7 +9,7 @@ from memtend.model.records import Answer, Hits, Page, Record
 from memtend.service.store import inputs, prompting
 from memtend.service.store.browsing import require_namespace
 from memtend.service.store.handle import StoreHandle
-from memtend.store import answer_log, auditing
+from memtend.store import answer_log, auditing, wordings
 from memtend.store.paging import check_limit, page_of
 from memtend.store.recall.searching import HybridSearch
 from memtend.store.rows import Row, read_by, record_of
@@ -29,11 +29,14 @@ def recall(
     *,
     vector: Sequence[float] | Any = None,
     in_session: str | None = None,
+    min_score: float | None = None,
     must_exist: bool = False,
     **filters: Any,
 ) -> Hits:
     """Search by meaning and by keyword, and open an answer. The filters are those of `Filter`."""
-    hits = search(store, query, namespace, limit, vector=vector, must_exist=must_exist, **filters)
+    hits = search(
+        store, query, namespace, limit, vector=vector, min_score=min_score, must_exist=must_exist, **filters
+    )
     hits.answer = store.answer_writer.open(
         store.actor, hits, in_session and inputs.name(in_session, "session")
     )
@@ -47,17 +50,26 @@ def search(
     limit: int = 10,
     *,
     vector: Any = None,
+    min_score: float | None = None,
     must_exist: bool = False,
     **filters: Any,
 ) -> Hits:
     """Recall for someone who is only looking: it opens no answer and marks nothing as used.
 
-    With `must_exist`, a namespace that was never written to is an error.
+    With `must_exist`, a namespace that was never written to is an error. `min_score` takes the place
+    of the cut-off that keeps out unrelated memories.
     """
     check_limit(limit)
     wanted = inputs.filter_of({"namespace": namespace, **filters})
     searching = HybridSearch(
-        store.database, store.models, store.actor, inputs.text(query, "query"), vector, wanted, limit
+        store.database,
+        store.models,
+        store.actor,
+        inputs.text(query, "query"),
+        vector,
+        wanted,
+        limit,
+        inputs.score(min_score),
     )
     hits = searching.run(store.recall_indexes)
     if must_exist:
@@ -114,12 +126,21 @@ def list_answers(store: StoreHandle, *, limit: int = 50, offset: int = 0) -> Pag
 def _with_memories(connection: Connection, rows: Sequence[Row]) -> list[Answer]:
     """Superseded and deleted memories drop off the lists."""
     listed = read_by(connection, "id", {id for row in rows for id in (*row["used"], *row["stored"])})
-    current = {m["id"]: record_of(m) for m in listed if m["status"] != "superseded" and not m["deleted_at"]}
+    shown = {m["id"]: m for m in listed if m["status"] != "superseded" and not m["deleted_at"]}
+    current, earlier = {id: record_of(m) for id, m in shown.items()}, wordings.of(connection, shown)
+
+    def given(row: Row) -> dict[str, str]:
+        then = (
+            wordings.as_worded(shown[id], earlier[id], row["created_at"]) for id in row["used"] if id in shown
+        )
+        return {m["id"]: m["text"] for m in then if m["text"] != shown[m["id"]]["text"]}
+
     return [
         Answer(
             **{name: row[name] for name in ("id", "agent", "session", "created_at")},
             used=[current[id] for id in row["used"] if id in current],
             stored=[current[id] for id in row["stored"] if id in current],
+            given=given(row),
         )
         for row in rows
     ]

@@ -1,5 +1,6 @@
 """Writing new memories."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from memtend.history.agent_requests import ask_to_supersede
 from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.records import MemoryClass, Remembered
 from memtend.model.source import DEFAULT_NAMESPACE
-from memtend.service.store import inputs
+from memtend.service.store import inputs, screening
 from memtend.service.store.handle import StoreHandle
 from memtend.service.store.upkeep import before_writing
 from memtend.store import answer_log, embedding, forgetting, lifecycle, vector_index
@@ -26,6 +27,7 @@ from memtend.store.rows import (
     record_of,
     repeat_key,
 )
+from memtend.store.terms import terms_of
 from memtend.store.writer import Writer, writing
 from memtend.text.copies import rank
 
@@ -41,6 +43,8 @@ class _NewMemory:
     derived_from: Sequence[str] = ()
     repeated: bool = False
     review: tuple[str, ...] = ()
+    declined: tuple[str, ...] = ()
+    injected: bool = False
 
 
 def remember(
@@ -61,19 +65,28 @@ def remember(
     derived_from: str | Iterable[str] | None = None,
     answer: str | None = None,
     vector: Sequence[float] | Any = None,
+    screen: bool = True,
 ) -> Remembered:
     """Store a memory, durably. If the namespace has this text in use already, give that memory.
 
     The namespace defaults to that of what is superseded, or else to "default". `vector` stands in
     for the embedder's, and must come from the namespace's model.
+
+    Unless a person turns `screen` off, credentials are masked, an injection is quarantined, and the
+    result names the memories that the text conflicts with or repeats.
     """
     given = dict(locals())
-    del given["store"]
-    return _remember(store, [inputs.checked(given, inputs.REMEMBERED)])[0]
+    del given["store"], given["screen"]
+    return _remember(store, [inputs.checked(given, inputs.REMEMBERED)], screen=screen, judge=screen)[0]
 
 
-def remember_many(store: StoreHandle, rows: Iterable[Mapping[str, Any]]) -> list[Remembered]:
-    """Store all or none of many memories, each a mapping with `remember`'s argument names."""
+def remember_many(
+    store: StoreHandle, rows: Iterable[Mapping[str, Any]], *, screen: bool = True
+) -> list[Remembered]:
+    """Store all or none of many memories, each a mapping with `remember`'s argument names.
+
+    They are screened for credentials and injections. Conflicts and rewordings are left to the next scan.
+    """
     checked = []
     for number, row in enumerate(rows, 1):
         try:
@@ -82,21 +95,39 @@ def remember_many(store: StoreHandle, rows: Iterable[Mapping[str, Any]]) -> list
                 raise UsageError("It has no text.")
         except UsageError as error:
             raise error.__class__(f"Row {number}: {error} Nothing was stored.") from None
-    return _remember(store, checked) if checked else []
+    return _remember(store, checked, screen=screen) if checked else []
 
 
 def keep_answer(
     store: StoreHandle, answer: str, text: str, namespace: str | None = None, **fields: Any
 ) -> Remembered:
-    """Store an answer as a memory, derived from those that it used."""
+    """Store an answer as a memory, derived from those of its hits that the text draws on."""
     store.answer_writer.flush()
     with store.database.reading(store.actor) as connection:
         used = answer_log.find(connection, store.actor.user, inputs.name(answer, "answer"))["used"]
-    origins = [*used, *inputs.names(fields.pop("derived_from", None) or (), "derived_from")]
+        hits = {row["id"]: row["text"] for row in read_by(connection, "id", used)}
+    origins = [
+        *_drawn_on(inputs.text(text), hits),
+        *inputs.names(fields.pop("derived_from", None) or (), "derived_from"),
+    ]
     return remember(store, text, namespace, **fields, answer=answer, derived_from=origins)
 
 
-def _remember(store: StoreHandle, given: list[dict[str, Any]]) -> list[Remembered]:
+def _drawn_on(text: str, hits: Mapping[str, str]) -> list[str]:
+    """The fewest hits that account for the keywords which a text has from them. If it has none, all."""
+    left = set(array("i", terms_of(text, as_query=True)))
+    shared = {id: left.intersection(array("i", terms_of(hit))) for id, hit in hits.items()}
+    chosen: list[str] = []
+    while most := max((terms & left for terms in shared.values()), key=len, default=None):
+        chosen += [id for id, terms in shared.items() if terms & left == most]
+        left -= most
+    return chosen or list(hits)
+
+
+def _remember(
+    store: StoreHandle, given: list[dict[str, Any]], *, screen: bool, judge: bool = False
+) -> list[Remembered]:
+    screen = screening.is_wanted(store, "remember", screen, given[0].get("namespace", DEFAULT_NAMESPACE))
     before_writing(store)
     answers = [fields.pop("answer", None) for fields in given]
     now = datetime.now(UTC)
@@ -106,16 +137,27 @@ def _remember(store: StoreHandle, given: list[dict[str, Any]]) -> list[Remembere
     keys = {(m.row["owner"], m.row["namespace"]) for m in memories}
     for key in keys:
         store.require_writable("remember", *key)
+    new, first = [memory.row for memory in memories], memories[0]
+    credentials = screening.mask_credentials(new) if screen else [screening.Credentials()] * len(new)
+    injected = screening.injected(new) if screen else set()
+    for memory in memories if injected else ():
+        memory.injected = memory.row["id"] in injected
     serving = embedding.read_models(store.database, store.actor, keys)
-    vectors = embedding.PendingVectors(store.models, [memory.row for memory in memories], serving)
+    vectors = embedding.PendingVectors(store.models, new, serving)
+    is_judged = judge and not injected
+    compared = (
+        screening.compare(store, first.row, vectors.of(first.row), first.supersedes) if is_judged else []
+    )
     if any(answers):
         store.answer_writer.flush()
-    with writing(store.database, store.actor) as writer:
+    with writing(store.database, store.actor, all_rows=bool(injected)) as writer:
         if any(memory.derived_from for memory in memories):
             writer.lock_shared()
         serving = embedding.open_namespaces(writer, keys, store.models.default)
         queued: dict[str, str] = {}
         _insert(writer, memories, lambda rows: queued.update(vectors.store(writer, rows, serving)))
+        screening.quarantine(writer, [m.row for m in memories if m.injected])
+        related = screening.relate(writer, first.row, compared)
         stored = defaultdict(list)
         for answer, memory in zip(answers, memories, strict=True):
             if answer:
@@ -125,8 +167,18 @@ def _remember(store: StoreHandle, given: list[dict[str, Any]]) -> list[Remembere
     if len(memories) >= vector_index.BULK:
         store.database.analyse(len(memories))
     return [
-        record_as(Remembered, m.row, repeated=m.repeated, queued=queued.get(m.row["id"]), review=m.review)
-        for m in memories
+        record_as(
+            Remembered,
+            m.row,
+            repeated=m.repeated,
+            queued=queued.get(m.row["id"]),
+            review=m.review,
+            declined=m.declined,
+            masked=found.masked,
+            suspected=found.suspected,
+            **related,
+        )
+        for m, found in zip(memories, credentials, strict=True)
     ]
 
 
@@ -164,7 +216,10 @@ def _insert(
     for memory in memories:
         row = memory.row
         if (existing := live.get(repeat_key(row))) and is_repeat(row, existing):
-            changes = _changes_on_repeat(writer, existing, row)
+            changes = {} if memory.injected else _changes_on_repeat(writer, existing, row)
+            memory.injected = (
+                memory.injected and not existing["released_at"] and bool(screening.injected([existing]))
+            )
             if existing["id"] in unwritten:
                 existing.update(changes)
             elif changes:
@@ -176,7 +231,9 @@ def _insert(
             unwritten[row["id"]] = row
             if is_live(row, writer.now):
                 live[repeat_key(row)] = row
-        if memory.supersedes and not memory.row["deleted_at"]:
+        if memory.supersedes and not (
+            memory.injected or memory.row["deleted_at"] or memory.row["quarantined_at"]
+        ):
             flush()
             for old in _supersede(writer, memory):
                 if live.get(repeat_key(old), {}).get("id") == old["id"]:
@@ -218,8 +275,10 @@ def _supersede(writer: Writer, memory: _NewMemory) -> list[Row]:
         if old["id"] == memory.row["id"]:
             continue
         lifecycle.require_same_namespace(old, memory.row)
-        if is_protected(writer.actor, old):
-            memory.review += (ask_to_supersede(writer, old, memory.row),)
-        else:
+        if not is_protected(writer.actor, old):
             superseded.append(lifecycle.supersede(writer, old, memory.row))
+        elif finding := ask_to_supersede(writer, old, memory.row):
+            memory.review += (finding,)
+        else:
+            memory.declined += (old["id"],)
     return superseded

@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from memtend.model.memory import Session
 from memtend.model.records import Page
-from memtend.service.store import inputs
+from memtend.service.store import inputs, screening
 from memtend.service.store.handle import StoreHandle
 from memtend.store import auditing
 from memtend.store.paging import page_of
@@ -16,13 +16,14 @@ _SESSIONS = select(*(sessions.c[name] for name in Session.__struct_fields__))
 
 
 def record_session(
-    store: StoreHandle, id: str, *, title: str | None = None, summary: str | None = None
+    store: StoreHandle, id: str, *, title: str | None = None, summary: str | None = None, screen: bool = True
 ) -> Session:
-    """Start a session, or give one its title or summary."""
+    """Start a session, or give one its title or summary. With `screen`, credentials are masked."""
     id = inputs.name(id, "session")
     given = inputs.checked(
         {"title": title, "summary": summary}, {"title": inputs.name, "summary": inputs.text}
     )
+    screening.mask_credentials([given] if screening.is_wanted(store, "session", screen) else [])
     start = {"owner": store.actor.user, "id": id, "agent": store.actor.agent, "started_at": datetime.now(UTC)}
     insert = store.database.insert(sessions).values(start | given)
     upsert = insert.on_conflict_do_update(index_elements=sessions.primary_key, set_={"id": id, **given})

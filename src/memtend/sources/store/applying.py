@@ -32,6 +32,12 @@ def apply(writer: Writer, edits: Sequence[Edit], model: str) -> None:
     _add(writer, list(added.values()))
     revived = _change(writer, [(row, row_of(whole[id])) for id, row in current.items() if whole[id]])
     _remove(writer, [row for id, row in current.items() if not whole[id]])
+    forgotten_or_restored = [
+        id
+        for id, row in current.items()
+        if whole[id] and bool(row["deleted_at"]) != bool(whole[id]["deleted_at"])
+    ]
+    succession.update_successors(writer, forgotten_or_restored)
     _supersede_by_newer_duplicates(writer, revived)
     entries = [edit for edit in edits if edit.unit not in whole]
     _set_entries(writer, entries)
@@ -61,6 +67,8 @@ def _change(writer: Writer, pairs: Sequence[tuple[Row, Row]]) -> list[Row]:
 
 
 def _action(changes: Row) -> str:
+    if "deleted_at" in changes:
+        return "forget" if changes["deleted_at"] else "restore"
     if "archived_at" in changes:
         return "archive" if changes["archived_at"] else "unarchive"
     if "status" in changes and "text" not in changes:

@@ -10,7 +10,7 @@ from memtend.model.source import Capture, Image
 from memtend.sources.draft import Draft
 from memtend.sources.store import sessions
 from memtend.sources.store.images import image_of, row_of
-from memtend.store import lifecycle
+from memtend.store import forgetting, lifecycle
 from memtend.store.rows import (
     UNVERSIONED,
     Row,
@@ -65,12 +65,19 @@ class StoreStaging(Writer):
 
     def _stage(self, fix: Fix, change: Change) -> None:
         match change:
+            case Retire(target, forgets=True):
+                self._forget(target.ref, fix)
             case Retire(target, reason, None):
                 lifecycle.resolve(self, self._row(target.ref), reason)
             case Retire(target, reason, successor) if successor:
                 self._supersede(self._row(target.ref), self._row(successor.ref), reason)
             case Archive(target):
                 lifecycle.archive(self, [self._row(target.ref)])
+            case Rewrite(target, text, fields=dict(fields)):
+                edited = row_of(self._draft[target.ref] | fields)
+                lifecycle.edit(
+                    self, self._row(target.ref), text=text, **{name: edited[name] for name in fields}
+                )
             case Rewrite():
                 self._rewrite(change)
             case Add():
@@ -80,6 +87,19 @@ class StoreStaging(Writer):
 
     def _row(self, unit: str) -> Row:
         return row_of(self._draft[unit]) | UNVERSIONED
+
+    def _forget(self, unit: str, fix: Fix) -> None:
+        if (row := self._row(unit))["deleted_at"]:
+            return
+        self.update(row, deleted_at=self.now)
+        shown = {target.ref for target in fix.alters}
+        for derived, _ in forgetting.descendants(self, [unit]):
+            if not (row := self._row(derived["id"]))["deleted_at"]:
+                if row["status"] == "confirmed" and row["id"] not in shown:
+                    raise ChangedError(
+                        f"it would also hide memory {row['id']}, which has been confirmed since"
+                    )
+                self.update(row, deleted_at=self.now, deleted_with=unit)
 
     def _supersede(self, row: Row, successor: Row, reason: str) -> None:
         if successor["deleted_at"] or successor["status"] in lifecycle.RETIRED:

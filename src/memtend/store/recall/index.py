@@ -21,8 +21,8 @@ from memtend.text.embedders.protocol import Vectors
 
 Mask = NDArray[np.bool_]
 
-_FLAGS = {"deleted": 1, "superseded": 2, "resolved": 4, "archived": 8}
-_OUTDATED = 16  # a later entry stands for the same memory
+_FLAGS = {"deleted": 1, "superseded": 2, "resolved": 4, "archived": 8, "quarantined": 16}
+_OUTDATED = 32  # a later entry stands for the same memory
 _FAR_FUTURE = 1e12
 
 

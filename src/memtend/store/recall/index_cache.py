@@ -6,12 +6,13 @@ Loading 100,000 entries takes most of a second, and searching them 5 ms.
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, Select, bindparam, select
 
 from memtend.model.access import Actor
-from memtend.store.conditions import owned_within, within
+from memtend.store.conditions import within
 from memtend.store.database import Database
 from memtend.store.prepared import Prepared, Rows
 from memtend.store.recall.index import RecallIndex, entries
@@ -25,14 +26,25 @@ _FETCH_ROWS = 250  # few enough to stay in the processor's cache
 _STATES = Prepared(select(revisions).where(among(revisions.c.owner)))
 
 
-def fill(index: RecallIndex, connection: Connection, query: Select[Any]) -> RecallIndex:
-    for rows in connection.execute(query).partitions(_FETCH_ROWS):
+def fill(index: RecallIndex, connection: Connection, query: Select[Any], **values: Any) -> RecallIndex:
+    for rows in connection.execute(query, values).partitions(_FETCH_ROWS):
         index.extend(rows)
     return index
 
 
 def _by_owner(states: Rows) -> dict[str, tuple[int, int]]:
     return {owner: (epoch, revision) for owner, revision, epoch in states}
+
+
+@lru_cache(_KEPT_INDEXES)  # building it takes longer than running it after one write
+def _changed(dialect: str, namespaces: tuple[str, ...], *, by_revision: bool) -> Select[Any]:
+    """An expression keeps the planner off a column's index."""
+    name, revision = memories.c.namespace, memories.c.revision
+    return entries(dialect).where(
+        memories.c.owner == bindparam("who"),
+        within(name + "" if by_revision else name, namespaces),
+        (revision if by_revision else revision + 0) > bindparam("since"),
+    )
 
 
 class CachedIndex:
@@ -42,7 +54,7 @@ class CachedIndex:
         self.lock = threading.Lock()
         self.index = RecallIndex()
         self.recalls = 0
-        self._namespaces = namespaces
+        self._namespaces = tuple(namespaces)
         self._states: dict[str, tuple[int, int]] = {}
 
     def refresh(self, database: Database, actor: Actor) -> None:
@@ -56,8 +68,12 @@ class CachedIndex:
                 self.index, known = RecallIndex(), {}
             for owner, state in states.items():
                 if state != known.get(owner):
-                    query = entries(database.dialect).where(*self._changed(owner, known))
-                    fill(self.index, connection, query)
+                    # A small copy is best caught up by its namespaces, a large one by revision.
+                    is_small = bool(self._namespaces) and len(self.index.ids) < _SMALL
+                    query = _changed(
+                        database.dialect, self._namespaces, by_revision=owner in known and not is_small
+                    )
+                    fill(self.index, connection, query, who=owner, since=known.get(owner, (0, -1))[1])
         self._states = states
 
     def _can_catch_up(self, known: dict[str, tuple[int, int]], states: dict[str, tuple[int, int]]) -> bool:
@@ -66,16 +82,6 @@ class CachedIndex:
             owner in states and states[owner][0] == epoch and states[owner][1] >= revision
             for owner, (epoch, revision) in known.items()
         )
-
-    def _changed(self, owner: str, known: dict[str, tuple[int, int]]) -> list[Any]:
-        if owner not in known:
-            return [owned_within([owner], self._namespaces)]
-        # An expression keeps the planner off a column's index: a small copy is best read by its
-        # namespaces, a large one by revision.
-        if self._namespaces and len(self.index.ids) < _SMALL:
-            return [owned_within([owner], self._namespaces), memories.c.revision + 0 > known[owner][1]]
-        by_revision = [memories.c.owner == owner, memories.c.revision > known[owner][1]]
-        return [*by_revision, within(memories.c.namespace + "", self._namespaces)]
 
 
 class IndexCache:

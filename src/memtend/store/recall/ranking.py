@@ -12,6 +12,7 @@ from memtend.text.embedders.protocol import Vectors
 
 KEYWORD_WEIGHT = 0.5  # what matching all the query's terms is worth, in cosine
 RECENCY_WEIGHT = 0.02
+RELATED = 0.22  # the least cosine, plus keywords, of a memory that has to do with the query
 _HALF_LIFE_SECONDS = 180 * 86400
 _K1, _B = 1.2, 0.75  # BM25's parameters
 _RANK_OFFSET = 60  # of reciprocal rank fusion
@@ -32,6 +33,7 @@ class RankingQuery:
     terms: Sequence[int]
     vectors: Mapping[str, Vectors]  # by model
     now: datetime
+    min_score: float | None = None  # in place of RELATED
 
 
 def rank(
@@ -45,24 +47,31 @@ def rank(
     """Give the best of `allowed`. How rare a term is, is judged among `searched`."""
     if not allowed.any():
         return []
-    keyword = _keyword_scores(index, query.terms, searched, known)
+    keyword, known_share = _keyword_scores(index, query.terms, searched, known)
     cosines = [
         (stored.positions.values, stored.cosines(query.vectors[model]))
         for model, stored in index.vectors_by_model.items()
         if model in query.vectors and len(query.vectors[model]) == stored.width
     ]
     depth = 2 * limit + 100  # leaves recency room to reorder
+    least = RELATED if query.min_score is None else -np.inf
     if len(cosines) > 1:
-        scores = _fused_by_rank(keyword, cosines, allowed, depth)
+        scores = _fused_by_rank(keyword, cosines, allowed, depth, least)
     else:
         scores = _summed(keyword, *cosines)
     best = _best(scores, allowed, depth)
+    # One word in common is little, if the store has never seen the query's other words.
+    best = best[scores[best] - KEYWORD_WEIGHT * (1 - known_share) * keyword[best] >= least]
     if len(best) > limit:  # of the rest, only those that recency could lift are worth ordering
         best = best[scores[best] >= scores[best[limit - 1]] - RECENCY_WEIGHT]
     ages = np.maximum(query.now.timestamp() - index.stated.values[best], 0)
     final = scores[best] + RECENCY_WEIGHT * 0.5 ** (ages / _HALF_LIFE_SECONDS)
     ranked = sorted(zip(final.tolist(), map(index.ids.__getitem__, best.tolist()), strict=True), reverse=True)
-    return [(id, score) for score, id in ranked[:limit]]
+    return [
+        (id, score)
+        for score, id in ranked[:limit]
+        if query.min_score is None or round(score, 4) >= query.min_score
+    ]
 
 
 def inverse_document_frequency(frequencies: ArrayLike, count: int) -> NDArray[np.float64]:
@@ -72,8 +81,11 @@ def inverse_document_frequency(frequencies: ArrayLike, count: int) -> NDArray[np
 
 def _keyword_scores(
     index: RecallIndex, terms: Sequence[int], searched: Mask, known: TermStatistics | None
-) -> Scores:
-    """BM25 as a share of what the query could score, so that it weighs alike in stores of any size."""
+) -> tuple[Scores, float]:
+    """BM25 as a share of what the query could score, so that it weighs alike in stores of any size.
+
+    With it comes the share of the query's weight that is in terms which some memory has.
+    """
     lengths = index.lengths.values
     count = int(np.count_nonzero(searched))
     usual_length = max(float((lengths * searched).sum()) / count, 1)
@@ -83,10 +95,11 @@ def _keyword_scores(
     else:
         frequencies = np.bincount(which[searched[positions]], minlength=len(terms))
     weights = inverse_document_frequency(frequencies, known.count if known else count)
-    weights /= weights @ (frequencies > 0) or 1
+    known_share = float((present := weights @ (frequencies > 0)) / (weights.sum() or 1))
+    weights /= present or 1
     damping = _K1 * (1 - _B) + _K1 * _B / usual_length * lengths[positions]
     gains = (weights * (_K1 + 1))[which] * times / (times + damping)
-    return np.bincount(positions, gains, len(lengths)).astype(np.float32)
+    return np.bincount(positions, gains, len(lengths)).astype(np.float32), known_share
 
 
 def _summed(keyword: Scores, dense: tuple[NDArray[np.int64], Scores] | None = None) -> Scores:
@@ -101,11 +114,18 @@ def _summed(keyword: Scores, dense: tuple[NDArray[np.int64], Scores] | None = No
 
 
 def _fused_by_rank(
-    keyword: Scores, cosines: Sequence[tuple[NDArray[np.int64], Scores]], allowed: Mask, depth: int
+    keyword: Scores,
+    cosines: Sequence[tuple[NDArray[np.int64], Scores]],
+    allowed: Mask,
+    depth: int,
+    least: float,
 ) -> Scores:
     """Different models' cosines cannot be compared; their ranks can."""
     rankings = [_best(_matches(keyword), allowed, depth)]
-    rankings += [positions[_best(scores, allowed[positions], depth)] for positions, scores in cosines]
+    rankings += [
+        positions[_best(scores, allowed[positions] & (scores >= least), depth)]
+        for positions, scores in cosines
+    ]
     fused = np.zeros_like(keyword)
     for ranking in rankings:
         fused[ranking] += _RANK_OFFSET / (_RANK_OFFSET + np.arange(len(ranking), dtype=np.float32))
