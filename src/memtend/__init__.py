@@ -1,9 +1,12 @@
 """Keep an AI agent's long-term memory healthy. Each name is imported when it is first used."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+
+TYPE_CHECKING = False  # importing `typing` would slow the hook that runs before each of an agent's writes
 
 if TYPE_CHECKING:
+    from typing import Any
+
     from memtend.model.errors import MemtendError as MemtendError
     from memtend.service.archives import archived as archived
     from memtend.service.archives import unarchive as unarchive
@@ -41,7 +44,7 @@ import_module("memtend.history")
 del globals()["history"]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     if name not in _EXPORTS:
         raise AttributeError(f"module 'memtend' has no attribute '{name}'")
     module, _, attribute = _EXPORTS[name].partition(":")

@@ -29,6 +29,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "tasks": ("run", "tasks", "runs", "cancel"),
     "schedules": ("schedule", "worker"),
     "review": ("review",),
+    "install": ("install", "hook"),
     "serve": ("serve", "mcp"),
 }
 # These print findings and fixed text, and have to be quick. Every other command's output is searched in full.

@@ -12,6 +12,7 @@ import msgspec
 from sqlalchemy import Connection, delete, literal, null, or_, select, true, update
 
 from memtend.history import review_queue, verifications
+from memtend.history.file_versions import FileVersions
 from memtend.history.journal import Journal
 from memtend.history.journals import Journals, distinct
 from memtend.history.shown import ShownFindings
@@ -42,6 +43,13 @@ def clear_caches(settings: Settings) -> None:
             cache.clear()
 
 
+def after_purge(settings: Settings) -> None:
+    """Any earlier version of a memory file may hold the text."""
+    clear_caches(settings)
+    with closing(FileVersions(settings.home)) as versions:
+        versions.clear()
+
+
 def before_redaction(
     journals: Journals, source: Address, own: Journal | None, secrets: Collection[str]
 ) -> None:
@@ -49,6 +57,8 @@ def before_redaction(
     from memtend.text.secrets import Redactor
 
     redactor = Redactor(secrets)
+    with closing(FileVersions(journals.settings.home)) as versions:
+        versions.redact(redactor)
     for journal in journals.existing(own):
         related = {each.key for each in journal.sources() if _may_overlap(each.location, source.location)}
         journal.rewrite_images(related, redactor)
@@ -141,7 +151,7 @@ def purge_runs(journals: Journals, run: str | None, namespace: str | None) -> in
     for key in sources if run else [None]:
         if journals.store:
             purge(journals.store.database, key, namespace=namespace)
-    clear_caches(journals.settings)
+    after_purge(journals.settings)
 
     def is_purged(its_namespace: str, kept: dict[str, Any]) -> bool:
         """Of a verdict, a run holds only the correction."""

@@ -129,7 +129,7 @@ def finish(database: Database, settings: Settings) -> list[str]:
     started = datetime.now(UTC)
     if not _awaits_scrub(database):
         return []
-    erasure.clear_caches(settings)
+    erasure.after_purge(settings)
     copies = database.scrub()
     log.record(database, None, log.SCRUB, started)
     return copies

@@ -112,6 +112,8 @@ class Checker(ExitStack):
         shown, findings = self.workspace.shown, [*report.findings, *report.dismissed]
         view = (self.scope.only, self.scope.namespace, self.scope.sample)
         shown.save_sources([each.address for each in report.sources], view, findings, self.workspace.cache)
+        if not any(view):
+            shown.save_alerts(report, self.workspace.cache)
         if self._is_check:  # `fix` scans too, but shows only what it plans
             shown.save_versions("check", (finding for finding in findings if finding.fix))
         return replace(report, unchecked=[*self._unopened, *report.unchecked])

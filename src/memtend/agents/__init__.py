@@ -1,0 +1,1 @@
+"""Each coding agent's hooks, skill and installer."""
