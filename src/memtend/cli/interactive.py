@@ -5,18 +5,16 @@ from typing import Literal
 
 import typer
 
-from memtend.checks.registry import has_rivals, load
+from memtend.checks.registry import has_rivals
 from memtend.cli.changes import print_fix
 from memtend.cli.report import print_heading
 from memtend.cli.terminal import edit_text, say
-from memtend.engine.chosen_fixes import keep_only, with_changes
+from memtend.engine.chosen_fixes import is_rewritable, keep_only, rewritten
 from memtend.engine.plan import ReservedMemories, plan_of
 from memtend.model.finding import Finding
-from memtend.model.fix import Rewrite, Target
 from memtend.model.report import Report
 from memtend.model.run import Plan
 from memtend.model.source import Capabilities
-from memtend.text.secrets import MARK
 
 _MOST_RIVALS = 9
 # What one key decided, by the findings' ids: the finding with the fix to make, or that there is none.
@@ -59,11 +57,8 @@ def _keys(finding: Finding, able: Capabilities, reserved: ReservedMemories) -> d
     if has_rivals(finding) and "retire" in able.changes and len(memories) <= _MOST_RIVALS:
         free = (pair for pair in enumerate(memories, 1) if not reserved.rival(keep_only(finding, pair[1])))
         keys |= {str(digit): f"keep only {memory.location}" for digit, memory in free}
-    is_text = (
-        memories and memories[0].role in ("note", "summary", "instruction") and MARK not in memories[0].text
-    )
-    is_editable = is_text and load(finding.check).editable and "rewrite" in able.changes
-    if is_editable and (keys or finding.severity != "info") and not reserved.rival(_edited(finding, "")):
+    is_editable = is_rewritable(finding) and "rewrite" in able.changes
+    if is_editable and (keys or finding.severity != "info") and not reserved.rival(rewritten(finding, "")):
         keys["e"] = "edit"
     return keys
 
@@ -87,7 +82,7 @@ def _ask(left: Sequence[Finding], keys: dict[str, str], *, can_go_back: bool) ->
             break
         text = edit_text(finding.memories[0].text)
         if text and text != finding.memories[0].text:
-            print_fix(edited := _edited(finding, text))
+            print_fix(edited := rewritten(finding, text))
             return {finding.id: edited}
         say("  The text is as it was.", dim=True)
     if key in "bq":
@@ -104,7 +99,3 @@ def _sort_of(finding: Finding) -> object:
     if (fix := finding.fix) is None or fix.destroys or fix.one_by_one:
         return None
     return finding.check, finding.severity, fix.tier, set(map(type, fix.changes))
-
-
-def _edited(finding: Finding, text: str) -> Finding:
-    return with_changes(finding, "Write the edited note", (Rewrite(Target.of(finding.memories[0]), text),))

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memtend.checks.registry import has_rivals
+from memtend.checks.registry import check_of, has_rivals
 from memtend.model.errors import UsageError
 from memtend.model.finding import Finding
 from memtend.model.fix import Add, Archive, Change, Fix, Retire, Rewrite, Target, targets_of
@@ -13,6 +13,7 @@ from memtend.model.memory import MASKED_REF, Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import Capabilities
 from memtend.text.display import counted
+from memtend.text.secrets import MARK
 
 
 def keep_only(finding: Finding, kept: Memory) -> Finding:
@@ -37,6 +38,17 @@ def reworded(finding: Finding, text: str, capabilities: Capabilities) -> Finding
     else:
         raise UsageError(f"Finding {finding.id} has no text to edit.")
     return with_changes(finding, "Write the edited note", changes)
+
+
+def is_rewritable(finding: Finding) -> bool:
+    """Whether new words for its first memory can settle it. A mask must not be written over its secret."""
+    memory, check = next(iter(finding.memories), None), check_of(finding)
+    is_text = memory and memory.role in ("note", "summary", "instruction") and MARK not in memory.text
+    return bool(is_text and check and check.editable)
+
+
+def rewritten(finding: Finding, text: str) -> Finding:
+    return with_changes(finding, "Write the edited note", (Rewrite(Target.of(finding.memories[0]), text),))
 
 
 def with_changes(finding: Finding, summary: str, changes: tuple[Change, ...]) -> Finding:

@@ -105,7 +105,7 @@ def _findings(
             yield snapshot.finding(
                 "outdated", "warning", f"{message} One says {_quote(claim, proof)}", memories, fix
             )
-    for claim, proof in sorted(best.values(), key=lambda pair: pending.index(pair[0])):
+    for claim, proof in best.values():
         if _is_sure(proof):
             yield _finding(snapshot, claim, proof)
 

@@ -67,7 +67,7 @@ class DoneInCode:
         named = {at: {m[0]: bool(m["path"]) for m in _NAME.finditer(text)} for at, text in texts.items()}
         needles = {at: {Needle(name) for name in names if not names[name]} for at, names in named.items()}
         now = code.now(needle for some in needles.values() for needle in some)
-        by_age = defaultdict(set)
+        by_age = defaultdict[int, set[Needle]](set)
         for at, some in needles.items():
             by_age[ages[at]] |= {n for n in some if n in now and self._has_changed(now[n], ages[at])}
         new = {age: some - code.then(some, age).keys() for age, some in by_age.items() if some}
