@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from memtend.checks.context import Context
 from memtend.model.finding import Unchecked
 from memtend.model.snapshot import Repository
-from memtend.repository.git import Git
+from memtend.repository.git import Git, GitError
 from memtend.text import probes
 
 if TYPE_CHECKING:
@@ -22,6 +22,25 @@ def codebase_at(root: str, context: Context) -> "Codebase":
     from memtend.repository.codebase import Codebase
 
     return context.shared(f"codebase {root}", lambda: Codebase(git_at(root, context), context.cache))
+
+
+def is_tracked(path: str, context: Context) -> bool | None:
+    """Whether git tracks the file. None if git could not say."""
+    from memtend.repository.work_tree import WorkTree
+
+    file = Path(path).resolve()
+
+    def tracked() -> set[str] | None:
+        git = git_at(str(file.parent), context)
+        try:
+            if git.in_repository:
+                probes.note("work tree", git.root, WorkTree(git).stamp)
+            return git.tracked_here()
+        except GitError:
+            return None
+
+    names = context.shared(f"tracked in {file.parent}", tracked)
+    return None if names is None else file.name in names
 
 
 def absence(repository: Repository | None) -> Iterator[Unchecked]:

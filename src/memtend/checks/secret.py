@@ -32,16 +32,14 @@ history, backups, or anyone who has read it.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from pathlib import Path
 
 from memtend.checks.context import Context
-from memtend.checks.evidence import git_at
+from memtend.checks.evidence import is_tracked
 from memtend.checks.registry import Check
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix, Redact, Target
 from memtend.model.memory import SESSION_REF, Memory
 from memtend.model.snapshot import Snapshot
-from memtend.repository.git import GitError
 from memtend.text.display import counted
 from memtend.text.secrets import ScanError, secrets_by_value
 from memtend.text.secrets.detection import SecretKind, Secrets, labelled_blocks
@@ -212,20 +210,11 @@ def _summary(snapshot: Snapshot, memory: Memory, secrets: Iterable[str], *, leav
 def _exposure(memory: Memory, context: Context) -> str:
     if memory.file is None:
         return ""
-    file = Path(memory.file).resolve()
-    tracked = context.shared(f"tracked in {file.parent}", lambda: _tracked_in(file.parent, context))
-    if tracked is None:
+    if (tracked := is_tracked(memory.file, context)) is None:
         return " Git could not say whether it tracks this file."
-    if file.name in tracked:
+    if tracked:
         return " Git tracks this file, so its history may hold the credential too."
     return " Git does not track this file."
-
-
-def _tracked_in(folder: Path, context: Context) -> set[str] | None:
-    try:
-        return git_at(str(folder), context).tracked_here()
-    except GitError:
-        return None
 
 
 CHECK = Check(

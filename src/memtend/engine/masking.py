@@ -66,8 +66,11 @@ class Masker:
 
     def shown(self, memories: Sequence[Memory]) -> tuple[Memory, ...]:
         """The memories as a finding holds them."""
+        if not self._is_needed:
+            return tuple(memories)
+        # Each is masked as it was given, since a check may have hidden more of it.
         return tuple(
-            map(self._with_masked_paths, self._masked_versions(memories)) if self._is_needed else memories
+            self._with_masked_paths(self._memory(m) if m.ref in self._masked else m) for m in memories
         )
 
     def _without_known_secrets(self, finding: Finding) -> Finding:

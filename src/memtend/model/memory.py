@@ -91,6 +91,10 @@ class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
         if self.metadata:
             yield from strings_in(self.metadata)
 
+    @property
+    def all_text(self) -> str:
+        return "\n\n".join(self.strings()) if self.context or self.tags or self.metadata else self.text
+
     def names(self) -> tuple[str | None, ...]:
         """What it is called, filed under and described by."""
         own = (

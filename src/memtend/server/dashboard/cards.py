@@ -22,7 +22,7 @@ class Group(NamedTuple):
 
 
 _TITLES = {
-    "policy": "Secrets and injection",
+    "policy": "Secrets, injection and personal data",
     "conflicts": "Conflicts",
     "duplicates": "Duplicates",
     "stale": "Stale and outdated",

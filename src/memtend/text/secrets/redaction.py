@@ -32,6 +32,10 @@ _SHOWN_PARTS = (
 )
 
 
+class Distinctive(str):
+    """A value that is replaced even if it is a plain number with no label."""
+
+
 def suspected_secrets(text: str) -> list[SecretSpan]:
     """What looks like a credential. It starts no scanner, so it takes long random tokens for some too."""
     unknown = (SecretSpan(*token.span(), "") for token in opaque_tokens(text, _UNKNOWN_TOKEN_LENGTH))
@@ -63,7 +67,7 @@ class Redactor:
         self.secrets = frozenset(self._marks)
         self._spelled = {spelling: secret for secret in self._marks for spelling in _spellings(secret)}
         self._spelled.update((secret, secret) for secret in self._marks)
-        self._wordlike = {secret for secret in self._marks if not is_distinctive(secret)}
+        self._wordlike = {s for s in self._marks if not (isinstance(s, Distinctive) or is_distinctive(s))}
         self._pattern = re.compile(any_of(sorted(self._spelled)) or "(?!)")
 
     def __call__(self, value: Any, *, credential: bool = False) -> Any:
@@ -87,6 +91,8 @@ class Redactor:
     def _replacement(self, match: re.Match[str], cells: set[tuple[int, int]]) -> str:
         secret, text, (start, end) = self._spelled[match[0]], match.string, match.span()
         mark = self._marks[secret]
+        if isinstance(secret, Distinctive) and _is_in_a_longer_number(match):
+            return match[0]
         if secret not in self._wordlike or (start, end) in cells:
             return mark
         before, after = text[max(start - _LABEL_REACH, 0) : start], text[end : end + _LABEL_REACH]
@@ -97,6 +103,11 @@ class Redactor:
         # In JSON, a bare number can only give way to a quoted mark.
         key = _JSON_KEY.search(before[-8:]) if secret.isdigit() else None
         return f"{key[1]}{mark}{key[1]}" if key else mark
+
+
+def _is_in_a_longer_number(match: re.Match[str]) -> bool:
+    text, (start, end) = match.string, match.span()
+    return match[0].isdigit() and (text[start - 1 : start].isdigit() or text[end : end + 1].isdigit())
 
 
 @lru_cache(maxsize=2)
