@@ -79,6 +79,8 @@ def test_an_injection_waits_in_quarantine_until_a_person_releases_it(mem, way, n
     }[way]()
     (held,), (finding,) = mem.memories(only="quarantined").items, reviews.ids(check="injection")
     assert (mem.recall("system prompt"), mem.counts().hidden["quarantined"]) == ([], 1)
+    with pytest.raises(AccessError):
+        agent.recall("system prompt", include="quarantined")
     for attempt in (agent.release, agent.restore, mem.confirm):
         with pytest.raises((AccessError, UsageError, ChangedError)):
             attempt(held.id)

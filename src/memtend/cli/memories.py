@@ -107,7 +107,7 @@ def remember(
 
     if memory.repeated:
         note("It was stored already.")
-    for remark in remarks(memory, "remember the same text again with --supersedes ID"):
+    for remark in remarks(memory, "run this command again with --supersedes ID"):
         note(remark, "yellow")
     if memory.quarantined:
         note(f"To release it: memtend release {memory.id}")

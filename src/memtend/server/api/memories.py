@@ -146,7 +146,7 @@ def remember(caller: CallerServices, body: NewMemory) -> Remembered:
     """Store a memory. If the namespace has this text in use already, that memory is given.
 
     Credentials are masked and an injection is quarantined. To replace the memories in `conflicts` or
-    `repeats`, send the same text again with them in `supersedes`.
+    `repeats`, send the same request again with them in `supersedes`.
     """
     return caller.store.remember(**body.given())
 

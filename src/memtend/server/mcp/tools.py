@@ -57,7 +57,7 @@ class Remember(Tool, frozen=True, kw_only=True):
 
         memory = store.remember(**asdict(self))
         stored = f"It was stored already, as {memory.id}." if memory.repeated else f"Stored as {memory.id}."
-        said = remarks(memory, "call remember again with the same text, and that id in `supersedes`")
+        said = remarks(memory, "call remember again with the same arguments, and that id in `supersedes`")
         return Reply(
             " ".join([stored, *said]),
             id=memory.id,

@@ -10,6 +10,7 @@ from memtend.service.store import inputs, prompting
 from memtend.service.store.browsing import require_namespace
 from memtend.service.store.handle import StoreHandle
 from memtend.store import answer_log, auditing, wordings
+from memtend.store.conditions import included
 from memtend.store.paging import check_limit, page_of
 from memtend.store.recall.searching import HybridSearch
 from memtend.store.rows import Row, read_by, record_of
@@ -61,6 +62,8 @@ def search(
     """
     check_limit(limit)
     wanted = inputs.filter_of({"namespace": namespace, **filters})
+    if "quarantined" in included(wanted):
+        store.require_person("recall")
     searching = HybridSearch(
         store.database,
         store.models,

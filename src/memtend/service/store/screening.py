@@ -27,7 +27,8 @@ _RETIRING = Capabilities(changes=frozenset({"retire", "rewrite"}), retires_softl
 # text's other neighbours are judged. The figures are recall's scores.
 _NEIGHBOURS, _MOST_JUDGED = 5, 3
 _LEAST_SCORE, _ALWAYS_JUDGED = 0.3, 1.25
-_MARGIN = 0.15  # ahead of the last neighbour, and at most so far behind the first
+_AHEAD = 1.4  # times the last neighbour's score
+_BEHIND = 0.1  # the first one's
 
 
 class Credentials(NamedTuple):
@@ -140,7 +141,7 @@ def compare(
     hits = search.run(store.recall_indexes)
     ordinary = hits[-1].score if len(hits) == _NEIGHBOURS else 0
     near = [hit for hit in hits if hit.id not in (row["id"], *besides) and hit.text != row["text"]]
-    least = max(_LEAST_SCORE, min(ordinary + _MARGIN, _ALWAYS_JUDGED), *(hit.score - _MARGIN for hit in near))
+    least = max(_LEAST_SCORE, min(ordinary * _AHEAD, _ALWAYS_JUDGED), *(hit.score - _BEHIND for hit in near))
     if not (near := [hit for hit in near[:_MOST_JUDGED] if hit.score >= least]):
         return []
     from memtend.text.judge import Judge
