@@ -131,13 +131,6 @@ def test_a_summary_of_unfinished_work_stands(texts):
     assert check("outdated", *topic(*texts)) == []
 
 
-def test_a_file_that_is_closed_answers_a_mention_of_its_topic():
-    mention = note("The throttling case is still open.", file="/memory/uploads.md")
-    closure = note("A fault of large uploads. Closed 2026-03-02 by a queue.", file="/memory/throttling.md")
-    assert check("outdated", mention, closure)
-    assert check("outdated", mention, note("Closed 2026-03-02.", file="/memory/throttling.md")) == []
-
-
 def test_headings_tell_tasks_apart_and_give_their_state():
     def task(text, *heading):
         return note(text, file=TOPIC, heading=heading)

@@ -50,10 +50,8 @@ _SAYS_MORE = re.compile(r"[;(\n]|[,.] | but | and | [-—–] ")
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding | Unchecked]:
     for repository in {snapshot.repository for snapshot in snapshots}:
         yield from absence(repository)
-    cued = corpus_of(snapshots, context).containing(
-        (*PENDING_CUES, *OPEN_MARKS, *cues_of(WANTED)), _CAN_BE_OUTDATED
-    )
-    suspects = {id(memory) for _, memory in cued}
+    cues = (*PENDING_CUES, *OPEN_MARKS, *cues_of(WANTED))
+    suspects = {id(memory) for _, memory in corpus_of(snapshots, context).containing(cues, _CAN_BE_OUTDATED)}
     for snapshot in snapshots:
         live = [m for m in snapshot.memories if m.is_live(context.now) and _is_prose(m)]
         listed = (m for m in live if id(m) in suspects or (m.role == "note" and status_under(m.heading)))
@@ -102,9 +100,8 @@ def _findings(
             message = f'{len(done)} of the {len(refs)} tasks under "{one_line(heading[-1], 60)}" look done.'
             memories = [best.pop(claim.memory.ref)[0].memory for claim, _ in done]
             fix = _ticking([claim for claim, proof in done if _is_sure(proof)])
-            yield snapshot.finding(
-                "outdated", "warning", f"{message} One says {_quote(claim, proof)}", memories, fix
-            )
+            message += f" One says {_quote(claim, proof)}"
+            yield snapshot.finding("outdated", "warning", message, memories, fix)
     for claim, proof in best.values():
         if _is_sure(proof):
             yield _finding(snapshot, claim, proof)
@@ -118,19 +115,16 @@ def _finding(snapshot: Snapshot, claim: Claim, proof: Proof | Claim) -> Finding:
     memory, memories, fix = claim.memory, [claim.memory], _ticking([claim])
     if isinstance(proof, Claim):
         memories.append(proof.memory)
-        if (
-            not fix
-            and memory.role != "summary"
-            and len(memory.text) <= _QUOTE_WIDTH
-            and not _SAYS_MORE.search(memory.text)
-        ):
+        is_bare = len(memory.text) <= _QUOTE_WIDTH and not _SAYS_MORE.search(memory.text)
+        if is_bare and not fix and memory.role != "summary":
             fix = retiring(snapshot, [memory], "done")
         fix = fix and replace(fix, keeps=(Target.of(proof.memory),))
     return snapshot.finding("outdated", "warning", f"Says {_quote(claim, proof)}", memories, fix)
 
 
 def _quote(claim: Claim, proof: Proof | Claim) -> str:
-    said = claim.sentence if len(claim.sentence) <= _QUOTE_WIDTH else f"…{claim.words}"
+    start = min(claim.sentence.find(claim.words) - _QUOTE_WIDTH // 3, len(claim.sentence) - _QUOTE_WIDTH)
+    said = f"…{claim.sentence[start:].partition(' ')[2]}" if start > 0 else claim.sentence
     if isinstance(proof, Claim):
         proof = Proof(f'{proof.memory.location} says "{one_line(proof.sentence, _QUOTE_WIDTH)}"')
     return f'"{one_line(said.lstrip("—– "), _QUOTE_WIDTH)}", but {proof.reason}.'
@@ -140,11 +134,8 @@ def _ticking(claims: Sequence[Claim]) -> Fix | None:
     """Only a lone box is ticked, since a task's parts may not all be done."""
     boxed = [c.memory for c in claims if c.is_task and c.memory.text.rfind("[ ]") == 0]
     changes = tuple(Rewrite(Target.of(memory), f"[x]{memory.text[3:]}") for memory in boxed)
-    return (
-        Fix("review", f"Tick {'the task' if len(boxed) == 1 else counted(len(boxed), 'task')}", changes)
-        if boxed
-        else None
-    )
+    summary = f"Tick {counted(len(boxed), 'task')}" if boxed[1:] else "Tick the task"
+    return Fix("review", summary, changes) if boxed else None
 
 
 CHECK = Check(find=find, group="stale", severity="warning", order=50)

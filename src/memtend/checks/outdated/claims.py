@@ -136,9 +136,8 @@ def _subjects(
     elif earlier and breaks[index] != ":":
         numbered = [pair for pair in earlier if pair[0].ids or pair[0].parts]
         yield (numbered or earlier)[0]
-        if not numbered and (
-            not is_done or ALL_PARTS.search(clause)
-        ):  # "Design agreed, implementation not started"
+        # "Design agreed, implementation not started" is about the whole topic too.
+        if not numbered and (not is_done or ALL_PARTS.search(clause)):
             yield own, clause
     else:
         later = list(beside(range(index + 1, len(clauses)))) if breaks[index] in ":—(" else []

@@ -111,11 +111,8 @@ class DoneInCode:
         """A file has come that is named after a task, and none was before."""
         for word in sorted(claim.subject.telling) if _makes_something(claim) else ():
             first, paths = self._first_named.get(word, (age, []))
-            fitting = (
-                path
-                for path in paths
-                if 2 * len(_words_of(path) & claim.subject.words) >= len(_words_of(path))
-            )
+            words = claim.subject.words
+            fitting = (path for path in paths if len(_words_of(path) & words) >= len(_words_of(path) - words))
             if first < age and (path := min(fitting, key=len, default="")):
                 yield Proof(f"{path} has been added since", is_sure=False)
 
@@ -140,8 +137,8 @@ class DoneInCode:
 
     @cached_property
     def _titles(self) -> list[tuple[Subject, Commit, int]]:
-        """The recent commits that changed code, each with its age."""
-        ages = {c.commit.id: c.commit.age for c in self._codebase.history.changes if is_code(c.path)}
+        """The recent commits that changed more than notes, each with its age."""
+        ages = {c.commit.id: c.commit.age for c in self._codebase.history.changes if c.path[-3:] != ".md"}
         titles = (
             (c.message.partition("\n")[0][:200], c) for c in self._log[:_RECENT_COMMITS] if c.id in ages
         )

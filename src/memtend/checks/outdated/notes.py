@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import PurePath
 
 from memtend.checks.outdated.claims import ALL_PARTS, Claim, Stage, claims_of
@@ -22,24 +21,15 @@ def topic_of(memory: Memory) -> str:
     return memory.about or memory.scope or in_markdown
 
 
-@lru_cache(maxsize=1 << 10)
-def _title(topic: str) -> frozenset[str]:
-    return roots_in(re.sub(r"^(?:project|feedback|reference|user)_", "", PurePath(topic).stem))
-
-
 def is_about_topic(claim: Claim) -> bool:
     """Whether it speaks of all that its file is about, as "Status: done" does."""
     memory, subject = claim.memory, claim.subject
-    if (
-        claim.is_task
-        or claim.only_names
-        or (claim.state == "done" and subject.verb)
-        or subject.parts
-        or memory.role in ("log", "markup")
-    ):
+    is_a_part = claim.is_task or claim.only_names or subject.parts or (claim.state == "done" and subject.verb)
+    if is_a_part or memory.role in ("log", "markup"):
         return False
+    title = roots_in(re.sub(r"^(?:project|feedback|reference|user)_", "", PurePath(topic_of(memory)).stem))
     # A finished plan is no finished work.
-    own = (subject.words - _ANY_WORK if claim.state == "pending" else subject.core) - _title(topic_of(memory))
+    own = (subject.words - _ANY_WORK if claim.state == "pending" else subject.core) - title
     in_a_part = any(map(roots_in, memory.heading[1:]))
     return bool(topic_of(memory)) and not own and (not in_a_part or _is_all(claim))
 
@@ -50,16 +40,12 @@ class DoneNotes:
     def __init__(self, memories: Sequence[Memory], pending: Sequence[Claim]) -> None:
         cues = {cue for claim in pending for cue in _keys(claim.subject)}
         described = {claim.memory.about for claim in pending}
-        described |= {topic for topic in set(map(topic_of, memories)) if _title(topic) & cues}
         cued = Prefilter([memory.text for memory in memories]).containing(cues) if cues else set()
         read = (m for at, m in enumerate(memories) if at in cued or topic_of(m) in described)
         self._by_key: defaultdict[str, list[Claim]] = defaultdict(list)
         self._closed: dict[str, Claim] = {}  # by topic
-        last_pending = {
-            topic_of(c.memory): c.memory.line or 0
-            for c in pending
-            if c.memory.role != "summary" and not c.only_names
-        }
+        in_bodies = (c.memory for c in pending if c.memory.role != "summary" and not c.only_names)
+        last_pending = {topic_of(memory): memory.line or 0 for memory in in_bodies}
         for claim in (claim for memory in read for claim in claims_of(memory) if claim.state == "done"):
             topic, subject = topic_of(claim.memory), claim.subject
             for key in {*_keys(subject), *subject.words}:
@@ -69,14 +55,8 @@ class DoneNotes:
                 self._closed[topic] = claim
 
     def answering(self, pending: Claim) -> Claim | None:
-        for done in self._on_same_work(pending):
-            if (
-                done.memory is not pending.memory
-                and done.stage >= pending.stage
-                and not _is_older(done, pending)
-            ):
-                return done
-        return None
+        others = (done for done in self._on_same_work(pending) if done.memory is not pending.memory)
+        return next((d for d in others if d.stage >= pending.stage and not _is_older(d, pending)), None)
 
     def _on_same_work(self, pending: Claim) -> Iterator[Claim]:
         subject = pending.subject
@@ -86,12 +66,6 @@ class DoneNotes:
             same_ids = not subject.ids or not closed.subject.ids or subject.ids & closed.subject.ids
             if (same_ids and is_about_topic(pending)) or (subject.parts and _is_all(closed)):
                 yield closed
-        elif (topic := topic_of(pending.memory)) and 0 < len(subject.words) <= 2 and not subject.ids:
-            # "The throttling case is still open", where throttling.md is closed and speaks of this topic
-            for other, closed in self._closed.items():
-                is_named = other != topic and subject.telling & _title(other)
-                if is_named and _title(topic) & roots_in(closed.memory.text[:1000]):
-                    yield closed
 
 
 def _is_all(claim: Claim) -> bool:
@@ -101,11 +75,8 @@ def _is_all(claim: Claim) -> bool:
 def _keys(subject: Subject) -> list[str]:
     """Text of which a report on this work holds some. Long words are the rarer."""
     longest = sorted(subject.words, key=lambda word: (-len(word), word))[:3]
-    return [
-        *(name.lstrip("#") for name in sorted(subject.ids)),
-        *(part.split()[0] for part in subject.parts),
-        *longest,
-    ]
+    units = sorted(part.split()[0] for part in subject.parts)
+    return [*(name.lstrip("#") for name in sorted(subject.ids)), *units, *longest]
 
 
 def _is_same_work(pending: Claim, done: Claim) -> bool:
