@@ -128,7 +128,7 @@ def test_no_route_gives_one_but_to_the_person_who_stored_it(planted):
         body = {name: usual.get(name, NOTE) for name, field in fields.items() if field.is_required()}
         role = "agent" if endpoint.needs == "token" else "owner"
         answer = server.client(role).request(endpoint.method, path, json=body)
-        if endpoint.name != "confirm":  # a person's own memory
+        if endpoint.name not in ("confirm", "release"):  # a person's own memory
             outputs.append((endpoint.name, answer.text))
         refused = server.client(role).request(endpoint.method, path, params={TOKEN: 1})
         outputs.append((f"{endpoint.name} refused", refused.text))
