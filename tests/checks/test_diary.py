@@ -31,6 +31,7 @@ def test_a_section_goes_with_its_heading(tmp_path):
         "- Removed the cache. Never bring it back.\n",
         "- Added the route; the docs are still pending.\n",
         "- [ ] Add the docs\n",
+        "\n✅ **Improved the export**\n\n- The export takes `--since`.\n",
         "- The pool holds ten connections.\n",
         "- Raised the timeout.\n\n**Why:** large accounts take minutes.\n",
         "\n```\nmake export\n```\n",

@@ -68,8 +68,8 @@ def _in_file(snapshot: Snapshot, memories: list[Memory], roles: Sequence[str]) -
     for is_run, group in groupby(blocks, can_go):
         run = list(group)
         if is_run and sum(_reports(m, is_closed) or 0 for m in run if m.role != "markup") >= _FEWEST_REPORTS:
-            while run[-1] is not blocks[-1] and run[-1].role != "markup" and _leans(blocks, run[-1]):
-                run.pop()  # "Why: …" would be left without its subject
+            while run and _is_leaned_on(run[-1], blocks):
+                run.pop()
             going += [
                 m for m in run if m.role != "markup" or set(map(id, _under(m, blocks))) <= set(map(id, run))
             ]
@@ -106,9 +106,12 @@ def _reports(memory: Memory, is_closed: bool) -> int | None:
     return count
 
 
-def _leans(blocks: Sequence[Memory], last: Memory) -> bool:
-    following = blocks[blocks.index(last) + 1]
-    return following.fragment and following.heading == last.heading
+def _is_leaned_on(last: Memory, blocks: Sequence[Memory]) -> bool:
+    """Whether the next block, which stays, would lose its title or the subject of its "Why: …"."""
+    following = next(iter(blocks[blocks.index(last) + 1 :]), None)
+    if following is None or last.role == "markup" or _level(following):
+        return False
+    return following.fragment or last.text.endswith(("**", ":"))
 
 
 def _has(words: str, text: str) -> bool:
