@@ -59,7 +59,8 @@ async def exchange(connecting, person):
 
         assert ASK_BEFORE_ACTING in client.instructions
         tools = {tool.name for tool in (await client.list_tools()).tools}
-        assert tools == {"remember", "recall", "resolve", "forget", "record_session", "health"}
+        maintaining = {"check", "verify_next", "verify_submit", "undo"}
+        assert tools == {"remember", "recall", "resolve", "forget", "record_session", "health"} | maintaining
 
         await use("record_session", id="s1", title="Branches")
         old = await use("remember", text="The default branch is trunk.", namespace="repo.api", session="s1")

@@ -6,6 +6,7 @@ import pytest
 
 from tests.checks.scene import Project
 from tests.command import memtend
+from tests.tasks.conftest import model  # noqa: F401  a fixture
 
 MAIL = """\
 RETRIES = 3
@@ -28,6 +29,14 @@ RETRIES = {"path": "src/mail.py", "quote": "RETRIES = 3"}
 
 
 class Mailer(Project):
+    @classmethod
+    def made_in(cls, tmp_path, monkeypatch):
+        project = cls(tmp_path / "mailer")
+        notes = f"# Mail\n\n- {FALSE}\n- {TRUE}\n\n# People\n\n- {PREFERENCE}\n"
+        project.commit("2026-01-01", {"src/mail.py": MAIL, "memory/mail.md": notes, ".gitignore": ".env\n"})
+        monkeypatch.chdir(project.root)
+        return project
+
     def note(self, text, name="mail.md"):
         (self.root / "memory" / name).write_text(text, encoding="utf-8")
 
@@ -58,8 +67,4 @@ class Mailer(Project):
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
-    project = Mailer(tmp_path / "mailer")
-    notes = f"# Mail\n\n- {FALSE}\n- {TRUE}\n\n# People\n\n- {PREFERENCE}\n"
-    project.commit("2026-01-01", {"src/mail.py": MAIL, "memory/mail.md": notes, ".gitignore": ".env\n"})
-    monkeypatch.chdir(project.root)
-    return project
+    return Mailer.made_in(tmp_path, monkeypatch)

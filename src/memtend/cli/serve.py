@@ -56,6 +56,7 @@ def serve(
 
 @commands.command()
 def mcp(
+    sources: options.Sources = None,
     agent: Annotated[
         str | None, typer.Option(metavar="NAME", help="The agent's name. The default is the client's.")
     ] = None,
@@ -63,11 +64,15 @@ def mcp(
         str, typer.Option("--url", metavar="URL", help="Where `memtend serve` runs, for links to its pages.")
     ] = DEFAULT_URL,
     db: Db = None,
+    repo: options.Repo = None,
 ) -> None:
-    """Give an agent memtend's store over MCP, on standard input and output."""
+    """Give an agent memtend's store over MCP, on standard input and output.
+
+    It may also check and verify the sources that you name, or else this project's memory.
+    """
     from memtend.server.mcp.stdio import serve_stdio
 
-    serve_stdio(db, agent, origin_of(url))
+    serve_stdio(db, agent, origin_of(url), sources or (), repo)
 
 
 def run_server(

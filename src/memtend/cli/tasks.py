@@ -134,7 +134,7 @@ def list_tasks(format: Format = "text") -> None:
     if format == "json":
         print_json(list(catalog.tasks.values()))
     for task in catalog.tasks.values() if format == "text" else ():
-        needs = " (needs a language model)" if task.prompt else ""
+        needs = " (needs a language model)" if task.needs_model else ""
         say(f"{task.name:<22} {one_line(task.description or task.display_name, 120)}{needs}")
     for problem in catalog.problems:
         note(problem, "red")

@@ -45,7 +45,7 @@ def save(journals: Journals, snapshot: Snapshot, own: "Journal | None", new: Seq
         with journal.database.transaction() as connection:
             insert = journal.database.insert(verifications)
             replacing = insert.on_conflict_do_update(
-                list(verifications.primary_key), set_={"body": insert.excluded.body}
+                index_elements=list(verifications.primary_key), set_={"body": insert.excluded.body}
             )
             connection.execute(replacing, rows)
 

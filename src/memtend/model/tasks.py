@@ -44,6 +44,10 @@ class Task(Struct, frozen=True, kw_only=True):
     timeout_seconds: int | None = None
     max_turns: int = 50
 
+    @property
+    def needs_model(self) -> bool:
+        return bool(self.prompt) or self.name == "verify"
+
 
 class RunRequest(Struct, frozen=True, kw_only=True):
     """All that a worker needs to run a task."""

@@ -83,6 +83,10 @@ class Submission(Struct, frozen=True):
     refuted: int  # of the accepted ones
     remaining: int  # still due
 
+    def __str__(self) -> str:
+        taken = f"Accepted: {len(self.accepted):,}, of which false: {self.refuted:,}."
+        return f"{taken} Still due: {self.remaining:,}."
+
 
 class Dependency(NamedTuple):
     """A piece of the code, or another memory, that a verdict rests on."""

@@ -40,13 +40,8 @@ def open_usual(
     settings: Settings, options: SourceOptions, opened: ExitStack, *, everywhere: bool
 ) -> tuple[list[Source], list[Unchecked]]:
     """Nobody named these places, so one that cannot be opened does not stop the rest."""
-    from memtend.sources.files.default_locations import usual_places
-
     unchecked: list[Unchecked] = []
-    places = list(map(str, usual_places(project_root(), everywhere=everywhere, refused=unchecked)))
-    oak = project_root().resolve() / ".oak" / "ci" / "activities.db"
-    if oak.is_file() and oak.resolve() == oak:
-        places.append(str(oak))
+    places = project_places(unchecked, everywhere=everywhere)
     if everywhere and may_exist(settings.db):
         places.append(settings.db)
     sources: list[Where] = []
@@ -63,3 +58,14 @@ def open_usual(
             advice = f"Name a file, folder or URL. Your own store is {settings.db}"
         raise NotFoundError(f"No agent memory was found in {where}.{reasons} {advice}")
     return open_named(sources, options, opened), unchecked
+
+
+def project_places(refused: list[Unchecked], *, everywhere: bool) -> list[str]:
+    """Where agents keep this project's memory, or `everywhere` that they keep any."""
+    from memtend.sources.files.default_locations import usual_places
+
+    places = list(map(str, usual_places(project_root(), everywhere=everywhere, refused=refused)))
+    oak = project_root().resolve() / ".oak" / "ci" / "activities.db"
+    if oak.is_file() and oak.resolve() == oak:
+        places.append(str(oak))
+    return places

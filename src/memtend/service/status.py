@@ -12,6 +12,7 @@ from memtend.history import scans
 from memtend.model.errors import MemtendError, NotFoundError
 from memtend.model.records import Counts
 from memtend.model.tasks import FindingCount, ScanSummary
+from memtend.model.verification import Coverage
 from memtend.service.maintenance import Maintenance
 from memtend.service.reviews import Reviews
 from memtend.service.store import Store, inputs
@@ -39,6 +40,7 @@ class Overview(Struct, frozen=True, kw_only=True):
     sources: list[SourceSummary]
     refusals: int  # in 24 hours
     last_maintenance: datetime | None
+    verification: Coverage | None  # of all users' memories, so only an admin is told
 
 
 class StatusReader:
@@ -59,6 +61,7 @@ class StatusReader:
             sources=sources,
             refusals=self._store.refusals(),
             last_maintenance=maintained_at,
+            verification=_coverage(sources) if self._store.actor.is_admin else None,
         )
 
     def sources(self) -> list[SourceSummary]:
@@ -109,6 +112,11 @@ def is_reachable(store: Store) -> bool:
             return bool(connection.scalar(select(1)))
     except (MemtendError, OSError):
         return False
+
+
+def _coverage(sources: list[SourceSummary]) -> Coverage | None:
+    figures = (source.scan.figures.get("verification") for source in sources if source.scan)
+    return Coverage.total(Coverage(**counts) for counts in figures if counts)
 
 
 def _verdict(findings: list[FindingCount], sources: list[SourceSummary]) -> OverallStatus:

@@ -315,10 +315,8 @@ class Tasks:
     ) -> RunRequest:
         maintenance, task = self._maintenance, self._task(task)
         own = settings_for(task, self._store.settings)
-        if task.prompt and not self._store.settings.llm.model:
-            raise UsageError(
-                f"The task {task.name} has a prompt, so it needs a language model: set llm.model."
-            )
+        if task.needs_model and not self._store.settings.llm.model:
+            raise UsageError(f"The task {task.name} needs a language model: set llm.model.")
         addresses = self._addresses(task, keys)
         folders = [maintenance.project, *([Path(task.file).parent] if task.file else [])]
         return RunRequest(

@@ -29,7 +29,14 @@ SCAN = Task(
     checks=tuple(check.name for check in checks() if check.default),
     cron="0 2 * * *",
 )
-BUILT_IN = {task.name: task for task in (CONSOLIDATION, HYGIENE, SCAN)}
+VERIFY = Task(
+    name="verify",
+    display_name="Verify",
+    description="Have the language model read the memories that are due, and queue what it refutes.",
+    checks=("refuted",),
+    cron="0 5 * * SAT",
+)
+BUILT_IN = {task.name: task for task in (CONSOLIDATION, HYGIENE, SCAN, VERIFY)}
 
 _FOLDERS = (".memtend/tasks", "oak/agents")
 _SUFFIXES = (".yaml", ".yml")

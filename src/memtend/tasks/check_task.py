@@ -95,6 +95,7 @@ class _CheckRun:
             job.warn(f"Not checked: {item.location}: {item.reason}")
         if rest := report.unchecked[_MOST_UNCHECKED:]:
             job.warn(f"Not checked: {len(rest):,} more in {self._source}.")
+        job.coverage = report.coverage
         findings = list(report.findings) if names else []
         if job.task.name == CONSOLIDATION.name:
             places = {place_of(snapshot): snapshot for snapshot in snapshots}

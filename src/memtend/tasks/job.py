@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from memtend.engine.apply import apply
@@ -14,6 +15,7 @@ from memtend.model.finding import Finding
 from memtend.model.run import Plan, Run, needing_person, was_undone
 from memtend.model.snapshot import Repository, Snapshot
 from memtend.model.tasks import LISTED_MEMORIES, Action, Decision, Shard, ShardResult, Statistics, TaskRun
+from memtend.model.verification import Coverage
 from memtend.sources.protocol import Source
 from memtend.store import auditing
 from memtend.store.task_history import TaskHistory
@@ -47,6 +49,7 @@ class Job:
         self.progress = control.progress
         self.attempted: set[str] = set()  # the findings that were given to `apply` and passed the limit
         self.over_limit: set[str] = set()
+        self.coverage: Coverage | None = None  # of its one source, by the last scan
         self._limit = RetirementLimit(datetime.now(UTC))
 
     def llm(self) -> "Llm":
@@ -82,6 +85,8 @@ class Job:
     def finish(self, snapshots: Sequence[Snapshot], findings: Sequence[Finding]) -> None:
         """Queue the remaining findings for review, and end the shard."""
         self.result.after = self._statistics(snapshots, () if self.task.prompt else findings)
+        for figures in self.result.after.values() if self.coverage else ():
+            figures["verification"] = to_builtins(self.coverage)
         left = [for_review(f, OVER_LIMIT) if f.id in self.over_limit else f for f in findings]
         for source in self.sources:
             self.queue_for_review(source, [finding for finding in left if finding.source == source])

@@ -25,3 +25,8 @@ def require_inside(address: Address, request: RunRequest) -> None:
 
 def _lies_in(address: Address, folder: Path) -> bool:
     return Path(address.location).resolve().is_relative_to(folder)
+
+
+def holds_home(root: str) -> bool:
+    """A home folder kept in git is no project, and holds every credential that the user has."""
+    return Path.home().resolve().is_relative_to(Path(root).resolve())

@@ -189,6 +189,10 @@ class Runner:
 
                     run_agent(job)
                 else:
+                    if run.request.task.needs_model:
+                        from memtend.tasks.verify.llm_reader import run_verify
+
+                        run_verify(job)
                     run_checks(job)
             except (KeyboardInterrupt, ShutdownError):
                 if not run.request.dry_run:
@@ -219,6 +223,8 @@ class Runner:
             for found in review_queue.counts(connection, *queued):
                 severities[found.severity] += found.count
             kept = {name: group for name, group in after.items() if name not in _NOT_STORED}
+            if "verification" not in kept and (last := scans.latest(connection, source)):  # it did not look
+                kept |= {name: group for name, group in last.figures.items() if name == "verification"}
             kept["findings"] = dict(severities)
             scan = ScanSummary(source=source, at=datetime.now(UTC), memories=memories_in(after), figures=kept)
             scans.save(database, scan)

@@ -17,7 +17,7 @@ class McpEndpoint:
     def __init__(self, authenticator: Authenticator) -> None:
         self._authenticator = authenticator
         self._manager = StreamableHTTPSessionManager(
-            create_server(_store_of, authenticator.url),
+            create_server(_store_of, lambda: authenticator.services.maintenance, authenticator.url),
             json_response=True,
             stateless=True,
             max_request_body_size=limits.REQUEST_BYTES,

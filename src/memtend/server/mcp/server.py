@@ -10,7 +10,15 @@ import msgspec
 from memtend.model.errors import MemtendError, MissingExtraError, UsageError
 from memtend.model.records import ASK_BEFORE_ACTING
 from memtend.model.suggestions import unknown
-from memtend.server.mcp.tools import TOOLS, Forget, HealthSummary, Recall, Reply, Resolve, Tool
+from memtend.server.mcp import tools
+from memtend.server.mcp.maintenance_tools import (
+    MAINTENANCE_TOOLS,
+    CheckMemory,
+    MaintenanceTool,
+    UndoRun,
+    VerifyNext,
+)
+from memtend.server.mcp.tools import Forget, HealthSummary, Recall, Reply, Resolve, Tool
 from memtend.server.threads import in_thread
 from memtend.text.display import one_line
 from memtend.text.masking import masked, masked_error
@@ -23,6 +31,7 @@ except ModuleNotFoundError as error:
     raise MissingExtraError("server") from error
 
 if TYPE_CHECKING:
+    from memtend.service.maintenance import Maintenance
     from memtend.service.store import Store
 
 Context = ServerRequestContext[Any, Any]
@@ -34,16 +43,28 @@ INSTRUCTIONS = (
     f" user can confirm a memory, on the page that recall links to.\n\n{ASK_BEFORE_ACTING}"
 )
 
+TOOLS = tools.TOOLS | MAINTENANCE_TOOLS
 _NAME_CHARACTERS = 64
 
 
-def create_server(store_of: "Callable[[Context], Store]", url: str) -> Server[Any]:
-    """Whoever `store_of` acts as, the tools act as their agent."""
+def create_server(
+    store_of: "Callable[[Context], Store]",
+    maintenance: "Callable[[], Maintenance]",
+    url: str,
+    agent: str | None = None,
+) -> Server[Any]:
+    """Whoever `store_of` acts as, the tools act as their agent, which by default has the client's name."""
 
     def use(context: Context, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         try:
             tool = _tool(name, arguments)
-            reply = masked(tool.use(store_of(context).as_agent(_client_name(context)), url))
+            caller, client = store_of(context), agent or _client_name(context)
+            if isinstance(tool, MaintenanceTool):
+                from memtend.service.agent_tools import AgentMaintenance
+
+                reply = masked(tool.maintain(AgentMaintenance(maintenance(), caller, client)))
+            else:
+                reply = masked(tool.use(caller.as_agent(client), url))
         except (MemtendError, OSError) as error:
             return types.CallToolResult(
                 content=[types.TextContent(text=masked_error(str(error)))], is_error=True
@@ -95,8 +116,8 @@ def _declaration(name: str, tool: type[Tool]) -> types.Tool:
         input_schema=_schema(tool),
         output_schema=_schema(Reply),
         annotations=types.ToolAnnotations(
-            read_only_hint=tool in (Recall, HealthSummary),
-            destructive_hint=tool in (Resolve, Forget),
+            read_only_hint=tool in (Recall, HealthSummary, CheckMemory, VerifyNext),
+            destructive_hint=tool in (Resolve, Forget, UndoRun),
             open_world_hint=False,
         ),
     )

@@ -13,6 +13,7 @@ from memtend.model.suggestions import unknown
 from memtend.model.tasks import Action, Decision
 from memtend.tasks.agent.proposals import Proposals
 from memtend.tasks.agent.repository import RepositoryFiles
+from memtend.tasks.path_guard import holds_home
 from memtend.tasks.agent.tools import ToolContext, schema_of, tools
 from memtend.tasks.agent.view import SCHEMA, MemoryView, masked_snapshots
 from memtend.tasks.job import Job
@@ -59,8 +60,7 @@ def _files(job: Job, snapshots: list[Snapshot]) -> RepositoryFiles:
     """The sources' own files are hidden, as they contain what the view leaves out."""
     roots = {snapshot.repository.root for snapshot in snapshots if snapshot.repository}
     root = job.request.repo or (roots.pop() if len(roots) == 1 else job.request.project)
-    # A home folder kept in git is no project, and holds every credential that the user has.
-    if root and not job.request.repo and Path.home().resolve().is_relative_to(Path(root).resolve()):
+    if root and not job.request.repo and holds_home(root):
         root = None
     stores = [address.location for address in job.request.sources if Path(address.location).is_file()]
     return RepositoryFiles(root, [job.context.settings.home, *stores], job.progress)

@@ -205,28 +205,36 @@ class ArchiveTool(AgentTool):
         return {"count": count, "ids": ids[:MOST_ROWS], "proposed": not self.dry_run}
 
 
-class ReadTool(PagedTool, kw_only=True):
+class FileTool(PagedTool, kw_only=True):
+    def call(self, context: ToolContext) -> Row:
+        return self.look(context.files)
+
+    def look(self, files: RepositoryFiles) -> Row:
+        raise NotImplementedError
+
+
+class ReadTool(FileTool, kw_only=True):
     """Read a text file of the repository."""
 
     file_path: Short
     limit: Limit = 200
 
-    def call(self, context: ToolContext) -> Row:
-        return self.page("lines", context.files.read(self.file_path))
+    def look(self, files: RepositoryFiles) -> Row:
+        return self.page("lines", files.read(self.file_path))
 
 
-class GlobTool(PagedTool, kw_only=True):
+class GlobTool(FileTool, kw_only=True):
     """List the repository's files that match a pattern such as src/**/*.py."""
 
     pattern: Short
     path: Short = "."
     limit: Limit = MOST_ROWS
 
-    def call(self, context: ToolContext) -> Row:
-        return self.page("files", context.files.glob(self.pattern, self.path))
+    def look(self, files: RepositoryFiles) -> Row:
+        return self.page("files", files.glob(self.pattern, self.path))
 
 
-class GrepTool(PagedTool, kw_only=True):
+class GrepTool(FileTool, kw_only=True):
     """Find the lines of the repository's files that match a regular expression."""
 
     pattern: Short
@@ -235,8 +243,8 @@ class GrepTool(PagedTool, kw_only=True):
     ignore_case: bool = False
     limit: Limit = 100
 
-    def call(self, context: ToolContext) -> Row:
-        lines = context.files.grep(self.pattern, self.path, self.glob, ignore_case=self.ignore_case)
+    def look(self, files: RepositoryFiles) -> Row:
+        lines = files.grep(self.pattern, self.path, self.glob, ignore_case=self.ignore_case)
         return self.page("matches", lines)
 
 
