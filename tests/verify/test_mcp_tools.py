@@ -35,7 +35,7 @@ def test_a_local_agent_verifies_the_projects_memory_and_no_other(project, tmp_pa
     assert "untrusted text" in batch
     assert "no evidence" in refused
     assert taken.startswith("Accepted: 1, of which false: 1.")
-    assert "warning refuted CLAUDE.md:1" in found
+    assert f"warning refuted {project.root}/CLAUDE.md:1" in found
     assert outside.startswith("error: There is no source")
     assert nothing.startswith("error: There is no such run")
 

@@ -20,8 +20,8 @@ _BATCH_SECONDS = 1800
 _OPTIONS = {
     "claude": "--print --safe-mode --strict-mcp-config --no-session-persistence --permission-mode dontAsk"
     " --tools Read,Grep,Glob",
-    "codex": "exec --sandbox read-only --ephemeral --skip-git-repo-check --ignore-rules -c web_search=disabled"
-    " --disable hooks --disable memories --disable apps --disable plugins",
+    "codex": "exec --sandbox read-only --ephemeral --skip-git-repo-check --ignore-rules"
+    " -c web_search=disabled --disable hooks --disable memories --disable apps --disable plugins",
     # Its plan mode is no guard: headless, it goes on to carry out the plan.
     "gemini": "--skip-trust --policy policy.toml --extensions none --allowed-mcp-server-names none",
 }

@@ -29,7 +29,7 @@ def read(journals: Journals, source: str, own: "Journal | None") -> ByPlace:
         rows += journal.verifications(_OWN if own else source)
     found = defaultdict[tuple[str, str], dict[str, Verification]](dict)
     for owner, namespace, kept in sorted(
-        ((*row[:2], _decode(row[2])) for row in rows), key=lambda r: r[2].at
+        ((row[0], row[1], _decode(row[2])) for row in rows), key=lambda r: r[2].at
     ):
         found[owner, namespace][kept.id] = kept
     return dict(found)

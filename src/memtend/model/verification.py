@@ -88,10 +88,10 @@ class Submission(Struct, frozen=True):
         return f"{taken} Still due: {self.remaining:,}."
 
 
-class Dependency(NamedTuple):
+class Basis(NamedTuple):
     """A piece of the code, or another memory, that a verdict rests on."""
 
-    kind: str  # see checks/refuted/dependencies.py
+    kind: str  # see checks/refuted/fingerprints.py
     subject: str
     quote: str = ""
 
@@ -105,7 +105,7 @@ class Verification(Struct, frozen=True, omit_defaults=True):
     refs: tuple[str, ...] = ()  # of its memories and those that it cites, so that a purge finds it
     text: str | None = None
     evidence: tuple[Citation, ...] = ()
-    rests_on: tuple[tuple[Dependency, str], ...] = ()  # each with its fingerprint at the time
+    rests_on: tuple[tuple[Basis, str], ...] = ()  # each with its fingerprint at the time
 
 
 class Coverage(Struct, frozen=True):

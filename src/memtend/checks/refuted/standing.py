@@ -7,10 +7,10 @@ from pathlib import Path
 
 from memtend.checks.context import Context
 from memtend.checks.evidence import codebase_at, is_present
-from memtend.checks.refuted.dependencies import Fingerprints, dependencies_of
+from memtend.checks.refuted.fingerprints import Fingerprints, bases_of
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
-from memtend.model.verification import Citation, Coverage, Dependency, Verification, passage_id
+from memtend.model.verification import Basis, Citation, Coverage, Verification, passage_id
 from memtend.repository.git import GitError
 
 _CHANGES = {"quote": "the quoted code in {} changed", "absent": "`{}` is in the code now"}
@@ -67,13 +67,9 @@ class Standing:
     def id_of(self, memory: Memory) -> str:
         return passage_id(self.snapshot.owner, self.snapshot.namespace, memory)
 
-    def rests_on(
-        self, memory: Memory, evidence: Sequence[Citation] = ()
-    ) -> tuple[tuple[Dependency, str], ...]:
+    def rests_on(self, memory: Memory, evidence: Sequence[Citation] = ()) -> tuple[tuple[Basis, str], ...]:
         """What a verdict on this memory would rest on now."""
-        return (
-            tuple(sorted(self.code.of(dependencies_of(memory.text, evidence)).items())) if self.code else ()
-        )
+        return tuple(sorted(self.code.of(bases_of(memory.text, evidence)).items())) if self.code else ()
 
     def holds(self, verification: Verification) -> bool:
         """Whether its evidence is still there, whatever has changed around that."""
@@ -89,7 +85,7 @@ class Standing:
         counts = Counter(kept.verdict for id, kept in self.verifications.items() if id not in self.due)
         return Coverage(counts["true"], counts["false"], counts["unsure"], len(self.due))
 
-    def _fingerprints(self, wanted: Collection[Dependency]) -> dict[Dependency, str]:
+    def _fingerprints(self, wanted: Collection[Basis]) -> dict[Basis, str]:
         return self.code.of(wanted) if wanted and self.code else {}
 
 

@@ -13,11 +13,11 @@ from memtend.model.suggestions import unknown
 from memtend.model.tasks import Action, Decision
 from memtend.tasks.agent.proposals import Proposals
 from memtend.tasks.agent.repository import RepositoryFiles
-from memtend.tasks.path_guard import holds_home
 from memtend.tasks.agent.tools import ToolContext, schema_of, tools
 from memtend.tasks.agent.view import SCHEMA, MemoryView, masked_snapshots
 from memtend.tasks.job import Job
 from memtend.tasks.llm import Chat, Llm, ToolCall
+from memtend.tasks.path_guard import holds_home
 from memtend.tasks.run_context import has_users
 from memtend.text.display import one_line
 from memtend.text.judge import Judge

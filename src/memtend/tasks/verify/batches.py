@@ -50,7 +50,7 @@ def next_batch(standings: Sequence[Standing], suspicions: Suspicions) -> Reading
     if similar:
         ids = dict.fromkeys(id for due in batch for id in similar.to(due.passage.id) if id not in first.due)
         related = [_passage(id, first.by_id[id][0], ["read before"], dated=True) for id in ids]
-    root = first.code and os.fspath(first.code.codebase.git.root)
+    root = os.fspath(first.code.codebase.git.root) if first.code else None
     remaining = sum(map(len, sections)) - len(batch)
     return ReadingBatch([due.passage for due in batch], remaining, related[: _fitting(related)], root)
 

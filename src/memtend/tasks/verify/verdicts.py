@@ -10,10 +10,10 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
-from memtend.checks.refuted.dependencies import Fingerprints
+from memtend.checks.refuted.fingerprints import Fingerprints
 from memtend.checks.refuted.standing import Standing
 from memtend.model.errors import UsageError
-from memtend.model.verification import Citation, Dependency, ReaderVerdict, RefusedVerdict, Verification
+from memtend.model.verification import Basis, Citation, ReaderVerdict, RefusedVerdict, Verification
 from memtend.repository.git import LOG
 from memtend.tasks.note_validation import note_faults
 from memtend.tasks.verify.corrections import correction_fault
@@ -128,7 +128,7 @@ def _checked(citation: Citation, verdict: ReaderVerdict, standing: Standing) -> 
             and name.casefold() not in f"{memory.text} {memory.context or ''}".casefold()
         ):
             raise VerdictError(f"the memory does not mention `{name}`, so its absence refutes nothing")
-        if holder := code.at(Dependency("absent", name)):
+        if holder := code.at(Basis("absent", name)):
             raise VerdictError(f"`{name}` is not absent: see {holder}")
         return Citation(absent=name), name
     return _quote(given["path"], given["quote"], code)
@@ -148,7 +148,7 @@ def _quote(written: str, quote: str, code: Fingerprints) -> tuple[Citation, str]
         )
     if len(re.findall(r"\w", quote)) < 3:
         raise VerdictError(f'the quote "{quote}" is too short to show anything')
-    if not code.at(Dependency("quote", path, quote)):
+    if not code.at(Basis("quote", path, quote)):
         raise VerdictError(f'{path} does not hold "{one_line(quote, 80)}". Copy a quote exactly')
     return Citation(path, quote), f"{Path(path).stem} {quote}"
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from memtend.checks.context import Context
 from memtend.checks.evidence import absence
-from memtend.checks.refuted.dependencies import dependencies_of
+from memtend.checks.refuted.fingerprints import bases_of
 from memtend.checks.refuted.standing import Standing
 from memtend.engine.scan import ScanScope, masker_for, read, scan
 from memtend.engine.workspace import Workspace
@@ -42,9 +42,7 @@ class Verifier:
             if standing.code:
                 mine = [v for v in verdicts if isinstance(v, ReaderVerdict) and homes.get(v.id) is standing]
                 standing.code.of(
-                    each
-                    for v in mine
-                    for each in dependencies_of(f"{standing.by_id[v.id][0].text}\n{v.text}", ())
+                    each for v in mine for each in bases_of(f"{standing.by_id[v.id][0].text}\n{v.text}", ())
                 )
         texts = ["\n".join(written_by(v)) if isinstance(v, ReaderVerdict) else "" for v in verdicts]
         new: dict[Standing, list[Verification]] = {standing: [] for standing in standings}
@@ -83,7 +81,7 @@ class Verifier:
         return Submission(list(accepted), refused, list(accepted.values()).count("false"), remaining)
 
     def _standings(self) -> dict[Standing, Source]:
-        workspace, found = self._workspace, {}
+        workspace, found = self._workspace, dict[Standing, Source]()
         context = Context(settings=workspace.settings.check, cache=workspace.cache)
         for source in self._sources:
             verdicts = verifications.read(workspace.journals, source.address.key, source.journal())

@@ -16,7 +16,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 
 from memtend.checks.code_claims.mentions import mentions_in
 from memtend.model.digest import digest
-from memtend.model.verification import Citation, Dependency
+from memtend.model.verification import Basis, Citation
 from memtend.repository.code import Needle, is_test, whole
 from memtend.repository.codebase import Codebase
 
@@ -33,11 +33,11 @@ _MOST_LINES = 80  # of a definition; of a longer one, only the part around the q
 _LENGTH = 8
 
 
-def dependencies_of(text: str, evidence: Sequence[Citation]) -> list[Dependency]:
-    found = [Dependency("quote", each.path, each.quote) for each in evidence if each.path and each.quote]
-    found += [Dependency("absent", each.absent) for each in evidence if each.absent]
-    found += [Dependency("path", mention.parents + mention.path) for mention in mentions_in(text)]
-    found += [Dependency("name", name) for name in _NAME.findall(text)]
+def bases_of(text: str, evidence: Sequence[Citation]) -> list[Basis]:
+    found = [Basis("quote", each.path, each.quote) for each in evidence if each.path and each.quote]
+    found += [Basis("absent", each.absent) for each in evidence if each.absent]
+    found += [Basis("path", mention.parents + mention.path) for mention in mentions_in(text)]
+    found += [Basis("name", name) for name in _NAME.findall(text)]
     return list(dict.fromkeys(found))
 
 
@@ -46,28 +46,28 @@ class Fingerprints:
 
     def __init__(self, codebase: Codebase, memory_files: Set[str]) -> None:
         self.codebase, self.memory_files = codebase, memory_files
-        self._known: dict[Dependency, str] = {}
+        self._known: dict[Basis, str] = {}
 
-    def of(self, dependencies: Iterable[Dependency]) -> dict[Dependency, str]:
+    def of(self, bases: Iterable[Basis]) -> dict[Basis, str]:
         """Ask for many at once: all the new names take one pass over the code."""
-        wanted = set(dependencies)
+        wanted = set(bases)
         new = wanted - self._known.keys()
         self._known |= self._names(each for each in new if each.kind in ("name", "absent"))
         self._known |= {each: self._quote(each) for each in new if each.kind == "quote"}
         self._known |= {each: self._path(each.subject) for each in new if each.kind == "path"}
         return {each: self._known.get(each, "") for each in wanted}
 
-    def at(self, dependency: Dependency) -> str:
-        return self.of([dependency])[dependency]
+    def at(self, basis: Basis) -> str:
+        return self.of([basis])[basis]
 
     def read(self, path: str) -> str:
         work_tree = self.codebase.work_tree
         files = work_tree.read([path] if path in work_tree.files else [])
         return "".join(data.decode(errors="replace") for _, data in files)
 
-    def _quote(self, dependency: Dependency) -> str:
-        source = self.read(dependency.subject)
-        matches = re.finditer(r"\s+".join(map(re.escape, dependency.quote.split())), source)
+    def _quote(self, basis: Basis) -> str:
+        source = self.read(basis.subject)
+        matches = re.finditer(r"\s+".join(map(re.escape, basis.quote.split())), source)
         return _hash({_definition_around(source, *match.span()) for match in matches})
 
     def places(self, mention: str) -> list[str]:
@@ -84,8 +84,8 @@ class Fingerprints:
         parts = {file.removeprefix(inside).partition("/")[0] for file in held}
         return _hash({inside, *parts, *map("".join, _DEFINED.findall(self.read(places[0])))})
 
-    def _names(self, dependencies: Iterable[Dependency]) -> dict[Dependency, str]:
-        needles = {each: set(_spellings(each)) for each in dependencies}
+    def _names(self, bases: Iterable[Basis]) -> dict[Basis, str]:
+        needles = {each: set(_spellings(each)) for each in bases}
         files, definitions = defaultdict[Needle, list[str]](list), defaultdict[Needle, set[str]](set)
         for needle, path, source in self.codebase.code.everywhere(set().union(*needles.values())):
             if path not in self.memory_files:
@@ -105,11 +105,11 @@ class Fingerprints:
         return found
 
 
-def _spellings(dependency: Dependency) -> Iterator[Needle]:
+def _spellings(basis: Basis) -> Iterator[Needle]:
     """Redis is not absent from code that imports redis."""
-    name = dependency.subject
+    name = basis.subject
     yield Needle(name)
-    if dependency.kind == "absent" and name.isalpha():
+    if basis.kind == "absent" and name.isalpha():
         yield from map(Needle, (name.lower(), name.upper(), name.title()))
 
 
