@@ -29,6 +29,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "tasks": ("run", "tasks", "runs", "cancel"),
     "schedules": ("schedule", "worker"),
     "review": ("review",),
+    "lost": ("lost",),
     "install": ("install", "hook"),
     "serve": ("serve", "mcp"),
 }

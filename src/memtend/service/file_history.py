@@ -1,4 +1,4 @@
-"""Keeps versions of memory files, and reads them back beside git's."""
+"""Keeps masked versions of memory files."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import closing

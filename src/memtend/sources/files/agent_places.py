@@ -30,5 +30,5 @@ def place_holding(path: Path, project: Path, named: Iterable[Path]) -> Path | No
             for top, pattern in patterns
         )
 
-    places = (place for file in (absolute(path), path.resolve()) for place in (file, *file.parents))
-    return next((p for p in places if (p in existing or is_usual(p)) and not is_project(p)), None)
+    above = (place for file in (absolute(path), path.resolve()) for place in (file, *file.parents))
+    return next((p for p in above if (p in existing or is_usual(p)) and not is_project(p)), None)

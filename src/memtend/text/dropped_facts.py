@@ -1,0 +1,204 @@
+"""Finds the statements of a text that its rewrite no longer makes, in any words."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from heapq import nlargest
+from math import log
+from typing import NamedTuple
+
+from memtend.text import sentences
+from memtend.text.anchors import Anchor, anchors
+from memtend.text.normalise import plain
+from memtend.text.words import FUNCTION_WORDS, UNSPACED, stem
+
+# Shares of the weight of a statement's terms.
+_REWORDED = 0.5  # held by a statement that the rewrite added
+_SAID_ELSEWHERE = 0.7  # held by any other, of which there are many to match by chance
+_UPDATED = 0.5  # held, values aside, by the statement that took its place
+_MOSTLY = 0.7  # the same, if that is much longer
+_NEARBY = 0.6
+_CANDIDATES = 8
+_FEWEST_TERMS = 3
+
+_HEADING = re.compile(r"(#{1,6})\s")
+_MARKER = re.compile(r"\s*(?:>\s*)*(?:(?:[-*+•]|\d{1,3}[.)])\s+)?")
+_FRONTMATTER = re.compile(r"\A\ufeff?---\n.*?\n---[ \t]*(?=\n|\Z)", re.DOTALL)
+_TERM = re.compile(rf"[{UNSPACED}]|\d+(?:\.\d+)*|[A-Z]+(?![a-z])|[^\W\d_{UNSPACED}][^\W\d_A-Z{UNSPACED}]*")
+_RULE = re.compile(r"(?i)\b(?:never|always|must|do not|don't|only)\b[^,;:()—]+")
+_LABEL = re.compile(r"[^:=|—]{2,60}(?=: | = | \| | — | - )")
+
+
+class Statement(NamedTuple):
+    """A sentence, a row of a table or a line of code."""
+
+    text: str
+    line: int
+    under: tuple[str, ...]  # its headings, as written
+    passage: str  # the paragraph or list item that holds it
+
+
+def statements(text: str) -> list[Statement]:
+    """Headings and frontmatter are none."""
+    text = _FRONTMATTER.sub(lambda found: "\n" * found[0].count("\n"), text.replace("\r\n", "\n"))
+    found = []
+    for first, under, passage, is_prose in _passages(text.split("\n")):
+        for sentence in sentences.split(passage) if is_prose else [passage]:
+            found.append(
+                Statement(sentence, first + passage.count("\n", 0, passage.find(sentence)), under, passage)
+            )
+    return found
+
+
+def _passages(lines: Sequence[str]) -> list[tuple[int, tuple[str, ...], str, bool]]:
+    passages: list[tuple[int, tuple[str, ...], str, bool]] = []
+    under: tuple[str, ...] = ()
+    in_code = is_open = False
+    for number, line in enumerate(lines, 1):
+        body = _MARKER.sub("", line, count=1).strip()
+        continues, is_open = is_open, False
+        if body.startswith(("```", "~~~")):
+            in_code = not in_code
+        elif heading := _HEADING.match(line):  # in code, it is a comment
+            under = under if in_code else (*(h for h in under if not h.startswith(heading[1])), line.strip())
+        elif not any(map(str.isalnum, body)):
+            continue
+        elif in_code or body.startswith("|"):
+            passages.append((number, under, body, False))
+        else:
+            is_open = True
+            if continues and body == line.strip() and not body.startswith("**"):  # a wrapped line
+                passages[-1] = (passages[-1][0], under, f"{passages[-1][2]}\n{body}", True)
+            else:
+                passages.append((number, under, body, True))
+    return passages
+
+
+@lru_cache(maxsize=1 << 14)
+def _terms(text: str) -> frozenset[str]:
+    """Stems, with names such as `retry_limit` and `RetryLimit` taken apart."""
+    return frozenset(stem(part) for part in _TERM.findall(plain(text)) if part.lower() not in FUNCTION_WORDS)
+
+
+class Statements:
+    """Statements among which to look for what another says."""
+
+    def __init__(self, found: Iterable[Statement]) -> None:
+        self._found = list(found)
+        self.texts = {_spaced(each.text) for each in self._found}
+
+    @cached_property
+    def _holders(self) -> dict[str, dict[int, float]]:
+        """A term counts for less in a statement's heading or neighbour, where a rewrite may have put it."""
+        holders: defaultdict[str, dict[int, float]] = defaultdict(dict)
+        for index, each in enumerate(self._found):
+            around = self._found[max(index - 1, 0) : index + 2]
+            nearby = [_terms(other.text) for other in around if other.under == each.under]
+            for term in _terms(" ".join(each.under[-1:])).union(*nearby):
+                holders[term][index] = 1 if term in _terms(each.text) else _NEARBY
+        return dict(holders)
+
+    @cached_property
+    def _whole(self) -> str:
+        return plain("\n".join({text: 0 for s in self._found for text in (*s.under, s.text)})).casefold()
+
+    def weight(self, term: str) -> float:
+        """Rare terms say more."""
+        return log(2 + len(self._found) / (3 + len(self._holders.get(term, ()))))
+
+    def closest(self, weights: dict[str, float]) -> list[tuple[float, Statement]]:
+        """Best first, each with the share of these terms' weight that it holds."""
+        shares: defaultdict[int, float] = defaultdict(float)
+        total = sum(weights.values())
+        for term, weight in weights.items():
+            for index, held in self._holders.get(term, {}).items():
+                shares[index] += weight * held / total
+        return [(shares[at], self._found[at]) for at in nlargest(_CANDIDATES, shares, shares.__getitem__)]
+
+    def mentions(self, name: str) -> bool:
+        """A path is known by its last part, and a call by its function."""
+        return (re.split(r"[/\\]", name.partition("(")[0].rstrip("/"))[-1] or name).casefold() in self._whole
+
+
+def _spaced(text: str) -> str:
+    return " ".join(text.split())
+
+
+def dropped(old: str, new: str, elsewhere: Sequence[Statements]) -> Iterator[tuple[Statement, list[str]]]:
+    """The statements of `old` that `new` does not keep, reword or update, and that are not elsewhere.
+
+    One that is kept in part comes with the names, numbers and rules that are missing.
+    """
+    before, after = statements(old), statements(new)
+    earlier = Statements(before)
+    written = Statements(each for each in after if _spaced(each.text) not in earlier.texts)
+    others = [Statements(after), *elsewhere]
+
+    def weights_of(text: str) -> dict[str, float]:
+        return {term: earlier.weight(term) for term in _terms(text)}
+
+    def matches(text: str) -> list[tuple[float, Statement]]:
+        """Those from 1 up say the same."""
+        places = [(written, _REWORDED), *((place, _SAID_ELSEWHERE) for place in others)]
+        return [(share / least, s) for place, least in places for share, s in place.closest(weights_of(text))]
+
+    for gone in before:
+        if any(_spaced(gone.text) in place.texts for place in others) or not _is_fact(gone.text):
+            continue
+        if _is_updated(gone, weights_of(gone.text), written):
+            continue
+        near = matches(gone.text)
+        if all(score < 1 for score, _ in near):
+            yield gone, []
+            continue
+        beside = _terms(" ".join(each.passage for score, each in near if score > 0.5))
+        missing = [
+            detail.written
+            for detail in _details(gone.text)
+            if not _terms(detail.written) <= beside
+            and (detail.kind == "quantity" or not any(place.mentions(detail.written) for place in others))
+        ]
+        rules = [rule.strip(" .*") for rule in _RULE.findall(gone.text) if _is_fact(rule)]
+        if missing := missing + [rule for rule in rules if all(score < 0.7 for score, _ in matches(rule))]:
+            yield gone, missing
+
+
+def _is_fact(text: str) -> bool:
+    """A label, a rule of a table or a closing bracket is none."""
+    enough = _FEWEST_TERMS - bool(anchors(text))
+    return len(_terms(text)) >= enough and not text.rstrip("*_ ").endswith((":", "{", "(", "["))
+
+
+def _details(text: str) -> list[Anchor]:
+    """In a title every word has a capital, so a name counts only in a sentence."""
+    found = [anchor for anchor in anchors(text) if _terms(anchor.written)]
+    is_title = sum(anchor.kind == "name" for anchor in found) > len(text.split()) / 2
+    return [anchor for anchor in found if not (is_title and anchor.kind == "name")]
+
+
+def _is_updated(gone: Statement, weights: dict[str, float], written: Statements) -> bool:
+    """Whether a new statement has the same label, or says much the same, with other values in its place."""
+    label, values = _LABEL.match(plain(gone.text)), _details(gone.text)
+    for _, each in written.closest(weights):
+        terms = _terms(each.text)
+        missing = [value for value in values if not _terms(value.written) <= terms]
+        fresh = [value for value in _details(each.text) if not _terms(value.written) <= weights.keys()]
+        rest = weights.keys() - _terms_of(missing)
+        share = sum(weights[term] for term in rest & terms) / (sum(weights[term] for term in rest) or 1)
+        if len(missing) > len(fresh) and len(_terms_of(missing) - terms) > len(
+            _terms_of(fresh) - weights.keys()
+        ):
+            continue  # some value has no successor
+        if label and plain(each.text).startswith(label[0]) and each.under[-1:] == gone.under[-1:]:
+            if terms - weights.keys():
+                return True
+        elif missing:
+            is_of_like_size = len(rest & terms) * 3 >= len(terms - _terms_of(fresh))
+            if share > (_UPDATED if is_of_like_size else _MOSTLY):
+                return True
+    return False
+
+
+def _terms_of(found: Iterable[Anchor]) -> frozenset[str]:
+    return _terms(" ".join(anchor.written for anchor in found))
