@@ -138,7 +138,7 @@ def _remember(
     for key in keys:
         store.require_writable("remember", *key)
     new, first = [memory.row for memory in memories], memories[0]
-    credentials = screening.mask_credentials(new) if screen else [screening.Credentials()] * len(new)
+    credentials = screening.mask_credentials(new) if screen else [screening.CredentialKinds()] * len(new)
     injected = screening.injected(new) if screen else set()
     for memory in memories if injected else ():
         memory.injected = memory.row["id"] in injected

@@ -31,7 +31,7 @@ _AHEAD = 1.4  # times the last neighbour's score
 _BEHIND = 0.1  # the first one's
 
 
-class Credentials(NamedTuple):
+class CredentialKinds(NamedTuple):
     """The kinds of credential in one memory."""
 
     masked: tuple[str, ...] = ()
@@ -44,7 +44,7 @@ def is_wanted(store: StoreHandle, action: str, screen: bool, namespace: str | No
     return screen
 
 
-def mask_credentials(rows: Sequence[Row]) -> list[Credentials]:
+def mask_credentials(rows: Sequence[Row]) -> list[CredentialKinds]:
     """Destroy, in the rows themselves, what is certainly a credential.
 
     A guess stays, since masking cannot be undone. Output hides it, and a scan puts it to a person.
@@ -52,7 +52,7 @@ def mask_credentials(rows: Sequence[Row]) -> list[Credentials]:
     from memtend.text.secrets import redact
 
     written = [{name: row[name] for name in _WRITTEN if row.get(name)} for row in rows]
-    found = [Credentials()] * len(rows)
+    found = [CredentialKinds()] * len(rows)
     for place, secrets in enumerate(secrets_of(written)):
         if secrets:
             certain = {secret: kind for secret, kind in secrets.items() if kind.certainty == "certain"}
@@ -61,7 +61,7 @@ def mask_credentials(rows: Sequence[Row]) -> list[Credentials]:
             if "content" in row:
                 row["content"] = content_of(row["text"])
             kinds = (certain.values(), (kind for kind in secrets.values() if kind.certainty != "certain"))
-            found[place] = Credentials(*(tuple(sorted({kind.name for kind in some})) for some in kinds))
+            found[place] = CredentialKinds(*(tuple(sorted({kind.name for kind in some})) for some in kinds))
     return found
 
 
