@@ -11,7 +11,7 @@ import pytest
 
 import memtend as api
 from memtend.checks.context import Context
-from memtend.checks.evidence import codebase_at
+from memtend.checks.shared.repository_access import codebase_at
 from memtend.engine.workspace import Workspace
 from memtend.server.dashboard.page_request import render
 from memtend.service.settings import load_settings

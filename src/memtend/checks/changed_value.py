@@ -18,10 +18,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from posixpath import basename
 
-from memtend.checks.code_claims.reporting import FalseClaim, report
-from memtend.checks.code_claims.texts import MemoryText, any_of
 from memtend.checks.context import Context
 from memtend.checks.registry import Check
+from memtend.checks.shared.code_claims.reporting import FalseClaim, report
+from memtend.checks.shared.code_claims.texts import MemoryText, any_of
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.snapshot import Snapshot
 from memtend.repository.code import Needle, is_test, whole

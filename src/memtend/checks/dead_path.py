@@ -26,11 +26,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from memtend.checks.code_claims.mentions import Mention, mentions_in
-from memtend.checks.code_claims.reporting import SETTLED, FalseClaim, report
-from memtend.checks.code_claims.texts import MemoryText
 from memtend.checks.context import Context
 from memtend.checks.registry import Check
+from memtend.checks.shared.code_claims.mentions import Mention, mentions_in
+from memtend.checks.shared.code_claims.reporting import SETTLED, FalseClaim, report
+from memtend.checks.shared.code_claims.texts import MemoryText
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.snapshot import Snapshot
 from memtend.repository.codebase import Codebase

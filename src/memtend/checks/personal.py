@@ -19,8 +19,8 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from memtend.checks.context import Context
-from memtend.checks.evidence import is_tracked
 from memtend.checks.registry import Check
+from memtend.checks.shared.repository_access import is_tracked
 from memtend.model.access import SHARED
 from memtend.model.finding import Finding
 from memtend.model.fix import Fix, Redact, Target

@@ -15,7 +15,7 @@ from memtend.model.suggestions import unknown
 
 CheckGroup = Literal["policy", "conflicts", "duplicates", "stale", "other"]
 
-_NO_CHECKS = ("context", "registry", "shared", "code_claims", "evidence")
+_NO_CHECKS = ("context", "registry", "shared")
 NAMES = tuple(
     sorted(
         path.stem.replace("_", "-")

@@ -34,8 +34,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from memtend.checks.context import Context
-from memtend.checks.evidence import is_tracked
 from memtend.checks.registry import Check
+from memtend.checks.shared.repository_access import is_tracked
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix, Redact, Target
 from memtend.model.memory import SESSION_REF, Memory

@@ -20,12 +20,12 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from memtend.checks.code_claims.reporting import FalseClaim, report
-from memtend.checks.code_claims.texts import MemoryText
 from memtend.checks.context import Context
 from memtend.checks.dead_name.dependencies import dead_dependencies
 from memtend.checks.dead_name.names import names_in
 from memtend.checks.registry import Check
+from memtend.checks.shared.code_claims.reporting import FalseClaim, report
+from memtend.checks.shared.code_claims.texts import MemoryText
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.snapshot import Snapshot
 from memtend.repository.code import Needle, is_test

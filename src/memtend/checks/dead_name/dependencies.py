@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from memtend.checks.code_claims.reporting import SETTLED, FalseClaim
-from memtend.checks.code_claims.texts import MemoryText
+from memtend.checks.shared.code_claims.reporting import SETTLED, FalseClaim
+from memtend.checks.shared.code_claims.texts import MemoryText
 from memtend.repository.code import Needle
 from memtend.repository.codebase import Codebase
 from memtend.repository.manifests import dependency_key, is_lock_file

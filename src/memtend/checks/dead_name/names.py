@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memtend.checks.code_claims.mentions import mentions_in
-from memtend.checks.code_claims.texts import MemoryText
+from memtend.checks.shared.code_claims.mentions import mentions_in
+from memtend.checks.shared.code_claims.texts import MemoryText
 from memtend.repository.code import Needle, is_code, whole
 from memtend.repository.codebase import Codebase
 

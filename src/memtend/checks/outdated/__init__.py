@@ -25,7 +25,6 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from memtend.checks.context import Context
-from memtend.checks.evidence import absence, codebase_at, is_present
 from memtend.checks.outdated.claims import OPEN_MARKS, WANTED, Claim, claims_of
 from memtend.checks.outdated.code import DoneInCode, Proof
 from memtend.checks.outdated.notes import DoneNotes
@@ -33,6 +32,7 @@ from memtend.checks.outdated.status import PENDING_CUES, status_under
 from memtend.checks.registry import Check
 from memtend.checks.shared.corpus import corpus_of
 from memtend.checks.shared.fixes import retiring
+from memtend.checks.shared.repository_access import absence, codebase_at, is_present
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix, Rewrite, Target
 from memtend.model.memory import Memory

@@ -11,9 +11,9 @@ memory refutes is retired in its favour, and any other has no fix.
 from collections.abc import Iterator, Sequence
 
 from memtend.checks.context import Context
-from memtend.checks.evidence import absence
 from memtend.checks.refuted.standing import standing_of
 from memtend.checks.registry import Check
+from memtend.checks.shared.repository_access import absence
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix, Retire, Rewrite, Target
 from memtend.model.memory import Memory

@@ -14,7 +14,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 
-from memtend.checks.code_claims.mentions import mentions_in
+from memtend.checks.shared.code_claims.mentions import mentions_in
 from memtend.model.digest import digest
 from memtend.model.verification import Basis, Citation
 from memtend.repository.code import Needle, is_test, whole

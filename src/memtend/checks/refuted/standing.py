@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 from memtend.checks.context import Context
-from memtend.checks.evidence import codebase_at, is_present
 from memtend.checks.refuted.fingerprints import Fingerprints, bases_of
+from memtend.checks.shared.repository_access import codebase_at, is_present
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.verification import Basis, Citation, Coverage, Verification, passage_id

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from memtend.checks.code_claims.mentions import mentions_in
 from memtend.checks.outdated.claims import claims_of
 from memtend.checks.refuted.standing import Standing
+from memtend.checks.shared.code_claims.mentions import mentions_in
 from memtend.model.memory import Memory
 from memtend.model.verification import NEVER_VERIFIED, Passage, ReadingBatch
 from memtend.text.display import counted, one_line

@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from memtend.checks.context import Context
-from memtend.checks.evidence import absence
 from memtend.checks.refuted.fingerprints import bases_of
 from memtend.checks.refuted.standing import Standing
+from memtend.checks.shared.repository_access import absence
 from memtend.engine.scan import ScanScope, masker_for, read, scan
 from memtend.engine.workspace import Workspace
 from memtend.history import verifications

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from memtend.checks.code_claims.texts import MemoryText, texts_in
 from memtend.checks.context import Context
-from memtend.checks.evidence import absence, codebase_at, is_present
+from memtend.checks.shared.code_claims.texts import MemoryText, texts_in
 from memtend.checks.shared.fixes import retiring
+from memtend.checks.shared.repository_access import absence, codebase_at, is_present
 from memtend.model.finding import Finding, Severity, Unchecked
 from memtend.model.fix import Fix, Rewrite, Target
 from memtend.model.snapshot import Repository, Snapshot
