@@ -247,3 +247,12 @@ def test_a_repository_runs_nothing_and_is_not_written(tmp_path, monkeypatch):
         in check("secret", note("password=swordfish", file=str(project.root / "b.py")))[0].message
     )
     assert state() == before
+
+
+@pytest.mark.parametrize(("top", "count"), [("Backups/\n└── app/\n    ", 0), ("app/\n", 1)])
+def test_a_diagram_of_another_tree_is_not_held_against_the_repository(tmp_path, top, count):
+    project = Project(tmp_path / "shop")
+    for day in range(10, 25):
+        project.commit(f"2026-01-{day}", {"src/app/cart.py": code(f"cart{day}")})
+    diagram = note(f"```\n{top}└── monthly/\n```", role="markup", created_at=on("2026-01-11"))
+    assert len(found(project, diagram)) == count

@@ -126,6 +126,8 @@ def _judged(
         )
         if is_argument or len(homes) != 1 or probes.exists(codebase.git.root / homes[0] / name):
             return
+        if mention.parents and not mention.parents.startswith(folder) and homes[0] != folder:
+            return  # a diagram of some other tree, in which one folder happens to have a name of ours
         claim = FalseClaim(text, *span, path, f"`{path}` is not in the repository, and no commit has it.")
         if not codebase.git.has_whole_history:
             reason = f"`{path}` is not in the repository, and there is no history to say why."

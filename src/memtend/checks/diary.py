@@ -8,7 +8,7 @@ agent loads them in every session.
 
 The review fix archives each run, with the headings that it leaves empty. A topic file that holds nothing
 else goes whole, with its index line. `memtend archive restore` brings them back. Less than a whole file
-and 100 tokens is only a hint.
+and 250 tokens is only a hint.
 """
 
 import re
@@ -35,7 +35,7 @@ _LEAD = re.compile(r"^(?:[\W\d]|\[x\])*(?:[^:`]{1,30}: )?")  # a bullet, a box, 
 _TALLY = re.compile(r"(?i)\b(?:\d+|all)\b.*\b(?:pass(?:ing|ed)?|green)\b")
 _FEWEST_REPORTS, _LONGEST_TITLE = 4, 6
 _LABEL_LEVEL = 7
-_WORTH_A_WARNING = 100  # tokens
+_WORTH_A_WARNING = 250  # tokens
 
 
 def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding]:
