@@ -15,6 +15,7 @@ class ScriptedModel(ThreadingHTTPServer):
     """A step is a text, a list of tool calls, an HTTP status, raw bytes, HANG, or a function for one."""
 
     daemon_threads = True
+    ollama_models = None  # with a list, it also answers as Ollama
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -37,6 +38,10 @@ class ScriptedModel(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        is_ollama = self.server.ollama_models is not None and self.path == "/api/ps"
+        self._send(200 if is_ollama else 404, json.dumps({"models": self.server.ollama_models}).encode())
+
     def do_POST(self):
         model = self.server
         model.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))

@@ -15,7 +15,10 @@ from memtend.service.sources import Where, open_named
 from memtend.sources.databases.collection import Collection
 from memtend.sources.databases.copying import Copier, TextOf
 from memtend.sources.databases.source import CollectionSource
+from memtend.sources.databases.vectors import SAMPLE, Embed, scaled_like
 from memtend.text.embedders import Embedder
+from memtend.text.embedders.choice import ENDPOINT_PREFIX
+from memtend.text.embedders.protocol import unscaled
 
 _LONGEST_NAME = 54  # PostgreSQL allows 63, and mem0 adds "_entities"
 _PASSES = 3  # to catch up with an application that keeps writing
@@ -47,7 +50,15 @@ def reembed_collection(
         sources = [s for s in found if isinstance(s, CollectionSource) and s.memories.vector is not None]
         if not sources:
             raise UsageError(f"{found[0].name} is not a Chroma, Qdrant or pgvector collection.")
-        width = len(embedder.embed(["width"])[0])
+        for memories in (source.memories for source in sources):
+            default = memories.vector if len(memories.dense) < 2 else None
+            if options.map.get("vector", default) != memories.vector:
+                names = ", ".join(filter(None, memories.dense)) or "one, without a name"
+                raise UsageError(
+                    f"Name the vector that holds the text of {memories.name} with --map vector=NAME."
+                    f" It has: {names}."
+                )
+        width = len(unscaled(embedder, ["width"])[0])
         copies = {(s.address.location, _new_name(s.memories.name, embedder.name)) for s in sources}
         return [
             _copy_source(Path(settings.home) / "copying", source, embedder, width, progress, batch_size)
@@ -71,8 +82,12 @@ def _copy_source(
     if name not in host.collections():
         markers.mkdir(mode=0o700, parents=True, exist_ok=True)
         marker.touch()
+    is_endpoint = embedder.name.startswith(ENDPOINT_PREFIX)
+    stored = [r.vectors.get(source.memories.vector or "") for r in source.memories.sample(SAMPLE)]
+    # mem0 keeps what its provider sends, so the old model's lengths say nothing of the new one's.
+    embed = scaled_like(embedder, [] if source.address.kind == "mem0" and is_endpoint else stored)
     done = [
-        _copy(old, name + suffix, text_of, embedder, width, progress, batch_size, may_write=marker.exists())
+        _copy(old, name + suffix, text_of, embedder.name, embed, width, progress, batch_size, marker.exists())
         for suffix, old, text_of in source.embedded_collections()
     ]
     marker.unlink(missing_ok=True)
@@ -92,11 +107,11 @@ def _copy(
     old: Collection,
     name: str,
     text_of: TextOf,
-    embedder: Embedder,
+    model: str,
+    embed: Embed,
     width: int,
     progress: Progress,
     batch_size: int,
-    *,
     may_write: bool,
 ) -> tuple[Copier, int]:
     taken = UsageError(
@@ -108,7 +123,7 @@ def _copy(
             raise taken
         with old.host.lock():
             old.create_like(name, width)
-    copier, written = Copier(old, old.sibling(name), text_of, embedder, width, batch_size), 0
+    copier, written = Copier(old, old.sibling(name), text_of, model, embed, width, batch_size), 0
     for _ in range(_PASSES + 1):
         if not (ids := copier.differences()):
             copier.spot_check()

@@ -5,9 +5,12 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
+from contextlib import suppress
+from functools import partial
 from threading import Thread
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+import httpx
 import msgspec
 
 from memtend.model.errors import MissingExtraError, ProviderError, UsageError
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 0.1
 _REQUEST_SECONDS = 600
 _REPLY_TOKENS = 8_192
+_BYTES_PER_TOKEN = 4  # rather too many than too few, so that what fits is not refused
 _RETRIES = 3  # of a 429 or a 5xx, with the pause that the reply asks for
 
 
@@ -43,8 +47,11 @@ class Llm:
         """`on_wait` raises to cancel a request. `on_usage` gets the input and output tokens."""
         self._key = os.environ.get("MEMTEND_LLM_API_KEY") or None
         self._name, self._on_wait, self._on_usage = str(settings.model), on_wait, on_usage
+        is_ollama = settings.provider == "openai" and _ollama_contexts(settings.url, self._key) is not None
+        self._ollama = settings.url if is_ollama else None
         try:
-            self._model, self._close = _CONNECT[settings.provider](self._name, settings.url, self._key)
+            connect = partial(_openai, is_ollama=True) if is_ollama else _CONNECT[settings.provider]
+            self._model, self._close = connect(self._name, settings.url, self._key)
         except ImportError as error:
             raise MissingExtraError("llm") from error
         self._loop = asyncio.new_event_loop()
@@ -73,6 +80,8 @@ class Llm:
             future.cancel()
         response = self._outcome(future)
         self._on_usage(response.usage.input_tokens, response.usage.output_tokens)
+        if self._ollama:
+            self._require_room(messages, tools, response)
         return response
 
     def __enter__(self) -> Self:
@@ -93,6 +102,22 @@ class Llm:
             cause = kind + str(error).partition("\n")[0]
         cause = masked_error(cause.replace(self._key, MARK) if self._key else cause)
         raise ProviderError(f"The model {self._name} failed: {one_line(cause, 240).rstrip('.: ')}.") from None
+
+    def _require_room(
+        self, messages: Sequence[ModelMessage], tools: Sequence[ToolDefinition], response: ModelResponse
+    ) -> None:
+        """Ollama silently drops what passes its context, and a request in OpenAI's form cannot enlarge it."""
+        contexts = _ollama_contexts(self._ollama, self._key) or {}
+        parts = (getattr(p, "content", None) or getattr(p, "args", "") for m in messages for p in m.parts)
+        offered = [(tool.name, tool.description, tool.parameters_json_schema) for tool in tools]
+        sent = str([getattr(messages[-1], "instructions", ""), *parts, *offered]).encode()
+        usage = response.usage
+        tokens = max(len(sent) // _BYTES_PER_TOKEN, usage.input_tokens) + usage.output_tokens
+        if 0 < (context := contexts.get(self._name.removesuffix(":latest"), 0)) <= tokens:
+            raise ProviderError(
+                f"Ollama gives {self._name} a context of {context:,} tokens and this needs about {tokens:,},"
+                " so the model did not see all of it. Start Ollama with OLLAMA_CONTEXT_LENGTH=32768."
+            )
 
     def _serve(self) -> None:
         self._loop.run_forever()
@@ -160,9 +185,21 @@ def _key_for(variable: str, url: str | None, key: str | None) -> str:
     raise UsageError(f"The model needs a key in MEMTEND_LLM_API_KEY or {variable}, or the setting llm.url.")
 
 
-def _openai(name: str, url: str | None, key: str | None) -> _Connected:
+def _ollama_contexts(url: str | None, key: str | None) -> dict[str, int] | None:
+    """The context of each model that Ollama has loaded, or None if this is another server."""
+    root, has_version, _ = (url or "").rpartition("/v1")
+    if has_version:
+        with suppress(httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, TypeError, AttributeError):
+            headers = {"Authorization": f"Bearer {key}"} if key else {}
+            loaded = httpx.get(f"{root}/api/ps", headers=headers).json()["models"]
+            return {m["name"].removesuffix(":latest"): int(m.get("context_length", 0)) for m in loaded}
+    return None
+
+
+def _openai(name: str, url: str | None, key: str | None, *, is_ollama: bool = False) -> _Connected:
     from openai import AsyncOpenAI
     from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.providers.ollama import OllamaProvider
     from pydantic_ai.providers.openai import OpenAIProvider
     from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
@@ -172,6 +209,8 @@ def _openai(name: str, url: str | None, key: str | None) -> _Connected:
         max_retries=_RETRIES,
         timeout=_REQUEST_SECONDS,
     )
+    if is_ollama:  # it reads only the older name of the limit on a reply
+        return OpenAIChatModel(name, provider=OllamaProvider(openai_client=client)), client.close
     provider = (
         OpenAICompatibleProvider("memtend", openai_client=client)
         if url

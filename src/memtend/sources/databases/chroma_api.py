@@ -12,7 +12,7 @@ from memtend.model.errors import MissingExtraError, SourceError
 from memtend.sources.databases.collection import Collection, Host, Json, StoredRecord, Write, packed
 
 DOCUMENT, URI = "chroma:document", "chroma:uri"  # as Chroma itself keys them beside the metadata
-_PAGE = 2000
+_SERVER_PAGE, _COLLECTIONS_PAGE = 300, 100  # the most that Chroma Cloud takes
 _DROPPED_BITS = 3
 
 
@@ -52,10 +52,11 @@ class ChromaServer(Host):
 
     def collections(self) -> list[str]:
         with as_source_error(self.location):
-            return [collection.name for collection in self._client.list_collections()]
+            offsets = range(0, self._client.count_collections(), _COLLECTIONS_PAGE)
+            return [c.name for at in offsets for c in self._client.list_collections(_COLLECTIONS_PAGE, at)]
 
     def open(self, name: str) -> "ChromaCollection":
-        return ChromaCollection(self, self._client, name)
+        return ChromaCollection(self, self._client, name, _SERVER_PAGE)
 
     def scrub(self) -> list[str]:
         return [f"the write queue, full-text index and free pages of the server at {self.location}"]
@@ -68,8 +69,8 @@ class ChromaCollection(Collection):
     vector = ""
     needs_vector = True
 
-    def __init__(self, host: Host, client: Any, name: str) -> None:
-        self.host, self.name, self._client = host, name, client
+    def __init__(self, host: Host, client: Any, name: str, page: int) -> None:
+        self.host, self.name, self._client, self._page = host, name, client, page
         with as_source_error(host.location):
             self._collection = client.get_collection(name, embedding_function=None)
         settings = self._collection.configuration_json
@@ -78,14 +79,11 @@ class ChromaCollection(Collection):
         self.width = self._collection.get_model().dimension
 
     def scan(self) -> Iterator[tuple[str, Json]]:
-        # Paging by offset would skip records whenever the agent deleted one meanwhile.
-        with as_source_error(self.host.location):
-            ids = self._collection.get(include=[])["ids"]
-        for page in chunks(ids, _PAGE):
+        for page in chunks(self._ids(), self._page):
             yield from ((id, record.fields) for id, record in self._get(ids=page, vectors=False).items())
 
     def get(self, ids: Many[str]) -> dict[str, StoredRecord]:
-        return {id: record for page in chunks(ids, _PAGE) for id, record in self._get(ids=page).items()}
+        return {id: record for page in chunks(ids, self._page) for id, record in self._get(ids=page).items()}
 
     def sample(self, count: int) -> list[StoredRecord]:
         return list(self._get(limit=count).values())
@@ -97,9 +95,9 @@ class ChromaCollection(Collection):
         relabelled = [write for write in writes if _keeps_content(write)]
         whole = [write for write in writes if write.new and not _keeps_content(write)]
         with as_source_error(self.host.location):
-            for page in chunks(relabelled, _PAGE):
+            for page in chunks(relabelled, self._page):
                 self._collection.update([write.id for write in page], metadatas=list(map(_metadata, page)))
-            for page in chunks(whole, _PAGE):
+            for page in chunks(whole, self._page):
                 records = [write.new for write in page if write.new]
                 self._collection.upsert(
                     [write.id for write in page],
@@ -108,7 +106,7 @@ class ChromaCollection(Collection):
                     documents=[record.fields.get(DOCUMENT) for record in records],
                     uris=[record.fields.get(URI) for record in records],
                 )
-            for ids in chunks([write.id for write in writes if write.new is None], _PAGE):
+            for ids in chunks([write.id for write in writes if write.new is None], self._page):
                 self._collection.delete(ids)
 
     def create_like(self, name: str, width: int) -> None:
@@ -117,6 +115,20 @@ class ChromaCollection(Collection):
             self._client.create_collection(
                 name, configuration=self._index, metadata=labels or None, embedding_function=None
             )
+
+    def _ids(self) -> list[str]:
+        """All at once if the server allows. Pages overlap, since a deletion meanwhile shifts offsets."""
+        with as_source_error(self.host.location):
+            page = self._collection.get(include=[])["ids"]
+            ids, size, offset = dict.fromkeys(page), max(len(page), 2), 0
+            while len(page) == size and (offset or size < self._collection.count()):
+                offset += size - 1
+                page = self._collection.get(include=[], limit=size, offset=offset)["ids"]
+                while offset and not (page and page[0] in ids):
+                    offset = max(offset - size + 1, 0)
+                    page = self._collection.get(include=[], limit=size, offset=offset)["ids"]
+                ids |= dict.fromkeys(page)
+        return list(ids)
 
     def _get(self, *, vectors: bool = True, **which: Any) -> dict[str, StoredRecord]:
         include = ["metadatas", "documents", "uris", *(["embeddings"] if vectors else [])]

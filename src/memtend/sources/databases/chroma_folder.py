@@ -17,11 +17,12 @@ from memtend.sources.databases.chroma_api import (
     no_telemetry,
     rounded,
 )
-from memtend.sources.databases.chroma_vectors import StoredVectors, zero_unused_rows
+from memtend.sources.databases.chroma_vectors import StoredVectors, index_headers, zero_unused_rows
 from memtend.sources.databases.collection import Collection, Host, Json, StoredRecord, Write
 from memtend.sources.databases.sql import Sql
 
 _PAGE = 2000
+_TESTED_MIGRATIONS = {"sysdb": 10, "metadb": 6, "embeddings_queue": 2}  # those of chromadb 1.5.9
 _DEFAULT_DATABASE = "default_tenant/default_database/"
 _COLLECTIONS = """
     SELECT d.tenant_id || '/' || d.name || '/' || c.name AS path, c.*,
@@ -66,7 +67,8 @@ class ChromaFolder(Host):
                 client = chromadb().PersistentClient(self.location, no_telemetry(), tenant, database)
             self._clients[tenant, database] = client
             self._opened.callback(client.close)
-        return ChromaCollection(self, self._clients[tenant, database], name)
+            self._require_tested_format()  # a newer client migrates it
+        return ChromaCollection(self, self._clients[tenant, database], name, _PAGE)
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -79,6 +81,7 @@ class ChromaFolder(Host):
             )
         if not os.access(self.sql.location, os.W_OK) or not os.access(self.path, os.W_OK):
             raise SourceError(f"Cannot write to {self.path}: it is read-only.")
+        self._require_tested_format()
         try:
             with self._opened:
                 yield
@@ -87,6 +90,8 @@ class ChromaFolder(Host):
             zero_unused_rows(self.path)
 
     def scrub(self) -> list[str]:
+        """Chroma has no call that clears its queue or its indexes of deleted text."""
+        self._require_tested_format()
         with self.sql.lock():
             self.sql.execute(_CLEAR_QUEUE)
             self.sql.execute(
@@ -97,6 +102,15 @@ class ChromaFolder(Host):
                     "DELETE FROM embedding_metadata_array WHERE id NOT IN (SELECT id FROM embeddings)"
                 )
         return self.sql.scrub()
+
+    def _require_tested_format(self) -> None:
+        index_headers(self.path)
+        for part, version in self.sql.rows("SELECT dir, max(version) FROM migrations GROUP BY dir"):
+            if version > _TESTED_MIGRATIONS.get(part, 0):
+                raise SourceError(
+                    f"{self.path} has version {version} of Chroma's {part}, which memtend was not tested to"
+                    " write. Serve it with `chroma run`, and name the server's URL."
+                )
 
     def _collection_rows(self) -> dict[str, Json]:
         rows = self.sql.rows(_COLLECTIONS)

@@ -13,6 +13,7 @@ from memtend.sources.databases.sql import Sql
 
 _ADD, _UPDATE, _UPSERT, _DELETE = range(4)
 _HEADER = struct.Struct("<I6Q")  # version, offset, capacity, count, row size, label's and vector's offsets
+_TESTED_VERSION = 1
 _LENGTH_BYTES = 4
 _ALLOWED = {("chromadb.segment.impl.vector.local_persistent_hnsw", "PersistentData"): PickledState}
 _QUEUED = """
@@ -21,12 +22,25 @@ _QUEUED = """
 """
 
 
+def index_headers(chroma: Path) -> dict[Path, tuple[int, ...]]:
+    """Of each index that has been written."""
+    return {
+        path: _header(path) for path in chroma.glob("*/header.bin") if path.stat().st_size >= _HEADER.size
+    }
+
+
+def _header(path: Path) -> tuple[int, ...]:
+    version, *_, count, size, end, start = _HEADER.unpack_from(path.read_bytes())
+    if version != _TESTED_VERSION:
+        raise SourceError(
+            f"{path} is version {version} of Chroma's index, which memtend was not tested with."
+        )
+    return count, size, end, start
+
+
 def zero_unused_rows(chroma: Path) -> None:
     """Chroma fills an index's unused rows with whatever was in its memory, which may be a secret."""
-    for header in chroma.glob("*/header.bin"):
-        if len(described := header.read_bytes()) < _HEADER.size:
-            continue
-        *_, count, size, _, _ = _HEADER.unpack_from(described)
+    for header, (count, size, _, _) in index_headers(chroma).items():
         for name, used in (("data_level0.bin", count * size), ("length.bin", count * _LENGTH_BYTES)):
             if (path := header.with_name(name)).is_file() and not path.is_symlink():
                 with path.open("r+b") as file:
@@ -92,7 +106,7 @@ class StoredVectors:
 
     def _table(self) -> tuple[Any, int, int, int]:
         """The index's rows as bytes, how many are in use, and where in each the vector starts and ends."""
-        *_, count, size, end, start = _HEADER.unpack_from((self._folder / "header.bin").read_bytes())
+        count, size, end, start = _header(self._folder / "header.bin")
         return (
             np.memmap(self._folder / "data_level0.bin", np.uint8, "r", shape=(count, size)),
             count,

@@ -2,7 +2,7 @@
 
 from base64 import b64decode, b64encode
 from collections.abc import Collection as Many
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Protocol, TypeAlias
 
@@ -59,7 +59,14 @@ class Collection(Protocol):
     name: str
     vector: str | None = None  # the name of the text's dense vector, if the collection has one
     width: int | None = None  # if it is declared
+    dense: Mapping[str, int | None] = {}  # each named dense vector's width
     needs_vector: bool = False  # a record cannot be written without one
+
+    def choose_vector(self, name: str | None = None) -> None:
+        """Say which dense vector is the text's. Without a name, it is the likeliest."""
+        if name is None or name not in self.dense:
+            name = min(self.dense, key=lambda name: (bool(name), "text" not in name.lower()), default=None)
+        self.vector, self.width = name, self.dense.get(name or "")
 
     def scan(self) -> Iterator[tuple[str, Json]]:
         """Every record's id and fields, without keeping the owner from writing meanwhile."""
@@ -95,7 +102,10 @@ class Collection(Protocol):
 
     def sibling(self, name: str) -> "Collection":
         """Another collection of the host, read in the same way."""
-        return self.host.open(name)
+        other = self.host.open(name)
+        if other.dense:
+            other.choose_vector(self.vector)
+        return other
 
     def create_like(self, name: str, width: int) -> None:
         """Make an empty collection with these settings but another width, inside the host's lock."""

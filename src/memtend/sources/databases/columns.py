@@ -14,7 +14,8 @@ from memtend.model.errors import SourceError
 from memtend.sources.databases.sql import Sql
 
 _POSTGRES_COLUMNS = """
-    SELECT attname, format_type(atttypid, atttypmod), typname, CAST(typnamespace::regnamespace AS text),
+    SELECT attname, format_type(atttypid, atttypmod), typname,
+           CASE WHEN has_schema_privilege(typnamespace, 'USAGE') THEN typnamespace::regnamespace::text END,
            atttypmod, attnum = ANY(indkey)
     FROM pg_attribute JOIN pg_type AS t ON t.oid = atttypid
     LEFT JOIN pg_index ON indrelid = attrelid AND indisprimary
@@ -49,6 +50,8 @@ class Column(Struct, frozen=True):
                 return msgspec.json.decode(value)
             except (msgspec.DecodeError, RecursionError) as error:
                 raise SourceError(f"A value in the column {self.name} cannot be read: {error}.") from None
+        if self.kind == "pgvector" and isinstance(value, str):
+            return np.array(msgspec.json.decode(value), ">f4")
         if self.kind == "pgvector":
             return np.frombuffer(value, ">f4", offset=4)
         if self.kind == "float32":
@@ -113,10 +116,12 @@ def columns_of(sql: Sql, table: str) -> list[Column]:
 
 
 def _postgres_column(
-    quoted: str, name: str, declared: str, base: str, schema: str, modifier: int, is_key: bool | None
+    quoted: str, name: str, declared: str, base: str, schema: str | None, modifier: int, is_key: bool | None
 ) -> Column:
     if base in ("vector", "halfvec"):
-        selected = f"{schema}.vector_send(CAST({quoted} AS {schema}.vector))"
+        # The quicker binary form needs the right to use the extension's schema.
+        binary = f"{schema}.vector_send(CAST({quoted} AS {schema}.vector))"
+        selected = binary if schema else f"CAST({quoted} AS text)"
         return Column(name, declared, selected, "pgvector", width=modifier if modifier > 0 else None)
     # The server reads back its own text exactly, whatever the type.
     selected = quoted if base in _POSTGRES_NATIVE else f"CAST({quoted} AS text)"

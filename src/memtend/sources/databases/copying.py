@@ -9,10 +9,10 @@ import numpy as np
 from memtend.model.chunking import chunks
 from memtend.model.errors import SourceError
 from memtend.sources.databases.collection import Collection, Json, StoredRecord, Write
-from memtend.sources.databases.vectors import is_same_model
-from memtend.text.embedders import Embedder
+from memtend.sources.databases.vectors import Embed, is_same_model
 
 _SPOT_CHECKS = 8
+_TEXTS_AT_ONCE = 64
 
 TextOf = Callable[[str, Json], str]
 
@@ -24,7 +24,8 @@ class Copier:
     old: Collection
     new: Collection
     text_of: TextOf
-    embedder: Embedder
+    model: str
+    embed: Embed
     width: int
     batch_size: int
     ids: Sequence[str] = ()  # these two are set by `differences`
@@ -45,11 +46,16 @@ class Copier:
         for page in chunks(ids, self.batch_size):
             records = self.old.get(page)
             texts = {id: text for id, record in records.items() if (text := self.text_of(id, record.fields))}
-            fresh = dict(zip(texts, self.embedder.embed(list(texts.values())), strict=True)) if texts else {}
-            copies = {id: self._with_vector(record, fresh.get(id)) for id, record in records.items()}
-            with self.new.host.lock():
-                held = self.new.get(page)
-                self.new.put([Write(id, held.get(id), copies.get(id)) for id in page])
+            fresh: dict[str, Any] = {}
+            try:
+                for some in chunks(texts, _TEXTS_AT_ONCE):
+                    fresh.update(zip(some, self.embed([texts[id] for id in some]), strict=True))
+            finally:  # what has been embedded is kept, even if the provider then fails
+                copies = {id: self._with_vector(record, fresh.get(id)) for id, record in records.items()}
+                if done := [id for id in page if id in fresh or id not in texts]:
+                    with self.new.host.lock():
+                        held = self.new.get(done)
+                        self.new.put([Write(id, held.get(id), copies.get(id)) for id in done])
             yield len(page)
 
     def spot_check(self) -> None:
@@ -58,9 +64,9 @@ class Copier:
         for id, record in self.new.get(spread).items():
             if text := self.text_of(id, record.fields):
                 stored = record.vectors[self.new.vector or ""]
-                if not is_same_model(self.embedder.embed([text])[0], stored):
+                if not is_same_model(self.embed([text])[0], stored):
                     raise SourceError(
-                        f"In {self.new.name}, the vector of {id} is not what {self.embedder.name} gives."
+                        f"In {self.new.name}, the vector of {id} is not what {self.model} gives."
                     )
 
     def _differing(self, ids: Sequence[str]) -> Iterator[str]:

@@ -1,13 +1,19 @@
-"""The folder of Qdrant's local mode, read and written without its client."""
+"""The folder of Qdrant's local mode.
+
+Its client loads every point, changes files to open them and commits point by point. So the rows are read
+and written here, and the client's models make the points.
+"""
 
 import json
+import pickle
 from collections.abc import Collection as Many
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from memtend.model.chunking import chunks
-from memtend.model.errors import SourceError
+from memtend.model.errors import MissingExtraError, SourceError
 from memtend.sources.databases import qdrant_points as points
 from memtend.sources.databases.collection import Collection, Host, Json, StoredRecord, Write
 from memtend.sources.databases.sql import Sql
@@ -15,6 +21,9 @@ from memtend.sources.file_locks import take_lock
 from memtend.sources.files import disk
 
 _PAGE = 1000
+_TESTED_SETTINGS = {"collections", "aliases", "text_indexes"}
+_TESTED_COLUMNS = [("points", "id"), ("points", "point")]
+_COLUMNS = "SELECT t.name, c.name FROM sqlite_master AS t, pragma_table_info(t.name) AS c"
 
 
 class QdrantFolder(Host):
@@ -44,6 +53,11 @@ class QdrantFolder(Host):
 
     @contextmanager
     def lock(self) -> Iterator[None]:
+        if not find_spec("qdrant_client"):
+            raise MissingExtraError("qdrant")
+        layouts = (list(map(tuple, storage.rows(_COLUMNS))) for storage in self._storages.values())
+        if self.settings().keys() - _TESTED_SETTINGS or any(found != _TESTED_COLUMNS for found in layouts):
+            raise SourceError(f"{self.path} is in a format of Qdrant's that memtend was not tested to write.")
         with (self.path / ".lock").open("a") as file:
             if not take_lock(file):
                 raise SourceError(
@@ -62,7 +76,8 @@ class LocalPoints(Collection):
     def __init__(self, host: QdrantFolder, name: str) -> None:
         self.host, self.name = host, name
         self._settings = host.settings()["collections"][name]
-        self.vector, self.width = points.dense_vector(self._settings.get("vectors"))
+        self.dense = points.dense_vectors(self._settings.get("vectors"))
+        self.choose_vector()
         self._storage = host.storage(name)
         self._unreadable: dict[str, str] = {}
 
@@ -106,7 +121,9 @@ class LocalPoints(Collection):
     def put(self, writes: Sequence[Write]) -> None:
         gone = [{"key": key} for write in writes for key in points.keys_of(write.id)]
         kept = [
-            {"key": points.keys_of(w.id)[0], "point": points.pickled(w.id, w.new)} for w in writes if w.new
+            {"key": points.keys_of(w.id)[0], "point": pickle.dumps(points.point_of(w.id, w.new), 4)}
+            for w in writes
+            if w.new
         ]
         with self._storage.lock():
             self._storage.execute("DELETE FROM points WHERE id = :key", gone)

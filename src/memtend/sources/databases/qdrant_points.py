@@ -28,16 +28,6 @@ _ALLOWED: dict[tuple[str, str], Any] = {
 }
 
 
-class _ClientModel(dict[str, Any]):
-    """The fields of one of the client's models."""
-
-    name = "SparseVector"
-
-
-class _Point(_ClientModel):
-    name = "PointStruct"
-
-
 def point_id(id: str) -> int | str:
     return int(id) if id.isdecimal() and len(id) <= _LONGEST_NUMBER else id
 
@@ -55,11 +45,10 @@ def vector_json(record: StoredRecord) -> Any:
     return named[""] if list(named) == [""] else named
 
 
-def dense_vector(settings: Any) -> tuple[str | None, int | None]:
-    """The name and width of the first plain dense vector in a collection's `vectors` setting."""
-    named = {"": settings} if "size" in (settings or {}) else settings or {}
-    dense = ((name, vector["size"]) for name, vector in named.items() if not vector.get("multivector_config"))
-    return next(dense, (None, None))
+def dense_vectors(settings: Any) -> dict[str, int | None]:
+    """The width of each plain dense vector in a collection's `vectors` setting."""
+    named = {"": settings} if isinstance((settings or {}).get("size"), int) else settings or {}
+    return {name: vector["size"] for name, vector in named.items() if not vector.get("multivector_config")}
 
 
 def resized(settings: Json, name: str | None, width: int) -> Json:
@@ -79,6 +68,8 @@ def unpickled(blob: bytes) -> StoredRecord:
     """Raises ValueError if it is not a point."""
     try:
         point = _fields(load_pickle(blob, _ALLOWED))
+        if any(point[name] is not None for name in point.keys() - {"id", "vector", "payload"}):
+            raise ValueError("it is a newer kind of point than memtend was tested with")
         vector = point["vector"]
         if isinstance(vector, dict):
             vector = {name: _fields(v) if isinstance(v, PickledState) else v for name, v in vector.items()}
@@ -89,30 +80,10 @@ def unpickled(blob: bytes) -> StoredRecord:
         raise ValueError("it is not a point") from None
 
 
-def pickled(id: str, record: StoredRecord) -> bytes:
-    """What the client would write, made without it so that the base install can."""
-    vector = vector_json(record)
-    if isinstance(vector, dict):
-        vector = {name: _ClientModel(v) if isinstance(v, dict) else v for name, v in vector.items()}
-    point = _Point(id=point_id(id), vector=vector, payload=record.fields)
-    return pickle.PROTO + b"\4" + _opcodes(point) + pickle.STOP
+def point_of(id: str, record: StoredRecord) -> Any:
+    from qdrant_client.models import PointStruct
 
-
-def _opcodes(value: Any) -> bytes:
-    if isinstance(value, _ClientModel):
-        state = {
-            "__dict__": dict(value),
-            "__pydantic_extra__": None,
-            "__pydantic_fields_set__": set(value),
-            "__pydantic_private__": None,
-        }
-        instance = pickle.GLOBAL + f"{_MODELS}\n{value.name}\n".encode() + pickle.EMPTY_TUPLE + pickle.NEWOBJ
-        return instance + _opcodes(state) + pickle.BUILD
-    if isinstance(value, dict):
-        items = b"".join(_opcodes(part) for item in value.items() for part in item)
-        return pickle.EMPTY_DICT + pickle.MARK + items + pickle.SETITEMS
-    # Protocol 3 has no frames, so what lies between its header and its stop can be spliced in.
-    return pickle.dumps(value, 3)[2:-1]
+    return PointStruct(id=point_id(id), vector=vector_json(record), payload=record.fields)
 
 
 def _fields(model: PickledState) -> Json:

@@ -55,7 +55,8 @@ class ServedPoints(Collection):
         with host.client() as client:
             self._info = client.get_collection(name)
         self._parameters = self._info.config.params.model_dump(mode="json", exclude_none=True)
-        self.vector, self.width = points.dense_vector(self._parameters.get("vectors"))
+        self.dense = points.dense_vectors(self._parameters.get("vectors"))
+        self.choose_vector()
 
     def scan(self) -> Iterator[tuple[str, Json]]:
         offset = None
@@ -81,13 +82,7 @@ class ServedPoints(Collection):
             return [_record(point) for point in client.scroll(self.name, limit=count, with_vectors=True)[0]]
 
     def put(self, writes: Sequence[Write]) -> None:
-        kept = [
-            models.PointStruct(
-                id=points.point_id(w.id), vector=points.vector_json(w.new), payload=w.new.fields
-            )
-            for w in writes
-            if w.new
-        ]
+        kept = [points.point_of(write.id, write.new) for write in writes if write.new]
         with self.host.client() as client:
             for page in chunks(kept, _WRITE_PAGE):
                 client.upsert(self.name, page, wait=True)

@@ -29,7 +29,10 @@ ORPHANS_SUFFIX = "/(left behind)"
 class CollectionReader(Source):
     def __init__(self, address: Address, memories: Collection, mapping: Mapping[str, str] | None) -> None:
         self.address, self.name, self.memories = address, address.key, memories
-        self.fields = Fields(address.options.map if mapping is None else mapping)
+        mapping = dict(address.options.map if mapping is None else mapping)
+        if mapping.get("vector") in memories.dense:
+            memories.choose_vector(mapping.pop("vector"))
+        self.fields = Fields(mapping)
         self._members: dict[Place, list[str]] | None = None
         self._orphans: list[str] = []
         self._dangling: dict[Place, list[str]] = {}  # ids that only an index beside the memories holds

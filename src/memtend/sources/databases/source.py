@@ -30,7 +30,7 @@ from memtend.sources.databases.collection import (
 )
 from memtend.sources.databases.reading import CollectionReader, version_of
 from memtend.sources.draft import Draft
-from memtend.text.embedders import Embedder, load_embedder
+from memtend.text.embedders import load_embedder
 from memtend.text.secrets import Redactor
 
 _BATCH, _EMBEDDING_BATCH = 1000, 100
@@ -149,6 +149,8 @@ class CollectionSource(CollectionReader):
 
     def _vectors_for(self, text: str, old: Json) -> Json:
         fresh = self._embedded(self.memories, text)
+        if "vector" in self.address.options.map:  # then the other dense ones are of something else
+            fresh = {name: old[name] for name in old if name in self.memories.dense} | fresh
         if others := old.keys() - fresh.keys():
             raise UnembeddableError(f"memtend cannot make its vector '{min(others)}' for a new text")
         return fresh
@@ -157,14 +159,13 @@ class CollectionSource(CollectionReader):
         """The `vectors` of an image of this text."""
         if self.address.options.embedder is None or collection.vector is None:
             raise UnembeddableError("a new text needs a new vector: name the store's model with --embedder")
-        return {collection.vector: packed(collection.storable(self._embedder.embed([text])[0]))}
+        return {collection.vector: packed(collection.storable(self._embed([text])[0]))}
 
     @cached_property
-    def _embedder(self) -> Embedder:
+    def _embed(self) -> vectors.Embed:
         options = self.address.options
         embedder = load_embedder(options.embedder or "", options.embedder_url)
-        vectors.require_same_model(embedder, self.name, self._embeddings())
-        return embedder
+        return vectors.as_stored(embedder, self.name, self._embeddings())
 
     def _embeddings(self) -> list[tuple[str, Any]]:
         """A few texts with their stored vectors."""

@@ -46,8 +46,8 @@ class Table(Collection):
         self._plain = [column for column in columns if not column.is_vector]
         self._vectors = [column for column in columns if column.is_vector]
         self._all = [*self._plain, *self._vectors]
-        if main := next((c for c in self._vectors if c.name == vector), next(iter(self._vectors), None)):
-            self.vector, self.width = main.name, main.width
+        self.dense = {column.name: column.width for column in self._vectors}
+        self.choose_vector(vector)
         self._json_columns = [
             c for c in self._plain if "json" in c.type or "blob" in c.type or name_key(c.name) in _JSON_NAMES
         ]

@@ -38,6 +38,10 @@ CREATE INDEX IF NOT EXISTS ix_keywords_terms ON keywords USING gin (terms);
 CREATE OR REPLACE VIEW keyword_matches WITH (security_barrier) AS SELECT * FROM keywords
 WHERE terms && current_setting('memtend.terms')::integer[] AND {_READABLE}
 """
+_SCHEMA_OWNER = "SELECT pg_get_userbyid(nspowner) FROM pg_namespace WHERE nspname = 'memtend'"
+_PGVECTOR = """
+SELECT extnamespace::regnamespace::text, extnamespace, extversion FROM pg_extension WHERE extname = 'vector'
+"""
 
 
 def application_role(maintenance_role: str) -> str:
@@ -50,8 +54,8 @@ def text_tables() -> list[str]:
 
 def create_roles_and_schema(connection: Connection) -> None:
     """Create the extension, the roles and the schema, or say what an administrator has to do."""
-    if connection.scalar(text("SELECT true FROM pg_namespace WHERE nspname = 'memtend'")):
-        return
+    if owner := connection.scalar(text(_SCHEMA_OWNER)):
+        return _allow_pgvector(connection, owner)
     database, login = connection.execute(text("SELECT current_database(), quote_ident(session_user)")).one()
     # Roles belong to the whole server, so each database gets a pair of its own.
     readable = re.sub(r"[^a-z0-9]", "_", database.lower())[:30]
@@ -63,7 +67,30 @@ def create_roles_and_schema(connection: Connection) -> None:
         needs[f"set_config('role', '{role}', true) IS NOT NULL"] = f"GRANT {role} TO {login}"
     needs["false"] = f"CREATE SCHEMA memtend AUTHORIZATION {maintenance}"
     failures = {step: cause for test, step in needs.items() if (cause := _ensure(connection, test, step))}
+    _refuse(connection, failures)
+    return _allow_pgvector(connection, maintenance)
+
+
+def _allow_pgvector(connection: Connection, maintenance: str) -> None:
+    """Hosts such as Supabase keep the extension in a schema that new roles may not use."""
+    failures = {}
+    connection.exec_driver_sql("SET LOCAL ROLE NONE")  # the URL's role may have the right to grant
+    for schema, number, version in connection.execute(text(_PGVECTOR)).all():
+        is_new = not connection.scalar(text("SELECT 1 FROM pg_tables WHERE schemaname = 'memtend'"))
+        if is_new and tuple(map(int, re.findall(r"\d+", version))) < (0, 8):
+            failures["ALTER EXTENSION vector UPDATE"] = f"its pgvector is {version}, older than 0.8"
+        for role in (maintenance, application_role(maintenance)):
+            grant = f"GRANT USAGE ON SCHEMA {schema} TO {role}"
+            test = f"has_schema_privilege(to_regrole('{role}'), {number}::oid, 'USAGE') IS NOT false"
+            _ensure(connection, test, grant)  # without the right to pass it on, GRANT only warns
+            if not connection.exec_driver_sql(f"SELECT {test}").scalar():
+                failures[grant] = f"its roles may not use the schema {schema}, which holds pgvector"
+    _refuse(connection, failures)
+
+
+def _refuse(connection: Connection, failures: dict[str, str]) -> None:
     if failures:
+        database = connection.scalar(text("SELECT current_database()"))
         connection.commit()  # the message lists only the steps that are left
         raise SourceError(
             f"memtend cannot set up the database {database}: {next(iter(failures.values()))}."

@@ -24,6 +24,7 @@ from memtend.store.rows import among, read_by
 from memtend.store.schema.memories import memories
 from memtend.store.schema.search import embedding_jobs, namespaces, vectors
 from memtend.store.writer import Writer, writing
+from memtend.text.embedders.choice import ENDPOINT_PREFIX
 
 LOCK = "embedding"
 MAX_ATTEMPTS = 5
@@ -192,7 +193,8 @@ class _JobBatch:
     def _fill(self, places: Sequence[NamespaceKey]) -> None:
         with self.database.reading() as connection:
             ids = sorted(id for _, _, id in _lacking(connection, self.model, places))
-        for part in chunks(ids, STEP_TEXTS):
+        # An endpoint may fail at any request, and what it has answered is paid for.
+        for part in chunks(ids, 64 if self.model.startswith(ENDPOINT_PREFIX) else STEP_TEXTS):
             self._report()
             with self.database.reading() as connection:  # a job may have been cancelled meanwhile
                 jobs = select(_JOB.owner, _JOB.namespace).where(self._these(places))

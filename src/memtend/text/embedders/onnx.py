@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -26,9 +26,15 @@ class OnnxEmbedder:
         self._model: _OnnxModel | None = None
 
     def embed(self, texts: Sequence[str]) -> Vectors:
+        return self._loaded().embed(texts, unit_rows)
+
+    def unscaled(self, texts: Sequence[str]) -> Vectors:
+        return self._loaded().embed(texts, np.asarray)
+
+    def _loaded(self) -> "_OnnxModel":
         with self._loading:
             self._model = self._model or _OnnxModel(self.name)
-        return self._model.embed(texts)
+        return self._model
 
 
 class _OnnxModel:
@@ -55,7 +61,7 @@ class _OnnxModel:
         self._first_token_only = pooling.get("pooling_mode_cls_token", False)
         self._inputs = [given.name for given in self._session.get_inputs()]
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
+    def embed(self, texts: Sequence[str], scale: Callable[[Any], Vectors]) -> Vectors:
         try:
             encoded = self._tokenizer.encode_batch([text[:_MAX_CHARACTERS] for text in texts])
             tokens = [encoding.ids for encoding in encoded]
@@ -63,7 +69,7 @@ class _OnnxModel:
             batches = list(_batches([tokens[index] for index in order]))
             with ThreadPoolExecutor(os.cpu_count()) as cores:
                 pooled = list((cores.map if len(batches) > 1 else map)(self._pool, batches))
-            return unit_rows(np.concatenate(pooled)[np.argsort(order)])
+            return scale(np.concatenate(pooled)[np.argsort(order)])
         except Exception as error:
             raise ProviderError(f"The model {self._name} failed: {error}") from error
 

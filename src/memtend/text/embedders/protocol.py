@@ -16,6 +16,12 @@ class Embedder(Protocol):
         """Give a row of length one for each text, or raise ProviderError."""
 
 
+def unscaled(embedder: Embedder, texts: Sequence[str]) -> Vectors:
+    """The vectors at the lengths that the model gives them, if the embedder can tell."""
+    rows: Vectors = getattr(embedder, "unscaled", embedder.embed)(texts)
+    return rows
+
+
 def unpacked(vector: Any) -> Any:
     """Bytes are little-endian float32, as embedding APIs send them in base64."""
     return np.frombuffer(vector, "<f4") if isinstance(vector, bytes) else vector
