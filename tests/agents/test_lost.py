@@ -6,10 +6,11 @@ import pytest
 
 from memtend.history import file_versions
 from memtend.history.file_versions import FileVersions
-from memtend.text.dropped_facts import dropped
+from memtend.text.dropped_facts import Statements, dropped
 from tests.agents.test_hooks import LEAK, PLANTED, TOKEN, before
 from tests.command import memtend
 
+NOTHING = Statements([])
 RULE = "Never run migrations during the Friday freeze."
 OLD = f"""# Shop
 
@@ -102,14 +103,18 @@ def test_what_memtend_removed_is_no_loss(notes):
             "The pool holds 20 connections and waits.",
             ["30 seconds"],
         ),
-        ("Build with make, and never edit generated files.", "Build with make.", []),
+        (
+            "Build with make, and never edit generated files.",
+            "Build with make.",
+            ["never edit generated files"],
+        ),
         ("Logs go to Loki through the `shipper` sidecar.", "Logs go to Loki through a sidecar.", ["shipper"]),
         ("**Owner**: the platform team", "**Owner**: whoever is on call", None),
         ("Die Tests brauchen Redis und Postgres.", "Redis und Postgres brauchen die Tests.", None),
     ],
 )
 def test_a_detail_can_be_lost_from_a_statement_that_stays(old, new, missing):
-    assert next((found for _, found in dropped(old, new, [])), None) == missing
+    assert next((found for _, found in dropped(old, new, NOTHING, NOTHING)), None) == missing
 
 
 def kept(home):

@@ -61,7 +61,7 @@ def find_lost(
             together = list(group)
             moved = Statements(each for change in together for each in _added(change))
             for change in (each for each in together if _is_part_of(source, each.path)):
-                gone = dropped(change.before, change.after, [present, moved])
+                gone = dropped(change.before, change.after, present, moved)
                 by_others = [(each, missing) for each, missing in gone if each.text not in own]
                 for fact in _facts(workspace, source, change, by_others) if by_others else ():
                     found.setdefault(fact.id, fact)

@@ -14,10 +14,11 @@ from memtend.text.normalise import plain
 from memtend.text.words import FUNCTION_WORDS, UNSPACED, stem
 
 # Shares of the weight of a statement's terms.
-_REWORDED = 0.5  # held by a statement that the rewrite added
-_SAID_ELSEWHERE = 0.7  # held by any other, of which there are many to match by chance
+_REWORDED = 0.4  # held by a statement that the rewrite added
+_SAID_ELSEWHERE = 0.8  # held by any other, of which there are many to match by chance
 _UPDATED = 0.5  # held, values aside, by the statement that took its place
-_MOSTLY = 0.7  # the same, if that is much longer
+_MOVED = 0.9  # held by one in a document that is not memory
+_LOOSELY = 0.8  # of the shares above
 _NEARBY = 0.6
 _CANDIDATES = 8
 _FEWEST_TERMS = 3
@@ -27,6 +28,7 @@ _MARKER = re.compile(r"\s*(?:>\s*)*(?:(?:[-*+•]|\d{1,3}[.)])\s+)?")
 _FRONTMATTER = re.compile(r"\A\ufeff?---\n.*?\n---[ \t]*(?=\n|\Z)", re.DOTALL)
 _TERM = re.compile(rf"[{UNSPACED}]|\d+(?:\.\d+)*|[A-Z]+(?![a-z])|[^\W\d_{UNSPACED}][^\W\d_A-Z{UNSPACED}]*")
 _RULE = re.compile(r"(?i)\b(?:never|always|must|do not|don't|only)\b[^,;:()—]+")
+_CAMEL_CASE = re.compile(r"\b[a-z]+[A-Z]\w+")
 _LABEL = re.compile(r"[^:=|—]{2,60}(?=: | = | \| | — | - )")
 
 
@@ -122,45 +124,66 @@ class Statements:
 
 
 def _spaced(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join(text.lstrip("│├└─ ").split())
 
 
-def dropped(old: str, new: str, elsewhere: Sequence[Statements]) -> Iterator[tuple[Statement, list[str]]]:
-    """The statements of `old` that `new` does not keep, reword or update, and that are not elsewhere.
+def dropped(
+    old: str, new: str, memory: Statements, moved: Statements
+) -> Iterator[tuple[Statement, list[str]]]:
+    """The statements of `old` that `new` does not keep, reword or update, and that `memory` lacks.
 
-    One that is kept in part comes with the names, numbers and rules that are missing.
+    `moved` is what was added to other documents at the same time. A statement that is kept in part comes
+    with the names, numbers and rules that are missing.
     """
     before, after = statements(old), statements(new)
     earlier = Statements(before)
     written = Statements(each for each in after if _spaced(each.text) not in earlier.texts)
-    others = [Statements(after), *elsewhere]
+    others = [Statements(after), memory]
 
     def weights_of(text: str) -> dict[str, float]:
-        return {term: earlier.weight(term) for term in _terms(text)}
+        return {term: earlier.weight(term) + memory.weight(term) for term in _terms(text)}
 
     def matches(text: str) -> list[tuple[float, Statement]]:
         """Those from 1 up say the same."""
-        places = [(written, _REWORDED), *((place, _SAID_ELSEWHERE) for place in others)]
+        places = [(written, _REWORDED), *((place, _SAID_ELSEWHERE) for place in others), (moved, _MOVED)]
         return [(share / least, s) for place, least in places for share, s in place.closest(weights_of(text))]
 
+    # A new statement takes the place of one old statement at most.
+    successors = defaultdict(list)
+    for each in after:
+        if _spaced(each.text) in written.texts:
+            labelled = [(1.0, s) for s in before if _has_same_label(s, each)]
+            closest = [
+                pair
+                for pair in earlier.closest(weights_of(each.text))
+                if _spaced(pair[1].text) not in others[0].texts
+            ]
+            for _, predecessor in labelled + closest[:1]:
+                successors[predecessor.text].append(each)
     for gone in before:
-        if any(_spaced(gone.text) in place.texts for place in others) or not _is_fact(gone.text):
+        if any(_spaced(gone.text) in place.texts for place in (*others, moved)) or not _is_fact(gone.text):
             continue
-        if _is_updated(gone, weights_of(gone.text), written):
+        if _is_updated(gone, weights_of(gone.text), successors[gone.text]):
             continue
-        near = matches(gone.text)
-        if all(score < 1 for score, _ in near):
-            yield gone, []
-            continue
+        near, details = matches(gone.text), _details(gone.text)
+        best = max((score for score, _ in near), default=0)
         beside = _terms(" ".join(each.passage for score, each in near if score > 0.5))
         missing = [
             detail.written
-            for detail in _details(gone.text)
-            if not _terms(detail.written) <= beside
+            for detail in details
+            if (detail.kind == "identifier" or not _terms(detail.written) <= beside)
             and (detail.kind == "quantity" or not any(place.mentions(detail.written) for place in others))
         ]
+        # Words change more freely than names and numbers do, so without a missing one a looser match will do.
+        if best < (1 if missing else _LOOSELY):
+            is_aside = not (missing or _RULE.search(gone.text)) and gone.text != gone.passage
+            if not (is_aside and any(score >= 1 for score, _ in matches(gone.passage))):
+                yield gone, []
+            continue
         rules = [rule.strip(" .*") for rule in _RULE.findall(gone.text) if _is_fact(rule)]
-        if missing := missing + [rule for rule in rules if all(score < 0.7 for score, _ in matches(rule))]:
+        if missing := missing + [
+            rule for rule in rules if all(score < _LOOSELY for score, _ in matches(rule))
+        ]:
             yield gone, missing
 
 
@@ -173,30 +196,40 @@ def _is_fact(text: str) -> bool:
 def _details(text: str) -> list[Anchor]:
     """In a title every word has a capital, so a name counts only in a sentence."""
     found = [anchor for anchor in anchors(text) if _terms(anchor.written)]
+    found += [
+        Anchor("identifier", name, name)
+        for name in _CAMEL_CASE.findall(text)
+        if all(name not in a.written for a in found)
+    ]
     is_title = sum(anchor.kind == "name" for anchor in found) > len(text.split()) / 2
     return [anchor for anchor in found if not (is_title and anchor.kind == "name")]
 
 
-def _is_updated(gone: Statement, weights: dict[str, float], written: Statements) -> bool:
+def _has_same_label(one: Statement, other: Statement) -> bool:
+    return one.under[-1:] == other.under[-1:] and _label(one.text) == _label(other.text) != ""
+
+
+@lru_cache(maxsize=1 << 12)
+def _label(text: str) -> str:
+    return found[0] if (found := _LABEL.match(plain(text))) else ""
+
+
+def _is_updated(gone: Statement, weights: dict[str, float], successors: list[Statement]) -> bool:
     """Whether a new statement has the same label, or says much the same, with other values in its place."""
-    label, values = _LABEL.match(plain(gone.text)), _details(gone.text)
-    for _, each in written.closest(weights):
+    for each in successors:
         terms = _terms(each.text)
-        missing = [value for value in values if not _terms(value.written) <= terms]
-        fresh = [value for value in _details(each.text) if not _terms(value.written) <= weights.keys()]
+        missing = [value for value in _details(gone.text) if not _terms(value.written) <= terms]
+        fresh = [value for value in anchors(each.text) if not _terms(value.written) <= weights.keys()]
         rest = weights.keys() - _terms_of(missing)
         share = sum(weights[term] for term in rest & terms) / (sum(weights[term] for term in rest) or 1)
-        if len(missing) > len(fresh) and len(_terms_of(missing) - terms) > len(
+        replaces_each = len(missing) <= len(fresh) or len(_terms_of(missing) - terms) <= len(
             _terms_of(fresh) - weights.keys()
-        ):
-            continue  # some value has no successor
-        if label and plain(each.text).startswith(label[0]) and each.under[-1:] == gone.under[-1:]:
-            if terms - weights.keys():
+        )
+        if _has_same_label(gone, each):
+            if terms - weights.keys() and (replaces_each or len(terms) >= len(weights)):
                 return True
-        elif missing:
-            is_of_like_size = len(rest & terms) * 3 >= len(terms - _terms_of(fresh))
-            if share > (_UPDATED if is_of_like_size else _MOSTLY):
-                return True
+        elif missing and replaces_each and share > _UPDATED:
+            return True
     return False
 
 
