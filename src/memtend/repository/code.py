@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from memtend.repository.history import FileChange, FileHistory
 from memtend.repository.work_tree import WorkTree
+from memtend.text.substrings import searcher
 
 T = TypeVar("T")
 
@@ -129,18 +130,16 @@ def _search(
     needles: Iterable[Needle], files: Iterable[tuple[T, str, bytes]], *, once: bool
 ) -> Iterator[tuple[Needle, T, str]]:
     """One pass of Aho-Corasick picks the files that are worth a regular expression."""
-    from ahocorasick_rs import BytesAhoCorasick
-
     by_words: defaultdict[bytes, list[Needle]] = defaultdict(list)
     for item in dict.fromkeys(needles):
         by_words[b" %s " % item.text.encode(errors="replace").translate(_ONLY_WORDS).strip()].append(item)
     words: list[bytes] = []
     for key, path, data in files if by_words else ():
         if not words or 2 * len(by_words) <= len(words):
-            automaton = BytesAhoCorasick(words := list(by_words))
+            find = searcher(words := list(by_words), overlapping=True)
         if b"\0" in data[:1000]:
             continue
-        hits = automaton.find_matches_as_indexes(b" %s " % data.translate(_ONLY_WORDS), overlapping=True)
+        hits = find(b" %s " % data.translate(_ONLY_WORDS))
         raw = source = None
         for word in {words[hit[0]] for hit in hits} & by_words.keys():
             for item in [item for item in by_words[word] if item.covers(path)]:

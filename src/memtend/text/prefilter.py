@@ -2,13 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate
 from re import _parser  # type: ignore[attr-defined]  # no public module parses a pattern
 from typing import Any
 
-from ahocorasick_rs import BytesAhoCorasick, MatchKind
+from memtend.text.substrings import Search, searcher
 
 _BETWEEN = b"\n"
 _STRETCH = 1 << 18  # bytes searched at once, which bounds the list of matches
@@ -48,12 +48,10 @@ def _required(sequence: Any) -> set[str]:
 
 
 @lru_cache
-def _searcher(wanted: tuple[str, ...]) -> tuple[Callable[[bytes], list[tuple[int, int, int]]], int]:
+def _searcher(wanted: tuple[str, ...]) -> tuple[Search, int]:
     """Give the search and its longest cue's length. Building it takes longer than searching a few texts."""
     needles = [_folded(cue) for cue in wanted]
-    # Only a leftmost search uses the processor's vector instructions.
-    search = BytesAhoCorasick(needles, MatchKind.LeftmostFirst).find_matches_as_indexes
-    return search, max(map(len, needles), default=0)
+    return searcher(needles, overlapping=False), max(map(len, needles), default=0)
 
 
 @lru_cache

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from ahocorasick_rs import AhoCorasick
-
 from memtend.text.secrets import shapes
 from memtend.text.secrets.word_lists import WORDS, either, entries, table
+from memtend.text.substrings import searcher
 from memtend.text.token_forms import Certainty, SecretSpan
 
 _PLACEHOLDER = re.compile(r"pass(?:word|wd)?|pwd?|secret|token|\d{1,5}|.{1,2}", re.IGNORECASE)
@@ -168,7 +167,7 @@ PATTERNS = (
     _Pattern("access token", ("authorization",), r"(?i:CUE)\W{1,6}(?:Basic|Token) " + _TOKEN, _key),
 )
 _CUED = [(cue, number) for number, pattern in enumerate(PATTERNS) for cue in pattern.cues]
-_find_cues = AhoCorasick([cue for cue, _ in _CUED]).find_matches_as_indexes
+_find_cues = searcher([cue.encode() for cue, _ in _CUED], overlapping=True)
 
 
 @cache
@@ -177,7 +176,7 @@ def _compiled(pattern: _Pattern) -> re.Pattern[str]:
 
 
 def secrets_by_pattern(text: str) -> Iterator[SecretSpan]:
-    cues = _find_cues(text.lower().encode(errors="replace").decode(), overlapping=True)
+    cues = _find_cues(text.lower().encode(errors="replace"))
     for pattern in (PATTERNS[number] for number in sorted({_CUED[cue][1] for cue, _, _ in cues})):
         for match in _compiled(pattern).finditer(text):
             value, (start, end) = match["value"], match.span("value")
