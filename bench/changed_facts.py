@@ -21,6 +21,10 @@ import memtend
 from bench.recall_quality import read
 
 
+def query_for(fact: dict[str, Any]) -> str:
+    return "".join(fact["text"].rsplit(fact["object"], 1)).rstrip(" .")
+
+
 def in_mem0(
     folder: str, facts: list[dict[str, Any]], embed: Callable[[str], list[float]]
 ) -> Callable[[str], str]:
@@ -55,12 +59,14 @@ def main() -> None:
         for old in by_id.values()
         if (new := by_id.get(old["superseded_by"])) and new["superseded_by"] is None
     ]
-    queries = ["".join(old["text"].rsplit(old["object"], 1)).rstrip(" .") for old, _ in changes]
+    changed = {fact["id"] for pair in changes for fact in pair}
+    unchanged = [fact for id, fact in by_id.items() if id not in changed and fact["superseded_by"] is None]
     print(f"{len(by_id):,} facts, of which {len(changes):,} changed")
 
     def report(name: str, first: Callable[[str], str]) -> list[bool]:
-        right = [first(query) == new["text"] for query, (_, new) in zip(queries, changes, strict=True)]
-        print(f"{name}: the current fact is first for {mean(right):.1%}")
+        right = [first(query_for(old)) == new["text"] for old, new in changes]
+        rest = mean(first(query_for(fact)) == fact["text"] for fact in unchanged)
+        print(f"{name}: first for {mean(right):.1%} of the changed facts, and {rest:.1%} of the others")
         return right
 
     with TemporaryDirectory() as scratch, memtend.open(f"{scratch}/facts.db") as store:
@@ -71,12 +77,14 @@ def main() -> None:
             written = {id: store.remember(fact["text"], name, screen=screen) for id, fact in by_id.items()}
             print(f"One {name} write: {(process_time() - began) / len(by_id) * 1000:.1f} ms")
             right = report(f"memtend, {name}", lambda query, name=name: store.search(query, name, 1)[0].text)
-        seen = [
-            is_first
+        seen = {
+            query_for(old): is_first
             for is_first, (old, new) in zip(right, changes, strict=True)
             if written[old["id"]].id in written[new["id"]].conflicts
-        ]
-        print(f"The judge saw {len(seen):,} of the conflicts. Of those, it is first for {sum(seen):,}.")
+        }
+        print(f"The judge saw {len(seen):,} of the conflicts. Of those, it is first for {sum(seen.values()):,}.")
+        for query in (query for query, is_first in seen.items() if not is_first):
+            print(f"  {query}: {[hit.text for hit in store.search(query, 'screened', 3)]}")
 
         def embed(text: str) -> list[float]:
             return list(store.models.embed(store.models.default, [text])[0].tolist())

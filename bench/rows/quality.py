@@ -9,6 +9,6 @@ def prepare(shop):
 
 
 def measure(shop):
-    for module in ("judge_quality", "recall_quality"):
+    for module in ("judge_quality", "recall_quality", "changed_facts"):
         print(f"\n### {module}\n", flush=True)
         subprocess.run([sys.executable, "-m", f"bench.{module}", shop.data], check=True)
