@@ -147,7 +147,7 @@ def test_bad_input_is_named_and_nothing_is_stored(mem):
         ({"text": "a", "namespce": "b"}, UsageError, "nearest is 'namespace'"),
         ({"text": "a", "namespace": "a..b"}, UsageError, "no namespace"),
         ({"text": "a", "ttl": "soon"}, UsageError, "length of time"),
-        ({"text": "a", "ttl": "2 months"}, UsageError, "length of time"),
+        ({"text": "a", "ttl": "2 moons"}, UsageError, "length of time"),
         ({"text": "a", "observed_at": "whenever"}, UsageError, "date"),
         ({"text": "a", "metadata": deep}, LimitError, "nested"),
         ({"text": "a", "metadata": {"a": object()}}, UsageError, "JSON"),

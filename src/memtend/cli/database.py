@@ -88,10 +88,9 @@ def restore(
         taken = local_time(preview.backup.created_at)
         held = counted(sum(preview.backup.memories.values()), "memory")
         say(f"The backup of {taken} holds {held}. The store holds {preview.replaced:,}.")
-        if preview.lost:
-            say(f"It lacks {preview.lost:,} of the store's, which will go.", "yellow")
-        if preview.revived:
-            say(f"It brings back {preview.revived:,} forgotten or purged since.", "yellow")
+        for effect, count in preview.effects.items():
+            if count:
+                say(f"{effect}: {count:,}.", "yellow")
         if dry_run:
             return
         confirm("Restore it?", yes=yes)

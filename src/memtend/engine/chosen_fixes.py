@@ -32,12 +32,20 @@ def reworded(finding: Finding, text: str, capabilities: Capabilities) -> Finding
     changes = finding.fix.changes if finding.fix else ()
     if any(isinstance(change, Add | Rewrite) for change in changes):
         changes = tuple(replace(c, text=text) if isinstance(c, Add | Rewrite) else c for c in changes)
-    elif len(finding.memories) == 1 or has_rivals(finding):
+    elif can_merge(finding):
         place = Snapshot(source="", namespace="", capabilities=capabilities, memories=())
         changes = place.merge(finding.memories[0], finding.memories[1:], text)
+    elif is_rewritable(finding):
+        return rewritten(finding, text)
     else:
         raise UsageError(f"Finding {finding.id} has no text to edit.")
     return with_changes(finding, "Write the edited note", changes)
+
+
+def can_merge(finding: Finding) -> bool:
+    """Whether one text can replace all its memories. A whole file is no note."""
+    is_one_matter = len(finding.memories) == 1 or has_rivals(finding)
+    return is_one_matter and all(memory.role != "file" for memory in finding.memories)
 
 
 def is_rewritable(finding: Finding) -> bool:

@@ -61,7 +61,10 @@ class Masker:
         if fix and any(self._leaks(change) for change in fix.changes):
             fix = None
         return replace(
-            finding, message=mask(finding.message), fix=fix and replace(fix, summary=mask(fix.summary))
+            finding,
+            message=mask(finding.message),
+            evidence=tuple(map(mask, finding.evidence)),
+            fix=fix and replace(fix, summary=mask(fix.summary)),
         )
 
     def shown(self, memories: Sequence[Memory]) -> tuple[Memory, ...]:
@@ -78,6 +81,7 @@ class Masker:
         return replace(
             finding,
             message=text(finding.message),
+            evidence=tuple(map(text, finding.evidence)),
             location=text(finding.location),
             owner=self._masked_name(finding.owner),
             namespace=self._masked_name(finding.namespace),

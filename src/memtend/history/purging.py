@@ -97,12 +97,12 @@ def has_rows_of(connection: Connection, user: str) -> bool:
     )
 
 
-def count_derived(connection: Connection, chosen: PurgeTargets) -> int:
+def derived_rows(connection: Connection, chosen: PurgeTargets) -> list[Row]:
     ids = set(chosen.ids)
     seen, level = set(ids), set() if chosen.survivors else ids
     while level := {memory for memory, _, _ in forgetting.links(connection, "origin", level)} - seen:
         seen |= level
-    return sum(not row["deleted_at"] for row in read_by(connection, "id", seen - ids))
+    return [row for row in read_by(connection, "id", seen - ids) if not row["deleted_at"]]
 
 
 def purge(

@@ -5,13 +5,25 @@ for a while after the finding is removed, so that one which comes back changed i
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
 from msgspec.structs import asdict, replace
-from sqlalchemy import ColumnElement, Connection, Text, case, delete, false, func, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Text,
+    bindparam,
+    case,
+    delete,
+    false,
+    func,
+    or_,
+    select,
+    update,
+)
 
 from memtend.model.chunking import chunks
 from memtend.model.finding import SEVERITIES, VERSION_LENGTH, Finding, QueuedFinding
@@ -152,16 +164,23 @@ def matching(
     namespace: str | None = None,
     safety: str | None = None,
     likely: bool = False,
+    tier: str | None = None,
+    among: Sequence[str] | None = None,
     dismissed: bool | None = None,
     **equal: str | None,
 ) -> list[Condition]:
-    """`equal` may name a source, owner, severity or run. Likely fixes are among those for review.
+    """`equal` may name a source, owner, severity or run. As a `safety`, "review" takes in the likely fixes.
 
     Readers give `dismissed`. Without it, dismissed and removed findings match too, as erasing needs.
     """
     conditions = [findings.c[name] == value for name, value in equal.items() if value is not None]
     if safety is not None:
         conditions.append({"safe": _SAFE, "review": ~_SAFE}.get(safety, false()))
+    if tier is not None:
+        rest = findings.c.safety.is_(None) | ~(_SAFE | _LIKELY)
+        conditions.append({"safe": _SAFE, "likely": _LIKELY, "review": rest}.get(tier, false()))
+    if among is not None:  # written out, as there may be more than a statement has room for parameters
+        conditions.append(findings.c.id.in_(bindparam(None, list(among), literal_execute=True)))
     if dismissed is not None:
         conditions += [~_REMOVED, _DISMISSED if dismissed else ~_DISMISSED]
     if likely:
@@ -198,6 +217,11 @@ def get(
     query = select(findings.c.id, findings.c.body, findings.c.owner).where(*conditions)
     parts = (connection.execute(query.where(findings.c.id.in_(part))) for part in chunks(wanted))
     return {id: (_decode(body), owner) for part in parts for id, body, owner in part}
+
+
+def each(connection: Connection, *conditions: Condition) -> Iterator[tuple[QueuedFinding, str]]:
+    rows = connection.execute(select(findings.c.body, findings.c.owner).where(*conditions))
+    return ((_decode(body), owner) for body, owner in rows)
 
 
 def starting_with(connection: Connection, prefix: str) -> list[QueuedFinding]:

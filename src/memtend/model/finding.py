@@ -29,6 +29,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     namespace: str
     owner: str = ""
     other_id: str = ""  # its id at another tier; a dismissal under that id holds too
+    evidence: tuple[str, ...] = ()  # a reader's, piece by piece; the message has it too
 
     @property
     def version(self) -> str:

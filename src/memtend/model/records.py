@@ -75,6 +75,13 @@ class Hits(list[Hit]):
     degraded: str | None = None  # why only keywords were searched
 
 
+class Affected(list[Record]):
+    """What a forgetting hid, or a restoring brought back, of the memories that the caller may read."""
+
+    others: int = 0  # other users' memories that went the same way
+    replaced: Sequence[Record] = ()  # what they had superseded, which went the opposite way
+
+
 class Filter(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Which memories a recall or a listing may give."""
 
@@ -111,6 +118,7 @@ class Lineage(Struct, frozen=True, kw_only=True):
     replaced_by: Sequence[Record]  # in order, up to the current one
     derived_from: Sequence[Record]
     derived: Sequence[Record]
+    reopened: Sequence[Record] = ()  # it replaced them, and they are back while it is forgotten
 
 
 class AuditEntry(Struct, frozen=True, kw_only=True):

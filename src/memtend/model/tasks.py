@@ -103,6 +103,7 @@ class TaskRun(Struct, frozen=True, kw_only=True):
     started_at: datetime
     finished_at: datetime | None = None
     undone_at: datetime | None = None
+    not_undone: int = 0  # the fixes that its undo had to leave: redactions, and those to purged memories
     stopping: bool = False
     applied: int = 0  # or, in a dry run, planned
     queued: int = 0

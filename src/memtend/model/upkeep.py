@@ -12,6 +12,7 @@ PurgeKind = Literal["duplicates", "expired", "memories", "user"]
 JobState = Literal["pending", "running", "completed", "failed"]
 
 DEAD_SHARE_LIMIT = 0.2
+_FEW_DEAD = 50  # autovacuum's own threshold
 
 
 class UpkeepRecord(Struct, frozen=True):
@@ -43,6 +44,19 @@ class RestorePreview(Struct, frozen=True, kw_only=True):
     replaced: int  # memories in the store now
     lost: int  # of them, those that the backup lacks
     revived: int  # forgotten or purged since, and in use again afterwards
+    edited: int  # since, so that the backup's text or fields come back
+    confirmations: int  # given or taken back since
+    retirements: int  # superseded, resolved or archived since, or put back in use
+
+    @property
+    def effects(self) -> dict[str, int]:
+        return {
+            "Written since, and removed by this": self.lost,
+            "Forgotten or purged since, and brought back": self.revived,
+            "Edited since, and put back as they were": self.edited,
+            "Confirmations given or taken back since, and reverted": self.confirmations,
+            "Retired, archived or reopened since, and reverted": self.retirements,
+        }
 
 
 class Restored(Struct, frozen=True, kw_only=True):
@@ -70,6 +84,8 @@ class PurgePreview(Struct, frozen=True, kw_only=True):
     derived: int  # other memories that will be hidden
     backs_up: bool
     sample: Sequence[Record]  # masked, and only those that the caller may read
+    derived_sample: Sequence[Record]  # likewise
+    survivors: Mapping[str, Record]  # the copy that stays, by the id of each duplicate in the sample
 
 
 class Purged(Struct, frozen=True, kw_only=True):
@@ -112,6 +128,7 @@ class Embedded(Struct, kw_only=True):
 class EmbeddingStatus(Struct, frozen=True, kw_only=True):
     default: str  # the model of new namespaces
     models: Mapping[str, int]  # how many namespaces each serves
+    namespaces: Sequence[tuple[str, str]]  # the first hundred, each with its model
     jobs: Mapping[str, int]  # by state
     done: int  # texts, in the namespaces of the unfinished jobs
     total: int
@@ -148,6 +165,10 @@ class TableHealth(Struct, frozen=True, kw_only=True):
     def dead_share(self) -> float | None:
         return None if self.dead is None else self.dead / max(self.live + self.dead, 1)
 
+    @property
+    def needs_vacuum(self) -> bool:
+        return (self.dead or 0) >= _FEW_DEAD and (self.dead_share or 0) > DEAD_SHARE_LIMIT
+
 
 class IndexHealth(Struct, frozen=True, kw_only=True):
     name: str
@@ -177,6 +198,7 @@ class Hint(Struct, frozen=True):
     kind: str
     message: str
     remedy: str
+    action: str = ""  # the upkeep that is the remedy: vacuum, reindex, reembed or backup
 
 
 class Health(Struct, frozen=True, kw_only=True):

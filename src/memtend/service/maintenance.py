@@ -1,16 +1,20 @@
 """A store together with the other sources that it looks after."""
 
 import os
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memtend.history.journal import Journal
+from memtend.engine.diff import DiffLine, made_in, run_diff
+from memtend.history.journal import Journal, JournalEntry
+from memtend.history.journals import Journals
 from memtend.model.access import Actor
-from memtend.model.errors import NotFoundError
+from memtend.model.errors import MemtendError, NotFoundError, UsageError
 from memtend.model.progress import Progress, silent
-from memtend.model.run import Outcome
+from memtend.model.records import Page
+from memtend.model.run import MadeFix, Outcome, Run
 from memtend.model.source import Address, SourceOptions
 from memtend.service.settings import project_root
 from memtend.service.sources import Where, open_named
@@ -18,6 +22,7 @@ from memtend.service.store import Store
 from memtend.sources.protocol import Source
 from memtend.sources.registry import reopen
 from memtend.sources.store.source import KIND, StoreSource
+from memtend.store.task_history import TaskHistory
 from memtend.tasks.run_context import RunContext, has_users
 
 if TYPE_CHECKING:
@@ -84,22 +89,74 @@ class Maintenance:
 
         return Worker(Runner(self.context), self._upkeep, beat=beat, patience=patience)
 
-    def undo(self, store: Store, id: str, progress: Progress = silent) -> Outcome:
-        """An admin may undo any run, and a member their own."""
-        from memtend.engine.undo import undo
+    def history(self, store: Store, *, limit: int, offset: int = 0) -> Page[tuple[Run, MadeFix | None]]:
+        """The runs that changed a source and that the caller may undo, each with its first readable fix."""
+        store.require_person("history")
+        with self.context.workspace() as workspace:
+            journals, known = workspace.journals, self.sources.keys()
+            runs = [
+                r for r in journals.runs() if _may_undo(store.actor, r) and known & {a.key for a in r.sources}
+            ]
+            items = []
+            for run in runs[offset : offset + limit]:
+                journals.select(run.id)
+                entries = (e for at in run.sources for e in _readable(journals, run.id, at, store.actor))
+                items.append((run, next((made for entry in entries for made in made_in(entry)), None)))
+        return Page(items, len(runs), offset, limit)
 
-        store.require_person("undo")
-        with self.context.workspace() as workspace, ExitStack() as opened:
+    def run(self, store: Store, id: str, action: str = "history") -> Run:
+        """An admin may see and undo any run, and a member their own."""
+        store.require_person(action)
+        with self.context.workspace() as workspace:
             if not (run := workspace.journals.select(id)):
                 raise NotFoundError(f"There is no run {id} that changed anything.")
-            if not store.actor.is_admin and (run.owner != store.actor.user or run.kind != "review"):
-                store.refuse("undo", "Only an admin or the owner may undo another's run.")
-            run.require_undoable()
+        if not _may_undo(store.actor, run):
+            store.refuse(action, "Only an admin or the owner may see or undo another's run.")
+        return run
+
+    def changes(self, store: Store, id: str) -> tuple[list[MadeFix], Iterable[DiffLine]]:
+        """A run's fixes that can still be undone, and their lines, without other users' memories."""
+        fixes, diffs = [], []
+        with self.context.workspace() as workspace, ExitStack() as opened:
+            run = workspace.journals.select(id) and self.run(store, id)
+            for address in run.sources if run else ():
+                source = None
+                if address.key in self.sources or "://" not in address.location:
+                    with suppress(MemtendError, OSError):
+                        source = self.open(address, store.actor, opened)
+                entries = list(_readable(workspace.journals, id, address, store.actor))
+                made, diff = run_diff(workspace, address, entries, source)
+                fixes += made
+                diffs.append(diff)
+        return fixes, chain(*diffs)
+
+    def undo(self, store: Store, id: str, progress: Progress = silent, fixes: Sequence[str] = ()) -> Outcome:
+        """Undo a run, or only the `fixes` of it."""
+        from memtend.engine.undo import undo
+
+        tasks = TaskHistory(store.database)
+        tasks.reap()
+        for task in tasks.starting_with(id) if store.actor.is_admin else ():
+            if not task.finished:
+                raise UsageError(f"Run {id} is still {task.status}. Cancel it first.")
+        run = self.run(store, id, "undo")
+        run.require_undoable()
+        with self.context.workspace() as workspace, ExitStack() as opened:
+            workspace.journals.select(id)
             known = (address for address in run.sources if address.key in self.sources)
             sources = [self.open(address, store.actor, opened) for address in known]
-            return undo(workspace, run, sources, progress)
+            return undo(workspace, run, sources, progress, fixes)
 
     def _upkeep(self, progress: Progress) -> None:
         self.store.finish_killed_purge()
         self.store.run_periodic_upkeep()
         self.store.run_embedding_jobs(progress=progress)
+
+
+def _may_undo(actor: Actor, run: Run) -> bool:
+    return actor.is_admin or (run.owner, run.kind) == (actor.user, "review")
+
+
+def _readable(journals: Journals, run: str, address: Address, actor: Actor) -> Iterator[JournalEntry]:
+    entries = journals.of(journals.own(address)).undoable(run, address.key)
+    return (entry for entry in entries if not has_users(address) or entry.edit.owner in actor.reads)

@@ -1,5 +1,6 @@
 """The findings that wait for a person, and what a person decides about them."""
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -25,11 +26,13 @@ from memtend.model.source import Address, Capabilities, Skipped
 from memtend.model.tasks import FindingCount
 from memtend.service.maintenance import Maintenance
 from memtend.service.store import Store, inputs
+from memtend.service.tasks import Tasks
 from memtend.store import auditing
 from memtend.text.secrets import MARK
 
 Ids = str | Sequence[str]
 _Choice = Callable[[Finding, Capabilities], Finding]
+_RESCAN_SECONDS = 8
 _OWNER_ONLY = "Only its owner can read that confirmed memory, so only they may decide on it."
 
 
@@ -38,6 +41,8 @@ class Filters(TypedDict, total=False):
     severity: str | None
     safety: str | None
     likely: bool  # only those with a likely fix
+    tier: str | None  # "safe", "likely", or "review" for all others
+    among: Sequence[str] | None  # ids, as from `search`
     source: str | None
     namespace: str | None
     dismissed: bool  # list the dismissed findings in place of those that wait
@@ -47,7 +52,7 @@ class Filters(TypedDict, total=False):
 class Reviews:
     """Acts as the store handle's actor. A member reviews their own findings, and an admin everyone's.
 
-    Nothing here scans: it reads what tasks stored. Each decision is one run, which `undo` takes back.
+    It reads what tasks stored. Each decision is one run, which `undo` takes back.
 
     A decision names a finding as ID@VERSION, its `versioned_id`, and is refused if it has changed since.
     The id alone will do while the finding has had only one version.
@@ -76,6 +81,29 @@ class Reviews:
     def versioned_ids(self, **filters: Unpack[Filters]) -> list[str]:
         """Of all that `page` would list, for a decision in bulk."""
         return [f"{id}@{version}" for id, version in self._current_versions(filters).items()]
+
+    def search(self, words: str, **filters: Unpack[Filters]) -> list[str]:
+        """The ids of the findings that have every word, in any case, in what the caller may read of them."""
+        wanted = words.casefold().split()
+
+        def matches(finding: Finding) -> bool:
+            quoted = (part for memory in finding.memories for part in (memory.location, memory.text))
+            said = " ".join((finding.id, finding.check, finding.message, *quoted)).casefold()
+            return all(word in said for word in wanted)
+
+        with self._database.reading(self._reader) as connection:
+            queued = review_queue.each(connection, *self._conditions(filters))
+            return [finding.id for finding, owner in queued if matches(self._shown(finding, owner))]
+
+    def rescan(self, ids: Sequence[str]) -> bool:
+        """Have these findings' sources scanned again, wait a few seconds, and say if any finding changed."""
+        before = self.versioned_ids(among=ids)
+        tasks, deadline = Tasks(self._maintenance), time.monotonic() + _RESCAN_SECONDS
+        for key in (key for key in self._maintenance.sources if self.counts(among=ids, source=key)):
+            run = tasks.start("scan", [key])
+            while not tasks.get(run.id).finished and time.monotonic() < deadline:
+                time.sleep(0.1)
+        return self.versioned_ids(among=ids) != before
 
     def whole_id(self, prefix: str) -> str:
         return match_id(
@@ -240,9 +268,11 @@ class Reviews:
         for name in filters.keys() - Filters.__optional_keys__:
             raise TypeError(f"unexpected keyword argument '{name}'")
         check, likely = inputs.names(filters.pop("check", ()), "check"), filters.pop("likely", False)
-        dismissed = bool(filters.pop("dismissed", False))
+        dismissed, among = bool(filters.pop("dismissed", False)), filters.pop("among", None)
         wanted = {name: inputs.text(value, name) for name, value in filters.items() if value is not None}
-        conditions = review_queue.matching(check=check, likely=likely, dismissed=dismissed, **wanted)
+        conditions = review_queue.matching(
+            check=check, likely=likely, among=among, dismissed=dismissed, **wanted
+        )
         if not self._actor.is_admin:
             conditions += review_queue.matching(source=self._maintenance.own.key, owner=self._actor.user)
         return conditions
@@ -330,6 +360,7 @@ def _without_text(finding: QueuedFinding) -> QueuedFinding:
     return replace(
         finding,
         message=f"{finding.check} at {finding.location}",
+        evidence=(),
         memories=tuple(
             Memory(text="", **{name: getattr(m, name) for name in kept}) for m in finding.memories
         ),

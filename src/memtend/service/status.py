@@ -78,6 +78,19 @@ class StatusReader:
             for key, address in self._maintenance.sources.items()
         ]
 
+    def scan_state(self) -> Literal["running", "never", "done"]:
+        """Of the sources whose findings the caller sees: "never" if one has not been scanned to the end."""
+        keys = self._maintenance.sources if self._store.actor.is_admin else [self._maintenance.own.key]
+        tasks = Tasks(self._maintenance)
+        running = (
+            run
+            for run in tasks.runs(task="scan", limit=len(self._maintenance.sources) + 1).items
+            if not run.finished
+        )
+        if any(address.key in keys for run in running for address in run.request.sources):
+            return "running"
+        return "done" if {scan.source for scan in tasks.scans()}.issuperset(keys) else "never"
+
     def own_findings(self) -> tuple[datetime | None, list[FindingCount]]:
         """When the store was last scanned, and the caller's findings in it. An agent may ask."""
         key = self._maintenance.own.key

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from memtend.engine.diff import DiffLine, run_diff
-from memtend.history import scans
+from memtend.engine.diff import DiffLine
+from memtend.engine.workspace import Workspace
+from memtend.history import dismissals, scans
 from memtend.model import limits
-from memtend.model.errors import LimitError, MemtendError, NotFoundError, UsageError
+from memtend.model.errors import LimitError, NotFoundError, UsageError
 from memtend.model.locations import bare_url
 from memtend.model.progress import Progress, silent
 from memtend.model.records import Page
-from memtend.model.run import Outcome, only_run
+from memtend.model.run import Outcome, Run, only_run
 from memtend.model.settings import LlmSettings
 from memtend.model.source import Address, SourceOptions
 from memtend.model.tasks import Decision, FindingsOnDay, RunRequest, ScanSummary, Schedule, Task, TaskRun
@@ -32,7 +33,6 @@ from memtend.tasks.catalog import Catalog
 from memtend.tasks.check_task import settings_for
 from memtend.tasks.cron import local_zone, next_tick, zone_name
 from memtend.tasks.path_guard import enclosing_folders
-from memtend.tasks.run_context import has_users
 from memtend.tasks.runner import Runner
 
 if TYPE_CHECKING:
@@ -160,27 +160,10 @@ class Tasks:
 
     def changes(self, run: str) -> Iterator[DiffLine]:
         """What a run changed, as far as the journal holds it, without other users' memories."""
-        with self._maintenance.context.workspace() as workspace, ExitStack() as opened:
-            if not (listed := workspace.journals.select(self._find(run).id)):
-                return
-            for address in listed.sources:
-                journal = workspace.journals.of(self._maintenance.own_journal(address, self._actor, opened))
-                entries = [
-                    entry
-                    for entry in journal.undoable(listed.id, address.key)
-                    if not has_users(address) or entry.edit.owner in self._actor.reads
-                ]
-                source = None
-                if address.key in self._maintenance.sources or "://" not in address.location:
-                    with suppress(MemtendError, OSError):
-                        source = self._maintenance.open(address, self._actor, opened)
-                yield from run_diff(workspace, address, entries, source)[1]
+        return iter(self._maintenance.changes(self._store, self._find(run).id)[1])
 
     def undo(self, run: str) -> Outcome:
-        found = self.get(run)
-        if not found.finished:
-            raise UsageError(f"Run {found.id} is still {found.status}. Cancel it first.")
-        return self._maintenance.undo(self._store, found.id)
+        return self._maintenance.undo(self._store, self._find(run).id)
 
     def watcher(self) -> "Watcher":
         """It starts a scan of each source now, and whenever the source changes."""
@@ -269,8 +252,16 @@ class Tasks:
     def _with_state(self, runs: Sequence[TaskRun]) -> list[TaskRun]:
         with self._maintenance.context.workspace() as workspace:
             listed = (found for run in runs if run.applied for found in workspace.journals.runs(run.id))
-            undone = {found.id: found.undone_at for found in listed if found.undone_at}
-        return [replace(self._with_blocker(run), undone_at=undone.get(run.id)) for run in runs]
+            undone = {found.id: self._undo_of(found, workspace) for found in listed if found.undone_at}
+        return [replace(self._with_blocker(run), **undone.get(run.id, {})) for run in runs]
+
+    def _undo_of(self, run: Run, workspace: Workspace) -> dict[str, Any]:
+        taken_back: set[str] = set()
+        for address in run.sources:
+            own = workspace.journals.own(address)
+            taken_back |= dismissals.read(workspace.journals, address.key, own, "undone")
+        made = {decision.finding for decision in self._history.decisions(run.id, action="applied")}
+        return {"undone_at": run.undone_at, "not_undone": len(made - taken_back)}
 
     def _with_blocker(self, run: TaskRun) -> TaskRun:
         blocker = self._history.blocker(run) if run.status == "waiting" else None

@@ -8,6 +8,7 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from memtend.engine.apply import apply
+from memtend.engine.diff import with_texts
 from memtend.engine.workspace import Workspace
 from memtend.history import dismissals, marking, review_queue
 from memtend.history.journal import Journal, fixes_of
@@ -66,15 +67,16 @@ class Job:
 
     def decision(self, action: Action, finding: Finding, why: str = "") -> Decision:
         summary = f"{finding.fix.summary}. " if finding.fix else ""
+        listed = finding.memories[:LISTED_MEMORIES]
         return Decision(
             action="would queue" if action == "queued" and self.request.dry_run else action,
             subject=finding.check,
-            text=f"{finding.location}: {summary}{finding.message} {mask(why)}".strip(),
+            text=with_texts(f"{finding.location}: {summary}{finding.message} {mask(why)}".strip(), listed),
             source=finding.source,
             owner=finding.owner if has_users(self.sources[finding.source].address) else "",
             namespace=finding.namespace,
             finding=finding.id,
-            memories=tuple(memory.id for memory in finding.memories[:LISTED_MEMORIES]),
+            memories=tuple(memory.id for memory in listed),
         )
 
     def count_before(self, snapshots: Sequence[Snapshot], findings: Sequence[Finding] = ()) -> None:

@@ -37,6 +37,9 @@ def statistics_of(snapshots: Iterable[Snapshot], findings: Iterable[Finding], no
         groups["checks"][f"{finding.check} {finding.severity}"] += 1
     for name in ("statuses", "types", "repositories", "tools", "clients"):
         groups[name] = getattr(inventory, name)
+    if inventory.loaded:
+        fullness = round(100 * (inventory.index_fullness or 0))
+        groups["session start"].update({"tokens": inventory.loaded_tokens, "index percent": fullness})
     totals = {
         "memories": inventory.memories,
         "namespaces": inventory.namespaces,

@@ -10,6 +10,8 @@ memory refutes is retired in its favour, and any other has no fix.
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from memtend.checks.context import Context
 from memtend.checks.refuted.standing import standing_of
 from memtend.checks.registry import Check
@@ -39,12 +41,13 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding | 
             continue
         for kept in false:
             cited = {each.memory: standing.by_id[each.memory][0] for each in kept.evidence if each.memory}
-            reasons = "; ".join(_reason(each, cited) for each in kept.evidence)
+            reasons = tuple(_reason(each, cited) for each in kept.evidence)
             correction = f' It should say: "{one_line(kept.text, 3 * _QUOTE_WIDTH)}"' if kept.text else ""
-            message = f"A reader found this false: {reasons}.{correction}"
+            message = f"A reader found this false: {'; '.join(reasons)}.{correction}"
             memories = standing.by_id[kept.id]
             fix = _fix(kept, memories, list(cited.values()))
-            yield snapshot.finding("refuted", "warning", message, memories, fix, key=kept.text or "")
+            found = snapshot.finding("refuted", "warning", message, memories, fix, key=kept.text or "")
+            yield replace(found, evidence=reasons)
 
 
 def _reason(citation: Citation, cited: dict[str, Memory]) -> str:

@@ -2,8 +2,11 @@
 
 import os
 import re
+from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from operator import itemgetter
 from pathlib import Path
 
 from sqlalchemy import func, select
@@ -14,8 +17,9 @@ from memtend.model.errors import NotFoundError, SourceError, UsageError
 from memtend.model.progress import Progress, silent
 from memtend.model.upkeep import Backup, Restored, RestorePreview
 from memtend.service.store.handle import StoreHandle
+from memtend.store.lifecycle import RETIRED
 from memtend.store.migrations import whole_schema
-from memtend.store.rows import duplicate_key, read_by
+from memtend.store.rows import Row, duplicate_key, read_by
 from memtend.store.schema.memories import memories, revisions
 from memtend.store.upkeep import dump, export_file, log
 from memtend.store.upkeep.deleted_texts import deleted_among
@@ -24,6 +28,13 @@ from memtend.store.writer import writing
 
 _SUFFIX = ".memtend"
 _LOCK = "backups"
+_COMPARED: dict[str, Callable[[Row], object]] = {
+    "edited": itemgetter(
+        "text", "context", "type", "memory_class", "tags", "metadata", "observed_at", "expires_at"
+    ),
+    "confirmations": lambda row: bool(row["confirmed_at"]),
+    "retirements": lambda row: (row["status"] in RETIRED, bool(row["archived_at"])),
+}
 
 
 def take_backup(store: StoreHandle, progress: Progress = silent) -> Backup:
@@ -54,18 +65,18 @@ def list_backups(store: StoreHandle) -> list[Backup]:
 def preview_restore(store: StoreHandle, backup: str | Path) -> RestorePreview:
     """Verify a backup, and say what restoring it would change."""
     path = _backup_path(store, backup)
-    revived, restored = 0, set[str]()
+    counts = Counter(dict.fromkeys(("revived", *_COMPARED), 0))
     with store.database.reading() as connection:
+        present = lost = connection.execute(select(func.count()).select_from(memories)).scalar_one()
         for name, rows in export_file.read(path, unedited=True):
             if name == "memories":
-                restored.update(row["id"] for row in rows)
                 shown = {duplicate_key(row) for row in rows if not row["deleted_at"]}
-                revived += len(deleted_among(connection, shown))
-        present = connection.scalars(select(memories.c.id)).all()
-    lost = sum(id not in restored for id in present)
-    return RestorePreview(
-        backup=export_file.describe(path), replaced=len(present), lost=lost, revived=revived
-    )
+                counts["revived"] += len(deleted_among(connection, shown))
+                then = {row["id"]: row for row in rows}
+                for now in read_by(connection, "id", then):
+                    lost -= 1
+                    counts.update(kind for kind, of in _COMPARED.items() if of(now) != of(then[now["id"]]))
+    return RestorePreview(backup=export_file.describe(path), replaced=present, lost=lost, **counts)
 
 
 def restore_backup(store: StoreHandle, backup: str | Path, progress: Progress = silent) -> Restored:

@@ -76,6 +76,7 @@ def lineage(store: StoreHandle, id: str) -> Lineage:
             replaced_by=linked("id", to="successor"),
             derived_from=records(read_by(connection, "id", origins)),
             derived=records(read_by(connection, "id", derived)),
+            reopened=records(r for r in read_by(connection, "former_successor", [id]) if not r["successor"]),
         )
 
 

@@ -1,6 +1,6 @@
 """Changing one memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,13 +9,22 @@ from memtend.history.journal import Journal
 from memtend.model.access import SHARED
 from memtend.model.errors import AccessError, NotFoundError, UsageError
 from memtend.model.fix import Archive, Retire
-from memtend.model.records import HeldForReviewError, Record, Remembered
+from memtend.model.records import Affected, HeldForReviewError, Record, Remembered
 from memtend.service.store import inputs, screening
 from memtend.service.store.browsing import earlier_wordings
 from memtend.service.store.handle import StoreHandle
 from memtend.service.store.upkeep import before_writing
 from memtend.store import embedding, forgetting, lifecycle, wordings
-from memtend.store.rows import Row, content_of, hidden_states, is_protected, read_by, record_as, record_of
+from memtend.store.rows import (
+    Row,
+    content_of,
+    hidden_states,
+    is_live,
+    is_protected,
+    read_by,
+    record_as,
+    record_of,
+)
 from memtend.store.writer import Writer, writing
 
 _CLEARED: dict[str, Any] = {"tags": [], "metadata": {}}
@@ -108,18 +117,19 @@ def archive(store: StoreHandle, id: str) -> Record:
     raise _held(id, finding)
 
 
-def forget(store: StoreHandle, id: str) -> list[Record]:
+def forget(store: StoreHandle, id: str) -> Affected:
     """Hide a memory and all that was derived from it. Give what was hidden, the memory first."""
     with _locked_for_change(store, "forget", id) as (writer, row):
-        if store.actor.is_person:
-            return _readable(store, forgetting.forget(writer, [row]))
         derived = [one for one, _ in forgetting.descendants(writer, [row["id"]])]
         affected = {one["id"]: one for one in (row, *derived) if not one["deleted_at"]}
         # Forgetting a correction would bring back what it corrected, as confirmed.
-        corrected = [old for old in read_by(writer.connection, "successor", affected) if old["confirmed_at"]]
+        replaced = read_by(writer.connection, "successor", affected)
+        corrected = [old for old in replaced if old["confirmed_at"]]
         confirmed = [one for one in affected.values() if is_protected(store.actor, one)]
-        if not (confirmed or corrected):
-            return _readable(store, forgetting.forget(writer, [row]))
+        if store.actor.is_person or not (confirmed or corrected):
+            hidden = forgetting.forget(writer, [row])
+            now = writer.get([old["id"] for old in replaced]).values()
+            return _affected(store, hidden, [old for old in now if is_live(old, writer.now)])
         going = list({one["id"]: one for one in (row, *confirmed)}.values())
         changes = [Retire(agent_requests.target_of(one), "an agent asked", forgets=True) for one in going]
         what = "a confirmed memory" if is_protected(store.actor, row) else "a memory"
@@ -132,7 +142,7 @@ def forget(store: StoreHandle, id: str) -> list[Record]:
     raise _held([*confirmed, *corrected][0]["id"], finding)
 
 
-def restore(store: StoreHandle, id: str) -> list[Record]:
+def restore(store: StoreHandle, id: str) -> Affected:
     """Take back a forgetting, with all that it hid; or else an archiving; or else reopen the memory.
 
     An expiry that has passed is cleared too.
@@ -148,15 +158,17 @@ def restore(store: StoreHandle, id: str) -> list[Record]:
             row = writer.update(row, expires_at=None)
             writer.log("edit", [row], fields=["expires_at"])
         if row["deleted_at"]:
-            return _readable(store, forgetting.restore(writer, row))
+            back = forgetting.restore(writer, row)
+            replaced = read_by(writer.connection, "successor", [one["id"] for one in back])
+            return _affected(store, back, [old for old in replaced if not old["deleted_at"]])
         if not row["archived_at"]:
-            return [record_of(lifecycle.reopen(writer, row))]
+            return _affected(store, [lifecycle.reopen(writer, row)])
         (restored,) = lifecycle.archive(writer, [row], archived=False)
         if vectors and row["text"] == found["text"]:
             vectors.replace(writer, restored)
         else:
             writer.queue_namespace(row["owner"], row["namespace"])
-        return [record_of(restored)]
+        return _affected(store, [restored])
 
 
 @contextmanager
@@ -192,5 +204,8 @@ def _embedded(store: StoreHandle, row: Row) -> embedding.PendingVectors:
     return embedding.PendingVectors(store.models, [row], serving)
 
 
-def _readable(store: StoreHandle, rows: list[Row]) -> list[Record]:
-    return [record_of(row) for row in rows if row["owner"] in store.actor.reads]
+def _affected(store: StoreHandle, rows: Sequence[Row], replaced: Sequence[Row] = ()) -> Affected:
+    affected = Affected(record_of(row) for row in rows if row["owner"] in store.actor.reads)
+    affected.others = len(rows) - len(affected)
+    affected.replaced = [record_of(row) for row in replaced if row["owner"] in store.actor.reads]
+    return affected

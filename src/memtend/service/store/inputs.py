@@ -32,6 +32,8 @@ _UNIT_SECONDS = {
     "hours": 3600,
     "days": 86400,
     "weeks": 604800,
+    "months": 30 * 86400,
+    "years": 365 * 86400,
 }
 
 

@@ -9,13 +9,14 @@ from memtend.history import purging
 from memtend.history.purging import PurgeRequest, PurgeTargets
 from memtend.model.errors import NotFoundError, UsageError
 from memtend.model.progress import Progress, silent
+from memtend.model.records import Record
 from memtend.model.upkeep import Purged, PurgeKind, PurgePreview
 from memtend.service.store import inputs
 from memtend.service.store.backups import write_and_rotate
 from memtend.service.store.browsing import require_namespace
 from memtend.service.store.handle import StoreHandle
 from memtend.service.store.inputs import Names
-from memtend.store.rows import record_of
+from memtend.store.rows import Row, read_by, record_of
 
 _BACKED_UP = ("duplicates", "expired")
 _SAMPLE = 20
@@ -34,19 +35,27 @@ def preview_purge(
 
     request = _purge_request(store, kind, ids, user, namespace, None)
     targets = _select(store, request)
+
+    def sample_of(rows: list[Row]) -> list[Record]:
+        sample = list(map(record_of, [row for row in rows if row["owner"] in store.actor.reads][:_SAMPLE]))
+        return list(redact(sample, secrets_in(sample)))
+
+    sample = sample_of(targets.rows)
+    kept = {memory.id: targets.survivors[memory.id] for memory in sample if memory.id in targets.survivors}
     with store.database.reading() as connection:
-        derived = purging.count_derived(connection, targets)
-    readable = [row for row in targets.rows if row["owner"] in store.actor.reads]
-    sample = [record_of(row) for row in readable[:_SAMPLE]]
+        derived = purging.derived_rows(connection, targets)
+        survivors = {each.id: each for each in sample_of(read_by(connection, "id", set(kept.values())))}
     return PurgePreview(
         kind=request.kind,
         as_of=request.as_of,
         count=len(targets.rows),
         confirmed=sum(row["status"] == "confirmed" for row in targets.rows),
         owners=targets.owners,
-        derived=derived,
+        derived=len(derived),
         backs_up=request.kind in _BACKED_UP,
-        sample=redact(sample, secrets_in(sample)),
+        sample=sample,
+        derived_sample=sample_of(derived),
+        survivors={id: survivors[survivor] for id, survivor in kept.items() if survivor in survivors},
     )
 
 

@@ -61,7 +61,7 @@ def of_store(database: Database, embedding: Models, *, measure: bool) -> Health:
         measured.swapped = []
     for model in measured.swapped:
         message = f"The model {model} no longer gives the vectors stored under its name, so recall is misled."
-        advice.insert(0, Hint("swapped", message, health_hints.REEMBED))
+        advice.insert(0, Hint("swapped", message, *health_hints.REEMBED))
     health = replace(
         health,
         recall=measured.recall,
@@ -76,10 +76,14 @@ def of_store(database: Database, embedding: Models, *, measure: bool) -> Health:
 
 
 def last_maintenance(connection: Connection) -> datetime | None:
-    """A scan changes nothing, and a server runs one after every change, so it does not count."""
+    """Scans and dry runs change nothing, so they do not count. Nor does a run that did not complete."""
     upkeep = [done.finished_at for action, done in log.latest(connection).items() if action in _MAINTENANCE]
-    runs = select(func.max(task_runs.c.finished_at)).where(task_runs.c.task != "scan")
-    return max(filter(None, [*upkeep, connection.scalar(runs)]), default=None)
+    runs = select(task_runs.c.finished_at, task_runs.c.order).filter_by(status="completed")
+    with connection.execute(
+        runs.where(task_runs.c.task != "scan").order_by(task_runs.c.started_at.desc())
+    ) as rows:
+        last_run = next((at for at, request in rows if not request.get("dry_run")), None)
+    return max(filter(None, [*upkeep, last_run]), default=None)
 
 
 def _measure(database: Database, embedding: Models, before: _Measured) -> _Measured:

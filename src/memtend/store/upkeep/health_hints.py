@@ -12,7 +12,6 @@ from memtend.store.schema.search import embedding_jobs, models, namespaces, vect
 from memtend.store.upkeep import jobs, log
 from memtend.text.display import counted
 
-_FEW_DEAD = 50  # autovacuum's own threshold
 _FEW_FREE_BYTES = 1 << 20
 _FEW_ROWS = 100  # a smaller table is quicker to scan than its index
 _FEW_READS = 1_000
@@ -22,23 +21,23 @@ _RECALL_DROP = 0.05
 _NAMED = 6
 _OLD_BACKUP = timedelta(days=30)
 
-REEMBED = "Run `memtend reembed`."
-_VACUUM = "Run `memtend db vacuum`."
-_REINDEX = "Run `memtend db reindex`."
+# A remedy, with its action.
+REEMBED = ("Run `memtend reembed`.", "reembed")
+_VACUUM, _REINDEX, _BACKUP = ((f"Run `memtend db {name}`.", name) for name in ("vacuum", "reindex", "backup"))
 
 
 def of_figures(health: Health, *, own: bool) -> Iterator[Hint]:
     """In its `own` store, the indexes are memtend's to choose, so only their state earns a hint."""
     for table in health.tables:
-        if (table.dead or 0) >= _FEW_DEAD and (share := table.dead_share or 0) > DEAD_SHARE_LIMIT:
-            yield Hint("dead", f"{share:.0%} of the rows in {table.name} are dead.", _VACUUM)
+        if table.needs_vacuum:
+            yield Hint("dead", f"{table.dead_share:.0%} of the rows in {table.name} are dead.", *_VACUUM)
     counts_pages = all(table.dead is None for table in health.tables)
     if (
         counts_pages
         and health.dead_share > DEAD_SHARE_LIMIT
         and health.bytes * health.dead_share > _FEW_FREE_BYTES
     ):
-        yield Hint("dead", f"{health.dead_share:.0%} of the file is free pages.", _VACUUM)
+        yield Hint("dead", f"{health.dead_share:.0%} of the file is free pages.", *_VACUUM)
     yield from _of_indexes(health, own)
     for measured in health.recall:
         fell = measured.previous is not None and measured.previous - measured.recall >= _RECALL_DROP
@@ -46,7 +45,7 @@ def of_figures(health: Health, *, own: bool) -> Iterator[Hint]:
             was = f", down from {measured.previous:.0%}" if fell else ""
             more = "" if own else f" If it stays low, raise {measured.settings.partition('=')[0]}."
             message = f"{measured.index} finds {measured.recall:.0%} of what an exact search finds{was}."
-            yield Hint("recall", message, _REINDEX + more)
+            yield Hint("recall", message, _REINDEX[0] + more, "reindex")
 
 
 def _of_indexes(health: Health, own: bool) -> Iterator[Hint]:
@@ -56,7 +55,7 @@ def _of_indexes(health: Health, own: bool) -> Iterator[Hint]:
         read, fetched = index.tuples_read or 0, index.tuples_fetched or 0
         if not index.valid:
             yield Hint(
-                "invalid", f"The index {index.name} was left half built, and serves no search.", _REINDEX
+                "invalid", f"The index {index.name} was left half built, and serves no search.", *_REINDEX
             )
         elif index.scans == 0 and not index.unique and rows.get(index.table, 0) >= _FEW_ROWS:
             unused.append(index.name)
@@ -64,7 +63,9 @@ def _of_indexes(health: Health, own: bool) -> Iterator[Hint]:
         elif not own and fetched and read > max(_FEW_READS, fetched * _READS_PER_FETCH):
             message = f"The index {index.name} has read {read:,} entries to fetch {fetched:,} rows."
             yield Hint(
-                "reads", message, f"Many of its entries may be dead, or its scans are bitmap scans. {_VACUUM}"
+                "reads",
+                message,
+                f"Many of its entries may be dead, or its scans are bitmap scans. {_VACUUM[0]}",
             )
     if unused:
         named = ", ".join(unused[:_NAMED]) + (", …" if len(unused) > _NAMED else "")
@@ -80,33 +81,33 @@ def of_vectors(connection: Connection) -> Iterator[Hint]:
     lacking = select(func.count()).select_from(memories).join(namespaces, jobs.OF_NAMESPACE)
     if count := connection.scalar(lacking.where(jobs.lacks(namespaces.c.model))):
         yield Hint(
-            "unembedded", f"Only keywords find {counted(count, 'memory')}, for want of a vector.", REEMBED
+            "unembedded", f"Only keywords find {counted(count, 'memory')}, for want of a vector.", *REEMBED
         )
     if count := connection.scalar(select(func.count()).where(namespaces.c.pending_model.is_not(None))):
         yield Hint(
-            "moving", f"The move to another model is unfinished in {counted(count, 'namespace')}.", REEMBED
+            "moving", f"The move to another model is unfinished in {counted(count, 'namespace')}.", *REEMBED
         )
     if errors := connection.scalars(
         select(embedding_jobs.c.error).where(embedding_jobs.c.state == "failed")
     ).all():
         yield Hint(
-            "failed", f"{counted(len(errors), 'embedding job')} failed. {errors[0] or ''}".strip(), REEMBED
+            "failed", f"{counted(len(errors), 'embedding job')} failed. {errors[0] or ''}".strip(), *REEMBED
         )
     if connection.dialect.name != "postgresql":
         return
     if (count := connection.scalar(select(func.count()).where(~vectors.c.indexed)) or 0) >= vector_index.BULK:
-        yield Hint("waiting", f"{count:,} vectors wait outside the index, which slows recall.", _REINDEX)
+        yield Hint("waiting", f"{count:,} vectors wait outside the index, which slows recall.", *_REINDEX)
     used = select(models).where(
         models.c.name.in_(select(namespaces.c.model)), models.c.width <= vector_index.MAX_WIDTH
     )
     for model, _ in connection.execute(used).all():
         if not vector_index.exists(connection, model):
-            yield Hint("unindexed", f"The vectors of {model} have no index.", _REINDEX)
+            yield Hint("unindexed", f"The vectors of {model} have no index.", *_REINDEX)
 
 
 def of_history(last: Mapping[str, UpkeepRecord], active: int, now: datetime) -> Iterator[Hint]:
     if log.awaits_scrub(last):
-        yield Hint("unscrubbed", "A purge was interrupted, so its text may linger in free pages.", _VACUUM)
+        yield Hint("unscrubbed", "A purge was interrupted, so its text may linger in free pages.", *_VACUUM)
     if active and ("backup" not in last or now - last["backup"].finished_at > _OLD_BACKUP):
         age = f"in {(now - last['backup'].finished_at).days} days" if "backup" in last else "yet"
-        yield Hint("backup", f"No backup has been taken {age}.", "Run `memtend db backup`.")
+        yield Hint("backup", f"No backup has been taken {age}.", *_BACKUP)

@@ -74,9 +74,11 @@ def status(connection: Connection, default: str) -> EmbeddingStatus:
     )
     total = connection.execute(counting).scalar_one()
     first = _JOBS.where(open_jobs).order_by(_JOB.attempts.desc(), _JOB.updated_at).limit(_LISTED)
+    served = select(namespaces.c.name, namespaces.c.model).distinct().order_by("name").limit(_LISTED)
     return EmbeddingStatus(
         default=default,
         models=_count_by(connection, namespaces.c.model),
+        namespaces=[(name, model) for name, model in connection.execute(served)],
         jobs=dict.fromkeys(("pending", "running", "completed", "failed"), 0)
         | _count_by(connection, _JOB.state),
         done=total - connection.execute(counting.where(_TO_DO)).scalar_one(),

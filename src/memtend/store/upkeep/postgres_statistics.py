@@ -34,16 +34,20 @@ _PGVECTOR_DEFAULTS = {"hnsw": ("m=16", "ef_construction=64"), "ivfflat": ("lists
 
 def statistics(connection: Connection, location: str, schema: str) -> Health:
     """An empty `schema` stands for all."""
-    tables = [TableHealth(**row) for row in connection.execute(_TABLES, {"schema": schema}).mappings()]
+    every = [TableHealth(**row) for row in connection.execute(_TABLES, {"schema": schema}).mappings()]
+    # The rows of memtend's job queue come and go all day, and say nothing of the memories.
+    tables = [table for table in every if not (schema and table.name.startswith("procrastinate_"))]
+    names = {table.name for table in tables}
     indexes = [
         IndexHealth(**{**row, "settings": _with_defaults(row["method"], row["settings"])})
         for row in connection.execute(_INDEXES, {"schema": schema}).mappings()
+        if row["table"] in names
     ]
     dead = sum(table.dead or 0 for table in tables)
     return Health(
         location=location,
         engine=connection.execute(_VERSIONS).scalar_one(),
-        bytes=sum((table.bytes or 0) + (table.index_bytes or 0) for table in tables),
+        bytes=sum((table.bytes or 0) + (table.index_bytes or 0) for table in every),
         dead_share=dead / max(dead + sum(table.live for table in tables), 1),
         tables=tables,
         indexes=indexes,
