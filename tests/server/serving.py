@@ -44,10 +44,10 @@ class Served:
 
 
 @contextmanager
-def served(location, *sources, scan=False, **options):
+def served(location, *sources, scan=False, embedder=WordEmbedder, **options):
     with ExitStack() as opened:
         settings = load_settings(db=str(location))
-        store = opened.enter_context(open_store(embedder=WordEmbedder(), settings=settings))
+        store = opened.enter_context(open_store(embedder=embedder and embedder(), settings=settings))
         maintenance = Maintenance(store, sources)
         server = opened.enter_context(serving(maintenance, port=0, scan=scan, **options))
         yield Served(server, maintenance, opened)

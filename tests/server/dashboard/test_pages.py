@@ -12,7 +12,7 @@ from memtend.service import demo_store, reviews
 from memtend.service.tasks import Tasks
 from tests.credentials import credentials
 
-PAGES = ["/", "/review", "/memories", "/answers", "/database", "/tasks", "/audit", "/audit/users"]
+PAGES = ["/", "/review", "/history", "/memories", "/answers", "/database", "/tasks", "/audit", "/audit/users"]
 HOSTILE = "\"'></textarea><img id=x src=x onerror=alert(1)><b hx-get=/ id=x>{{7*7}}"
 
 
@@ -53,7 +53,7 @@ def test_an_empty_store_says_what_to_do_and_the_theme_lasts(server, browse):
         assert page.goto(path).ok
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
     page.keyboard.type("g2")
-    expect(page.locator(".empty")).to_contain_text("Nothing to review")
+    expect(page.locator(".empty")).to_contain_text("Not everything has been checked")
     server.store.remember("The build takes a while.")
     page.goto("/")
     expect(page.locator("h1")).to_have_text("Not everything has been checked")
@@ -137,16 +137,16 @@ def test_a_member_tends_their_own_memories(server, browse):
     shared = server.store.remember("Dates are in UTC.", "global").id
     server.store.remember("The owner's own note.")
     page = browse(server, server.tokens["member"], expected=[400, 403])
-    expect(page.locator(".rail nav a")).to_have_text(["Overview", "Review", "Memories", "Answers"])
+    expect(page.locator(".rail nav a")).to_have_text(["Overview", "Review", "History", "Memories", "Answers"])
     page.goto(f"/memories/{shared}")
     assert page.locator("main button").count() == 0
     assert "own note" not in page.goto("/memories").text()
     press(page, "Write a memory")
     page.get_by_label("Text").fill("Lunch is at noon.\nBring a fork.")
-    page.get_by_label("Expires after").fill("soon")
+    page.get_by_label("Expires").fill("soon")
     press(page, "Store it")
     expect(page.locator("dialog[open] [role=alert]")).to_contain_text("length of time")
-    page.get_by_label("Expires after").fill("")
+    page.get_by_label("Expires").fill("")
     press(page, "Store it")
     told(page, "Stored")
     agent = server.store.as_user("agent")
@@ -161,7 +161,7 @@ def test_a_member_tends_their_own_memories(server, browse):
     expect(page.get_by_role("button", name="Confirmed", pressed=True)).to_be_focused()
     assert agent.get(hits[0].id).status == "confirmed"
     assert server.store.refusals() == 0
-    assert [page.goto(path).status for path in PAGES[4:]] == [403] * 4
+    assert [page.goto(path).status for path in PAGES[5:]] == [403] * 4
 
 
 def test_upkeep_and_tasks(location, serve, browse):
@@ -190,7 +190,7 @@ def test_upkeep_and_tasks(location, serve, browse):
     expect(page.get_by_role("region", name="Consolidation")).to_contain_text("Next run in")
     press(page, "Run now")
     page.get_by_role("link", name="See the changes").wait_for()
-    press(page, "Undo 1 fix")
+    press(page, "Undo the run")
     expect(page.locator("h1")).to_contain_text("undone")
     assert store.counts().active == 2
 
@@ -229,9 +229,10 @@ def test_hostile_text_stays_text(server, browse):
     tasks.undo(run.id)
     for text in (f"Another {HOSTILE} note.", f"Another {HOSTILE} note"):
         agent.remember(text, **fields)
+    made = tasks.run(Task(name="copies", display_name=HOSTILE, checks=("duplicate",))).id
     server.scan()
     page = browse(server)
-    details = [f"/memories/{first.id}", f"/answers/{answer}", f"/tasks/runs/{run.id}?changes=true"]
+    details = [f"/memories/{first.id}", f"/answers/{answer}", f"/tasks/runs/{run.id}", f"/history/{made}"]
     for path in [*PAGES, *details, "/database/purge?kind=expired"]:
         assert page.goto(path).ok
         assert page.locator("#x").count() == 0, path

@@ -1,14 +1,21 @@
 """The Review page does what it showed, in a real browser."""
 
+import re
 import sqlite3
 from contextlib import closing
 
 from playwright.sync_api import expect
 
+import memtend
 from memtend.service.reviews import Reviews
-from tests.server.dashboard.test_pages import press, told
+from memtend.service.tasks import Tasks
+from memtend.tasks.cron import local_zone
+from tests.embedder import WordEmbedder
+from tests.server.dashboard.test_pages import copies, press, told
+from tests.server.dashboard.visitor import scanning
 from tests.tasks.rivals import Rivals, requeue
-from tests.tasks.scene import UNRELATED, notes_file, texts_in
+from tests.tasks.scene import UNRELATED, fill, notes_file, texts_in
+from tests.tasks.test_background import MODEL, endpoint  # noqa: F401
 
 
 def test_a_fix_that_turned_round_is_refused_and_shown_afresh(location, serve, browse, tmp_path):
@@ -72,7 +79,7 @@ def test_likely_fixes_are_counted_filtered_labelled_and_accepted_together(serve,
     expect(page.locator(".verdict")).to_contain_text("1 with a safe fix, 2 with a likely fix")
     page.goto("/review")
     expect(page.get_by_role("button", name="Accept 1 safe fix")).to_be_visible()
-    page.get_by_role("link", name="Show only the 2 likely fixes").click()
+    page.get_by_role("combobox", name="Fix").select_option("likely")
     expect(page.locator(".finding")).to_have_count(2)
     expect(page.locator(".finding .likely")).to_have_count(2)
     page.keyboard.press("L")
@@ -93,3 +100,101 @@ def test_archive_is_offered_only_where_the_source_can(serve, browse, tmp_path):
     (finding,) = server.client("owner").get("/api/findings").json()["items"]
     outcome = server.client("owner").post("/api/findings/archive", json={"ids": [finding["id"]]}).json()
     assert outcome["done"] == [] and "cannot archive" in outcome["skipped"][0]["reason"]
+
+
+def test_a_double_click_makes_one_decision(server, browse):
+    copies(server.store, *(f"The {thing} is blue" for thing in ("door", "van", "kettle", "folder")))
+    server.scan()
+    page = browse(server)
+    page.goto("/review")
+    for button, left in (("button.accept", 3), (".finding button[value=dismiss]", 2)):
+        expect(page.locator(".decided")).to_have_count(0)
+        box = page.locator(button).first.bounding_box()
+        page.mouse.click(box["x"] + 9, box["y"] + 9)
+        expect(page.locator(".finding")).to_have_count(left)  # the next card is under the pointer now
+        page.mouse.down(click_count=2)
+        page.mouse.up(click_count=2)
+        expect(page.locator(":root.busy")).to_have_count(0)
+        assert len(Reviews(server.maintenance).ids()) == left
+    assert server.store.counts().active == 7
+
+
+def test_a_draft_outlives_the_sign_in(server, browse):
+    page = browse(server, server.tokens["member"], expected=[401])
+    page.goto("/memories")
+    press(page, "Write a memory")
+    page.get_by_label("Text").fill("Lunch is at noon.")
+    page.context.clear_cookies()
+    press(page, "Store it")
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="Sign in again").click()
+    opened.value.get_by_label("Token").fill(server.tokens["member"])
+    opened.value.keyboard.press("Enter")
+    opened.value.wait_for_url("/")
+    press(page, "Store it")
+    told(page, "Stored")
+    assert [memory.text for memory in server.store.as_user("member").memories().items] == [
+        "Lunch is at noon."
+    ]
+
+
+def test_review_waits_for_the_first_scan_and_a_schedule_takes_its_cards_source(serve, browse):
+    server = serve(notes := notes_file([UNRELATED[0]] * 2))
+    page, key = browse(server), str(notes.absolute())
+    with scanning(server):
+        page.goto("/review")
+        expect(page.locator(".empty")).to_contain_text("Checking the memories")
+    expect(page.locator(".finding")).to_have_count(1)
+    page.goto("/tasks")
+    card = page.get_by_role("region", name="Consolidation")
+    card.get_by_label("Source", exact=True).select_option(key)
+    press(card, "Schedule")
+    card.get_by_label("Time zone").fill("asia/tokyo")
+    press(card, "Turn on")
+    expect(card).to_contain_text(re.compile(r"03:00, Asia/Tokyo time. \S*notes.jsonl"))
+    press(card, "Change")
+    card.get_by_label("Time zone").fill("")
+    press(card, "Save")
+    told(page, f"in {local_zone()} time")
+    (schedule,) = (each for each in Tasks(server.maintenance).schedules() if each.enabled)
+    assert [address.key for address in schedule.request.sources] == [key]
+
+
+def test_a_reembedding_is_followed_cancelled_and_fails_visibly(
+    serve,
+    browse,
+    endpoint,  # noqa: F811
+    tmp_path,
+    monkeypatch,
+):
+    with memtend.open(tmp_path / "store.db", embedder=WordEmbedder()) as store:
+        # A request holds 64 texts. The endpoint counts one in the second request, and one in the third.
+        lockers = [f"Locker {number} is free." for number in range(127)]
+        texts = [*lockers[:64], UNRELATED[0], *lockers[64:], UNRELATED[1]]
+        store.remember_many({"text": text, "namespace": "a"} for text in texts)
+        fill(store, UNRELATED[8:], "b")
+    monkeypatch.setenv("MEMTEND_EMBEDDER_MODEL", "far")
+    monkeypatch.setenv("MEMTEND_EMBEDDER_URL", endpoint.url)
+    server = serve(embedder=None)
+    page = browse(server)
+    page.goto("/database")
+    shown = page.locator("#live-operations")
+
+    def move():
+        press(page, "Re-embed")
+        page.get_by_label("Namespace, with").fill("a")
+        page.get_by_role("combobox", name="Model").select_option(MODEL)
+        press(page, "Start")
+
+    endpoint.pause_at = 1
+    move()
+    expect(shown).to_contain_text("64 of 129")
+    press(shown, "Cancel")
+    expect(page.locator(":root.busy")).to_have_count(0)
+    endpoint.resume.set()
+    expect(shown).to_contain_text("cancelled")
+    assert endpoint.texts == UNRELATED[:1]
+    endpoint.pause_at, endpoint.refuse_at = None, 2
+    move()
+    expect(shown).to_contain_text(re.compile(r"failed[\s\S]*401"))
+    assert server.store.embedding_status().namespaces == [("a", "words"), ("b", "words")]

@@ -7,6 +7,7 @@ from memtend.server.dashboard import (
     assets,
     audit,
     database,
+    history,
     memories,
     overview,
     public_pages,
@@ -16,6 +17,6 @@ from memtend.server.dashboard import (
 
 
 def mount(app: FastAPI) -> None:
-    for part in (assets, public_pages, overview, review, memories, answers, database, tasks, audit):
+    for part in (assets, public_pages, overview, review, history, memories, answers, database, tasks, audit):
         app.include_router(part.router, include_in_schema=False)
     app.state.error_page = public_pages.error_page

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 
 from memtend.server.dashboard.page_request import CurrentPage, FormField, Notice, PageRequest
+from memtend.service import spellings
 from memtend.text.display import Verbatim, counted
 
 router = APIRouter(prefix="/audit")
@@ -13,6 +14,7 @@ _PAGE = 40
 @router.get("")
 def audit(
     request: CurrentPage,
+    user: str = "",
     agent: str = "",
     task: str = "",
     namespace: str = "",
@@ -20,9 +22,10 @@ def audit(
     refused: bool = False,
     offset: int = 0,
 ) -> Response:
-    given = {"agent": agent, "task": task, "namespace": namespace, "action": action}
-    asked = {name: value.strip() for name, value in given.items()}
-    page = request.store.audit(refused=refused or None, limit=_PAGE, offset=offset, **asked)
+    asked = {"user": user, "agent": agent, "task": task, "namespace": namespace, "action": action}
+    columns = {"owner" if name == "user" else name: value for name, value in asked.items()}
+    wanted = {name: spellings.in_audit_log(request.store, name, value) for name, value in columns.items()}
+    page = request.store.audit(refused=refused or None, limit=_PAGE, offset=offset, **wanted)
     return request.page("audit.html", page=page, asked=asked, refused=refused)
 
 

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memtend.checks.registry import check_of, checks, has_rivals
-from memtend.engine.diff import DiffLine, fix_diff
+from memtend.engine.chosen_fixes import can_merge, is_rewritable
+from memtend.engine.diff import DiffLine, fix_diff, with_texts
+from memtend.history.marking import quarantines
 from memtend.model.finding import QueuedFinding
 from memtend.model.fix import Add, Archive, RepairIndex, Rewrite, kind_of, targets_of
 from memtend.model.memory import Memory
 from memtend.model.tasks import FindingCount
-from memtend.server.dashboard.formatting import clipped
+from memtend.server.dashboard.formatting import clipped, without_folder
 from memtend.server.dashboard.word_diff import marked
 from memtend.service.reviews import needs_reading
-from memtend.text.display import one_line
 
 
 class Group(NamedTuple):
@@ -22,7 +23,7 @@ class Group(NamedTuple):
 
 
 _TITLES = {
-    "policy": "Secrets, injection and personal data",
+    "policy": "Secrets and safety",
     "conflicts": "Conflicts",
     "duplicates": "Duplicates",
     "stale": "Stale and outdated",
@@ -67,10 +68,16 @@ class Card:
     draft: str | None  # what editing starts from, if it can be edited
     can_accept: bool
     can_archive: bool
+    quarantines: bool
 
 
 def group_sizes(counts: Sequence[FindingCount]) -> dict[str, int]:
     return {name: sum(c.count for c in counts if c.check in group.checks) for name, group in GROUPS.items()}
+
+
+def tier_sizes(counts: Sequence[FindingCount]) -> dict[str, int]:
+    safe, likely = sum(c.safe for c in counts), sum(c.likely for c in counts)
+    return {"safe": safe, "likely": likely, "review": sum(c.count for c in counts) - safe - likely}
 
 
 def card_of(finding: QueuedFinding) -> Card:
@@ -100,13 +107,16 @@ def card_of(finding: QueuedFinding) -> Card:
     ]
     is_open = (check := check_of(finding)) is None or check.editable
     draft = None
-    if is_open and not withheld and len(texts) <= 1 and (texts or rivals or len(memories) == 1):
-        draft = texts[0] if texts else (survivor or memories[-1]).text
+    if is_open and not withheld and len(texts) <= 1:
+        if texts or can_merge(finding):
+            draft = texts[0] if texts else (survivor or memories[-1]).text
+        elif is_rewritable(finding):
+            draft = memories[0].text
     has_target = len(memories) == 1 or (bool(effects) and bool(staying or not rivals))
     repairs_index = any(isinstance(change, RepairIndex) for change in changes)
     return Card(
         finding,
-        finding.message if withheld else _without_ids(finding.message, shown),
+        finding.message if withheld else _reason(finding),
         sides,
         [
             _pieces(text, memories[0].text if len(memories) == 1 else text)
@@ -122,15 +132,14 @@ def card_of(finding: QueuedFinding) -> Card:
         and has_target
         and not any(isinstance(change, Archive) for change in changes)
         and not (withheld and needs_reading(finding, "archive")),
+        quarantines(finding),
     )
 
 
-def _without_ids(message: str, memories: Sequence[Memory]) -> str:
-    """In a database a memory's location is an id, which tells a reader less than its first words."""
-    for memory in memories:
-        if not memory.file:
-            message = message.replace(memory.location, f"“{one_line(memory.text, 36)}”")
-    return message
+def _reason(finding: QueuedFinding) -> str:
+    """Evidence is listed apart, so the message ends before it."""
+    message = f"{finding.message.partition(':')[0]}." if finding.evidence else finding.message
+    return without_folder(with_texts(message, finding.memories[:_MOST_SHOWN]), finding.source)
 
 
 def _pieces(text: str, other: str) -> Pieces:

@@ -40,6 +40,11 @@ def progress(request: CurrentPage) -> Response:
     return response
 
 
+@router.get("/embedding")
+def embedding_progress(request: CurrentPage) -> Response:
+    return request.page("embedding.html", embedding=request.store.embedding_status())
+
+
 @router.post("/operations")
 def start(
     request: CurrentPage, action: Annotated[Literal["vacuum", "reindex", "measure", "backup"], Form()]
@@ -55,8 +60,13 @@ def cancel(request: CurrentPage, id: str) -> Response:
 
 
 @router.post("/reembed")
-def reembed(request: CurrentPage, model: FormField = "", force: Annotated[bool, Form()] = False) -> Response:
-    request.caller.operations.reembed(model or None, force=force)
+def reembed(
+    request: CurrentPage,
+    model: FormField = "",
+    namespace: FormField = "",
+    force: Annotated[bool, Form()] = False,
+) -> Response:
+    request.caller.operations.reembed(model or None, namespace=namespace.strip() or None, force=force)
     return request.redirect("/database")
 
 

@@ -1,6 +1,9 @@
 """Template filters that format times, numbers and states."""
 
+import os
 from datetime import UTC, datetime
+from pathlib import PurePath
+from zoneinfo import ZoneInfo
 
 from markupsafe import Markup
 
@@ -22,6 +25,19 @@ def when(moment: datetime | None, otherwise: str = "never") -> Markup | str:
         words = "in a moment" if ahead > 1 else "just now"
     element = Markup('<time datetime="{}" title="{}">{}</time>')
     return element.format(moment.isoformat(), f"{moment:%Y-%m-%d %H:%M %Z}", words)
+
+
+def zoned(moment: datetime, zone: str) -> str:
+    return f"{moment.astimezone(ZoneInfo(zone)):%a %H:%M}, {zone} time"
+
+
+def without_folder(text: str, source: str) -> str:
+    """Shorten the paths in a text to what follows the source's folder, or the folder that it lies in."""
+    path = PurePath(source)
+    for folder in (path, path.parent):
+        if folder.is_absolute() and folder.name:
+            text = text.replace(f"{folder}{os.sep}", "")
+    return text
 
 
 def duration(seconds: float) -> str:

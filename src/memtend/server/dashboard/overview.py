@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 
 from memtend.model.records import Counts
 from memtend.model.tasks import ScanSummary
-from memtend.server.dashboard.cards import GROUPS, group_sizes
+from memtend.server.dashboard.cards import GROUPS, group_sizes, tier_sizes
 from memtend.server.dashboard.charts import findings_chart, growth_chart
 from memtend.server.dashboard.page_request import CurrentPage
 
@@ -21,9 +21,7 @@ def overview(request: CurrentPage) -> Response:
     """An admin's takes in every user and source. A member's is about their own memories."""
     caller = request.caller
     # First, so that the page asks again if a scan ends while it is drawn.
-    scanning = request.actor.is_admin and any(
-        not run.finished for run in caller.tasks.runs(task="scan", limit=len(request.sources)).items
-    )
+    scanning = caller.status.scan_state() == "running"
     overall = caller.status.overview() if request.actor.is_admin else None
     scanned, found = (None, overall.findings) if overall else caller.status.own_findings()
     counts, growth = overall.counts if overall else request.store.counts(), request.store.growth(days=_DAYS)
@@ -42,8 +40,7 @@ def overview(request: CurrentPage) -> Response:
         scanning=scanning,
         unchecked=overall.verdict == "unchecked" if overall else not scanned,
         severities=severities,
-        safe=sum(each.safe for each in found),
-        likely=sum(each.likely for each in found),
+        tiers=tier_sizes(found),
         groups=[(name, GROUPS[name].title, size) for name, size in group_sizes(found).items() if size],
         counts=counts,
         elsewhere=sum(scan.memories for scan in attached),

@@ -13,9 +13,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from memtend.model.access import SHARED
 from memtend.model.records import Record
-from memtend.model.run import Outcome
+from memtend.model.run import Outcome, Run
 from memtend.server.authentication import Caller, authenticator_of
-from memtend.server.dashboard import assets, formatting
+from memtend.server.dashboard import assets, audit_words, formatting
 from memtend.server.services import CallerServices
 from memtend.service.demo_store import DemoMaintenance
 from memtend.text.display import counted, size, visible
@@ -43,7 +43,10 @@ _templates.filters.update(
     number=formatting.number,
     size=size,
     state=formatting.state,
+    short=formatting.without_folder,
     when=formatting.when,
+    worded=audit_words.worded,
+    zoned=formatting.zoned,
 )
 
 
@@ -56,23 +59,19 @@ class Notice:
     undo: str = ""
     fields: Mapping[str, str] = field(default_factory=dict)
     is_problem: bool = False
+    drafts: Mapping[str, str] = field(default_factory=dict)  # unsaved wordings, by their finding's location
 
 
 def problems_of(outcome: Outcome) -> list[str]:
     reasons = [
         *outcome.failures,
         *(f"Skipped: {skipped.reason}" for skipped in outcome.skipped),
+        *(f"Fix {id} came back with a mask in place of a credential." for id in outcome.masked),
         *(f"Still holds the secret: {copy}" for copy in outcome.unreachable),
     ]
     distinct = list(dict.fromkeys(reasons))
     rest = distinct[_MOST_DETAILS:]
     return distinct[:_MOST_DETAILS] + ([f"And {len(rest):,} more."] if rest else [])
-
-
-def undo_notice(outcome: Outcome) -> Notice:
-    details = problems_of(outcome)
-    message = f"Took back {counted(len(outcome.done), 'fix')}. No task will make them again."
-    return Notice(message, details, is_problem=bool(details))
 
 
 def render(template: str, status: int = 200, **values: Any) -> Response:
@@ -94,26 +93,31 @@ class PageRequest:
         self.http = request
         self.caller: CallerServices = caller
         self.store, self.actor = caller.store, caller.actor
-        self._maintenance = authenticator_of(request).services.maintenance
+        self.maintenance = authenticator_of(request).services.maintenance
         self._session = (self.actor.name, caller.csrf)
 
     @property
     def is_example(self) -> bool:
-        return isinstance(self._maintenance, DemoMaintenance)
+        return isinstance(self.maintenance, DemoMaintenance)
 
     @property
     def store_key(self) -> str:
         """The key of memtend's own store."""
-        return self._maintenance.own.key
+        return self.maintenance.own.key
 
     @property
     def sources(self) -> list[str]:
-        return list(self._maintenance.sources) if self.actor.is_admin else [self.store_key]
+        return list(self.maintenance.sources) if self.actor.is_admin else [self.store_key]
 
     def source_name(self, key: str) -> str:
         if key == self.store_key:
             return "memtend's store"
         return key if "://" in key else "/".join(PurePath(key).parts[1:][-2:]) or key
+
+    def run_name(self, run: Run) -> str:
+        return {"review": "Decided in Review", "fix": "Fixed on the command line"}.get(
+            run.kind, f"Task {run.kind}"
+        )
 
     def may_change(self, memory: Record) -> bool:
         return memory.owner != SHARED or self.actor.is_admin

@@ -16,6 +16,7 @@ _PROBLEMS = {
     "token": "That token is unknown or revoked.",
     "agent": "That is an agent's token. The dashboard is for people.",
 }
+_STOP_POLLING = 286  # htmx's
 _HEADINGS = {403: "Your role does not allow this", 404: "Nothing is here"}
 
 
@@ -26,13 +27,17 @@ def sign_in_page(problem: str = "", next: str = "/") -> Response:
 
 def error_page(request: Request, problem: ErrorDetail) -> Response:
     in_place = "hx-request" in request.headers
-    if problem.status == HTTPStatus.UNAUTHORIZED:
+    signed_out = problem.status == HTTPStatus.UNAUTHORIZED
+    if signed_out and request.headers.get("hx-trigger", "").startswith("live-"):
+        return Response(status_code=_STOP_POLLING, headers={"HX-Reswap": "none"})
+    if signed_out and not (in_place and request.method == "POST"):
         wanted = f"{request.url.path}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
         address = f"/sign-in?{urlencode({'next': wanted})}"
         return Response(headers={"HX-Redirect": address}) if in_place else RedirectResponse(address, 303)
     if in_place:
         # The page stays, and with it whatever was typed.
-        response = render("notice.html", problem.status, notice=Notice(problem.message, is_problem=True))
+        notice = Notice("Your sign-in has ended." if signed_out else problem.message, is_problem=True)
+        response = render("notice.html", problem.status, notice=notice, signed_out=signed_out)
         response.headers.update(
             {"HX-Retarget": "#notices", "HX-Reselect": "#notices", "HX-Push-Url": "false"}
         )

@@ -1,11 +1,10 @@
 """The Tasks page, and the page of one run."""
 
-from itertools import islice
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
-from memtend.server.dashboard.page_request import CurrentPage, FormField, Notice, undo_notice
+from memtend.server.dashboard.page_request import CurrentPage, FormField, Notice
 
 router = APIRouter(prefix="/tasks")
 
@@ -13,7 +12,7 @@ Checkbox = Annotated[bool, Form()]
 
 _RUNS = 12
 _DECISIONS = 100
-_CHANGED_LINES = 500
+_AS_BEFORE = "same"  # in place of a source, where a schedule has several
 
 
 @router.get("")
@@ -42,19 +41,17 @@ def start(
 
 
 @router.get("/runs/{id}")
-def run(request: CurrentPage, id: str, after: int = 0, changes: bool = False) -> Response:
+def run(request: CurrentPage, id: str, after: int = 0) -> Response:
     service = request.caller.tasks
     found = service.get(id)
     decisions = service.decisions(id, after=after, limit=_DECISIONS + 1)
-    lines = list(islice(service.changes(id), _CHANGED_LINES + 1)) if changes else None
     return request.page(
         "run.html",
         run=found,
+        blocker=found.waiting_for and service.get(found.waiting_for),
         after=after,
         decisions=decisions[:_DECISIONS],
         more=len(decisions) > _DECISIONS,
-        lines=lines,
-        most_lines=_CHANGED_LINES,
     )
 
 
@@ -64,11 +61,6 @@ def cancel(request: CurrentPage, id: str) -> Response:
     return request.back(Notice("The run stops. What it has changed stays until you undo it."))
 
 
-@router.post("/runs/{id}/undo")
-def undo(request: CurrentPage, id: str) -> Response:
-    return request.back(undo_notice(request.caller.tasks.undo(id)))
-
-
 @router.post("/schedule")
 def schedule(
     request: CurrentPage,
@@ -76,13 +68,16 @@ def schedule(
     step: Annotated[Literal["enable", "edit", "disable"], Form()],
     cron: FormField = "",
     timezone: FormField = "",
+    source: FormField = "",
     write: Checkbox = False,
 ) -> Response:
     service = request.caller.tasks
-    if step == "enable":
-        service.enable(task, cron=cron, timezone=timezone, write=write)
-    elif step == "edit":
-        service.edit(task, cron=cron, timezone=timezone)
-    else:
+    if step == "disable":
         service.disable(task)
-    return request.back(Notice("The schedule is off." if step == "disable" else "The schedule is saved."))
+        return request.back(Notice("The schedule is off."))
+    sources = None if source == _AS_BEFORE else [source] if source else []
+    if step == "enable":
+        saved = service.enable(task, sources, cron=cron, timezone=timezone, write=write)
+    else:
+        saved = service.edit(task, cron=cron, timezone=timezone, sources=sources)
+    return request.back(Notice(f"The schedule is saved, in {saved.timezone} time."))

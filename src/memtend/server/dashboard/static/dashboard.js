@@ -4,12 +4,16 @@
 const root = document.documentElement;
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const selected = () => all(".finding input[name=id]:checked");
+const parsed = (html) => new DOMParser().parseFromString(html, "text/html");
 const isPoll = (event) => event.detail.requestConfig?.elt.matches("[id^=live-]");
 
 let position = 0; // of the current finding; after a decision, the next one takes its place
 let busy = false;
 let goingTo = false;
 let shown = location.href;
+let signedOut = false;
+
+const DOUBLE_CLICK_MS = 500;
 
 if (localStorage.theme) root.dataset.theme = localStorage.theme;
 
@@ -75,6 +79,19 @@ document.addEventListener("keydown", (event) => {
   else control.click();
 });
 
+// After a decision the next card's button is under the pointer, so the second click of two must miss it.
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("form[method=post] button:not([type=button])");
+  if (button && event.detail > 1) event.preventDefault();
+  if (!(button?.closest(".finding") && event.detail)) return;
+  root.classList.add("decided"); // taps are not counted as clicks are
+  setTimeout(() => root.classList.remove("decided"), DOUBLE_CLICK_MS);
+});
+
+document.addEventListener("pointerover", ({ target }) => {
+  if (target.matches("time")) target.title = new Date(target.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "long" });
+});
+
 document.addEventListener("click", ({ target }) => {
   const opener = target.closest("[data-opens]");
   if (opener) document.getElementById(opener.dataset.opens).showModal();
@@ -93,11 +110,22 @@ document.addEventListener("focusin", ({ target }) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submits]")) target.form.requestSubmit();
+  if (target.matches("[data-copies-to]")) document.getElementById(target.dataset.copiesTo).value = target.value;
   if (target.matches("[data-select-all]")) all(".finding input[name=id]").forEach((box) => (box.checked = target.checked));
   if (target.form?.matches("#bulk")) showSelection();
 });
 
 document.addEventListener("DOMContentLoaded", () => makeCurrent(0));
+
+// A new sign-in has a new form token. It is fetched, so that a form which was filled in before can be sent.
+document.addEventListener("htmx:confirm", async (event) => {
+  if (!signedOut || event.detail.verb !== "post") return;
+  event.preventDefault();
+  const page = await fetch("/answers").then((answer) => answer.text(), () => "");
+  const token = parsed(page).querySelector("[name=csrf]")?.value;
+  if (token) all("[name=csrf]").forEach((field) => (field.value = token));
+  event.detail.issueRequest();
+});
 
 document.addEventListener("htmx:beforeRequest", (event) => {
   if (isPoll(event)) return;
@@ -107,14 +135,14 @@ document.addEventListener("htmx:beforeRequest", (event) => {
 });
 
 document.addEventListener("htmx:beforeSwap", (event) => {
+  if (!isPoll(event)) signedOut = event.detail.xhr.status === 401;
   const dialog = document.querySelector("dialog[open]");
   if (dialog && event.detail.target.id === "notices") {
     // The open dialog would cover the notice.
     event.preventDefault();
     dialog.querySelector("[role=alert]")?.remove();
-    const answer = new DOMParser().parseFromString(event.detail.xhr.responseText, "text/html");
     const said = Object.assign(document.createElement("p"), { className: "callout", role: "alert" });
-    said.textContent = answer.querySelector(".notice div").textContent;
+    said.append(...parsed(event.detail.xhr.responseText).querySelector(".notice div").childNodes);
     dialog.querySelector(".actions").before(said);
   }
 });
