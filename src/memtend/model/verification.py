@@ -89,7 +89,7 @@ class Submission(Struct, frozen=True):
 
 
 class Basis(NamedTuple):
-    """A piece of the code, or another memory, that a verdict rests on."""
+    """A piece of the code or of its history that a verdict rests on."""
 
     kind: str  # see checks/refuted/fingerprints.py
     subject: str

@@ -26,7 +26,7 @@ _COMMENTS = {
     "//": r"(?<![^\s;{])(?://.*|/\*[\s\S]*?(?:\*/|\Z))",
     "--": r"(?<!\S)--.*",
 }
-_ONLY_WORDS = (
+ONLY_WORDS = (
     bytes(byte if chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(128)) + b" " * 128
 )
 _WORD = re.compile(r"\w+", re.ASCII)
@@ -132,14 +132,14 @@ def _search(
     """One pass of Aho-Corasick picks the files that are worth a regular expression."""
     by_words: defaultdict[bytes, list[Needle]] = defaultdict(list)
     for item in dict.fromkeys(needles):
-        by_words[b" %s " % item.text.encode(errors="replace").translate(_ONLY_WORDS).strip()].append(item)
+        by_words[b" %s " % item.text.encode(errors="replace").translate(ONLY_WORDS).strip()].append(item)
     words: list[bytes] = []
     for key, path, data in files if by_words else ():
         if not words or 2 * len(by_words) <= len(words):
             find = searcher(words := list(by_words), overlapping=True)
         if b"\0" in data[:1000]:
             continue
-        hits = find(b" %s " % data.translate(_ONLY_WORDS))
+        hits = find(b" %s " % data.translate(ONLY_WORDS))
         raw = source = None
         for word in {words[hit[0]] for hit in hits} & by_words.keys():
             for item in [item for item in by_words[word] if item.covers(path)]:

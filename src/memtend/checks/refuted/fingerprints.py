@@ -5,70 +5,84 @@
 | quote | the definition around the quoted lines |
 | name | the name's definitions, or else whether it is used |
 | absent | the first file that has the name |
-| path | what a folder holds, or the names that a file defines |
+| path | what a file or a folder holds |
+| commits | whether the history has reached this length |
+| topic, work | the last commit whose subject has the memory's words; fewer do for pending work |
 
 A fingerprint is empty for what is not there.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Sequence, Set
+from functools import cached_property
+from itertools import chain
 
+from memtend.checks.context import Context
+from memtend.checks.outdated.claims import claims_of
 from memtend.checks.shared.code_claims.mentions import mentions_in
+from memtend.checks.shared.repository_access import codebase_at
 from memtend.model.digest import digest
+from memtend.model.memory import Memory
 from memtend.model.verification import Basis, Citation
-from memtend.repository.code import Needle, is_test, whole
-from memtend.repository.codebase import Codebase
+from memtend.repository.code import Needle
+from memtend.repository.definitions import Definitions, definition_around
+from memtend.text.words import FUNCTION_WORDS, content, stem
 
 _NAME = re.compile(r"(?<=`)[A-Za-z_]\w{2,}(?=[`(])|\b(?=\w*(?:[a-z\d][A-Z]|[^\W_]_))[A-Za-z_]\w+", re.ASCII)
-_KEYWORD = (
-    r"\b(?:def|function\*?|fn|func|fun|class|struct|enum|trait|type|interface|protocol|module|record|model)"
-    r" +(?:self\.|\([^)\n]*\) )?"
+_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
+_ANY_TOPIC = content(
+    "add all branch chore docs feat fix implement merge new not pull refactor remove request test update use"
 )
-_DEFINITION = rf"{_KEYWORD}{{0}}|^[ \t]*(?:\w+ )*{{0}} *(?::[^=\n]*)?(?:=(?!=)|\(.*\{{{{$)"
-_DEFINED = re.compile(rf"{_KEYWORD}(\w+)|^(?:export )?(?:const )?\"?(\w+)\"? *[=:]", re.MULTILINE)
-_OPENS_DEFINITION = re.compile(rf"{_KEYWORD}\w|=> *[{{(]$")
+_WORK_COMMITS = 20  # after which pending work may be done, under whatever name
+_RECENT_COMMITS = 2000
 _MOST_DEFINITIONS = 3  # a name with more is a common word
-_MOST_LINES = 80  # of a definition; of a longer one, only the part around the quote counts
 _LENGTH = 8
-
-
-def bases_of(text: str, evidence: Sequence[Citation]) -> list[Basis]:
-    found = [Basis("quote", each.path, each.quote) for each in evidence if each.path and each.quote]
-    found += [Basis("absent", each.absent) for each in evidence if each.absent]
-    found += [Basis("path", mention.parents + mention.path) for mention in mentions_in(text)]
-    found += [Basis("name", name) for name in _NAME.findall(text)]
-    return list(dict.fromkeys(found))
 
 
 class Fingerprints:
     """Of one work tree. The files that hold the memory are no part of it."""
 
-    def __init__(self, codebase: Codebase, memory_files: Set[str]) -> None:
-        self.codebase, self.memory_files = codebase, memory_files
+    def __init__(self, root: str, memory_files: Set[str], context: Context) -> None:
+        self.codebase, self.memory_files, self._context = codebase_at(root, context), memory_files, context
         self._known: dict[Basis, str] = {}
 
-    def of(self, bases: Iterable[Basis]) -> dict[Basis, str]:
-        """Ask for many at once: all the new names take one pass over the code."""
-        wanted = set(bases)
-        new = wanted - self._known.keys()
-        self._known |= self._names(each for each in new if each.kind in ("name", "absent"))
-        self._known |= {each: self._quote(each) for each in new if each.kind == "quote"}
-        self._known |= {each: self._path(each.subject) for each in new if each.kind == "path"}
-        return {each: self._known.get(each, "") for each in wanted}
+    def rests_on(self, memory: Memory, evidence: Sequence[Citation]) -> dict[Basis, str]:
+        """What a verdict with this evidence rests on."""
+        quotes = [Basis("quote", each.path, each.quote) for each in evidence if each.path and each.quote]
+        quoted = {each.subject for each in quotes}
+        found = [*quotes, *(Basis("absent", each.absent) for each in evidence if each.absent)]
+        paths = (mention.parents + mention.path for mention in mentions_in(memory.text))
+        found += [Basis("path", path) for path in paths if quoted.isdisjoint(self.places(path))]
+        is_work = is_pending(memory)
+        if is_work:
+            found.append(Basis("commits", str(self._commits + _WORK_COMMITS)))
+        found.append(Basis("work" if is_work else "topic", " ".join(sorted(_topic(memory.text)))))
+        found += [Basis("name", name) for name in _NAME.findall(memory.text)]
+        return {basis: self.at(basis) for basis in found}
 
     def at(self, basis: Basis) -> str:
-        return self.of([basis])[basis]
+        if basis not in self._known:
+            self._known[basis] = self._fingerprint(basis)
+        return self._known[basis]
 
     def read(self, path: str) -> str:
         work_tree = self.codebase.work_tree
         files = work_tree.read([path] if path in work_tree.files else [])
         return "".join(data.decode(errors="replace") for _, data in files)
 
+    def _fingerprint(self, basis: Basis) -> str:
+        if basis.kind in ("topic", "work"):
+            return self._subject(set(basis.subject.split()), loosely=basis.kind == "work")
+        if basis.kind == "commits":
+            return "reached" if self._commits >= int(basis.subject) else ""
+        if basis.kind == "quote":
+            return self._quote(basis)
+        return {"name": self._name, "absent": self._holder, "path": self._path}[basis.kind](basis.subject)
+
     def _quote(self, basis: Basis) -> str:
         source = self.read(basis.subject)
         matches = re.finditer(r"\s+".join(map(re.escape, basis.quote.split())), source)
-        return _hash({_definition_around(source, *match.span()) for match in matches})
+        return _hash({definition_around(source, *match.span()) for match in matches})
 
     def places(self, mention: str) -> list[str]:
         paths = self.codebase.paths
@@ -82,61 +96,57 @@ class Fingerprints:
         inside = f"{places[0]}/"
         held = {f for f in self.codebase.work_tree.files if f.startswith(inside)} - self.memory_files
         parts = {file.removeprefix(inside).partition("/")[0] for file in held}
-        return _hash({inside, *parts, *map("".join, _DEFINED.findall(self.read(places[0])))})
+        return _hash({inside, *parts, "".join(self.read(places[0]).split())})
 
-    def _names(self, bases: Iterable[Basis]) -> dict[Basis, str]:
-        needles = {each: set(_spellings(each)) for each in bases}
-        files, definitions = defaultdict[Needle, list[str]](list), defaultdict[Needle, set[str]](set)
-        for needle, path, source in self.codebase.code.everywhere(set().union(*needles.values())):
-            if path not in self.memory_files:
-                files[needle].append(path)
-                if not is_test(path) and len(definitions[needle]) <= _MOST_DEFINITIONS:
-                    matches = Needle(needle.text, _DEFINITION.format(whole(needle.text))).matches(source)
-                    definitions[needle] |= {_definition_around(source, m.end(), m.end()) for m in matches}
-        found = {}
-        for each, spellings in needles.items():
-            if each.kind == "absent":
-                holders = [path for needle in spellings for path in files[needle]]
-                found[each] = min(holders or self.places(each.subject.rstrip("/")), default="")
-            else:
-                defined = definitions[needle := Needle(each.subject)]
-                is_own = 0 < len(defined) <= _MOST_DEFINITIONS
-                found[each] = _hash(defined) if is_own else "used" if files[needle] else ""
-        return found
+    def _subject(self, words: set[str], *, loosely: bool) -> str:
+        """The last with two of these words, which unless `loosely` are half of its own or of these."""
+        for subject, own in self._subjects:
+            if (shared := len(own & words)) > 1 and (loosely or 2 * shared >= min(len(own), len(words))):
+                return _hash({subject})
+        return ""
+
+    @cached_property
+    def _commits(self) -> int:
+        git = self.codebase.git
+        return int(git.run("rev-list", "--count", git.head, "--")) if git.head else 0
+
+    @cached_property
+    def _subjects(self) -> list[tuple[str, set[str]]]:
+        subjects = (
+            commit.message.partition("\n")[0] for commit in self.codebase.git.commits[:_RECENT_COMMITS]
+        )
+        return [(subject, _topic(subject)) for subject in subjects]
+
+    def _name(self, name: str) -> str:
+        places = [
+            place for place in self._definitions.places.get(name, ()) if place[0] not in self.memory_files
+        ]
+        if 0 < len(places) <= _MOST_DEFINITIONS:
+            return _hash({definition_around(self.read(path), at, at) for path, at in places})
+        return "used" if self._definitions.may_have(name) else ""
+
+    def _holder(self, name: str) -> str:
+        """Redis is not absent from code that imports redis."""
+        spellings = {name, name.lower(), name.upper(), name.title()} if name.isalpha() else {name}
+        found = self.codebase.code.everywhere(map(Needle, filter(self._definitions.may_have, spellings)))
+        holders = chain(self.places(name.rstrip("/")), (path for _, path, _ in found))
+        return next((path for path in holders if path not in self.memory_files), "")
+
+    @property
+    def _definitions(self) -> Definitions:
+        return self._context.shared(
+            f"definitions {self.codebase.git.root}", lambda: Definitions(self.codebase)
+        )
 
 
-def _spellings(basis: Basis) -> Iterator[Needle]:
-    """Redis is not absent from code that imports redis."""
-    name = basis.subject
-    yield Needle(name)
-    if basis.kind == "absent" and name.isalpha():
-        yield from map(Needle, (name.lower(), name.upper(), name.title()))
+def is_pending(memory: Memory) -> bool:
+    return any(claim.state == "pending" for claim in claims_of(memory))
 
 
-def _definition_around(source: str, start: int, end: int) -> str:
-    """Indentation shows a definition's extent in nearly any language. Its layout does not count."""
-    lines = source.split("\n")
-    first, last = source.count("\n", 0, start), source.count("\n", 0, end)
-
-    def depth(number: int) -> int:
-        text = lines[number].lstrip()
-        if not text:
-            return 1000
-        return len(lines[number]) - len(text) + (text[0] in ")]}{")  # a bracket belongs to the line above
-
-    def extent(head: int) -> range:
-        after = range(max(head, last) + 1, min(len(lines), head + _MOST_LINES + 2))
-        return range(head, next((n for n in after if depth(n) <= depth(head)), max(after.start, after.stop)))
-
-    around = extent(first)
-    for head in reversed(range(max(first - _MOST_LINES, 0), first)):
-        if _OPENS_DEFINITION.search(lines[around.start]):
-            break
-        if depth(head) < depth(around.start):
-            if len(extent(head)) > _MOST_LINES:
-                break
-            around = extent(head)
-    return "".join("".join(lines[around.start : around.stop]).split())
+def _topic(text: str) -> set[str]:
+    return {
+        stem(word) for word in map(str.lower, _WORD.findall(text)) if word not in FUNCTION_WORDS
+    } - _ANY_TOPIC
 
 
 def _hash(parts: Set[str]) -> str:

@@ -1,30 +1,37 @@
 """Which memories of a namespace a reader should verify, and which of their verdicts still stand."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 from memtend.checks.context import Context
-from memtend.checks.refuted.fingerprints import Fingerprints, bases_of
-from memtend.checks.shared.repository_access import codebase_at, is_present
+from memtend.checks.refuted.fingerprints import Fingerprints
+from memtend.checks.shared.repository_access import is_present
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.model.verification import Basis, Citation, Coverage, Verification, passage_id
 from memtend.repository.git import GitError
 
-_CHANGES = {"quote": "the quoted code in {} changed", "absent": "`{}` is in the code now"}
+_CHANGES = {
+    "quote": "the quoted code in {} changed",
+    "absent": "`{}` is in the code now",
+    "name": "`{}` changed",
+    "path": "{} changed",
+    "commits": "many commits were made since it was read",
+}
+_NEW_COMMIT = "a later commit speaks of it"
 
 
 class Standing:
     """Any question may raise `GitError`."""
 
     def __init__(self, snapshot: Snapshot, context: Context) -> None:
-        self.snapshot, self._context = snapshot, context
+        self.snapshot, self.context = snapshot, context
 
     @cached_property
     def readable(self) -> list[Memory]:
-        return [m for m in self.snapshot.memories if _says_something(m) and m.is_live(self._context.now)]
+        return [m for m in self.snapshot.memories if _says_something(m) and m.is_live(self.context.now)]
 
     @cached_property
     def by_id(self) -> dict[str, list[Memory]]:
@@ -48,16 +55,16 @@ class Standing:
         root = Path(repository.root).resolve()
         files = {Path(file).resolve() for file in {m.file for m in self.snapshot.memories} if file}
         own = {file.relative_to(root).as_posix() for file in files if file.is_relative_to(root)}
-        return Fingerprints(codebase_at(repository.root, self._context), own)
+        return Fingerprints(repository.root, own, self.context)
 
     @cached_property
     def due(self) -> dict[str, str]:
         """By id, what changed since its verdict. That is empty if it has none."""
         found = dict.fromkeys(self.by_id, "")
-        now = self._fingerprints([each for kept in self.verifications.values() for each, _ in kept.rests_on])
         for id, kept in self.verifications.items():
-            if changed := next((each for each, was in kept.rests_on if now.get(each) != was), None):
-                found[id] = _CHANGES.get(changed.kind, "`{}` changed").format(changed.subject)
+            if changes := [each for each, was in kept.rests_on if self._now(each) != was]:
+                changed = min(changes, key=lambda each: each.kind not in ("quote", "name", "path"))
+                found[id] = _CHANGES.get(changed.kind, _NEW_COMMIT).format(changed.subject)
             elif not self.holds(kept):
                 found[id] = "the memory that was cited for it changed"
             elif kept.verdict != "skipped":
@@ -69,14 +76,13 @@ class Standing:
 
     def rests_on(self, memory: Memory, evidence: Sequence[Citation] = ()) -> tuple[tuple[Basis, str], ...]:
         """What a verdict on this memory would rest on now."""
-        return tuple(sorted(self.code.of(bases_of(memory.text, evidence)).items())) if self.code else ()
+        return tuple(sorted(self.code.rests_on(memory, evidence).items())) if self.code else ()
 
     def holds(self, verification: Verification) -> bool:
         """Whether its evidence is still there, whatever has changed around that."""
-        cited = {each: was for each, was in verification.rests_on if each.kind in _CHANGES}
-        now = self._fingerprints(cited)
+        cited = {each: was for each, was in verification.rests_on if each.kind in ("quote", "absent")}
         return all(each.memory in self.by_id for each in verification.evidence if each.memory) and all(
-            each in now and bool(now[each]) == bool(was) for each, was in cited.items()
+            self.code and bool(self._now(each)) == bool(was) for each, was in cited.items()
         )
 
     def coverage(self) -> Coverage:
@@ -85,8 +91,8 @@ class Standing:
         counts = Counter(kept.verdict for id, kept in self.verifications.items() if id not in self.due)
         return Coverage(counts["true"], counts["false"], counts["unsure"], len(self.due))
 
-    def _fingerprints(self, wanted: Collection[Basis]) -> dict[Basis, str]:
-        return self.code.of(wanted) if wanted and self.code else {}
+    def _now(self, basis: Basis) -> str | None:
+        return self.code.at(basis) if self.code else None
 
 
 def standing_of(snapshot: Snapshot, context: Context) -> Standing:

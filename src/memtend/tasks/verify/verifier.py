@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from memtend.checks.context import Context
-from memtend.checks.refuted.fingerprints import bases_of
 from memtend.checks.refuted.standing import Standing
 from memtend.checks.shared.repository_access import absence
 from memtend.engine.scan import ScanScope, masker_for, read, scan
@@ -38,12 +37,6 @@ class Verifier:
         offered = {passage.id for passage in self._batch(list(standings)).memories}
         homes = {id: standing for standing in standings for id in standing.by_id}
         homes |= {id: standing for standing in reversed(standings) for id in standing.due}
-        for standing in standings:  # one pass over the code for all the names
-            if standing.code:
-                mine = [v for v in verdicts if isinstance(v, ReaderVerdict) and homes.get(v.id) is standing]
-                standing.code.of(
-                    each for v in mine for each in bases_of(f"{standing.by_id[v.id][0].text}\n{v.text}", ())
-                )
         texts = ["\n".join(written_by(v)) if isinstance(v, ReaderVerdict) else "" for v in verdicts]
         new: dict[Standing, list[Verification]] = {standing: [] for standing in standings}
         accepted, refused = dict[str, str](), list[RefusedVerdict]()
@@ -101,7 +94,7 @@ class Verifier:
         # All the checks, so that this and `check` share a cached result.
         report = scan(self._workspace, self._sources, replace(self._scope, now=datetime.now(UTC)))
         suspicions = {
-            (finding.source, memory.ref): f"{finding.check}: {finding.message}"
+            (finding.source, memory.ref): finding
             for finding in reversed(report.findings)
             if finding.check in _SUSPECTING
             for memory in finding.memories
