@@ -26,11 +26,9 @@ lint: .venv/.dev
 
 # Fails if the pinned base install would have to compile anything. Windows on Arm has wheels from Python 3.12.
 wheels: .venv/.dev
-	for platform in $(PLATFORMS); do \
-		MACOSX_DEPLOYMENT_TARGET=13.0 $(BIN)/uv pip compile --quiet --system-certs --only-binary :all: \
-			--python-platform $$platform --python-version 3.12 --constraints constraints.txt pyproject.toml \
-			> /dev/null || { echo "No wheels for $$platform."; exit 1; }; \
-	done
+	printf '%s\n' $(PLATFORMS) | MACOSX_DEPLOYMENT_TARGET=13.0 xargs -t -P 6 -n 1 \
+		$(BIN)/uv pip compile pyproject.toml --constraints constraints.txt --quiet --system-certs \
+		--only-binary :all: --python-version 3.12 --python-platform > /dev/null
 
 # For fewer rows or smaller sizes: make bench DATA=DIR ARGS="--rows check store --scale 0.1"
 bench: .venv/.dev

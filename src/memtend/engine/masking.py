@@ -5,6 +5,7 @@ memories that are masked already, and nothing made from such a memory is ever wr
 """
 
 from collections.abc import Sequence
+from unicodedata import normalize
 
 from msgspec.structs import replace
 
@@ -22,6 +23,12 @@ from memtend.text.secrets.names import Name, names_in
 _UNTIL_RENAMED = Capabilities(read_only_because="Nothing is fixed here until the namespace is renamed.")
 
 
+def _composed(memory: Memory) -> Memory:
+    text, heading = normalize("NFC", memory.text), tuple(normalize("NFC", title) for title in memory.heading)
+    is_same = text == memory.text and heading == memory.heading
+    return memory if is_same else replace(memory, text=text, heading=heading)
+
+
 class Masker:
     """Made from what the `secret` check found in one batch of snapshots."""
 
@@ -33,8 +40,13 @@ class Masker:
         self._masked = {ref: self._memory(memory) for ref, memory in holders.items()}
 
     def snapshot(self, snapshot: Snapshot) -> Snapshot:
-        if not self._is_needed:
+        """As checks see it. Accents are composed last, since a secret is known by the form that it has."""
+        snapshot = self._masked_snapshot(snapshot) if self._is_needed else snapshot
+        if all(m.text.isascii() and not m.heading for m in snapshot.memories):
             return snapshot
+        return replace(snapshot, memories=list(map(_composed, snapshot.memories)))
+
+    def _masked_snapshot(self, snapshot: Snapshot) -> Snapshot:
         self._mask_named_by_secrets(snapshot.memories)
         masked = replace(
             snapshot,

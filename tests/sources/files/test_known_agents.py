@@ -3,6 +3,7 @@
 import json
 import subprocess
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 
@@ -190,3 +191,16 @@ def test_openclaws_scores_hide_no_copy_and_its_projects_and_users_are_kept_apart
 def test_entities_whose_names_differ_only_in_case_or_spacing_are_reported(tmp_path, names, alike):
     entities = ({"type": "entity", "name": n, "entityType": "x", "observations": ["Is new"]} for n in names)
     assert len(found("structure", one(tmp_path, "memory.jsonl", jsonl(*entities)))) == alike
+
+
+def test_decomposed_accents_give_the_same_findings_and_are_redacted(tmp_path):
+    notes = (
+        "## Préférences\n- The naïve parser in Müller's module drops accents.\n"
+        "- Müller's naïve parser drops accents in his module.\n- The staging password is Vq7!mzR2é9Lp\n"
+    )
+    paths = [one(tmp_path, f"{form}/MEMORY.md", normalize(form, notes)) for form in ("NFC", "NFD")]
+    composed, decomposed = ([f.check for f in memtend.check(path).findings] for path in paths)
+    assert composed == decomposed == ["secret", "duplicate"]
+    memtend.fix(paths[1], include="secret")
+    assert text(paths[1]).startswith(normalize("NFD", notes.partition("Vq7")[0]))
+    assert "Vq7" not in text(paths[1]) and "9Lp" not in text(paths[1])
