@@ -28,7 +28,7 @@ lint: .venv/.dev
 wheels: .venv/.dev
 	printf '%s\n' $(PLATFORMS) | MACOSX_DEPLOYMENT_TARGET=13.0 xargs -t -P 6 -n 1 \
 		$(BIN)/uv pip compile pyproject.toml --constraints constraints.txt --quiet --system-certs \
-		--only-binary :all: --python-version 3.12 --python-platform > /dev/null
+		--no-python-downloads --only-binary :all: --python-version 3.12 --python-platform > /dev/null
 
 # For fewer rows or smaller sizes: make bench DATA=DIR ARGS="--rows check store --scale 0.1"
 bench: .venv/.dev
