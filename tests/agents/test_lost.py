@@ -6,6 +6,7 @@ import pytest
 
 from memtend.history import file_versions
 from memtend.history.file_versions import FileVersions
+from memtend.service.session_news import AgentSession
 from memtend.text.dropped_facts import Statements, dropped
 from tests.agents.test_hooks import LEAK, PLANTED, TOKEN, before
 from tests.command import memtend
@@ -169,3 +170,11 @@ def test_an_entry_of_hermes_comes_back_as_one(home):
     [fact] = memtend("lost", path.parent, "--format", "json").json["lost"]
     memtend("lost", path.parent, "--restore", fact["id"])
     assert path.read_text() == f"Tests need Redis\n§\n{RULE}"
+
+
+def test_a_session_is_told_when_a_rewrite_drops_much(notes):
+    notes.write_text("".join(f"- Service {name} listens on port {ord(name)}.\n" for name in "BCDEFGHJKLMN"))
+    (session := AgentSession("codex")).refresh()
+    notes.write_text("Tests need Redis.\n")
+    session.refresh()
+    assert "12 facts dropped" in session.news()[1] and session.news() == ("", "")

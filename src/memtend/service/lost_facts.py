@@ -25,7 +25,7 @@ from memtend.text.dropped_facts import Statement, Statements, dropped, statement
 from memtend.text.injection import injection_reasons
 from memtend.text.secrets import MARK, redact
 
-RECENT_COMMITS = 20  # of each source, when no start is named
+RECENT_COMMITS = 20  # when no start is named
 _AGO = re.compile(r"(\d{1,4}) ?(h|d|w)[a-z]*(?: ago)?")
 _HOURS = {"h": 1, "d": 24, "w": 168}
 
@@ -54,8 +54,13 @@ def find_lost(
     """Newest first."""
     present = Statements(each for source in sources for text in _present(source) for each in statements(text))
     found: dict[str, LostFact] = {}
-    for source in sources:
-        changes = _rewrites_of(workspace, source, since, with_git)
+    rewritten = [_rewrites_of(workspace, source, since, with_git) for source in sources]
+    commits = {
+        (change.commit.at, change.commit.id) for each in rewritten for change in each if change.commit.id
+    }
+    too_old = {id for _, id in sorted(commits)[:-RECENT_COMMITS] if since is None}
+    for source, every in zip(sources, rewritten, strict=True):
+        changes = [change for change in every if change.commit.id not in too_old]
         own = _own_removals(workspace, source) if changes else set()
         for _, group in groupby(changes, lambda change: change.commit):
             together = list(group)

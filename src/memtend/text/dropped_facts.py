@@ -4,9 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from heapq import nlargest
 from math import log
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from memtend.text import sentences
 from memtend.text.anchors import Anchor, anchors
@@ -41,6 +43,7 @@ class Statement(NamedTuple):
     passage: str  # the paragraph or list item that holds it
 
 
+@lru_cache(maxsize=1 << 10)
 def statements(text: str) -> list[Statement]:
     """Headings and frontmatter are none."""
     text = _FRONTMATTER.sub(lambda found: "\n" * found[0].count("\n"), text.replace("\r\n", "\n"))
@@ -91,7 +94,7 @@ class Statements:
         self.texts = {_spaced(each.text) for each in self._found}
 
     @cached_property
-    def _holders(self) -> dict[str, dict[int, float]]:
+    def _holders(self) -> dict[str, tuple[NDArray[np.intp], NDArray[np.float64]]]:
         """A term counts for less in a statement's heading or neighbour, where a rewrite may have put it."""
         holders: defaultdict[str, dict[int, float]] = defaultdict(dict)
         for index, each in enumerate(self._found):
@@ -99,7 +102,7 @@ class Statements:
             nearby = [_terms(other.text) for other in around if other.under == each.under]
             for term in _terms(" ".join(each.under[-1:])).union(*nearby):
                 holders[term][index] = 1 if term in _terms(each.text) else _NEARBY
-        return dict(holders)
+        return {term: (np.array([*held]), np.array([*held.values()])) for term, held in holders.items()}
 
     @cached_property
     def _whole(self) -> str:
@@ -107,16 +110,17 @@ class Statements:
 
     def weight(self, term: str) -> float:
         """Rare terms say more."""
-        return log(2 + len(self._found) / (3 + len(self._holders.get(term, ()))))
+        return log(2 + len(self._found) / (3 + len(self._holders.get(term, [()])[0])))
 
     def closest(self, weights: dict[str, float]) -> list[tuple[float, Statement]]:
         """Best first, each with the share of these terms' weight that it holds."""
-        shares: defaultdict[int, float] = defaultdict(float)
-        total = sum(weights.values())
-        for term, weight in weights.items():
-            for index, held in self._holders.get(term, {}).items():
-                shares[index] += weight * held / total
-        return [(shares[at], self._found[at]) for at in nlargest(_CANDIDATES, shares, shares.__getitem__)]
+        shares, total = np.zeros(len(self._found)), sum(weights.values())
+        for term in sorted(weights.keys() & self._holders.keys()):
+            indexes, held = self._holders[term]
+            shares[indexes] += held * weights[term] / total
+        some = np.flatnonzero(shares)
+        best = some[np.argsort(-shares[some], kind="stable")[:_CANDIDATES]]
+        return [(float(shares[at]), self._found[at]) for at in best]
 
     def mentions(self, name: str) -> bool:
         """A path is known by its last part, and a call by its function."""
