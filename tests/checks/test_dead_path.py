@@ -249,10 +249,13 @@ def test_a_repository_runs_nothing_and_is_not_written(tmp_path, monkeypatch):
     assert state() == before
 
 
-@pytest.mark.parametrize(("top", "count"), [("Backups/\n└── app/\n    ", 0), ("app/\n", 1)])
-def test_a_diagram_of_another_tree_is_not_held_against_the_repository(tmp_path, top, count):
+@pytest.mark.parametrize(
+    ("lines", "count"),
+    [("Backups/\n├── app/\n│   ├── rates.py\n└── logs/", 0), ("app/\n├── cart.py\n└── rates.py", 1)],
+)
+def test_a_diagram_of_another_tree_is_not_held_against_the_repository(tmp_path, lines, count):
     project = Project(tmp_path / "shop")
     for day in range(10, 25):
         project.commit(f"2026-01-{day}", {"src/app/cart.py": code(f"cart{day}")})
-    diagram = note(f"```\n{top}└── monthly/\n```", role="markup", created_at=on("2026-01-11"))
+    diagram = note(f"```\n{lines}\n```", created_at=on("2026-01-11"))
     assert len(found(project, diagram)) == count
