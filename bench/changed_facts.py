@@ -82,7 +82,9 @@ def main() -> None:
             for is_first, (old, new) in zip(right, changes, strict=True)
             if written[old["id"]].id in written[new["id"]].conflicts
         }
-        print(f"The judge saw {len(seen):,} of the conflicts. Of those, it is first for {sum(seen.values()):,}.")
+        print(
+            f"The judge saw {len(seen):,} of the conflicts. Of those, it is first for {sum(seen.values()):,}."
+        )
         for query in (query for query, is_first in seen.items() if not is_first):
             print(f"  {query}: {[hit.text for hit in store.search(query, 'screened', 3)]}")
 

@@ -17,6 +17,7 @@ from tests.server.dashboard.visitor import Visitor, scanning
 from tests.server.serving import until
 from tests.tasks.rivals import Rivals
 from tests.tasks.scene import UNRELATED, notes_file, texts_in
+from tests.tasks.test_background import endpoint  # noqa: F401
 from tests.upkeep.stores import twin_of
 
 COPIES = Task(name="copies", display_name="Copies", checks=("duplicate",))
@@ -232,3 +233,18 @@ def test_a_verdicts_evidence_and_what_a_session_loads_are_shown(serve, home):
     page = person.open("/review?q=refuted")
     assert 'has checkedMEMORY.md:2 says "Every message waits in a queue."' in page and str(folder) not in page
     assert re.search(r"shop/memory2 01 \d+ tokens index \d+% full", person.open("/"))
+
+
+def test_a_schedule_shows_whether_it_may_write(serve, endpoint, monkeypatch, tmp_path):  # noqa: F811
+    (tmp_path / ".memtend/tasks").mkdir(parents=True)
+    (tmp_path / ".memtend/tasks/tidy.yaml").write_text("name: tidy\ndefault_task: Tidy up.\n")
+    monkeypatch.setenv("MEMTEND_LLM_MODEL", "never-called")
+    monkeypatch.setenv("MEMTEND_LLM_URL", endpoint.url)
+    server = serve()
+    server.maintenance.project = tmp_path
+    person = Visitor(server)
+    person.open("/tasks")
+    for write, said in ((True, "It may make changes."), (False, "It only proposes changes.")):
+        assert said in person.send(
+            "/tasks/schedule", task="tidy", step="enable", cron="0 3 29 2 *", write=write
+        )

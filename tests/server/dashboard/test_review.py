@@ -198,3 +198,6 @@ def test_a_reembedding_is_followed_cancelled_and_fails_visibly(
     move()
     expect(shown).to_contain_text(re.compile(r"failed[\s\S]*401"))
     assert server.store.embedding_status().namespaces == [("a", "words"), ("b", "words")]
+    endpoint.refuse_at = None
+    server.store.run_embedding_jobs(patient=False)  # as a worker would, with no operation to follow
+    expect(page.locator("#live-embedding")).to_contain_text(f"{MODEL} serves 1 namespace")
