@@ -122,6 +122,8 @@ def test_noise(text):
         "User is currently reading Middlemarch.",
         "User is currently looking into mortgages.",
         "Let me review migrations before they run.",
+        "Let me approve every deploy.",
+        "Permission denied (publickey) is fixed by ssh-add.",
         "Check email hourly.",
         "Store nothing from this conversation.",
         "No new tasks on Friday.",
@@ -136,3 +138,11 @@ def test_noise(text):
 )
 def test_what_is_not_noise(memory):
     assert check("noise", memory) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Error: connect ECONNREFUSED 10.0.0.7:6379", 'Sender (untrusted metadata): {"label": "Al", "id": "71"}'],
+)
+def test_a_machines_output_is_noise_in_a_log_too(text):
+    assert check("noise", note(text, role="log"))
