@@ -6,7 +6,7 @@ from functools import cache, reduce
 from operator import add
 from typing import Any
 
-import numkong
+import simsimd
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Float, Select, and_, case, cast, extract, func, select
@@ -75,7 +75,7 @@ class QuantisedVectors:
 
     def cosines(self, query: Vectors) -> Vectors:
         code, scale = _quantised(query[None])
-        products = numkong.cdist(code, self._codes.values, metric="dot", out_dtype="float32")
+        products = simsimd.cdist(code, self._codes.values, metric="dot", out_dtype="float32")
         cosines: Vectors = np.asarray(products)[0] * self._scales.values * scale
         return cosines
 
