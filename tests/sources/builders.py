@@ -123,7 +123,7 @@ def _own(location, texts):
 
     rows = [{"text": text, "vector": vector} for text, vector in zip(texts, vectors_for(texts), strict=True)]
     with open_store(location, embedder=WordEmbedder(width=tools.WIDTH)) as store:
-        store.remember_many(rows)
+        store.remember_many(rows, screen=False)
     return Built(location)
 
 

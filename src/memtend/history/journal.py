@@ -232,7 +232,7 @@ class Journal:
         with self.database.reading() as connection:
             return set(connection.scalars(select(quiet.c.finding).filter_by(source=source, reason=reason)))
 
-    def verifications(self, source: str) -> Sequence[Row[Any]]:
+    def verifications(self, source: str) -> Sequence[Any]:
         """Each with its owner, namespace and body."""
         table = verifications.c
         query = select(table.owner, table.namespace, table.body).filter_by(source=source)
