@@ -11,7 +11,7 @@ from memtend.cli.main import build_app
 from scripts import write_checks_page
 
 ROOT = Path(__file__).parents[1]
-PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]}
 EXAMPLES = {
     f"{path.name}-{number}": code
     for path, text in PAGES.items()
