@@ -55,7 +55,7 @@ def print_diff(lines: "Iterable[DiffLine]") -> None:
 
 
 def warn_of_redaction() -> None:
-    note("Redaction destroys the secrets and cannot be undone. Rotate them all the same.", "red")
+    note("Redaction destroys the values and cannot be undone. Rotate any credentials all the same.", "red")
 
 
 def print_problems(outcome: Outcome) -> None:
