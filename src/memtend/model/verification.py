@@ -14,10 +14,19 @@ NEVER_VERIFIED = "never verified"
 _ID_LENGTH = 10
 
 
+def is_markdown(memory: Memory) -> bool:
+    return (memory.file or "").endswith((".md", ".mdc"))
+
+
+def setting_of(memory: Memory) -> tuple[str, ...]:
+    """What it stands under. In Markdown, a scope is only a hash of the text around it."""
+    return (memory.scope, *memory.heading) if memory.scope and not is_markdown(memory) else memory.heading
+
+
 def passage_id(owner: str, namespace: str, memory: Memory) -> str:
     """It changes with what the memory says, and not when its lines move or are wrapped anew."""
     words = memory.text.split()
-    place = (owner, namespace, memory.file, memory.scope, memory.heading[-1:])
+    place = (owner, namespace, memory.file, setting_of(memory)[-1:])
     return digest(place, words, memory.context)[:_ID_LENGTH]
 
 

@@ -10,7 +10,15 @@ from memtend.checks.refuted.fingerprints import Fingerprints
 from memtend.checks.shared.repository_access import is_present
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
-from memtend.model.verification import Basis, Citation, Coverage, Verification, passage_id
+from memtend.model.verification import (
+    Basis,
+    Citation,
+    Coverage,
+    Verification,
+    is_markdown,
+    passage_id,
+    setting_of,
+)
 from memtend.repository.git import GitError
 
 _CHANGES = {
@@ -87,7 +95,7 @@ class Standing:
 
     def coverage(self) -> Coverage:
         if not self.verifications:  # it spares a large store the ids
-            return Coverage(due=len({(m.file, m.scope, m.heading[-1:], m.text) for m in self.readable}))
+            return Coverage(due=len({(m.file, setting_of(m)[-1:], m.text, m.context) for m in self.readable}))
         counts = Counter(kept.verdict for id, kept in self.verifications.items() if id not in self.due)
         return Coverage(counts["true"], counts["false"], counts["unsure"], len(self.due))
 
@@ -111,5 +119,5 @@ def _says_something(memory: Memory) -> bool:
     """Of markup, only code blocks and the headings and lead-ins that name code can be false."""
     if memory.role != "markup":
         return memory.role != "file"
-    is_prose = (memory.file or "").endswith((".md", ".mdc")) and not memory.text.startswith(("---", "<!--"))
+    is_prose = is_markdown(memory) and not memory.text.startswith(("---", "<!--"))
     return is_prose and not memory.text.endswith("---") and ("`" in memory.text or "~~~" in memory.text)

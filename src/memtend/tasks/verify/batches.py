@@ -13,7 +13,7 @@ from memtend.checks.refuted.standing import Standing
 from memtend.checks.shared.code_claims.mentions import mentions_in
 from memtend.model.finding import Finding
 from memtend.model.memory import Memory
-from memtend.model.verification import NEVER_VERIFIED, Passage, ReadingBatch
+from memtend.model.verification import NEVER_VERIFIED, Passage, ReadingBatch, is_markdown, setting_of
 from memtend.text.display import counted, one_line
 from memtend.text.words import content
 
@@ -81,7 +81,7 @@ def _sections(standing: Standing, suspicions: Suspicions) -> Iterator[list[_Due]
     ids = {standing.by_id[id][0].ref: id for id in standing.due}
     found, number = list[tuple[object, _Due]](), 0
     for memory in standing.snapshot.memories if ids else ():
-        number += memory.text.startswith("#") or not (memory.file or "").endswith((".md", ".mdc"))
+        number += memory.text.startswith("#") or not is_markdown(memory)
         if id := ids.get(memory.ref):
             reasons = dict(_reasons(standing, id, memory, suspicions))
             passage = _passage(id, memory, list(reasons.values()), dated=not standing.code)
@@ -128,7 +128,7 @@ def _passage(id: str, memory: Memory, reasons: list[str], *, dated: bool) -> Pas
         reasons.append("cut short here")
     if dated and memory.stated_at:
         reasons.append(f"stated {memory.stated_at:%Y-%m-%d %H:%M}")
-    if setting := " > ".join(filter(None, (memory.scope, *memory.heading[-2:], memory.context))):
+    if setting := " > ".join(filter(None, (*setting_of(memory)[-2:], memory.context))):
         reasons.append(f'under "{one_line(setting, 120)}"')
     return Passage(id, memory.location, memory.text[:MOST_CHARACTERS], "; ".join(reasons))
 
