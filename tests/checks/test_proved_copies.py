@@ -14,7 +14,7 @@ from tests.checks.pair_checks import check, retired
 from tests.command import memtend as run
 from tests.sources.files.tools import tree, write
 
-RULE = "The importer needs a licence file."
+RULE = "The importer requires a licence file."
 MONDAY, FRIDAY = {"created_at": "2026-11-02T08:00:00Z"}, {"created_at": "2026-11-06T08:00:00Z"}
 EVENING = {"created_at": "2026-11-02T20:00:00Z"}
 
@@ -54,6 +54,13 @@ LIKELY = {
     "the subject of the next note": notes(
         "User likes tea.", "Ola is new.", "User likes tea.", "Drinks it hot."
     ),
+    "a need on two days": records("The kettle needs descaling.", MONDAY, FRIDAY),
+    "an undated event": records("Watered the ferns.", {}, {}),
+    "random ids": records(RULE, {"id": "Qm7xTe_4LbV9-aZk2Rw8u"}, {"id": "p0Hc-5NsYd1fG_jX6vEo3"}),
+    "a bare list": records("Prefers trains.", {}, {"text": "Ola is new."}, {}),
+    "two customers": notes("Ines rang.", "User prefers post.", "Tariq rang.", "User prefers post."),
+    "a step twice": {"notes.md": "## Reset steps\n- Hold the button.\n- Hold the button.\n"},
+    "two parts": topics(**{"part (1)": BODY, "part (2)": BODY}),
     "a numbered file": topics(backups=BODY, **{"backups-2": BODY}),
 }
 KEPT = {
@@ -79,6 +86,13 @@ KEPT = {
         RULE, {"id": "mem_1"}, {"id": "mem_2"}, {"text": "Read mem_1, then mem_2."}
     ),
     "files about two things": topics(eu_backups=BODY, us_backups=BODY),
+    "two years": topics(**{"tax (2025)": BODY, "tax (2026)": BODY}),
+    "two languages": topics(**{"c": BODY, "c++": BODY}),
+    "a pronoun": records("She works from Graz.", {}, {"text": "Ola is new."}, {}),
+    "an event twice on a date": records("Fed the cat.", {"date": "2026-11-02"}, {"date": "2026-11-02"}),
+    "a purchase with no verb": records("Vegan roll, 4 EUR", MONDAY, FRIDAY),
+    "chat users' ids": records("Needs a ramp.", {"id": 738291046}, {"id": 918273645}),
+    "short ids in a text": records(RULE, {"id": "m1"}, {"id": "m2"}, {"id": "m3", "text": "See m1 and m2."}),
     "numbered servers": topics(**{"host-1": BODY, "host-2": BODY}),
     "two descriptions": topics(
         backups=f"---\ndescription: wiki\n---\n{BODY}",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-RULE = "The importer needs a licence file."
+RULE = "The importer requires a licence file."
 DOSE = "User took the blue tablet."
 
 

@@ -17,7 +17,8 @@ _GENERATED = re.compile(
     [-_:\ ]? )?
     (?: {_UUID.pattern} | \d{{1,6}} (?:[-_.:]\d{{1,6}})? | (?=\d*[a-f])[0-9a-f]{{6,}} | 0[0-9a-z]{{25}} )"""
 )
-_USERS_ID = re.compile(r"@|^\+\d|^(?i:u|usr|uid|cust|emp|visitor|guest)[-_:]?\d|^U[0-9A-Z]{8,}$")
+_USERS_ID = re.compile(r"@|^\+\d|^(?i:u|usr|uid|cust|emp|visitor|guest)[-_:]?\d|^U[0-9A-Z]{8,}$|^\d{7,9}$")
+_RANDOM = re.compile(r"(?=.*\d)(?=(?:.*?[a-z][A-Z\d]){2})[\w-]{16,}")  # a nanoid, say
 
 
 def with_key(memory: Memory, key: str) -> Memory:
@@ -34,6 +35,8 @@ def _words_of(key: str) -> str:
     """The key less the number, time or hash at its end. A user's key stays whole."""
     if _USERS_ID.search(key) or LIKE_AN_OWNER.search(key.lower()):
         return key
+    if _RANDOM.fullmatch(key):
+        return ""
     words = _WORD.findall(_NUMBERED_WORD.sub(r"\1 ", _UUID.sub("", key.lower())))
     while words and (any(map(str.isdigit, words[-1])) or (len(words[-1]) == 1 and words[-1].isascii())):
         words.pop()

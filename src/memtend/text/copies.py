@@ -69,11 +69,10 @@ def unproved(kept: Memory, dropped: Memory) -> str:
         return "the survivor has a context or field that may narrow it"
     if kept.session != dropped.session:
         return "they come from different sessions"
-    # Two doses within a minute are unlikely, but not impossible.
-    is_event = _is_labelled_event(dropped) or kinds.is_event(dropped.text)
-    if _time(kept) != _time(dropped) and (
-        is_event or (_are_apart(kept, dropped) and not kinds.is_lasting(dropped.text))
-    ):
+    # Only one exact moment shows that an event was written down twice.
+    if _tells_event(dropped) and not (_time(kept) == _time(dropped) and _has_time_of_day(dropped)):
+        return "it may have happened twice"
+    if _are_apart(kept, dropped) and not kinds.is_lasting(dropped.text):
         return "they were written at different times"
     return ""
 
@@ -96,6 +95,10 @@ def needs_review(kept: Memory, dropped: Memory) -> str:
         and kinds.is_personal(dropped.text)
     ):
         return "their sessions may be those of two people"
+    if kinds.opens_with_pronoun(dropped.text) and not (
+        dropped.depends_on and dropped.depends_on == kept.depends_on
+    ):
+        return "it may speak of someone or something named before it"
     if field := own_field(kept, dropped):
         return f"the copy's {field} would be lost"
     return ""
@@ -121,7 +124,9 @@ def are_two_events(one: Memory, other: Memory) -> bool:
 def may_be_two_events(one: Memory, other: Memory) -> bool:
     if are_two_events(one, other):
         return True
-    if not _are_apart(one, other) or kinds.is_lasting(other.text):
+    if not _are_apart(one, other):  # a bare date has room for two doses
+        return _time(other) is not None and not _has_time_of_day(other) and _tells_event(other)
+    if kinds.is_lasting(other.text):
         return False
     is_observed = one.observed_at is not None and other.observed_at is not None
     # A log repeats its words exactly, as "Evening dose" does.
@@ -154,6 +159,15 @@ def _are_apart(one: Memory, other: Memory) -> bool:
         return first != second
     is_observed = one.observed_at is not None or other.observed_at is not None
     return is_observed or abs(first - second) > _ONE_WRITE or first.date() != second.date()
+
+
+def _has_time_of_day(memory: Memory) -> bool:
+    time = _time(memory)
+    return time is not None and any((time.hour, time.minute, time.second))
+
+
+def _tells_event(memory: Memory) -> bool:
+    return _is_labelled_event(memory) or kinds.is_event(memory.text)
 
 
 def _is_labelled_event(memory: Memory) -> bool:

@@ -10,7 +10,8 @@ from memtend.text.word_lists import word_lists
 from memtend.text.words import FUNCTION_WORDS, words
 
 _LISTS = word_lists(__file__)
-_PRESENT = _LISTS["lasting_verbs"] | _LISTS["lasting_of_things"] | _LISTS["other_verbs"] | {"is", "has"}
+_VERB_LISTS = ("lasting_verbs", "lasting_with_names", "lasting_of_things", "other_verbs")
+_PRESENT = {"is", "has"}.union(*(_LISTS[name] for name in _VERB_LISTS))
 _RELATIVE_TIME = re.compile(
     r"""(?ix) \b(?: today|tonight|tomorrow|yesterday|ago
     | (?:this|next|last)\ (?:morning|afternoon|evening|night|week|weekend|month|year|\w{3,6}day)
@@ -18,6 +19,7 @@ _RELATIVE_TIME = re.compile(
 )
 _YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
 _IDENTIFIER = re.compile(r"`[^`\n]+` |\w*(?:[a-z][A-Z]|[_/.]\w)\S* ")
+_NAME = re.compile(r"[A-Z]|\w[_/.]\w")
 _SUBJECT_WORDS = 6  # the main verb is looked for among so many first words
 _SHORT = 8  # words; a longer sentence in the past tense, about someone else, is rather history than a log
 _LONGEST_EVENT = 20
@@ -33,13 +35,20 @@ def is_lasting(text: str) -> bool:
     said = _lowered(text)
     if not _LISTS["passing_words"].isdisjoint(said) or has_relative_time(text) or _reports_a_moment(said):
         return False
-    verbs = _LISTS["lasting_verbs"] | (
-        frozenset() if _is_about_a_person(said) else _LISTS["lasting_of_things"]
+    at = next((index for index, word in enumerate(said[:_SUBJECT_WORDS]) if word in _PRESENT), None)
+    if not _LISTS["lasting_openers"].isdisjoint(said[:2]):
+        return True
+    if at is None:
+        return False
+    if said[at] in _LISTS["lasting_with_names"] and (
+        "`" in text or _NAME.search(" ".join(words(text[:2000])[at + 1 :]))
+    ):
+        return said[at].startswith("use") or (at > 0 and not _is_about_a_person(said))
+    if said[at] in _LISTS["lasting_of_things"] and at > 0 and not _is_about_a_person(said):
+        return True
+    return said[at] in _LISTS["lasting_verbs"] or not _LISTS["lasting_words"].isdisjoint(
+        said[:_SUBJECT_WORDS]
     )
-    verb = next((word for word in said[:_SUBJECT_WORDS] if word in _PRESENT), None)
-    # At the start, "Run 5 km" and "Need a ride" have no subject that is a thing.
-    lasts = verb in verbs and (verb != said[0] or verb in _LISTS["lasting_verbs"])
-    return lasts or not _LISTS["lasting_words"].isdisjoint(said[:_SUBJECT_WORDS])
 
 
 @lru_cache(maxsize=1 << 12)
@@ -78,8 +87,18 @@ def is_personal(text: str) -> bool:
     return len(said) <= _LONGEST_EVENT and not is_general and not _IDENTIFIER.search(f"{text} ")
 
 
+def opens_with_pronoun(text: str) -> bool:
+    return _lowered(text)[0].partition("'")[0] in _LISTS["pronouns"]
+
+
+def lacks_subject(text: str) -> bool:
+    """Whether it starts with its verb, as "Prefers email" does, or with "Allergic" or the like."""
+    first = _lowered(text)[0]
+    return (first in _PRESENT | {"works"} and first.endswith("s")) or first in ("allergic", "intolerant")
+
+
 def names_its_subject(text: str, *, opens_section: bool = False) -> bool:
-    """Whether it is known to mean the same after any other note. "The service" and "Likes tea" do not."""
+    """Whether it is known to say whom or what it is about. "The service" and "Likes tea" do not."""
     said = _lowered(text)
     if not _LISTS["pointing_words"].isdisjoint(said) or re.match(r"[^:：\n]{1,40}[:：]", text):
         return False

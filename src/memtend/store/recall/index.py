@@ -6,8 +6,8 @@ from functools import cache, reduce
 from operator import add
 from typing import Any
 
-import simsimd
 import numpy as np
+import simsimd
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Float, Select, and_, case, cast, extract, func, select
 

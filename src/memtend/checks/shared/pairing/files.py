@@ -13,7 +13,7 @@ from memtend.model.snapshot import Snapshot
 from memtend.text import copies
 from memtend.text.words import content, stem
 
-_COPY_MARK = re.compile(r"(?i)(?:[ _-]+copy(?: \d+)?| ?\(\d+\))+$|^copy of ")
+_COPY_MARK = re.compile(r"(?i)(?:[ _-]+copy(?: \d+)?| ?\(\d\d?\))+$|^copy of ")
 _NO_SUBJECT = content("copy note notes memory feedback project reference user again duplicate dup md")
 
 
@@ -36,10 +36,11 @@ def tier_of_copy(snapshot: Snapshot, kept: Memory, copy: Memory) -> tuple[Tier, 
     if why := copies.needs_review(kept, copy):
         return "review", why
     ours, theirs = _labels(snapshot, kept), _labels(snapshot, copy)
-    if ours[0] == theirs[0] and set(theirs) <= set(ours):
+    is_original = not _COPY_MARK.search(PurePath(kept.file or "").stem)  # unlike "part (1)" beside "part (2)"
+    if is_original and ours[0] == theirs[0] and set(theirs) <= set(ours):
         why = copies.unproved(kept, replace(copy, depends_on=""))
         return "likely" if why else "safe", why
-    own = {word for word in _words(theirs) if not word.isdigit() or _is_numbered(ours[0])}
+    own = {word for word in _words(theirs) if not (word.isdigit() and len(word) < 3) or _is_numbered(ours[0])}
     if own - _words([*ours, kept.text]) - _NO_SUBJECT:
         return "review", "its name or description may be its subject"
     return "likely", "their names or descriptions differ"
@@ -49,7 +50,7 @@ def _labels(snapshot: Snapshot, file: Memory) -> list[str]:
     path = PurePath(file.file or "")
     lines = (m.text for m in snapshot.memories if m.role == "summary" and m.about == file.file)
     said = (re.sub(r"\]\([^)]*\)", "]", line).replace(f"[{path.stem}", "[") for line in lines)
-    name = re.sub(r"[\W_]+", " ", _COPY_MARK.sub("", path.stem)).lower()
+    name = re.sub(r"[\s_.()-]+", " ", _COPY_MARK.sub("", path.stem)).lower().strip()
     return [name, re.sub(r"[_-]", " ", file.depends_on), *said]
 
 

@@ -9,14 +9,15 @@ _TOKEN = re.compile(r"#?\w[\w-]*")
 _LINKING_FIELD = re.compile(
     r"(?i)ids?\b|ref|parent|child|link|relat|source|from|see|depend|repl|prev|next|of\b"
 )
-_DISTINCTIVE = 4  # characters; a shorter id, or a number, is as likely to be an ordinary value
+# A number or a short word is as likely to be an ordinary value.
+_DISTINCTIVE = re.compile(r"(?!\d+$)(?:\w[\w-]{3,}|\w*\d\w*)")
 
 
 def pointed_to(memories: Sequence[Memory]) -> dict[str, bool]:
     """Each id that another record holds, and whether that is plainly a pointer and not a coincidence."""
     ids = {memory.id for memory in memories}
     numbered = {memory.id for memory in memories if memory.id == str(memory.line)}  # perhaps by memtend
-    distinctive = {id for id in ids if len(id) >= _DISTINCTIVE and not id.isdigit() and _TOKEN.fullmatch(id)}
+    distinctive = {id for id in ids if _DISTINCTIVE.fullmatch(id)}
     found: dict[str, bool] = {}
     for memory in memories:
         fields = [("link", memory.successor), ("", memory.context), ("", memory.tags), ("", memory.metadata)]

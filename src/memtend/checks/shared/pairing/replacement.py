@@ -5,7 +5,9 @@ from functools import cached_property
 from memtend.checks.shared.pairing.pointers import pointed_to
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
+from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.text import copies
+from memtend.text import sentence_kinds as kinds
 
 
 class Replacement:
@@ -26,8 +28,27 @@ class Replacement:
     def unproved(self, kept: Memory, dropped: Memory) -> str:
         if why := copies.unproved(kept, dropped):
             return why
+        if kinds.lacks_subject(dropped.text) and self._is_bare_list:
+            first, last = sorted(self._rows[memory.ref] for memory in (kept, dropped))
+            if any(not kinds.lacks_subject(m.text) for m in self._snapshot.memories[first:last]):
+                return "its subject may be named in the record before it"
         is_linked = kept.id != dropped.id and not self._pointers.keys().isdisjoint((kept.id, dropped.id))
         return "another record may point to one of them" if is_linked else ""
+
+    @cached_property
+    def _is_bare_list(self) -> bool:
+        """Whether the records are a file's lines, with no user, entity or date to say what each is about."""
+        first = self._snapshot.memories[0]
+        is_anyones = self._snapshot.namespace == DEFAULT_NAMESPACE and not self._snapshot.owner
+        return (
+            is_anyones
+            and first.file is not None
+            and not any(m.scope or m.stated_at for m in self._snapshot.memories)
+        )
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {memory.ref: row for row, memory in enumerate(self._snapshot.memories)}
 
     @cached_property
     def _pointers(self) -> dict[str, bool]:

@@ -66,10 +66,20 @@ def repeat_groups(blocks: Sequence[Block], lines: Sequence[str]) -> list[str]:
     counts = Counter(outlines)
     opening = {outlines[i] for i in range(len(blocks)) if not i or blocks[i - 1].kind == "heading"}
     marks = [f"run {n}" for n in accumulate(int(a != b) for a, b in pairwise(["", *outlines]))]
+    is_procedure = False
+    checked, all_named = 0, True  # whether the section's notes before `checked` all name their subject
     for index, text in enumerate(texts):
-        if counts[outlines[index]] > 1 and names_its_subject(text, opens_section=outlines[index] in opening):
+        if blocks[index].kind == "heading":
+            is_procedure = bool(_WORDING["procedure"].search(blocks[index].title))
+            checked, all_named = index + 1, True
+        elif counts[outlines[index]] > 1 and is_procedure:
+            marks[index] = f"step {index}"
+        elif counts[outlines[index]] > 1 and names_its_subject(
+            text, opens_section=outlines[index] in opening
+        ):
+            all_named, checked = all_named and all(map(names_its_subject, texts[checked:index])), index
             is_last = index + 1 == len(blocks) or blocks[index + 1].kind == "heading"
-            if is_last or names_its_subject(texts[index + 1]):
+            if (all_named or outlines[index] in opening) and (is_last or names_its_subject(texts[index + 1])):
                 marks[index] = ""
     return marks
 
