@@ -23,6 +23,7 @@ UNKNOWN_WORDS = 256
 _ADDRESS = re.compile(r"(?<![\w.+-])(?:(?:https?|s?ftp|s3)://[^\s)>`\"']*[\w/]|[\w.+-]++@[\w-]++\.[\w.-]*\w)")
 _TOKEN = re.compile(r"[a-zß-ɏа-я]+(?:'[a-z]+)?|\d+|[^\s*`]")
 _BATCH = 256  # texts; their features then fit the processor's cache
+_FEW_WORDS = 500
 
 
 def tokens_of(text: str) -> list[str]:
@@ -80,7 +81,9 @@ class Labeller:
         ids, lengths = encode(map(tokens_of, texts), self._vocabulary)
         # Each text starts and ends with a mark, so no window reaches a word of the next one.
         windows = weights["vectors"].take(np.stack([np.roll(ids, 1), ids, np.roll(ids, -1)], 1), 0)
-        found = windows.reshape(len(ids), -1).astype(np.float32) @ weights["filters"]
+        # A few rows go one by one: waking BLAS's threads for them takes longer than a whole write.
+        shape = (len(ids), 1, -1) if len(ids) < _FEW_WORDS else (len(ids), -1)
+        found = (windows.reshape(shape).astype(np.float32) @ weights["filters"]).reshape(len(ids), -1)
         strongest = [found[start:end].max(0) for start, end in pairwise([0, *lengths.cumsum().tolist()])]
         features = np.column_stack([strongest, np.log(lengths, dtype=np.float32)])
         hidden = np.maximum(features @ weights["hidden"] + weights["hidden_bias"], 0)
