@@ -11,7 +11,8 @@ def test_a_report_names_each_folder_once_and_from_the_home_folder():
     )
     out = memtend("check", "--all").out
     assert str(Path.home()) not in out
-    assert [line.count("agent-memory") for line in out.splitlines() if "agent-memory" in line] == [1, 1, 2]
+    naming = [line.count("agent-memory") for line in out.splitlines() if "agent-memory" in line]
+    assert naming == [1, 1, 1, 1, 2]  # what each session loads, the findings, and the next command
     assert "Next: memtend fix ~/.claude/agent-memory/dev ~/'.claude/agent-memory/my ops'" in out
 
 
