@@ -88,7 +88,7 @@ def _apply(checker: "Checker", plan: "Plan", yes: bool, *, reviewed: bool) -> in
     confirm(f"Make {counted(len(plan.findings), 'fix')}?", yes=yes, default=reviewed and not redactions)
     with progress() as show:
         outcome = checker.apply(plan, show)
-    back = f" To take them back: memtend undo {outcome.run}" if set(outcome.done) - redactions else ""
+    back = f" To undo: memtend undo {outcome.run}" if set(outcome.done) - redactions else ""
     say(f"Made {counted(len(outcome.done), 'fix')}.{back}", "green" if outcome.done else None)
     print_problems(outcome)
     return outcome.exit_code
