@@ -3,7 +3,8 @@
 Whatever is in memory is sent to the model in later sessions, and often to a shared repository.
 Text, context, tags and metadata are all read, in retired memories, logs and code blocks too. A
 label may stand before the value (`pass=…`, `redis-cli -a …`, `admin / …`), after it ("… is the root
-password"), above its code block, or be a field's name: `{"password": "swordfish"}` is a finding.
+password"), above its code block or nested bullet, or be a field's name: `{"password": "swordfish"}` is a
+finding. So may a record's key, title or name: `{"key": "wifi_password", "value": "…"}`.
 Stand-ins such as `$DB_PASSWORD` and `<your key>` are not. Sessions' titles and summaries are read as
 well; only in memtend's own store do they have a fix.
 

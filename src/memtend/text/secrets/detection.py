@@ -16,7 +16,8 @@ from memtend.text.prefilter import Prefilter
 from memtend.text.secrets.in_text import CUES, labelled_secrets, without_overlaps
 from memtend.text.secrets.labels import BLOCK, names_credential, secret_in_field, secrets_below
 from memtend.text.secrets.names import Name, names_in, suspects
-from memtend.text.secrets.shapes import is_hex, is_random, is_unique, judge_key, mixes_letters_and_digits
+from memtend.text.secrets.records import record_secrets
+from memtend.text.secrets.shapes import is_hex, is_random, is_unique, judge_key
 from memtend.text.token_forms import Certainty, SecretSpan, formatted_secrets
 
 
@@ -140,6 +141,8 @@ def _search(values: Sequence[object], found: Sequence[Secrets], cache: Cache | N
     texts: list[str] = []
     owners: list[int] = []
     for owner, value in enumerate(values):
+        for text, span in record_secrets(value):
+            _add(found[owner], text, [span])
         for field, text in _fields(value):
             if field:
                 _add(found[owner], text, secret_in_field(field, text))
@@ -208,10 +211,7 @@ def _fields(value: object, field: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
         yield field, value
     elif isinstance(value, Memory):
-        labelled = (
-            value.heading and names_credential(value.heading[-1]) and mixes_letters_and_digits(value.text)
-        )
-        yield value.heading[-1] if labelled else "", value.text
+        yield "", value.text
         if value.context or value.tags or value.metadata:
             yield from _fields((value.context, value.tags, value.metadata))
     elif isinstance(value, list | tuple):

@@ -22,9 +22,14 @@ _VERB = (
     r" (?:(?:is|was|has been) )?(?:now |still |currently )?(?:(?:set|changed|reset|rotated|updated) to"
     r"|(?:is|was|ist|est|es|é)(?: now| still| currently| just)?):? +| ?(?:是|为|為|は|는) ?:?"
 )
+# {"name": "password", "value": "X"}, also as YAML or as a title with its details.
+_NEXT_FIELD = r"\??(?:,|\r?\n)\s{0,24}[\"'\\]{0,2}"
+_VALUE_FIELD = rf"(?:{either(WORDS['value_fields'])})[\"'\\]{{0,2}} ?: ?"
+_AFTER_VALUE_FIELD = re.compile(rf"(?i)\"{_VALUE_FIELD}\"?\Z")
 _TO_VALUE = re.compile(
     rf"{_DECORATION}{_WHOSE}"
-    rf"(?:(?P<sign> {{0,8}}(?::=|=>|[:：]|=(?!=))(?:\*\*(?=\s))?[ \t]{{0,8}}|(?P<beside> \| | ?(?:→|->) ?))"
+    rf"(?:(?P<sign> {{0,8}}(?::=|=>|[:：]|=(?!=))(?:\*\*(?=\s))?[ \t]{{0,8}}|(?P<beside> \| | ?(?:→|->) ?)"
+    rf"|{_NEXT_FIELD}{_VALUE_FIELD})"
     rf"(?P<below>\r?\n\s{{0,12}}(?:[-*>] )?)?|(?P<verb>{_VERB}))"
     r"|(?P<bare> )",
     re.IGNORECASE,
@@ -61,6 +66,13 @@ _TO_BLOCK = re.compile(
     r"|(?: {4}|\t|> ?)(?P<indented>[ \t]*+\S++(?<![:,]))[ \t\r]*+(?:\n[ \t\r]*+(?:\n|\Z)|\Z))"
 )
 _ENDS_LABEL = re.compile(rf"(?i){_DECORATION}{_WHOSE}(?: is| are)?(?: below| here| as follows)?[\s:：*.]*")
+_ENDS_TITLE = re.compile(rf"(?i)s?(?:[-_/ ]\d{{1,4}})?{_DECORATION}{_WHOSE}[\s:：*?]*")
+_LONGEST_TITLE = 100
+_INDENTED = r"(?:[ \t\r]*+\n)?{indent}[ \t]++(?P<line>[^\n]*+)\n?"
+_BULLET = re.compile(
+    r"(?:[-*+•]|\d{1,3}[.)]) +(?P<whose>[^:\n]{1,40}: +)?[`\"'*]{0,2}(?P<value>[^\s`\"']+?)[`\"'*]{0,2}"
+    r"(?: \([^\n]*\))?\.?\s*"
+)
 _BLOCK_LINE = re.compile(r"^[ \t>]*+(?:[\w.@-]{1,60}(?: / |:(?!/)))?(\S++)[ \t\r]*+$", re.MULTILINE)
 _TABLE = re.compile(r"^ *+\|(.*+)\n *+\|[ :|-]++\r?\n((?: *+\|.*+\n?)++)", re.MULTILINE)
 _ROW = re.compile(r"\|(.*)")
@@ -153,10 +165,20 @@ def names_credential(field: object) -> bool:
     return isinstance(field, str) and _label_of_field(field[-40:]) is not None
 
 
-def secret_in_field(field: str, value: str) -> Iterator[SecretSpan]:
+def label_in_title(title: str) -> str:
+    """A title or key up to the credential that it names, as in "Password for the wifi", or else nothing."""
+    if len(title) > _LONGEST_TITLE or not _NAME.search(title):
+        return ""
+    if any(word in WORDS["actions"] for word in title.lower().split()[:1] if word != "test"):
+        return ""
+    names = (name for name in _NAME.finditer(title) if _ENDS_TITLE.fullmatch(title, name.end()))
+    return next(filter(names_credential, (title[: name.end()] for name in names)), "")
+
+
+def secret_in_field(field: str, value: str, *, assigned: bool = True) -> Iterator[SecretSpan]:
     """The whole of a field's value, if its name makes it a secret."""
     label = _label_of_field(field[-40:])
-    if label and (certainty := label.judge(value, set_apart=True, assigned=True)):
+    if label and (certainty := label.judge(value, set_apart=True, assigned=assigned)):
         yield SecretSpan(0, len(value), label.kind, certainty)
 
 
@@ -167,6 +189,7 @@ def named_secrets(text: str) -> Iterator[SecretSpan]:
             yield from _after(name, label)
             yield from _before(name, label)
             yield from _below(name, label)
+            yield from _in_bullets(name, label)
     if "|" in text:
         yield from _in_tables(text)
 
@@ -182,6 +205,8 @@ def follows_label(before: str, after: str) -> bool:
     if not before.strip(" \t>") and not after.strip() and before:
         return True
     if re.search(r"(?:```|~~~)[^\n]*\n\s*\Z", before) and re.match(r"\s*(?:```|~~~)", after):
+        return True
+    if _AFTER_VALUE_FIELD.search(before[-40:]) and after[:1] in '",}\r\n':
         return True
     leads = (_TO_VALUE.match(before, name.end()) for name in _NAME.finditer(before) if _label(name))
     return any(lead and not lead["bare"] and not before[lead.end() :].strip("\"'`*\\“‘「") for lead in leads)
@@ -298,6 +323,26 @@ def _below(name: re.Match[str], label: _Label) -> Iterator[SecretSpan]:
         is_like_one = shapes.looks_like_password(value) if is_label else shapes.is_strong_password(value)
         if certainty and (is_alone or is_like_one):
             yield SecretSpan(start, start + len(value), label.kind, certainty if is_label else "guess")
+
+
+def _in_bullets(name: re.Match[str], label: _Label) -> Iterator[SecretSpan]:
+    """The values in the list that is nested below a label."""
+    text = name.string
+    if (end := text.find("\n", name.end(), name.end() + _LONGEST_TITLE)) < 0:
+        return
+    line = text[max(name.start() - _LONGEST_TITLE, 0) : end].rpartition("\n")[2]
+    if not _ENDS_TITLE.fullmatch(text, name.end(), end) or not label_in_title(line.lstrip(" \t-*+")):
+        return
+    indented = re.compile(_INDENTED.format(indent=line[: len(line) - len(line.lstrip(" \t"))]))
+    at = end + 1
+    while child := indented.match(text, at):
+        if bullet := _BULLET.fullmatch(text, *child.span("line")):
+            is_alone = at == end + 1 and not (bullet["whose"] or indented.match(text, child.end()))
+            value = bullet["value"]
+            certainty = label.judge(value, set_apart=is_alone)
+            if certainty and (is_alone or shapes.is_strong_password(value) or label.kind != "password"):
+                yield SecretSpan(*bullet.span("value"), label.kind, certainty)
+        at = child.end()
 
 
 def _in_tables(text: str) -> Iterator[SecretSpan]:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from memtend.model.memory import Memory
 from memtend.text.secrets.detection import opaque_tokens
 from memtend.text.secrets.in_text import is_labelled, labelled_secrets, without_overlaps
-from memtend.text.secrets.labels import names_credential
+from memtend.text.secrets.records import may_hold_credential
 from memtend.text.secrets.shapes import is_distinctive
 from memtend.text.token_forms import SecretSpan, formatted_secrets
 
@@ -78,10 +78,10 @@ class Redactor:
         if isinstance(value, list | tuple):
             return type(value)(self(item, credential=credential) for item in value)
         if isinstance(value, Mapping):
-            return {self(key): self(item, credential=names_credential(key)) for key, item in value.items()}
+            return {self(key): self(item, credential=may_hold_credential(key)) for key, item in value.items()}
         if isinstance(value, Memory):
             parts = [part for part in _SHOWN_PARTS if hasattr(value, part)]
-            return replace(value, **{part: self(getattr(value, part)) for part in parts})
+            return replace(value, **{p: self(getattr(value, p), credential=p == "text") for p in parts})
         return value
 
     def text(self, text: str) -> str:
@@ -151,14 +151,14 @@ def _unescaped(text: str) -> str:
 
 
 def _credential_cells(text: str) -> Iterator[tuple[int, int]]:
-    """If the text is a CSV file, the cells of the columns whose header names a credential."""
+    """If the text is a CSV file, the cells of the columns that may hold a credential."""
     head = text[:2000]
-    if "\n" not in head or not any(names_credential(cell[0].strip('" ')) for cell in _CELL.findall(head)):
+    if "\n" not in head or not any(may_hold_credential(cell[0].strip('" ')) for cell in _CELL.findall(head)):
         return
     columns: set[int] = set()
     column, named = 0, False
     for cell in _CELL.finditer(text):
-        if not named and names_credential(cell[1].strip('" ')):
+        if not named and may_hold_credential(cell[1].strip('" ')):
             columns.add(column)
         elif column in columns:
             quoted = cell[1].startswith('"')

@@ -5,6 +5,8 @@ import re
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from memtend.model.archive import Excerpt
 from memtend.model.errors import ChangedError, LimitError, SourceError
 from memtend.model.fix import Add
@@ -16,6 +18,7 @@ from memtend.sources.files.item_sequences import start_of
 from memtend.sources.files.records import spans
 from memtend.sources.files.records.json_lines import JsonLines
 from memtend.sources.record_keys import with_key
+from memtend.text.secrets.labels import label_in_title
 
 _MAX_DEPTH = 4
 _STRING_VALUE = re.compile(r'[:\[]\s*"')
@@ -93,7 +96,10 @@ class JsonFile(JsonLines):
                 id = member.key or _inside(within, str(index))
                 self._element(member.value, member.start, member.end, line, id, within)
                 if member.key and self.entries:
-                    self.entries[-1].memory = with_key(self.entries[-1].memory, member.key)
+                    memory = with_key(self.entries[-1].memory, member.key)
+                    if not memory.id.endswith(member.key) and label_in_title(member.key):
+                        memory = replace(memory, heading=(member.key,))  # its own id hides the key
+                    self.entries[-1].memory = memory
         while key in self.sequences:
             key = (*key, "again")
         self.sequences[key] = spans.sequence_of(self.text, start, items)
