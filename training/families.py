@@ -83,3 +83,16 @@ def look_alikes(notes: Sequence[Family]) -> Iterator[Pair]:
         for index, _ in shared.most_common(1):
             if len(words & texts[index][2]) < 0.5 * len(words):
                 yield Pair(text, texts[index][1], ("distinct", "overlap"), "look-alike")
+
+
+def read_lines(name: str) -> list[str]:
+    lines = (NOTES / name).read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def listed_pairs(*, held_out: bool = False) -> Iterator[Pair]:
+    """The lines `LABELS | A | B` of notes/pairs. A file's name, less its number, is their origin."""
+    for path in sorted(NOTES.glob("pairs/*.txt")):
+        for labels, a, b in (line.split(" | ") for line in read_lines(f"pairs/{path.name}")):
+            if (bucket(a) < _HELD_OUT_PERCENT) == held_out:
+                yield Pair(a, b, tuple(labels.split()), path.stem.rpartition("-")[0])

@@ -3,7 +3,6 @@
 import logging
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -17,23 +16,10 @@ log = logging.getLogger(__name__)
 
 Example = tuple[Tensor, Tensor, Pair]
 
-_TOKENS_A_PASS, _PASSES_A_STEP = 320, 3
+_TOKENS_A_PASS, _PASSES_A_STEP = 400, 3
 _SCREEN_WEIGHT = 0.4
 _NO_MERGE_WEIGHT = 1.3
 _WARM_UP = 30
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """The learning rate warms up to `rate`, and falls in a line from step `hold` to 0 at `zero`."""
-
-    rate: float
-    steps: int
-    hold: int
-    zero: int
-
-    def share(self, step: int) -> float:
-        return min((step + 1) / _WARM_UP, 1, (self.zero - step) / (self.zero - self.hold))
 
 
 def _passes(pairs: Sequence[Pair], reader: PairReader) -> Iterator[list[Example]]:
@@ -59,7 +45,7 @@ def _summed_losses(model: PairModel, group: list[Example]) -> list[Tensor]:
     allowed = torch.tensor([[label in pair.labels for label in LABELS] for pair in pairs])
     weights = torch.tensor([1 if pair.labels[0] in MERGING else _NO_MERGE_WEIGHT for pair in pairs])
     return [
-        -(logits.log_softmax(-1).masked_fill(~allowed, -1e4).logsumexp(-1) * weights).sum()
+        -(logits.float().log_softmax(-1).masked_fill(~allowed, -1e4).logsumexp(-1) * weights).sum()
         for logits in model(tokens, marks)
     ]
 
@@ -75,22 +61,22 @@ def _optimiser(model: PairModel, rate: float) -> torch.optim.Optimizer:
     return torch.optim.AdamW(groups, betas=(0.9, 0.98), eps=1e-6, fused=True)
 
 
-def fit(model: PairModel, reader: PairReader, pairs: Sequence[Pair], schedule: Schedule) -> Iterator[int]:
-    """Trains on as many of the pairs as the schedule has steps for, and yields after each step."""
+def fit(model: PairModel, reader: PairReader, pairs: Sequence[Pair], rate: float) -> Iterator[int]:
+    """Reads the pairs once, at a rate that warms up, holds and falls to 0. Yields after each step."""
     passes = list(_passes(pairs, reader))
     random.Random(0).shuffle(passes)
     stride = len(passes) // _PASSES_A_STEP
     log.info("%d pairs, enough for %d steps", len(pairs), stride)
-    optimiser = _optimiser(model, schedule.rate)
-    rates = torch.optim.lr_scheduler.LambdaLR(optimiser, schedule.share)
+    optimiser = _optimiser(model, rate)
+    rates = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / _WARM_UP, 1, 1.5 * (1 - n / stride)))
     recent = torch.zeros(2)
-    for step in range(min(schedule.steps, stride)):
+    for step in range(stride):
         groups = passes[step::stride][:_PASSES_A_STEP]
         count = sum(len(group) for group in groups)
-        for group in groups:
-            whole, screen = _summed_losses(model, group)
-            torch.autograd.backward((whole + _SCREEN_WEIGHT * screen) / count)
-            recent += torch.stack((whole, screen)).detach() / count
+        with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
+            losses = torch.stack([torch.stack(_summed_losses(model, group)) for group in groups]).sum(0) / count
+        torch.autograd.backward(losses[0] + _SCREEN_WEIGHT * losses[1])
+        recent += losses.detach()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 2.0)
         optimiser.step()
         optimiser.zero_grad()

@@ -38,6 +38,8 @@ def base_file(name: str) -> Path:
 def position_rows(length: int) -> Tensor:
     """The rows of DeBERTa's position table for the distances -length to length."""
     distance = torch.arange(-length, length + 1)
+    # Far distances share rows, since each row is stored projected for every layer.
+    distance = torch.where(distance.abs() <= 32, distance, (distance / 16).round().long() * 16)
     far = torch.ceil(torch.log(distance.abs().clamp(min=1) / 128) / math.log(511 / 128) * 127) + 128
     return torch.where(distance.abs() <= 128, distance, far.long() * distance.sign()) + 256
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 MERGING = ("same", "covers", "covered")
+NO_CONFLICT = (*MERGING, "overlap", "distinct")
 _MIRROR = {"covers": "covered", "covered": "covers"}
 
 

@@ -5,17 +5,19 @@ from pathlib import Path
 
 from training.pairs import Pair, read_rows
 
+_TEST_PAIRS = ("memory-pairs", "near-misses", "longmemeval")
+
 
 def _plain(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.lower()))
 
 
 class Reserved:
-    """The texts of the memory pairs, and FactConsolidation's subjects and templates."""
+    """The texts of the test pairs, and FactConsolidation's subjects and templates."""
 
     def __init__(self, data: Path) -> None:
         facts = read_rows(data / "updates" / "factconsolidation.jsonl")
-        memories = read_rows(data / "pairs" / "memory-pairs.jsonl")
+        memories = [row for name in _TEST_PAIRS for row in read_rows(data / "pairs" / f"{name}.jsonl")]
         self.subjects = {fact["subject"] for fact in facts}
         self._texts = {_plain(row[side]) for row in memories for side in "ab"}
         templates = {

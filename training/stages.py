@@ -2,117 +2,74 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from training.attributes import attribute_pairs, contrast_pairs
 from training.edits import Editor
-from training.families import families, family_pairs, look_alikes
-from training.fit import Schedule
+from training.families import families, family_pairs, listed_pairs, look_alikes
 from training.pairs import Pair
 from training.public import public_pairs
 from training.reserved import Reserved
+from training.stores import life_pairs, memora_pairs, sibling_pairs
+from training.subjects import resubjected
 
-_PUBLIC_STAGE = {
-    "paws": 7500,
-    "counterfact": 5000,
-    "cannot_wikifactcheck": 700,
-    "snli_mnli_sample": 1200,
-    "snli_cad": 1200,
-    "breaking_nli": 300,
-    "nan_nli": 200,
+# How many pairs of each origin each stage draws: the public sets, long notes, then terse memories twice.
+_COUNTS = {
+    "paws": (7500, 6500, 700, 3500),
+    "counterfact": (5000, 4000, 600, 3000),
+    "cannot_wikifactcheck": (700, 200, 0, 0),
+    "snli_mnli_sample": (1200, 400, 0, 200),
+    "snli_cad": (1200, 0, 0, 0),
+    "breaking_nli": (300, 0, 0, 150),
+    "nan_nli": (200, 0, 0, 0),
+    "written": (0, 15000, 900, 3800),
+    "crossed": (0, 8000, 500, 2200),
+    "number": (0, 1000, 0, 200),
+    "value": (0, 200, 0, 400),
+    "word": (0, 1700, 200, 1200),
+    "swap": (0, 700, 80, 300),
+    "negation": (0, 900, 0, 350),
+    "copy": (0, 400, 0, 100),
+    "lengthened": (0, 1600, 0, 600),
+    "shortened": (0, 700, 0, 200),
+    "look-alike": (0, 1000, 200, 400),
+    "personal": (0, 0, 3500, 5500),
+    "short": (0, 0, 4500, 6000),
+    "attribute": (0, 0, 5500, 4500),
+    "state": (0, 0, 1200, 1000),
+    "contrast": (0, 0, 0, 2200),
+    "life": (0, 0, 0, 1200),
+    "sibling": (0, 0, 500, 700),
+    "memora": (0, 0, 250, 250),
 }
-_FIRST_NOTES = "*-0[1-5].txt"
-_FIRST_NOTES_STAGE = {
-    "written": 5500,
-    "crossed": 1800,
-    "number": 250,
-    "word": 450,
-    "swap": 200,
-    "negation": 250,
-    "copy": 80,
-    "lengthened": 350,
-    "shortened": 200,
-    "look-alike": 200,
-    "paws": 1700,
-    "counterfact": 800,
-}
-_ALL_NOTES_STAGE = {
-    "written": 9500,
-    "crossed": 6000,
-    "number": 700,
-    "word": 1200,
-    "swap": 450,
-    "negation": 600,
-    "copy": 300,
-    "lengthened": 1200,
-    "shortened": 500,
-    "look-alike": 800,
-    "paws": 4500,
-    "counterfact": 3000,
-    "cannot_wikifactcheck": 200,
-    "snli_mnli_sample": 400,
-}
-_COEXISTING_STAGE = {origin: count // 15 for origin, count in _ALL_NOTES_STAGE.items()} | {"paws": 400}
-_COEXISTING = {"written": 400}
-_VALUES_STAGE = {"value": 200, "written": 350, "crossed": 200, "swap": 30, "paws": 100, "counterfact": 100}
+RATES = (8e-5, 7e-5, 6e-5, 6e-5)
+_TERSE = frozenset({"personal", "short", "attribute", "state", "life"})
 
 
-def _draw(
-    pairs: Iterable[Pair], counts: dict[str, int], reserved: Reserved, rng: random.Random
-) -> list[Pair]:
+def every_pair(data: Path, stores: Sequence[Path], rng: random.Random) -> Iterator[Pair]:
+    notes, short = families(), families("short/*.txt")
+    editor = Editor(notes + short, rng)
+    for family in notes + short:
+        for pair in family_pairs(family):
+            yield replace(pair, origin="short") if family in short else pair
+            if pair.origin == "written":
+                yield from (*editor.variations(pair), *editor.revalued(pair))
+    yield from (*look_alikes(notes), *listed_pairs(), *attribute_pairs(rng), *contrast_pairs(rng))
+    yield from (*life_pairs(rng), *sibling_pairs(stores), *memora_pairs(data))
+    yield from public_pairs(data, Reserved(data), rng)
+
+
+def stage_pairs(stage: int, data: Path, stores: Sequence[Path]) -> list[Pair]:
     """So many pairs of each origin, either way round; a repeat is mirrored."""
-    by_origin = defaultdict(list)
-    for pair in pairs:
-        if pair.origin in counts and not reserved.touches(pair):
-            by_origin[pair.origin].append(pair.mirrored() if rng.random() < 0.5 else pair)
+    rng, reserved = random.Random(stage), Reserved(data)
+    by_origin, editor = defaultdict(list), Editor([], rng)
+    for pair in every_pair(data, stores, rng):
+        by_origin[pair.origin].append(pair.mirrored() if rng.random() < 0.5 else pair)
     drawn = []
-    for origin, count in counts.items():
-        pool = by_origin[origin]
-        rng.shuffle(pool)
-        drawn += (pool + [pair.mirrored() for pair in pool])[:count]
-    return drawn
-
-
-def public_stage(data: Path) -> list[Pair]:
-    rng, reserved = random.Random(1), Reserved(data)
-    return _draw(public_pairs(data, reserved, rng), _PUBLIC_STAGE, reserved, rng)
-
-
-def _notes_stage(data: Path, pattern: str, counts: dict[str, int], seed: int) -> list[Pair]:
-    rng, reserved = random.Random(seed), Reserved(data)
-    notes = families(pattern)
-    editor = Editor(notes, rng)
-    pairs = [pair for family in notes for pair in family_pairs(family)]
-    pairs += [edit for pair in pairs if pair.origin == "written" for edit in editor.variations(pair)]
-    if "value" in counts:
-        pairs += [edit for pair in pairs if pair.origin == "written" for edit in editor.revalued(pair)]
-    pairs += [*look_alikes(notes), *public_pairs(data, reserved, rng)]
-    return [editor.restyled(pair) for pair in _draw(pairs, counts, reserved, rng)]
-
-
-def first_notes_stage(data: Path) -> list[Pair]:
-    return _notes_stage(data, _FIRST_NOTES, _FIRST_NOTES_STAGE, 2)
-
-
-def all_notes_stage(data: Path) -> list[Pair]:
-    return _notes_stage(data, "*-0?.txt", _ALL_NOTES_STAGE, 3)
-
-
-def coexisting_stage(data: Path) -> list[Pair]:
-    """Adds facts that hold side by side, which the model is apt to call conflicts."""
-    coexisting = _notes_stage(data, "coexisting.txt", _COEXISTING, 4)
-    return coexisting + _notes_stage(data, "*.txt", _COEXISTING_STAGE, 4)
-
-
-def values_stage(data: Path) -> list[Pair]:
-    """Teaches that a changed amount is a conflict, where other edits allow `distinct` too."""
-    return _notes_stage(data, "*.txt", _VALUES_STAGE, 5)
-
-
-STAGES = (
-    (public_stage, Schedule(rate=8e-5, steps=628, hold=314, zero=763)),
-    (first_notes_stage, Schedule(rate=7e-5, steps=250, hold=202, zero=538)),
-    (all_notes_stage, Schedule(rate=6e-5, steps=827, hold=400, zero=920)),
-    (coexisting_stage, Schedule(rate=2e-5, steps=90, hold=35, zero=95)),
-    (values_stage, Schedule(rate=3e-5, steps=38, hold=15, zero=40)),
-)
+    for origin, counts in _COUNTS.items():
+        pool = rng.sample(by_origin[origin], len(by_origin[origin]))
+        for pair in (pool + [pair.mirrored() for pair in pool])[: counts[stage]]:
+            drawn.append(editor.restyled(resubjected(pair, rng) if origin in _TERSE else pair))
+    return [pair for pair in drawn if not reserved.touches(pair)]

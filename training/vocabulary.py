@@ -2,14 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from tokenizers import Tokenizer
-
+from memtend.text.classifier import PairReader
 from training.model import base_file
 
 _SPECIAL, _FIRST_WORD = 4, 260
-_COMMONEST, _SIZE = 25_000, 31_000
+_COMMONEST, _SIZE = 22_000, 28_000
 
 
 def _is_basic(piece: str) -> bool:
@@ -27,17 +27,26 @@ def prune(texts: Iterable[str]) -> tuple[str, list[int]]:
     vocabulary = spec["model"]["vocab"]
     kept = {*range(_SPECIAL), *range(_FIRST_WORD, _COMMONEST)}
     kept |= {i for i, (piece, _) in enumerate(vocabulary) if _is_basic(piece)}
-    encodings = Tokenizer.from_file(str(path)).encode_batch(list(texts))
-    used = Counter(i for encoding in encodings for i in encoding.ids if i not in kept)
+    reader = PairReader(_tokenizer_file(spec, range(len(vocabulary))))
+    used = Counter(i for text in texts for i in reader.ids(text) if i not in kept)
     wanted = [i for i, _ in used.most_common()] + list(range(_COMMONEST, len(vocabulary)))
     for piece in wanted:
         if len(kept) < _SIZE:
             kept.add(piece)
     pieces = sorted(kept)
+    return _tokenizer_file(spec, pieces), pieces
+
+
+def _tokenizer_file(spec: dict[str, Any], pieces: Sequence[int]) -> str:
+    vocabulary = spec["model"]["vocab"]
     # No text can hold a space after pre-tokenising, so none can spell a special token.
     special = [[f" {piece}", 0.0] for piece, _ in vocabulary[:_SPECIAL]]
     ordinary = [[vocabulary[i][0], round(vocabulary[i][1], 3)] for i in pieces[_SPECIAL:]]
-    spec["model"]["vocab"] = special + ordinary
-    spec |= {"added_tokens": [], "normalizer": None, "post_processor": None}
-    spec["pre_tokenizer"] = spec["pre_tokenizer"]["pretokenizers"][0]
-    return json.dumps(spec, ensure_ascii=False, separators=(",", ":")), pieces
+    spec = spec | {
+        "model": spec["model"] | {"vocab": special + ordinary},
+        "pre_tokenizer": spec["pre_tokenizer"]["pretokenizers"][0],
+        "added_tokens": [],
+        "normalizer": None,
+        "post_processor": None,
+    }
+    return json.dumps(spec, ensure_ascii=False, separators=(",", ":"))
