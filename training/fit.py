@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from memtend.text.classifier import LABELS, PairReader
+from memtend.text.classifier import LABELS, PARTS, PairReader
 from training.model import PairModel
 from training.pairs import MERGING, Pair
 
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 Example = tuple[Tensor, Tensor, Pair]
 
 _TOKENS_A_PASS, _PASSES_A_STEP = 400, 3
-_SCREEN_WEIGHT = 0.4
+_EXIT_WEIGHT = 0.5
 _NO_MERGE_WEIGHT = 1.3
 _WARM_UP = 30
 
@@ -37,17 +38,17 @@ def _passes(pairs: Sequence[Pair], reader: PairReader) -> Iterator[list[Example]
     yield group
 
 
-def _summed_losses(model: PairModel, group: list[Example]) -> list[Tensor]:
-    """How unlikely the model, then its screen, finds the verdicts that may be right."""
+def _summed_losses(model: PairModel, group: list[Example]) -> Tensor:
+    """How unlikely the model finds the verdicts that may be right, and how far each exit is from the model."""
     tokens = pad_sequence([example[0] for example in group], batch_first=True)
     marks = pad_sequence([example[1] for example in group], batch_first=True)
     pairs = [example[2] for example in group]
     allowed = torch.tensor([[label in pair.labels for label in LABELS] for pair in pairs])
     weights = torch.tensor([1 if pair.labels[0] in MERGING else _NO_MERGE_WEIGHT for pair in pairs])
-    return [
-        -(logits.float().log_softmax(-1).masked_fill(~allowed, -1e4).logsumexp(-1) * weights).sum()
-        for logits in model(tokens, marks)
-    ]
+    *early, final = (logits.float().log_softmax(-1) for logits in model(tokens, marks))
+    wrong = -(final.masked_fill(~allowed, -1e4).logsumexp(-1) * weights).sum()
+    apart = (functional.kl_div(guess, final.detach(), reduction="sum", log_target=True) for guess in early)
+    return torch.stack((wrong, *apart))
 
 
 def _optimiser(model: PairModel, rate: float) -> torch.optim.Optimizer:
@@ -55,7 +56,7 @@ def _optimiser(model: PairModel, rate: float) -> torch.optim.Optimizer:
     speeds: dict[int, list[Tensor]] = {1: [], 8: [], 40: []}
     for name, parameter in model.named_parameters():
         if parameter.requires_grad:
-            new = name.startswith(("screen", "verdict"))
+            new = name.startswith(("exits", "verdict"))
             speeds[40 if name.endswith("marks") else 8 if new else 1].append(parameter)
     groups = [{"params": parameters, "lr": rate * speed} for speed, parameters in speeds.items()]
     return torch.optim.AdamW(groups, betas=(0.9, 0.98), eps=1e-6, fused=True)
@@ -69,19 +70,19 @@ def fit(model: PairModel, reader: PairReader, pairs: Sequence[Pair], rate: float
     log.info("%d pairs, enough for %d steps", len(pairs), stride)
     optimiser = _optimiser(model, rate)
     rates = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / _WARM_UP, 1, 1.5 * (1 - n / stride)))
-    recent = torch.zeros(2)
+    recent = torch.zeros(len(PARTS))
     for step in range(stride):
         groups = passes[step::stride][:_PASSES_A_STEP]
         count = sum(len(group) for group in groups)
         with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
-            losses = torch.stack([torch.stack(_summed_losses(model, group)) for group in groups]).sum(0) / count
-        torch.autograd.backward(losses[0] + _SCREEN_WEIGHT * losses[1])
+            losses = torch.stack([_summed_losses(model, group) for group in groups]).sum(0) / count
+        torch.autograd.backward(losses[0] + _EXIT_WEIGHT * losses[1:].sum())
         recent += losses.detach()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 2.0)
         optimiser.step()
         optimiser.zero_grad()
         rates.step()
         if (step + 1) % 50 == 0:
-            log.info("step %d: loss %.3f, screen %.3f", step + 1, *(recent / 50).tolist())
+            log.info("step %d: loss of the model, then of its exits: %s", step + 1, recent / 50)
             recent.zero_()
         yield step + 1

@@ -1,9 +1,12 @@
-"""Writes the model as an int8 ONNX graph that reads one pair.
+"""Writes the model as int8 ONNX graphs, one for the layers up to each exit.
 
-The graph is spelt out, not traced, so that the position tables are projected ahead of time and
-the upper layers sit in a branch that the screen can skip.
+A graph reads a batch of pairs of one length. It is spelt out, not traced, so that the position tables are
+projected ahead of time. Its ranges are fixed by calibration, so a pair's scores do not depend on its batch.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 import onnx
@@ -11,13 +14,12 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from memtend.text.classifier import LABELS, MAX_TOKENS
+from memtend.text.classifier import MAX_TOKENS, PARTS
 from training.model import (
     ATTENTION_SCALE,
     EPSILON,
     HEAD_WIDTH,
     HEADS,
-    SCREEN_LAYERS,
     WIDTH,
     Layer,
     PairModel,
@@ -26,19 +28,39 @@ from training.model import (
 )
 
 Operand = str | Tensor | list[int]
+Ranges = dict[nn.Module, Tensor]  # the least and greatest input of each linear layer
 
 _RUNTIME = "com.microsoft"
 # Without VNNI, x86 adds two products in 16 bits, which weights beyond 7 bits can overflow.
 _WEIGHT_RANGE = 64
+_UNCLIPPED = 0.8  # the share of pairs whose largest value is kept whole
 
 
-def _quantised(values: Tensor, axis: int, limit: int = 127) -> tuple[Tensor, Tensor]:
+def quantised(values: Tensor, axis: int, limit: int = 127) -> tuple[Tensor, Tensor]:
     scale = values.abs().amax(axis, keepdim=True).clamp(min=1e-8) / limit
     return (values / scale).round().to(torch.int8), scale
 
 
-def _floats(name: str) -> onnx.ValueInfoProto:
-    return helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, len(LABELS)])
+def _outliers(layer: Layer) -> Tensor:
+    """This norm's gain makes outliers that would take up the int8 range, so it moves into the weights."""
+    gain = layer.mix_norm.weight.abs()
+    return gain.clamp(min=float(gain.median()))
+
+
+def _calibrate(model: PairModel, examples: Iterable[tuple[list[int], list[int]]]) -> Ranges:
+    seen: dict[nn.Module, list[Tensor]] = defaultdict(list)
+    divisors = {layer.up: _outliers(layer) for layer in model.layers if isinstance(layer, Layer)}
+
+    def record(module: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        if isinstance(module, nn.Linear) and len(inputs[0]) == 1:  # not the position table
+            values = inputs[0] / divisors.get(module, 1)
+            seen[module].append(torch.stack((-values.min(), values.max())))
+
+    with nn.modules.module.register_module_forward_pre_hook(record):
+        for tokens, marks in examples:
+            model(torch.tensor([tokens]), torch.tensor([marks]))
+    signs = torch.tensor([-1, 1])
+    return {module: torch.stack(ends).quantile(_UNCLIPPED, 0) * signs for module, ends in seen.items()}
 
 
 class _Writer:
@@ -65,117 +87,95 @@ class _Writer:
         self._nodes.append(helper.make_node(kind, names, [output], **attributes))
         return output
 
-    def graph(self, inputs: list[onnx.ValueInfoProto], output: str) -> onnx.GraphProto:
-        return helper.make_graph(self._nodes, self._name(), inputs, [_floats(output)], self._constants)
+    def serialised(self, inputs: dict[str, int], outputs: dict[str, str]) -> bytes:
+        self._nodes += [helper.make_node("Identity", [value], [name]) for name, value in outputs.items()]
+        ins = [helper.make_tensor_value_info(name, kind, None) for name, kind in inputs.items()]
+        outs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
+        graph = helper.make_graph(self._nodes, "part", ins, outs, self._constants)
+        operators = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)]
+        return bytes(helper.make_model(graph, opset_imports=operators, ir_version=8).SerializeToString())
 
 
 class _Translator(_Writer):
-    """Mirrors `PairModel.forward` for one pair, without padding."""
+    """Mirrors `PairModel.forward`, without padding."""
 
-    def __init__(self, model: PairModel) -> None:
+    def __init__(self, model: PairModel, ranges: Ranges) -> None:
         super().__init__()
-        self._model = model
+        self._model, self._ranges = model, ranges
         rows, by_distance = torch.unique(position_rows(MAX_TOKENS), return_inverse=True)
         self._positions = model.positions[rows]
-        length = self.op("Shape", "tokens")
+        length = self._length = self.op("Shape", "marks", start=1)
         reach = self.op("Sub", [MAX_TOKENS], length), self.op("Add", [MAX_TOKENS + 1], length)
         self._rising = self.op("Slice", by_distance, *reach)
         self._falling = self.op("Slice", by_distance.flip(0), *reach)
-        self._length = length
         self._skew_end = self.op("Mul", length, self.op("Add", self.op("Mul", length, [2]), [1]))
-        self._skew_shape = self.op("Concat", [HEADS], length, [-1], axis=0)
+        self._skew_shape = self.op("Concat", [0, HEADS], length, [-1], axis=0)
 
-    def linear(self, states: str, linear: nn.Linear) -> str:
-        return self.product(states, linear.weight, linear.bias)
+    def linear(self, states: str, *linears: nn.Linear, gain: Tensor | int = 1) -> list[str]:
+        """Several layers that read the same states share their quantising."""
+        low, high = self._ranges[linears[0]]
+        step = (high - low) / 255
+        zero = (-low / step).round().to(torch.uint8)
+        bytes_ = self.op("QuantizeLinear", states, step, zero)
+        results = []
+        for linear in linears:
+            weights, scale = quantised((linear.weight * gain).T, 0, _WEIGHT_RANGE)
+            operands = (bytes_, weights, step, scale[0], zero, "", linear.bias)
+            results.append(self.op("MatMulIntegerToFloat", *operands, domain=_RUNTIME))
+        return results
 
-    def product(self, states: str, weight: Tensor, bias: Tensor) -> str:
-        weights, scale = _quantised(weight.T, 0, _WEIGHT_RANGE)
-        operands = (states, weights, scale[0], "", bias)
-        return self.op("DynamicQuantizeMatMul", *operands, domain=_RUNTIME)
+    def heads(self, states: str) -> str:
+        return self.op("Transpose", self.op("Reshape", states, [0, 0, HEADS, HEAD_WIDTH]), perm=[0, 2, 1, 3])
 
-    def heads(self, states: str, linear: nn.Linear) -> str:
-        split = self.op("Reshape", self.linear(states, linear), [-1, HEADS, HEAD_WIDTH])
-        return self.op("Transpose", split, perm=[1, 0, 2])
-
-    def similarity(self, rows: str, columns: str) -> str:
-        return self.op("FusedMatMul", rows, columns, transB=1, alpha=ATTENTION_SCALE, domain=_RUNTIME)
-
-    def by_distance(self, states: str, projection: nn.Linear, distances: str) -> str:
-        table, scale = _quantised(split_heads(projection(self._positions)), -1)
-        restored = self.op("Mul", self.op("Cast", table, to=TensorProto.FLOAT), scale)
-        return self.similarity(states, self.op("Gather", restored, distances, axis=1))
-
-    def by_position(self, by_distance: str) -> str:
-        flat = self.op("Reshape", by_distance, [HEADS, -1])
-        shifted = self.op("Slice", flat, self._length, self._skew_end, [1])
-        return self.op("Slice", self.op("Reshape", shifted, self._skew_shape), [0], self._length, [2])
+    def by_position(self, states: str, projection: nn.Linear, distances: str) -> str:
+        table, scale = quantised(split_heads(projection(self._positions)), -1)
+        restored = self.op("Mul", self.op("Cast", table, to=TensorProto.FLOAT), scale * ATTENTION_SCALE)
+        columns = self.op("Transpose", self.op("Gather", restored, distances, axis=1), perm=[0, 2, 1])
+        flat = self.op("Reshape", self.op("MatMul", states, columns), [0, HEADS, -1])
+        shifted = self.op("Slice", flat, self._length, self._skew_end, [2])
+        return self.op("Slice", self.op("Reshape", shifted, self._skew_shape), [0], self._length, [3])
 
     def layer(self, states: str, layer: Layer) -> str:
         if layer.marks.any():
             states = self.op("Add", states, self.op("Gather", layer.marks, "marks"))
-        query, key = self.heads(states, layer.query), self.heads(states, layer.key)
-        to_position = self.by_position(self.by_distance(query, layer.key, self._falling))
-        from_position = self.by_position(self.by_distance(key, layer.query, self._rising))
-        scores = self.op("Add", self.similarity(query, key), to_position)
-        scores = self.op("Add", scores, self.op("Transpose", from_position, perm=[0, 2, 1]))
-        attended = self.op("MatMul", self.op("Softmax", scores), self.heads(states, layer.value))
-        attended = self.op("Reshape", self.op("Transpose", attended, perm=[1, 0, 2]), [-1, WIDTH])
+        query, key, value = map(self.heads, self.linear(states, layer.query, layer.key, layer.value))
+        scores = self.op("FusedMatMul", query, key, transB=1, alpha=ATTENTION_SCALE, domain=_RUNTIME)
+        scores = self.op("Add", scores, self.by_position(query, layer.key, self._falling))
+        from_position = self.by_position(key, layer.query, self._rising)
+        scores = self.op("Add", scores, self.op("Transpose", from_position, perm=[0, 1, 3, 2]))
+        attended = self.op("MatMul", self.op("Softmax", scores), value)
+        attended = self.op("Reshape", self.op("Transpose", attended, perm=[0, 2, 1, 3]), [0, 0, WIDTH])
         if layer is self._model.layers[-1]:
-            states, attended = (self.op("Slice", rows, [0], [1]) for rows in (states, attended))
-        return self.feed_forward(self.op("Add", states, self.linear(attended, layer.mix)), layer)
-
-    def feed_forward(self, states: str, layer: Layer) -> str:
-        # This norm's gain makes outliers that would take up the int8 range, so it moves into the
-        # weights on either side of the quantised values.
-        gain, shift, up, down = layer.mix_norm.weight, layer.mix_norm.bias, layer.up, layer.down
-        tamed = gain.abs().clamp(min=float(gain.abs().median()))
-        mixed = self.op("LayerNormalization", states, gain / tamed, shift / tamed, epsilon=EPSILON)
-        raised = self.op("Gelu", self.product(mixed, up.weight * tamed, up.bias), domain=_RUNTIME)
-        total = self.op("Add", self.op("Mul", mixed, tamed), self.linear(raised, down))
+            states, attended = (self.op("Slice", rows, [0], [1], [1]) for rows in (states, attended))
+        states = self.op("Add", states, *self.linear(attended, layer.mix))
+        outliers, norm = _outliers(layer), layer.mix_norm
+        scaled = (norm.weight / outliers, norm.bias / outliers)
+        mixed = self.op("LayerNormalization", states, *scaled, epsilon=EPSILON)
+        raised = self.op("Gelu", *self.linear(mixed, layer.up, gain=outliers), domain=_RUNTIME)
+        total = self.op("Add", self.op("Mul", mixed, outliers), *self.linear(raised, layer.down))
         norm = layer.down_norm
         return self.op("LayerNormalization", total, norm.weight, norm.bias, epsilon=EPSILON)
 
-    def verdict(self, summary: str, pooler: nn.Linear, verdict: nn.Linear) -> str:
-        pooled = self.op("Gelu", self.linear(summary, pooler), domain=_RUNTIME)
-        return self.op("Softmax", self.op("Gemm", pooled, verdict.weight, verdict.bias, transB=1))
-
-    def branch(self, states: str, layers: list[Any]) -> onnx.GraphProto:
-        """A subgraph that runs the remaining layers, if any, or else passes `states` through."""
-        outer = self._nodes, self._constants
-        self._nodes, self._constants = [], []
-        for layer in layers:
+    def part(self, first: int, last: int) -> bytes:
+        model, states = self._model, "states"
+        if first == 0:
+            words, scale = quantised(model.words, -1)
+            states = self.op("Cast", self.op("Gather", words, "states"), to=TensorProto.FLOAT)
+            states = self.op("Mul", states, self.op("Gather", scale, "states"))
+        layers: list[Any] = list(model.layers)
+        for layer in layers[first:last]:
             states = self.layer(states, layer)
-        if layers:
-            states = self.verdict(states, self._model.pooler, self._model.verdict)
-        graph = self.graph([], self.op("Identity", states))
-        self._nodes, self._constants = outer
-        return graph
-
-    def whole(self) -> onnx.GraphProto:
-        layers: list[Any] = list(self._model.layers)
-        screen = self._model.screen
-        words, scale = _quantised(self._model.words, -1)
-        states = self.op("Cast", self.op("Gather", words, "tokens"), to=TensorProto.FLOAT)
-        states = self.op("Mul", states, self.op("Gather", scale, "tokens"))
-        for layer in layers[:SCREEN_LAYERS]:
-            states = self.layer(states, layer)
-        strongest = self.op("ReduceMax", self.linear(states, screen.features), axes=[0])
-        screened = self.verdict(strongest, screen.pooler, screen.verdict)
-        margin = self.op("ReduceMax", self.op("Sub", screened, "enough"), keepdims=0)
-        scores = self.op(
-            "If",
-            self.op("Greater", margin, torch.tensor(0.0)),
-            then_branch=self.branch(screened, []),
-            else_branch=self.branch(states, layers[SCREEN_LAYERS:]),
-        )
-        ids = [helper.make_tensor_value_info(n, TensorProto.INT64, ["n"]) for n in ("tokens", "marks")]
-        return self.graph([*ids, _floats("enough")], scores)
+        head: Any = model if last == PARTS[-1] else model.exits[PARTS.index(last)]
+        [features] = [states] if head is model else self.linear(states, head.features)
+        summary = self.op("ReduceMax", features, axes=[1])
+        pooled = self.op("Gelu", *self.linear(summary, head.pooler), domain=_RUNTIME)
+        scores = self.op("Flatten", self.op("Softmax", *self.linear(pooled, head.verdict)))
+        inputs = {"states": TensorProto.FLOAT if first else TensorProto.INT64, "marks": TensorProto.INT64}
+        return self.serialised(inputs, {"scores": scores, "next": states})
 
 
-def to_onnx(model: PairModel) -> bytes:
-    """Inputs: `tokens`, `marks`, and `enough`, the screen's scores past which it has the last word."""
+def to_onnx(model: PairModel, examples: Iterable[tuple[list[int], list[int]]]) -> list[bytes]:
+    """Each part takes `states` (tokens, for the first) and `marks`, and gives `scores` and the `next` states."""
     with torch.no_grad():
-        graph = _Translator(model).whole()
-    operators = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)]
-    serialised: bytes = helper.make_model(graph, opset_imports=operators, ir_version=8).SerializeToString()
-    return serialised
+        ranges = _calibrate(model, examples)
+        return [_Translator(model, ranges).part(*layers) for layers in pairwise((0, *PARTS))]

@@ -9,14 +9,12 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from memtend.text.classifier import LABELS, MARKS
+from memtend.text.classifier import LABELS, MARKS, PARTS
 
 BASE = "cross-encoder/nli-deberta-v3-xsmall"
 WIDTH, HEADS, HEAD_WIDTH, EPSILON = 384, 6, 64, 1e-7
 ATTENTION_SCALE = (3 * HEAD_WIDTH) ** -0.5
-KEPT_LAYERS = tuple(range(12))
-FROZEN_LAYERS = 2
-SCREEN_LAYERS = 4
+FROZEN_LAYERS = 1
 _BASE_NAMES = {
     "query": "attention.self.query_proj",
     "key": "attention.self.key_proj",
@@ -92,8 +90,8 @@ class Layer(nn.Module):
         return result
 
 
-class Screen(nn.Module):
-    """A first opinion from the low layers, which spares plain cases the rest."""
+class EarlyExit(nn.Module):
+    """A verdict from the layers so far, which spares plain cases the rest."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -123,26 +121,26 @@ class PairModel(nn.Module):
 
         self.words = normed(base["deberta.embeddings.word_embeddings.weight"][pieces], "embeddings")
         self.positions = normed(base["deberta.encoder.rel_embeddings.weight"], "encoder")
-        self.layers = nn.ModuleList(Layer() for _ in KEPT_LAYERS)
-        for layer, number in zip(self.layers, KEPT_LAYERS, strict=True):
+        self.layers = nn.ModuleList(Layer() for _ in range(PARTS[-1]))
+        for number, layer in enumerate(self.layers):
             for ours, theirs in _BASE_NAMES.items():
                 weights = part(f"deberta.encoder.layer.{number}.{theirs}")
                 layer.get_submodule(ours).load_state_dict(weights)
         self.layers[:FROZEN_LAYERS].requires_grad_(False)
-        self.screen = Screen()
+        self.exits = nn.ModuleList(EarlyExit() for _ in PARTS[:-1])
         self.pooler = nn.Linear(WIDTH, WIDTH)
         self.pooler.load_state_dict(part("pooler.dense"))
         self.verdict = nn.Linear(WIDTH, len(LABELS))
         blend = 0.6 * torch.tensor(_FROM_INFERENCE)
         self.verdict.load_state_dict({k: blend @ v for k, v in part("classifier").items()})
 
-    def forward(self, tokens: Tensor, marks: Tensor) -> tuple[Tensor, Tensor]:
-        """The logits of the whole model and of the screen. Token 0 is padding."""
+    def forward(self, tokens: Tensor, marks: Tensor) -> list[Tensor]:
+        """The logits of each early exit, then of the whole model. Token 0 is padding."""
         padding = (tokens == 0) * -1e4
         positions = self.positions[position_rows(tokens.shape[1])]
-        states = self.words[tokens]
+        states, early = self.words[tokens], list[Tensor]()
         for depth, layer in enumerate(self.layers, 1):
             states = layer(states, marks, padding, positions, depth == len(self.layers))
-            if depth == SCREEN_LAYERS:
-                screened = self.screen(states, padding)
-        return self.verdict(functional.gelu(self.pooler(states[:, 0]))), screened
+            if depth in PARTS[:-1]:
+                early.append(self.exits[len(early)](states, padding))
+        return [*early, self.verdict(functional.gelu(self.pooler(states[:, 0])))]

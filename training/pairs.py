@@ -21,6 +21,11 @@ class Pair:
     labels: tuple[str, ...]
     origin: str
 
+    @property
+    def is_related(self) -> bool:
+        """Whether the judge must be shown this pair."""
+        return {"conflict", *MERGING}.issuperset(self.labels)
+
     def mirrored(self) -> "Pair":
         labels = tuple(_MIRROR.get(label, label) for label in self.labels)
         return Pair(self.b, self.a, labels, self.origin)

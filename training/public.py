@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from memtend.text import neighbours
+from memtend.text.classifier import LABELS
 from training.counterfact import counterfact_pairs
 from training.pairs import Pair, paws_split, read_rows
 from training.reserved import Reserved
@@ -43,3 +45,9 @@ def public_pairs(data: Path, reserved: Reserved, rng: random.Random) -> list[Pai
             for row in read_rows(data / "pairs" / f"{name}.jsonl")
         ]
     return pairs
+
+
+def unlabelled_pairs(public: list[Pair]) -> list[Pair]:
+    """Look-alikes among the sets' texts. Any verdict is allowed, so they teach only the early exits."""
+    texts = sorted({text for pair in public if pair.origin != "paws" for text in (pair.a, pair.b) if len(text) < 110})
+    return [Pair(texts[a], texts[b], LABELS, "unlabelled") for a, b, _ in neighbours.pairs(texts, floor=0.6)]

@@ -10,22 +10,23 @@ from training.attributes import attribute_pairs, contrast_pairs
 from training.edits import Editor
 from training.families import families, family_pairs, listed_pairs, look_alikes
 from training.pairs import Pair
-from training.public import public_pairs
+from training.public import public_pairs, unlabelled_pairs
 from training.reserved import Reserved
 from training.stores import life_pairs, memora_pairs, sibling_pairs
 from training.subjects import resubjected
 
 # How many pairs of each origin each stage draws: the public sets, long notes, then terse memories twice.
 _COUNTS = {
-    "paws": (7500, 6500, 700, 3500),
+    "paws": (7500, 6500, 700, 2800),
     "counterfact": (5000, 4000, 600, 3000),
     "cannot_wikifactcheck": (700, 200, 0, 0),
     "snli_mnli_sample": (1200, 400, 0, 200),
     "snli_cad": (1200, 0, 0, 0),
     "breaking_nli": (300, 0, 0, 150),
     "nan_nli": (200, 0, 0, 0),
-    "written": (0, 15000, 900, 3800),
-    "crossed": (0, 8000, 500, 2200),
+    "unlabelled": (0, 0, 0, 4000),
+    "written": (0, 15000, 900, 3000),
+    "crossed": (0, 8000, 500, 1600),
     "number": (0, 1000, 0, 200),
     "value": (0, 200, 0, 400),
     "word": (0, 1700, 200, 1200),
@@ -58,7 +59,8 @@ def every_pair(data: Path, stores: Sequence[Path], rng: random.Random) -> Iterat
                 yield from (*editor.variations(pair), *editor.revalued(pair))
     yield from (*look_alikes(notes), *listed_pairs(), *attribute_pairs(rng), *contrast_pairs(rng))
     yield from (*life_pairs(rng), *sibling_pairs(stores), *memora_pairs(data))
-    yield from public_pairs(data, Reserved(data), rng)
+    public = public_pairs(data, Reserved(data), rng)
+    yield from (*public, *unlabelled_pairs(public))
 
 
 def stage_pairs(stage: int, data: Path, stores: Sequence[Path]) -> list[Pair]:

@@ -8,9 +8,11 @@ import unicodedata
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from memtend.model.chunking import chunks
 
 if TYPE_CHECKING:
     import numpy as np
@@ -19,13 +21,14 @@ if TYPE_CHECKING:
 LABELS = ("same", "covers", "covered", "conflict", "overlap", "distinct")
 MAX_TOKENS = 320
 MARKS = 11
+PARTS = (3, 5, 7, 12)  # the layers after which the model gives a verdict
 WEIGHTS = Path(__file__).parent / "weights"
 
 _START, _END, _UNKNOWN = 1, 2, 3
 _SURROGATES = dict.fromkeys(range(0xD800, 0xE000), "\U0010fffd")
-_MOST_THREADS, _QUEUED = 8, 512
-# The low layers may settle a pair alone when they are this sure, but never in favour of a merge.
-_SCREEN_SETTLES = {"distinct": 0.95, "conflict": 0.98}
+_MOST_THREADS, _BATCH_TOKENS = 8, 640
+# An early exit settles a pair when it is this sure, but never in favour of a merge.
+_EXIT_AT = {"distinct": 0.9, "conflict": 0.93}
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -73,15 +76,20 @@ class PairReader:
         return tokens, [0, *_marks(a_pieces, b_pieces, 1), 0, *_marks(b_pieces, a_pieces, 6), 0]
 
 
+@cache
+def reader(weights: Path) -> PairReader:
+    return PairReader((weights / "tokenizer.json").read_text(encoding="utf-8"))
+
+
 class Classifier:
     """Gives the probability of each of `LABELS`, where `covers` means that A says more than B."""
 
     def __init__(self, weights: Path = WEIGHTS) -> None:
         self._weights = weights
-        self._reader = PairReader((weights / "tokenizer.json").read_text(encoding="utf-8"))
+        self._reader = reader(weights)
 
     @cached_property
-    def _session(self) -> Any:
+    def _parts(self) -> list[Any]:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
@@ -89,9 +97,8 @@ class Classifier:
         # The graph is written already fused; looking for more only slows loading.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.enable_mem_pattern = False
-        return onnxruntime.InferenceSession(
-            self._weights / "model.onnx", options, providers=["CPUExecutionProvider"]
-        )
+        paths = (self._weights / f"layers-{last}.onnx" for last in PARTS)
+        return [onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"]) for path in paths]
 
     def knows(self, word: str) -> bool:
         """Whether the vocabulary has the word whole, as it has most common English words."""
@@ -103,26 +110,28 @@ class Classifier:
         return len(ids) + 3 <= MAX_TOKENS and _UNKNOWN not in ids
 
     def scores(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
-        """One row a pair. The scores of a pair that does not fit rest on part of it.
-
-        Pairs are spread over threads, never padded into batches: int8 arithmetic takes its range
-        from the whole input, so in a batch a pair's scores would depend on its company.
-        """
+        """One row a pair, whatever the other pairs. The scores of a pair that does not fit rest on part of it."""
         import numpy as np
 
+        inputs = [self._reader.read(*pair) for pair in pairs]
         scores = np.empty((len(pairs), len(LABELS)), np.float32)
-        if not pairs:
-            return scores
-        session = self._session
-        enough = np.array([[_SCREEN_SETTLES.get(label, 2) for label in LABELS]], np.float32)
+        enough, parts = [_EXIT_AT.get(label, 2) for label in LABELS], self._parts if pairs else []
 
-        def score(pair: tuple[str, str]) -> Any:
-            tokens, marks = np.array(self._reader.read(*pair), np.int64)
-            return session.run(None, {"tokens": tokens, "marks": marks, "enough": enough})[0][0]
+        def score(batch: Sequence[int]) -> None:
+            rows = np.array(batch)
+            states, marks = (np.array([inputs[row][side] for row in batch], np.int64) for side in (0, 1))
+            for part in parts:
+                scores[rows], states = part.run(None, {"states": states, "marks": marks})
+                if not (unsure := (scores[rows] < enough).all(axis=1)).any():
+                    break
+                rows, states, marks = rows[unsure], states[unsure], marks[unsure]
 
+        # Pairs of one length need no padding.
+        lengths = [len(tokens) for tokens, _ in inputs]
+        alike = groupby(sorted(range(len(pairs)), key=lengths.__getitem__), lengths.__getitem__)
+        batches = [batch for length, rows in alike for batch in chunks(rows, _BATCH_TOKENS // length)]
         with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-            for start in range(0, len(pairs), _QUEUED):
-                scores[start : start + _QUEUED] = list(pool.map(score, pairs[start : start + _QUEUED]))
+            list(pool.map(score, batches))
         return scores
 
 

@@ -26,7 +26,7 @@ def close_vectors(vectors: Vectors, wanted: NDArray[np.bool_]) -> tuple[Integers
     for cell in _cells(vectors):
         if not len(asking := np.flatnonzero(wanted[cell])):
             continue
-        units = _units(vectors.matrix[vectors.rows[cell]])
+        units = unit_length(vectors.matrix[vectors.rows[cell]])
         cosines = (units[asking] if len(asking) < len(cell) else units) @ units.T
         cosines[np.arange(len(asking)), asking] = -1
         one, another, best = cell[asking], cell[cosines.argmax(axis=1)], cosines.max(axis=1)
@@ -36,11 +36,11 @@ def close_vectors(vectors: Vectors, wanted: NDArray[np.bool_]) -> tuple[Integers
     return first, second, likeness
 
 
-def _units(vectors: Floats) -> Floats:
+def unit_length(vectors: Floats) -> Floats:
     """Rows of length one, or of zeros where a row has no finite length."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     if not (sound := np.isfinite(lengths)).all():
-        return _units(np.where(sound[:, None], vectors, 0))
+        return unit_length(np.where(sound[:, None], vectors, 0))
     units: Floats = vectors / np.maximum(lengths, 1e-12)[:, None]
     return units
 
@@ -50,7 +50,7 @@ def _cells(vectors: Vectors) -> list[Integers]:
     matrix, rows = vectors
     if len(rows) <= _CELL:
         return [np.arange(len(rows))]
-    centres, nearest_two = _units(matrix[rows[:: max(isqrt(len(rows)), 200)]]), []
+    centres, nearest_two = unit_length(matrix[rows[:: max(isqrt(len(rows)), 200)]]), []
     for block in np.array_split(rows, len(rows) // _CELL):
         with np.errstate(invalid="ignore", over="ignore"):
             scores = matrix[block] @ centres.T
