@@ -1,25 +1,30 @@
 """Measures the judge end to end, through `memtend.check` and `memtend.fix`, beside two baselines.
 
-    python -m bench.judge_quality DATA [--baselines]
+    python -m bench.judge_quality DATA [--baselines] [--markdown FOLDER...]
 
-DATA holds pairs/ and updates/. The baselines need torch and transformers, and download two models.
+DATA holds pairs/, updates/ and stores/. Each FOLDER is real Markdown memory, best in a clone.
+The baselines need torch and transformers, and download two models.
 """
 
 import argparse
 import json
 import os
+import re
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from training.families import NOTES
 from training.pairs import paws_split, read_rows
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 NLI_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 NLI_NEIGHBOURS = 3
+MEM0_STORE = "stores/mem0-written/store/memories.jsonl"
 
 Pair = tuple[str, str]
 
@@ -130,7 +135,11 @@ def share(flags: Sequence[bool] | None, labels: Sequence[str], *wanted: str) -> 
     if flags is None:
         return "–"
     chosen = [flag for flag, label in zip(flags, labels, strict=True) if label in wanted]
-    return f"{sum(chosen) / len(chosen):.1%} ({sum(chosen)}/{len(chosen)})"
+    return ratio(sum(chosen), len(chosen))
+
+
+def ratio(part: int, whole: int) -> str:
+    return f"{part / max(whole, 1):.1%} ({part}/{whole})"
 
 
 def measure(method: Method, data: Path) -> dict[str, str]:
@@ -138,6 +147,7 @@ def measure(method: Method, data: Path) -> dict[str, str]:
         return *method.on_pairs([(row["a"], row["b"]) for row in rows]), [str(row["label"]) for row in rows]
 
     merged, conflicts, labels = run(read_rows(data / "pairs" / "memory-pairs.jsonl"))
+    near_merged, _, near_labels = run(read_rows(data / "pairs" / "near-misses.jsonl"))
     paws_merged, _, paws_labels = run(paws_split(data)["test"])
     facts = sorted(read_rows(data / "updates" / "factconsolidation.jsonl"), key=lambda fact: fact["id"])
     retired = method.on_facts([fact["text"] for fact in facts])
@@ -148,23 +158,68 @@ def measure(method: Method, data: Path) -> dict[str, str]:
         "Memory pairs: same or covers, merged": share(merged, labels, "same", "covers"),
         "Memory pairs: conflicts found": share(conflicts, labels, "conflict"),
         "Memory pairs: distinct, called conflict": share(conflicts, labels, "distinct"),
+        "Hard near-misses merged": share(near_merged, near_labels, *near_labels),
         "PAWS: non-paraphrases merged": share(paws_merged, paws_labels, "0"),
         "PAWS: paraphrases merged": share(paws_merged, paws_labels, "1"),
-        "FactConsolidation: outdated facts retired": f"{right / len(outdated):.1%} ({right}/{len(outdated)})",
-        "FactConsolidation: precision": f"{right / max(len(retired), 1):.1%} ({right}/{len(retired)})",
+        "FactConsolidation: outdated facts retired": ratio(right, len(outdated)),
+        "FactConsolidation: precision": ratio(right, len(retired)),
     }
+
+
+def labelled_stores(part: str) -> dict[str, str]:
+    """Whole stores, in which nearly every pair is two facts. A fact is a subject and the number of its value."""
+    import memtend
+
+    blocks = (NOTES / "stores" / f"{part}.txt").read_text(encoding="utf-8").split("\n\n")
+    stores = [re.findall(r"(?m)^(?!#)(?:([a-z])(\d) )?(.+)", block) for block in blocks]
+    facts = {
+        f"{space}-{place}": (f"{space}{subject or -place}", value)
+        for space, lines in enumerate(stores)
+        for place, (subject, value, _) in enumerate(lines)
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        store = write_store(folder, [[text for *_, text in lines] for lines in stores])
+        warnings = [{facts[m.id] for m in f.memories} for f in memtend.check(store, only="conflict").findings]
+        memtend.fix(store, only="duplicate", likely=True)
+        left = Counter(facts[row["id"]] for row in read_rows(store))
+    real = [named for named in warnings if len(named) > len({subject for subject, _ in named}) == 1]
+    changed, every = {subject for subject, value in facts.values() if value == "2"}, set(facts.values())
+    copies = len(facts) - len(every)
+    return {
+        "Changed personal facts found": ratio(len({min(named)[0] for named in real}), len(changed)),
+        "Conflict warnings that are real": ratio(len(real), len(warnings)),
+        "Reworded personal copies cleaned": ratio(copies - (left.total() - len(left)), copies),
+        "Facts lost": ratio(len(every) - len(left), len(every)),
+    }
+
+
+def conflicts_per_thousand(sources: Sequence[Path]) -> str:
+    """For real stores. Hardly any of their conflicts is real, so all count as false."""
+    import memtend
+
+    reports = [memtend.check(source, only="conflict") for source in sources]
+    found = sum(len(report.findings) for report in reports)
+    memories = sum(source.memories for report in reports for source in report.sources)
+    return f"{1000 * found / memories:.2f} ({found}/{memories})"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--baselines", action="store_true", help="measure cosine and the untuned model too")
+    parser.add_argument("--markdown", type=Path, nargs="+", default=[], metavar="FOLDER")
+    parser.add_argument("--stores", choices=("test", "development"), default="test", help="the labelled stores")
     arguments = parser.parse_args()
     methods = [Method("memtend", memtend_on_pairs, memtend_on_facts)]
     methods += baselines() if arguments.baselines else []
     with tempfile.TemporaryDirectory() as home:
         os.environ["MEMTEND_HOME"] = home
         columns = {method.name: measure(method, arguments.data) for method in methods}
+        whole = labelled_stores(arguments.stores)
+        for name, sources in (("mem0", [arguments.data / MEM0_STORE]), ("Markdown", arguments.markdown)):
+            if sources:
+                whole[f"Conflicts in real {name} stores, per 1,000 memories"] = conflicts_per_thousand(sources)
+    print("| Whole stores | memtend |\n|---|--:|", *(f"| {k} | {v} |" for k, v in whole.items()), "", sep="\n")
     print("| Measure |", " | ".join(columns), "|")
     print("|---|" + "--:|" * len(columns))
     for row in columns["memtend"]:

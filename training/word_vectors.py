@@ -15,6 +15,7 @@ from memtend.text.embedders import load_embedder
 from training.pairs import Pair
 
 _EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+_LONGEST_PAIR = 200
 _WIDTH, _HIDDEN, _BATCH, _STEPS, _SHARPNESS = 80, 512, 256, 500, 14
 
 
@@ -29,7 +30,7 @@ def word_vectors(start: Tensor, reader: PairReader, pairs: Sequence[Pair]) -> Te
     """One network maps every piece's MiniLM vector, so what it learns carries over to unseen words."""
     torch.manual_seed(0)
     rng = random.Random(0)
-    related = [pair for pair in pairs if len(pair.a + pair.b) <= meaning.LONGEST and pair.is_related]
+    related = [pair for pair in pairs if len(pair.a + pair.b) <= _LONGEST_PAIR and pair.is_related]
     sides = [(meaning.pieces(reader, pair.a), meaning.pieces(reader, pair.b)) for pair in related]
     linear = nn.Linear(start.shape[1], _WIDTH, bias=False)
     linear.weight.data = torch.linalg.svd(start, full_matrices=False).Vh[:_WIDTH] * 0.3

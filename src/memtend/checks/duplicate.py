@@ -69,20 +69,19 @@ def _left_over(pool: Pool) -> Unchecked:
 
 def _proved(pool: Pool) -> Iterator[Finding]:
     for ref, copies in pool.proved.items():
-        yield from _cluster(pool, pool.snapshot.memories[pool.rows[ref]], copies, "safe")
+        yield from _cluster(pool, pool.memory(ref), copies, "safe")
 
 
 def _likely(pool: Pool) -> Iterator[Finding]:
-    memories, rows = pool.snapshot.memories, pool.rows
     clusters = defaultdict(list)
     for ref, kept in pool.successors.items():
-        clusters[kept.ref].append(memories[rows[ref]])
+        clusters[kept.ref].append(pool.memory(ref))
     for ref, twins in pool.twins.items():
         clusters[pool.successors[ref].ref if ref in pool.successors else ref] += twins
     for ref, copies in clusters.items():
         # With the copies' own proved copies, so that one run of `fix --likely` leaves none.
         copies += [twin for copy in copies for twin in pool.proved.get(copy.ref, ())]
-        yield from _cluster(pool, memories[rows[ref]], copies, "likely")
+        yield from _cluster(pool, pool.memory(ref), copies, "likely")
 
 
 def _cluster(pool: Pool, kept: Memory, copies: list[Memory], tier: Tier) -> Iterator[Finding]:

@@ -50,15 +50,17 @@ def plan_of(findings: Iterable[Finding]) -> Plan:
 
 
 def _not_subsumed(findings: list[Finding]) -> list[Finding]:
-    """Leave out a safe fix if a likely one retires its survivor together with all its copies."""
-    retired = {(f.source, t.ref) for f in findings if f.fix and f.fix.likely for t in f.fix.retires}
+    """Leave out a fix if one of a later tier retires its survivor together with all its copies."""
+    retired = {
+        (f.source, t.ref): tier_order(f) for f in sorted(findings, key=tier_order) if f.fix for t in f.fix.retires
+    }
 
     def is_subsumed(finding: Finding) -> bool:
-        fix = finding.fix
-        needed = [*fix.alters, *fix.relies_on] if fix and fix.safety == "safe" and fix.relies_on else []
-        return bool(needed) and all((finding.source, target.ref) in retired for target in needed)
+        fix, tier = finding.fix, tier_order(finding)
+        needed = [*fix.alters, *fix.relies_on] if fix and fix.relies_on else []
+        return bool(needed) and all(retired.get((finding.source, target.ref), 0) > tier for target in needed)
 
-    return [finding for finding in findings if not is_subsumed(finding)] if retired else findings
+    return [finding for finding in findings if not is_subsumed(finding)]
 
 
 class ReservedMemories:

@@ -1,6 +1,6 @@
 """Finds short texts on one subject that may share no word, by the static word vectors in the weights."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from memtend.text import classifier
 from memtend.text.close_vectors import Floats, unit_length
 
-LONGEST = 200  # characters; the sum of many words' vectors names no subject
+LONGEST = 140  # characters; the sum of many words' vectors names no subject
 _FLOOR, _NEAREST = 0.3, 3
 _ROWS_AT_ONCE = 1024
 
@@ -25,11 +25,12 @@ def _word_vectors() -> Floats:
     return vectors
 
 
-def related(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """Each short text with its nearest few, by their places. The time is quadratic."""
+def related(texts: Sequence[str]) -> dict[tuple[int, int], float]:
+    """Each short text with its nearest few, by their places, and their cosine. The time is quadratic."""
     places = [place for place, text in enumerate(texts) if len(text) <= LONGEST]
+    found: dict[tuple[int, int], float] = {}
     if len(places) < 2:
-        return
+        return found
     reader, words = classifier.reader(classifier.WEIGHTS), _word_vectors()
     vectors = unit_length(np.array([words[pieces(reader, texts[place])].sum(axis=0) for place in places]))
     for start in range(0, len(places), _ROWS_AT_ONCE):
@@ -39,5 +40,7 @@ def related(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
         for _ in range(_NEAREST):
             best = cosines.argmax(axis=1)
             for row in rows[cosines[rows, best] >= _FLOOR]:
-                yield places[min(start + row, best[row])], places[max(start + row, best[row])]
+                first, second = sorted((places[start + row], places[best[row]]))
+                found[first, second] = round(float(cosines[row, best[row]]), 4)
             cosines[rows, best] = -1
+    return found

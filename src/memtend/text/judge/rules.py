@@ -16,7 +16,7 @@ _OTHER_NEGATORS = word_set(
     не нет никогда değil không tidak 不 没 沒 未 别 勿 非 无 안 못"""
 )
 _NEGATORS = NEGATORS | _OTHER_NEGATORS
-_WITH_NEGATOR = word_set("do does did longer 要 再 有")
+_WITH_NEGATOR = word_set("do does did longer ya mehr plus più mais meer больше 要 再 有")
 _LABEL_OF_ITEM = re.compile(r"(?i)#|第|^(?:nr|no|n°|№|id|pr|issue|ticket|step|phase)$")
 _PADDING = re.compile(
     r"""(?x) \A (?:[Tt]he\ )? [Uu]ser
@@ -99,10 +99,7 @@ def in_any_language(a: str, b: str) -> Verdict:
         return Verdict("same", "same but for case or punctuation")
     if len(changes) == 1 and (_is_new_value(changes[0]) or _is_opposite(changes[0])) and len(words(a)) > 2:
         return Verdict("conflict", reason("conflict", a, b))
-    if all(not hunk.new for hunk in changes) and not only_b and 2 * len(b) > len(a):
-        return Verdict("covers", reason("covers", a, b))
-    if all(not hunk.old for hunk in changes) and not only_a and 2 * len(a) > len(b):
-        return Verdict("covered", reason("covered", a, b))
+    # An added word may be a negation, so neither text is known to cover the other.
     alike = fuzz.ratio(a[:_READ_CHARACTERS], b[:_READ_CHARACTERS]) >= _NEARLY_EQUAL
     if alike and len(words(a)) >= _FEWEST_WORDS and not (only_a and only_b):
         return Verdict("overlap", reason("overlap", a, b))

@@ -11,19 +11,17 @@ from memtend.text.neighbours import Pair
 from memtend.text.words import content
 
 NEIGHBOURS = 3
+LARGE = 5000  # texts
 _CLOSE, _VERY_CLOSE = 0.6, 0.8
 # The more texts there are, the more of them look alike by chance.
 _FEW = 8
-_FLOORS = ((_FEW, 0.01), (30, 0.15), (300, 0.25), (5000, 0.3))
+_FLOORS = ((_FEW, 0.01), (30, 0.15), (300, 0.25), (LARGE, 0.3))
 _LARGE_FLOOR = 0.45
 _LONG_PAIR, _LONG_FLOOR = 500, 0.3  # long notes that repeat each other share many words
 _MOSTLY = 0.5
-# The model's time follows the characters that it reads: about 25,000 a second on two cores.
-_BASE_CHARACTERS, _CHARACTERS_PER_TEXT = 350_000, 3
-_SHORT_PAIR, _DEAREST_PAIR = 100, 4000
+_SHORT_PAIR, _COSTLIEST_PAIR = 100, 4000
 _SPARE = 0.2
-_LEAST_SHARE, _LEAST_NEW = 0.01, 1000
-_ORDINARY, _MORE_IF_CLOSE = 5000, 3  # up to so many texts, close pairs may take so many allowances
+_LEAST_NEW = 1000
 _DIGITS = re.compile(r"\d+")
 
 
@@ -32,6 +30,11 @@ class Allowance(NamedTuple):
 
     for_any: float
     for_close: float
+
+
+# The model's time follows the characters that it reads. Close pairs reach their limit only in a
+# namespace where nearly every text resembles many others.
+BASE, PER_TEXT = Allowance(350_000, 1_000_000), Allowance(3, 160)
 
 
 class ChosenPairs(NamedTuple):
@@ -44,22 +47,17 @@ def floor(texts: int) -> float:
     return next((likeness for most, likeness in _FLOORS if texts <= most), _LARGE_FLOOR)
 
 
-def allowance(texts: int) -> int:
-    return _BASE_CHARACTERS + _CHARACTERS_PER_TEXT * texts
+def allowance(texts: int, effort: int) -> Allowance:
+    return Allowance(*((base + each * texts) * effort for base, each in zip(BASE, PER_TEXT, strict=True)))
 
 
-def room_for_all(texts: int, effort: int) -> Allowance:
-    characters = allowance(texts) * effort
-    return Allowance(characters, characters * (_MORE_IF_CLOSE if texts <= _ORDINARY else 1))
-
-
-def room_for_new(new: int, texts: int, effort: int) -> Allowance:
+def allowance_for_new(new: int, texts: int, effort: int) -> Allowance:
     """Twice their share, since a pair has two ends."""
-    each = 2 * allowance(texts) * effort / max(texts, 1)
-    return Allowance(each * max(new, _LEAST_SHARE * texts), each * max(new, _LEAST_SHARE * texts, _LEAST_NEW))
+    share, whole = 2 / max(texts, 1), allowance(texts, effort)
+    return Allowance(whole.for_any * share * new, whole.for_close * share * max(new, _LEAST_NEW))
 
 
-def _only_touch(a: str, b: str) -> bool:
+def _share_little(a: str, b: str) -> bool:
     """Whether two long notes share too few words to be merged, or for one to cover the other."""
     if len(a) + len(b) <= _LONG_PAIR or worth_merging(a, b):
         return False
@@ -75,7 +73,7 @@ def worth_merging(a: str, b: str) -> bool:
 
 def effort_to_finish(effort: float, texts: int, left_over: Iterable[Texts]) -> int:
     """With some to spare, since retiring a memory brings its neighbours' next pairs forward."""
-    return ceil(effort + (1 + _SPARE) * sum(_cost(*pair) for pair in left_over) / max(allowance(texts), 1))
+    return ceil(effort + (1 + _SPARE) * sum(_cost(*pair) for pair in left_over) / max(allowance(texts, 1).for_close, 1))
 
 
 def choose(
@@ -100,7 +98,7 @@ def choose(
         if likeness >= _VERY_CLOSE and abs(len(a) - len(b)) < 12 and settled(a, b):
             chosen.append((a, b))
             continue
-        if by_words and len(texts) > _FEW and likeness < _CLOSE and _only_touch(a, b):
+        if by_words and len(texts) > _FEW and likeness < _CLOSE and _share_little(a, b):
             continue
         # Short pairs are cheap, and a text's likest neighbour tells more than its next.
         promise = likeness - 0.1 * log2(max(cost / _SHORT_PAIR, 1)) - 0.1 * min(met[first], met[second], 3)
@@ -124,4 +122,4 @@ def choose(
 
 
 def _cost(a: str, b: str) -> int:
-    return min(len(a) + len(b), _DEAREST_PAIR)
+    return min(len(a) + len(b), _COSTLIEST_PAIR)

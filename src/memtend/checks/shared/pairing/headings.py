@@ -4,19 +4,14 @@ import re
 from math import inf
 
 from memtend.model.memory import Memory
+from memtend.text.word_lists import word_lists
 from memtend.text.words import content, words
 
 _LABELLED = re.compile(r"\W{0,4}[^:：\n]{1,30}[:：]")
 _FEWEST_AFTER_LABEL = 9
 _UNDER_TWO_HEADINGS = 0.45
 _ON_TWO_SUBJECTS = 0.75  # there, only a plain repetition is reported
-# Headings that sort notes by kind or by date. Any other may name what the notes under it are about.
-_KINDS = content(
-    """memory memories notes facts general misc miscellaneous other preferences decisions conventions
-    rules gotchas lessons learned learnings context project user important key tips reminders updates
-    new recent old older earlier later log session feedback workflow knowledge long term setup
-    january february march april may june july august september october november december"""
-)
+_KINDS = content(" ".join(word_lists(__file__)["kinds"]))
 
 
 def together(one: Memory, other: Memory) -> bool:
@@ -40,10 +35,14 @@ def same_subject(one: Memory, other: Memory) -> bool:
     return whole and not (_subject(one, other) and _subject(other, one))
 
 
+def _named(memory: Memory) -> set[str]:
+    """What a memory's headings may say that it is about."""
+    return {stem for stem in content(" ".join(memory.heading)) if not stem[0].isdigit()} - _KINDS
+
+
 def _subject(memory: Memory, other: Memory) -> set[str]:
     """What a memory's headings name that the other memory does not."""
-    named = {stem for stem in content(" ".join(memory.heading)) if not stem[0].isdigit()}
-    return named - _KINDS - content(" ".join((*other.heading, other.text)))
+    return _named(memory) - content(" ".join((*other.heading, other.text)))
 
 
 def _stands_alone(memory: Memory, fewest_words: int) -> bool:
@@ -54,5 +53,6 @@ def _stands_alone(memory: Memory, fewest_words: int) -> bool:
 def least_likeness(one: Memory, other: Memory) -> float:
     """How alike two memories must look for a verdict on them to lead to a finding."""
     if same_subject(one, other):
-        return _UNDER_TWO_HEADINGS if one.heading and other.heading and not together(one, other) else 0
+        is_apart = one.heading and other.heading and not together(one, other)
+        return _UNDER_TWO_HEADINGS if is_apart and _named(one) | _named(other) else 0
     return _ON_TWO_SUBJECTS if comparable(one, other) else inf

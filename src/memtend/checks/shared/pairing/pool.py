@@ -54,6 +54,7 @@ class Pool:
         self.holders: dict[str, list[Memory]] = {}  # by text, twins aside
         self.successors: dict[str, Memory] = {}  # by ref: who likely replaces a reworded copy
         self._replacements: list[tuple[Memory, Memory]] = []  # who could replace whom
+        self._reworded: dict[str, list[Memory]] = defaultdict(list)  # by ref
         self._rivals: dict[str, list[Memory]] = defaultdict(list)  # by ref
         self.rows = {snapshot.memories[row].ref: row for row in rows}
         self.scope = snapshot.memories[rows[0]].scope
@@ -73,6 +74,13 @@ class Pool:
             for memory in staying:
                 self.holders.setdefault(memory.text, []).append(memory)
         self._texts = sorted(self.holders)
+
+    def memory(self, ref: str) -> Memory:
+        return self.snapshot.memories[self.rows[ref]]
+
+    def wordings_of(self, memory: Memory) -> list[Memory]:
+        """The other memories that say the same."""
+        return [copy for copies in (self.proved, self.twins, self._reworded) for copy in copies.get(memory.ref, ())]
 
     def rank(self, memory: Memory) -> tuple[Any, ...]:
         """Of two memories that say the same, the greater survives. In a tie, the earlier line stays."""
@@ -99,8 +107,8 @@ class Pool:
 
     def standing_texts(self) -> list[str]:
         """The texts that safe and likely fixes would leave, in an order that depends on nothing else."""
-        gone, memories = self.successors, self.snapshot.memories
-        touched = {memories[self.rows[ref]].text for ref in gone}
+        gone = self.successors
+        touched = {self.memory(ref).text for ref in gone}
         leaving = {text for text in touched if all(memory.ref in gone for memory in self.holders[text])}
         return [text for text in self._texts if text not in leaving]
 
@@ -125,20 +133,21 @@ class Pool:
         for pair, verdict in verdicts.items():
             if verdict.label != "distinct":
                 self.verdicts[pair] = verdict
-            if verdict.label == "conflict":
+            if verdict.label in ("conflict", "same"):
+                partners = self._rivals if verdict.label == "conflict" else self._reworded
                 for one, other, _ in self._links(pair, verdict):
-                    self._rivals[one.ref].append(other)
-                    self._rivals[other.ref].append(one)
-            elif verdict.repeats and verdict.likely:
+                    partners[one.ref].append(other)
+                    partners[other.ref].append(one)
+            if verdict.repeats and verdict.likely:
                 oriented = map(self.oriented, self._links(pair, verdict))
                 self._replacements += [pair for pair in oriented if not self.replacement.needs_review(*pair)]
 
-    def links(self, *labels: str) -> Iterator[JudgedPair]:
-        """Pairs of memories with one of these verdicts, of those that safe and likely fixes leave."""
+    def links(self, *labels: str, copies_too: bool = False) -> Iterator[JudgedPair]:
+        """Pairs of memories with one of these verdicts, by default of those that likely fixes leave."""
         for pair, verdict in self.verdicts.items():
             if verdict.label in labels:
                 for link in self._links(pair, verdict):
-                    if link.first.ref not in self.successors and link.second.ref not in self.successors:
+                    if copies_too or self.successors.keys().isdisjoint((link.first.ref, link.second.ref)):
                         yield link
 
     def _links(self, pair: Texts, verdict: Verdict) -> list[JudgedPair]:
@@ -197,6 +206,6 @@ class Pool:
                 if staying := [m for m in options[ref] if m.ref not in self.successors]:
                     self.successors[ref] = max(staying, key=self.rank)
                 else:
-                    wanted.append((head.text, self.snapshot.memories[self.rows[ref]].text))
+                    wanted.append((head.text, self.memory(ref).text))
             sorter.done(*ready)
         return wanted

@@ -12,11 +12,10 @@ from memtend.checks.shared.pairing.files import copied_files
 from memtend.checks.shared.pairing.pool import Pool, Texts, in_order
 from memtend.checks.shared.pairing.pool_cache import PoolCache
 from memtend.model.snapshot import Snapshot
-from memtend.text import neighbours
+from memtend.text import meaning, neighbours
 from memtend.text.judge import Judge
 from memtend.text.judge.rules import settled
 
-_MEMO_FROM = 5000  # texts
 
 
 def pools(snapshots: Sequence[Snapshot], context: Context) -> list[Pool]:
@@ -26,31 +25,31 @@ def pools(snapshots: Sequence[Snapshot], context: Context) -> list[Pool]:
 
 def _search(snapshots: Sequence[Snapshot], context: Context) -> list[Pool]:
     every = [pool for snapshot in snapshots for pool in _pools_of(snapshot, context)]
-    memos = {pool: PoolCache(pool, context) for pool in every if len(pool.holders) >= _MEMO_FROM}
-    recalled = {pool: new for pool, memo in memos.items() if (new := memo.recall()) is not None}
+    caches = {pool: PoolCache(pool, context) for pool in every if len(pool.holders) >= budget.LARGE}
+    recalled = {pool: new for pool, cached in caches.items() if (new := cached.recall()) is not None}
     for pool, new in recalled.items():
-        _settle({pool: pool.choose_successors() + _nominate_new(pool, new, context)}, context)
+        _judge_all({pool: pool.choose_successors() + _nominate_new(pool, new, context)}, context)
         while pool.forget_passing_rivals(pool.verdicts):
-            _settle({pool: pool.choose_successors()}, context)
+            _judge_all({pool: pool.choose_successors()}, context)
     # Retiring a memory changes which pairs are nominated among the rest. So the search goes on among
     # the survivors until it retires no more, and its last round is the whole of the next run.
     changing = {pool: pool.standing_texts() for pool in every if pool not in recalled}
     while changing:
         choices = _nominate(changing, context)
-        _settle({pool: _worth_asking(pool, choice) for pool, choice in choices.items()}, context)
+        _judge_all({pool: _worth_asking(pool, choice) for pool, choice in choices.items()}, context)
         for pool, choice in choices.items():
             while (
                 pool.successors
                 and pool.standing_texts() == changing[pool]
                 and pool.forget_passing_rivals(set(choice.pairs))
             ):
-                _settle({pool: pool.choose_successors()}, context)
+                _judge_all({pool: pool.choose_successors()}, context)
         left = {pool: pool.standing_texts() for pool in changing}
         changing = {pool: texts for pool, texts in left.items() if texts != changing[pool]}
     for pool in every:
         pool.unjudged = [pair for pair in pool.unjudged if pair not in pool.judged]
-    for memo in memos.values():
-        memo.keep()
+    for cached in caches.values():
+        cached.keep()
     return every
 
 
@@ -73,9 +72,19 @@ def _nominate(standing: Mapping[Pool, list[str]], context: Context) -> dict[Pool
     )
     nominated = {}
     for (pool, texts), pairs in zip(standing.items(), found, strict=True):
-        nominated[pool] = _choose(pool, texts, pairs, budget.room_for_all(len(texts), pool.effort), context)
+        if len(texts) <= budget.LARGE:
+            pairs += _by_meaning(texts, pairs)
+        nominated[pool] = _choose(pool, texts, pairs, budget.allowance(len(texts), pool.effort), context)
         pool.unjudged = nominated[pool].left_over
     return nominated
+
+
+def _by_meaning(texts: list[str], known: list[neighbours.Pair]) -> list[neighbours.Pair]:
+    """The pairs that words do not nominate. They rank among the distant pairs, by their cosine."""
+    floor = budget.floor(len(texts))
+    nominated = {pair[:2] for pair in known if pair.likeness >= floor}
+    related = meaning.related(texts).items()
+    return [neighbours.Pair(*pair, 0.2 + cosine / 3) for pair, cosine in related if pair not in nominated]
 
 
 def _worth_asking(pool: Pool, choice: budget.ChosenPairs) -> list[Texts]:
@@ -92,7 +101,7 @@ def _nominate_new(pool: Pool, new: set[str], context: Context) -> list[Texts]:
     [pairs] = neighbours.pairs_in_each(
         [texts], [pool.vectors(texts)], floor=budget.floor(len(texts)), limit=budget.NEIGHBOURS, among=among
     )
-    choice = _choose(pool, texts, pairs, budget.room_for_new(len(new), len(texts), pool.effort), context)
+    choice = _choose(pool, texts, pairs, budget.allowance_for_new(len(new), len(texts), pool.effort), context)
     pool.unjudged += choice.left_over
     return choice.pairs
 
@@ -107,7 +116,7 @@ def _choose(
     return budget.choose(texts, pairs, room, ruled, by_words=pool.snapshot.vectors is None)
 
 
-def _settle(asked: Mapping[Pool, list[Texts]], context: Context) -> None:
+def _judge_all(asked: Mapping[Pool, list[Texts]], context: Context) -> None:
     """Judges the pairs, then each would-be copy against the survivor of its cluster."""
     judge = Judge(context.cache)
     while fresh := [(pool, pair) for pool, pairs in asked.items() for pair in _unjudged(pool, pairs)]:
