@@ -208,7 +208,9 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--baselines", action="store_true", help="measure cosine and the untuned model too")
     parser.add_argument("--markdown", type=Path, nargs="+", default=[], metavar="FOLDER")
-    parser.add_argument("--stores", choices=("test", "development"), default="test", help="the labelled stores")
+    parser.add_argument(
+        "--stores", choices=("test", "development"), default="test", help="the labelled stores"
+    )
     arguments = parser.parse_args()
     methods = [Method("memtend", memtend_on_pairs, memtend_on_facts)]
     methods += baselines() if arguments.baselines else []
@@ -218,8 +220,12 @@ def main() -> None:
         whole = labelled_stores(arguments.stores)
         for name, sources in (("mem0", [arguments.data / MEM0_STORE]), ("Markdown", arguments.markdown)):
             if sources:
-                whole[f"Conflicts in real {name} stores, per 1,000 memories"] = conflicts_per_thousand(sources)
-    print("| Whole stores | memtend |\n|---|--:|", *(f"| {k} | {v} |" for k, v in whole.items()), "", sep="\n")
+                whole[f"Conflicts in real {name} stores, per 1,000 memories"] = conflicts_per_thousand(
+                    sources
+                )
+    print(
+        "| Whole stores | memtend |\n|---|--:|", *(f"| {k} | {v} |" for k, v in whole.items()), "", sep="\n"
+    )
     print("| Measure |", " | ".join(columns), "|")
     print("|---|" + "--:|" * len(columns))
     for row in columns["memtend"]:

@@ -13,7 +13,7 @@ from training.graph import quantised, to_onnx
 from training.model import PairModel
 from training.pairs import Pair
 
-_CALIBRATED_ON = 200
+_CALIBRATED_ON = 120
 
 
 def export(model: PairModel, tokenizer: str, words: Tensor, pairs: Sequence[Pair], folder: Path) -> None:

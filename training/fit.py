@@ -21,6 +21,7 @@ _TOKENS_A_PASS, _PASSES_A_STEP = 400, 3
 _EXIT_WEIGHT = 0.5
 _NO_MERGE_WEIGHT = 1.3
 _WARM_UP = 30
+_HAS_BFLOAT16 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def _passes(pairs: Sequence[Pair], reader: PairReader) -> Iterator[list[Example]]:
@@ -69,12 +70,14 @@ def fit(model: PairModel, reader: PairReader, pairs: Sequence[Pair], rate: float
     stride = len(passes) // _PASSES_A_STEP
     log.info("%d pairs, enough for %d steps", len(pairs), stride)
     optimiser = _optimiser(model, rate)
-    rates = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / _WARM_UP, 1, 1.5 * (1 - n / stride)))
+    rates = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda n: min((n + 1) / _WARM_UP, 1, 1.5 * (1 - n / stride))
+    )
     recent = torch.zeros(len(PARTS))
     for step in range(stride):
         groups = passes[step::stride][:_PASSES_A_STEP]
         count = sum(len(group) for group in groups)
-        with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
+        with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
             losses = torch.stack([_summed_losses(model, group) for group in groups]).sum(0) / count
         torch.autograd.backward(losses[0] + _EXIT_WEIGHT * losses[1:].sum())
         recent += losses.detach()

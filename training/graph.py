@@ -4,7 +4,6 @@ A graph reads a batch of pairs of one length. It is spelt out, not traced, so th
 projected ahead of time. Its ranges are fixed by calibration, so a pair's scores do not depend on its batch.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
@@ -28,12 +27,12 @@ from training.model import (
 )
 
 Operand = str | Tensor | list[int]
-Ranges = dict[nn.Module, Tensor]  # the least and greatest input of each linear layer
+Ranges = dict[nn.Module, Tensor]  # the least and greatest input of each linear layer, by channel
 
 _RUNTIME = "com.microsoft"
 # Without VNNI, x86 adds two products in 16 bits, which weights beyond 7 bits can overflow.
 _WEIGHT_RANGE = 64
-_UNCLIPPED = 0.8  # the share of pairs whose largest value is kept whole
+_SMOOTHING = 0.6
 
 
 def quantised(values: Tensor, axis: int, limit: int = 127) -> tuple[Tensor, Tensor]:
@@ -41,26 +40,18 @@ def quantised(values: Tensor, axis: int, limit: int = 127) -> tuple[Tensor, Tens
     return (values / scale).round().to(torch.int8), scale
 
 
-def _outliers(layer: Layer) -> Tensor:
-    """This norm's gain makes outliers that would take up the int8 range, so it moves into the weights."""
-    gain = layer.mix_norm.weight.abs()
-    return gain.clamp(min=float(gain.median()))
-
-
 def _calibrate(model: PairModel, examples: Iterable[tuple[list[int], list[int]]]) -> Ranges:
-    seen: dict[nn.Module, list[Tensor]] = defaultdict(list)
-    divisors = {layer.up: _outliers(layer) for layer in model.layers if isinstance(layer, Layer)}
+    ranges: Ranges = {}
 
     def record(module: nn.Module, inputs: tuple[Tensor, ...]) -> None:
         if isinstance(module, nn.Linear) and len(inputs[0]) == 1:  # not the position table
-            values = inputs[0] / divisors.get(module, 1)
-            seen[module].append(torch.stack((-values.min(), values.max())))
+            rows = inputs[0].flatten(0, -2)
+            ranges[module] = torch.stack(torch.cat((rows, ranges.get(module, rows))).aminmax(dim=0))
 
     with nn.modules.module.register_module_forward_pre_hook(record):
         for tokens, marks in examples:
             model(torch.tensor([tokens]), torch.tensor([marks]))
-    signs = torch.tensor([-1, 1])
-    return {module: torch.stack(ends).quantile(_UNCLIPPED, 0) * signs for module, ends in seen.items()}
+    return ranges
 
 
 class _Writer:
@@ -111,12 +102,14 @@ class _Translator(_Writer):
         self._skew_end = self.op("Mul", length, self.op("Add", self.op("Mul", length, [2]), [1]))
         self._skew_shape = self.op("Concat", [0, HEADS], length, [-1], axis=0)
 
-    def linear(self, states: str, *linears: nn.Linear, gain: Tensor | int = 1) -> list[str]:
-        """Several layers that read the same states share their quantising."""
-        low, high = self._ranges[linears[0]]
+    def linear(self, states: str, *linears: nn.Linear) -> list[str]:
+        """Layers that read the same states. As in SmoothQuant, outlying channels move into the weights."""
+        largest = self._ranges[linears[0]].abs().amax(0)
+        gain = largest.clamp(min=float(largest.median())) ** _SMOOTHING
+        low, high = (self._ranges[linears[0]] / gain).aminmax()
         step = (high - low) / 255
         zero = (-low / step).round().to(torch.uint8)
-        bytes_ = self.op("QuantizeLinear", states, step, zero)
+        bytes_ = self.op("QuantizeLinear", self.op("Mul", states, 1 / gain), step, zero)
         results = []
         for linear in linears:
             weights, scale = quantised((linear.weight * gain).T, 0, _WEIGHT_RANGE)
@@ -148,13 +141,12 @@ class _Translator(_Writer):
         if layer is self._model.layers[-1]:
             states, attended = (self.op("Slice", rows, [0], [1], [1]) for rows in (states, attended))
         states = self.op("Add", states, *self.linear(attended, layer.mix))
-        outliers, norm = _outliers(layer), layer.mix_norm
-        scaled = (norm.weight / outliers, norm.bias / outliers)
-        mixed = self.op("LayerNormalization", states, *scaled, epsilon=EPSILON)
-        raised = self.op("Gelu", *self.linear(mixed, layer.up, gain=outliers), domain=_RUNTIME)
-        total = self.op("Add", self.op("Mul", mixed, outliers), *self.linear(raised, layer.down))
-        norm = layer.down_norm
-        return self.op("LayerNormalization", total, norm.weight, norm.bias, epsilon=EPSILON)
+        mixed = self.normed(states, layer.mix_norm)
+        raised = self.op("Gelu", *self.linear(mixed, layer.up), domain=_RUNTIME)
+        return self.normed(self.op("Add", mixed, *self.linear(raised, layer.down)), layer.down_norm)
+
+    def normed(self, states: str, norm: nn.LayerNorm) -> str:
+        return self.op("LayerNormalization", states, norm.weight, norm.bias, epsilon=EPSILON)
 
     def part(self, first: int, last: int) -> bytes:
         model, states = self._model, "states"

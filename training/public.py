@@ -49,5 +49,7 @@ def public_pairs(data: Path, reserved: Reserved, rng: random.Random) -> list[Pai
 
 def unlabelled_pairs(public: list[Pair]) -> list[Pair]:
     """Look-alikes among the sets' texts. Any verdict is allowed, so they teach only the early exits."""
-    texts = sorted({text for pair in public if pair.origin != "paws" for text in (pair.a, pair.b) if len(text) < 110})
+    texts = sorted(
+        {text for pair in public if pair.origin != "paws" for text in (pair.a, pair.b) if len(text) < 110}
+    )
     return [Pair(texts[a], texts[b], LABELS, "unlabelled") for a, b, _ in neighbours.pairs(texts, floor=0.6)]

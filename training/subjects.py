@@ -13,9 +13,30 @@ _VERB = re.compile(
     r"|Read|Pay|Attend|Wear|Feel|Believe|Value|Find|Think|Need|Volunteer|Commute|Follow|Support|Collect|Goe|Studie|Teache)s"
     r"|(?:Mov|Switch|Start|Stopp|Join|Adopt|Visit|Finish|Relocat|Cancell?|Attend|Tri|Learn|Chang|Retir)ed) (?!by |is |are )"
 )
-_NAMES = (
-    "Amara Ben Carlos Dana Elif Farid Grace Hiro Ines Jamal Kate Lars Mei Nadia Omar Paula Ravi Sofia Theo Vera Will Yusuf"
-).split()
+_NAMES = [
+    "Amara",
+    "Ben",
+    "Carlos",
+    "Dana",
+    "Elif",
+    "Farid",
+    "Grace",
+    "Hiro",
+    "Ines",
+    "Jamal",
+    "Kate",
+    "Lars",
+    "Mei",
+    "Nadia",
+    "Omar",
+    "Paula",
+    "Ravi",
+    "Sofia",
+    "Theo",
+    "Vera",
+    "Will",
+    "Yusuf",
+]
 
 
 def _bare(text: str) -> str:

@@ -86,7 +86,9 @@ def _subjects(pool: Pool, context: Context, judge: Judge) -> Iterator[list[_Cont
         by_newer[found.newer.ref].append(found)
     outdated = {found.older.ref for links in by_newer.values() for found in links}
     taken: set[str] = set()
-    for ref in sorted(by_newer, key=lambda ref: (ref not in outdated, pool.age(pool.memory(ref))), reverse=True):
+    for ref in sorted(
+        by_newer, key=lambda ref: (ref not in outdated, pool.age(pool.memory(ref))), reverse=True
+    ):
         waiting, subject, newer = list(by_newer[ref]), [], pool.memory(ref)
         while waiting:
             if (found := waiting.pop()).older.ref in taken:
@@ -97,8 +99,13 @@ def _subjects(pool: Pool, context: Context, judge: Judge) -> Iterator[list[_Cont
                 if order(copy, newer, pool.snapshot, context) == "before":
                     waiting.append(_Contradiction(copy, newer, is_ordered=True))
             for earlier in by_newer.get(found.older.ref, ()) if pool.size <= LARGE else ():
-                if earlier.older.ref not in taken and judge.compare(earlier.older.text, newer.text).label == "conflict":
-                    waiting.insert(0, _Contradiction(earlier.older, newer, earlier.is_ordered and found.is_ordered))
+                if (
+                    earlier.older.ref not in taken
+                    and judge.compare(earlier.older.text, newer.text).label == "conflict"
+                ):
+                    waiting.insert(
+                        0, _Contradiction(earlier.older, newer, earlier.is_ordered and found.is_ordered)
+                    )
         if subject:
             yield sorted(subject, key=lambda found: pool.age(found.older))
 
@@ -121,9 +128,15 @@ def _finding(pool: Pool, subject: list[_Contradiction], judge: Judge) -> Finding
     changes = tuple(filter(None, (change(found.older) for found in subject if found.is_ordered)))
     message = f"{len(subject) + 1:,} memories disagree: {why}."
     if not changes:
-        message += " The older says other things too, so it needs an edit." if is_ordered else " No dates show which is newer."
+        message += (
+            " The older says other things too, so it needs an edit."
+            if is_ordered
+            else " No dates show which is newer."
+        )
     fix = Fix("review", _summary(changes), changes, keeps=(Target.of(newer),)) if changes else None
-    return pool.snapshot.finding("conflict", "warning", message, [*(found.older for found in subject), newer], fix)
+    return pool.snapshot.finding(
+        "conflict", "warning", message, [*(found.older for found in subject), newer], fix
+    )
 
 
 def _change(older: Memory, newer: Memory, snapshot: Snapshot, judge: Judge) -> Retire | Rewrite | None:

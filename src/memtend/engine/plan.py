@@ -52,7 +52,10 @@ def plan_of(findings: Iterable[Finding]) -> Plan:
 def _not_subsumed(findings: list[Finding]) -> list[Finding]:
     """Leave out a fix if one of a later tier retires its survivor together with all its copies."""
     retired = {
-        (f.source, t.ref): tier_order(f) for f in sorted(findings, key=tier_order) if f.fix for t in f.fix.retires
+        (f.source, t.ref): tier_order(f)
+        for f in sorted(findings, key=tier_order)
+        if f.fix
+        for t in f.fix.retires
     }
 
     def is_subsumed(finding: Finding) -> bool:

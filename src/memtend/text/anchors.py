@@ -12,7 +12,8 @@ from typing import Literal, NamedTuple
 from memtend.text import sentences
 from memtend.text.normalise import plain
 from memtend.text.quantities import is_calendar_word, quantities
-from memtend.text.words import EMOJI, FUNCTION_WORDS, stem, word_set, words
+from memtend.text.word_lists import word_lists
+from memtend.text.words import EMOJI, FUNCTION_WORDS, stem, words
 
 
 class Anchor(NamedTuple):
@@ -21,6 +22,7 @@ class Anchor(NamedTuple):
     written: str
 
 
+_WORDS = word_lists(__file__)
 _CODE = re.compile(r"```.*?```|(?<!`)`[^`\n]{1,500}`(?!`)", re.DOTALL)
 _IDENTIFIER = re.compile(
     r"""^--?[A-Za-z] | ^[.~@$]?[A-Za-z]*[_\\=@] | \w[_\\=@] | ^[.~$/][A-Za-z./]
@@ -31,38 +33,10 @@ _IDENTIFIER = re.compile(
     re.VERBOSE,
 )
 _PARTS = re.compile(r"[^\W\d_]+")
-_NO_NAMES = FUNCTION_WORDS | word_set(
-    """user users am pm ok not no never always only all any each every some if after before during
-    note todo important please don one everyone everything nobody nothing both"""
-)
-_VERBS = word_set("is are was were has have had does do did can will must should")
-# "Keep functions small" and "New hires" open like "Kai covers", but name nobody.
-_NO_SUBJECTS = word_set(
-    """use run keep write avoid make put prefer explain give send store add include follow install check
-    most many new large big small short blank empty really"""
-)
-_ALIASES = {
-    "postgresql": "postgres",
-    "k8s": "kubernetes",
-    "js": "javascript",
-    "ts": "typescript",
-    "golang": "go",
-    "mongo": "mongodb",
-    "prod": "production",
-    "db": "database",
-    "repo": "repository",
-    "auth": "authentication",
-    "admin": "administrator",
-    "infra": "infrastructure",
-    "config": "configuration",
-    "tv": "television",
-    "usa": "us",
-    "id": "identifier",
-    "env": "environment",
-    "st": "street",
-    "rd": "road",
-    "ave": "avenue",
-}
+_NO_NAMES = FUNCTION_WORDS | _WORDS["no_names"]
+_VERBS = _WORDS["auxiliaries"]
+_NO_SUBJECTS = _WORDS["no_subjects"]
+_ALIASES = dict(alias.split("=") for alias in _WORDS["aliases"])
 
 
 def _name_key(word: str) -> str:

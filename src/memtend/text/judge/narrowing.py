@@ -3,8 +3,10 @@
 import re
 
 from memtend.text.judge.difference import Hunk, hunks, quoted
-from memtend.text.words import FUNCTION_WORDS, word_set
+from memtend.text.word_lists import word_lists
+from memtend.text.words import FUNCTION_WORDS
 
+_WORDS = word_lists(__file__)
 # What is said of all nuts is not said by what is said of pine nuts.
 _SWEEPING = re.compile(
     r"(?i)\b(?:not|never|no|cannot|avoids?|skips?|dislikes|hates|allergic|intolerant|always"
@@ -23,11 +25,11 @@ _SOME_OF_THE_TIME = re.compile(
     r"\b(?:(?:week|work|mon|tues|wednes|thurs|fri|satur|sun) ?days?|weekends?"
     r"|(?:business|working|office) \w+s)\b"
 )
-_SETTINGS = word_set("in on for inside outside within when while during")
-_BOUNDS = _SETTINGS | word_set("before after without until under over above below with at to from that")
-_WIDENING = word_set("all any every both each everything general")
-_PARTLY = word_set("mostly partly partially mainly part most some much own locally")
-_JOINERS = word_set("and or nor but because so since")
+_SETTINGS = _WORDS["settings"]
+_BOUNDS = _SETTINGS | _WORDS["bounds"]
+_WIDENING = _WORDS["widening"]
+_PARTLY = _WORDS["partly"]
+_JOINERS = _WORDS["joiners"]
 
 
 def narrowing(kept: str, dropped: str) -> str:

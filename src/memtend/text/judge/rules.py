@@ -9,14 +9,12 @@ from memtend.text import anchors, sentences
 from memtend.text.judge.difference import Hunk, hunks, reason
 from memtend.text.judge.veto import NEGATORS, objection
 from memtend.text.normalise import canonical, is_same_text, outline
-from memtend.text.words import word_set, words
+from memtend.text.word_lists import word_lists
+from memtend.text.words import words
 
-_OTHER_NEGATORS = word_set(
-    """nicht kein keine keinen nie niemals ne pas jamais nunca não non mai niet geen nooit inte ikke
-    не нет никогда değil không tidak 不 没 沒 未 别 勿 非 无 안 못"""
-)
-_NEGATORS = NEGATORS | _OTHER_NEGATORS
-_WITH_NEGATOR = word_set("do does did longer ya mehr plus più mais meer больше 要 再 有")
+_WORDS = word_lists(__file__)
+_NEGATORS = NEGATORS | _WORDS["negators"]
+_WITH_NEGATOR = _WORDS["with_negator"]
 _LABEL_OF_ITEM = re.compile(r"(?i)#|第|^(?:nr|no|n°|№|id|pr|issue|ticket|step|phase)$")
 _PADDING = re.compile(
     r"""(?x) \A (?:[Tt]he\ )? [Uu]ser
@@ -27,13 +25,8 @@ _ONE_WAY = re.compile(
     r"(.+) (reports to|manages|owns|depends on|replaces|supersedes|overrides"
     r"|\w+ (?:before|after)|is \w+er than) (.+)"
 )
-_NEGATING_PREFIXES = word_set("de dés des dis un in im не")
-_OPPOSITES = [
-    set(pair.split("/"))
-    for pair in word_set(
-        "启/禁 启/停 开/关 开启/关闭 允许/禁止 喜欢/讨厌 有/無 有/无 す/せん す/はありません"
-    )
-]
+_NEGATING_PREFIXES = _WORDS["negating_prefixes"]
+_OPPOSITES = _WORDS["opposites"]
 _LONGEST_TEXT = 50_000
 _NEARLY_EQUAL, _FEWEST_WORDS = 80, 10
 _READ_CHARACTERS = 5000
@@ -109,7 +102,7 @@ def in_any_language(a: str, b: str) -> Verdict:
 def _is_opposite(hunk: Hunk) -> bool:
     shorter, longer = sorted(("".join(side).lower() for side in (hunk.old, hunk.new)), key=len)
     prefixed = len(shorter) > 3 and longer.removesuffix(shorter) in _NEGATING_PREFIXES
-    return prefixed or {shorter, longer} in _OPPOSITES
+    return prefixed or not _OPPOSITES.isdisjoint((f"{shorter}/{longer}", f"{longer}/{shorter}"))
 
 
 def _is_new_value(hunk: Hunk) -> bool:

@@ -6,50 +6,23 @@ from itertools import combinations, pairwise
 from memtend.text import anchors, sentences
 from memtend.text.judge.difference import hunks, quoted
 from memtend.text.judge.narrowing import narrowing
-from memtend.text.words import FUNCTION_WORDS, content, stem, word_set, words
+from memtend.text.word_lists import word_lists
+from memtend.text.words import FUNCTION_WORDS, content, stem, words
 
-NEGATORS = word_set("not never no")
-_NEGATIVES = NEGATORS | word_set("none nothing nobody neither nor without")
-# Words that can stand for a negation in a rewording.
-_NEGATIVE_STEMS = frozenset(
-    map(
-        stem,
-        word_set(
-            """avoid forbid forbidden prohibited banned disallowed disabled off dislikes hates refuses
-            rejects lacks stopped quit unable unsupported unavailable unused impossible excluded skip
-            ignore instead rather free fails missing absent optional only against blocked prevents
-            until outside closed ceased dropped removed little unchanged untouched barred"""
-        ),
-    )
-)
-# Words that make a statement hold less widely, less surely or no more.
-_LIMITS = (
-    word_set("except unless excluding"),
-    word_set("if when whenever while once provided case during after on for"),
-    word_set("might may maybe perhaps possibly probably likely could considering reportedly"),
-    word_set("rarely seldom sometimes occasionally hardly"),
-    word_set("formerly previously former originally anymore longer obsolete reverted"),
-)
+_WORDS = word_lists(__file__)
+NEGATORS = _WORDS["negators"]
+_NEGATIVES = NEGATORS | _WORDS["negatives"]
+_NEGATIVE_STEMS = frozenset(map(stem, _WORDS["implied_negatives"]))
+_LIMITS = [_WORDS[kind] for kind in ("exceptions", "conditions", "hedges", "seldom", "former")]
 # A text that tells of a change may name the old state only to say that it is over.
 _ENDS = re.compile(
     r"""(?ix) \b(?: overt(?:ook|aken)|replaced|superseded|renamed|(?:took|taken)\ over|used\ to\ be|no\ longer
     | (?:switched|moved|relocated|migrated|changed)\ (?:away\ |to\ (?:\S{1,40}\ ){1,2})?from )\b"""
 )
 _PROPOSAL = re.compile(r"(?i)\b(?:propos|suggest)")
-_NEUTRAL = word_set("when whenever while once provided case during after on for longer")
-_OPPOSITES = tuple(
-    (word_set(one), word_set(other))
-    for one, other in (
-        ("before prior", "after"),
-        ("above over more least minimum min", "below under less fewer most maximum max limited capped"),
-        ("enabled enable enables true", "disabled disable disables false"),
-        ("with", "without"),
-        ("and", "or"),
-        ("all every always", "some sometimes"),
-        ("first earliest oldest", "last latest newest"),
-        ("must required mandatory", "may can optional"),
-    )
-)
+_OPPOSITES = [
+    tuple(frozenset(side.split(",")) for side in pair.split("/")) for pair in sorted(_WORDS["opposites"])
+]
 _TENSES = {
     form: tense
     for tense, forms in enumerate(
@@ -57,10 +30,10 @@ _TENSES = {
     )
     for form in forms.split(",")
 }
-_JOINERS = word_set("and or & nor / -")
-_EMPHASISED = _NEGATIVES | word_set("always must only all do before after and or")
+_JOINERS = _WORDS["joiners"]
+_EMPHASISED = _NEGATIVES | _WORDS["emphasised"]
 _LAYOUT = re.compile(r"(?<=\n)[ \t]+| \.+$")
-_ARTICLES = word_set("the a an")
+_ARTICLES = _WORDS["articles"]
 _SIGN = re.compile(r"(?<= )[-=!]*[<>←→≤≥≠][-=>]*(?= )")
 _FIELD = re.compile(r"([^:\n]{1,40}):\W* \S+(?: \S+){0,2}")
 
@@ -135,7 +108,7 @@ def _limit(kept: str, dropped: str) -> str:
         return ""
     for limits in _LIMITS:
         for one, other in ((stays, goes), (goes, stays)):
-            if (found := limits.intersection(one) - _NEUTRAL) and limits.isdisjoint(other):
+            if (found := limits.intersection(one)) and limits.isdisjoint(other):
                 return f'only one says "{min(found)}"'
     return ""
 

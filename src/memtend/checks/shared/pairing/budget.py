@@ -73,7 +73,10 @@ def worth_merging(a: str, b: str) -> bool:
 
 def effort_to_finish(effort: float, texts: int, left_over: Iterable[Texts]) -> int:
     """With some to spare, since retiring a memory brings its neighbours' next pairs forward."""
-    return ceil(effort + (1 + _SPARE) * sum(_cost(*pair) for pair in left_over) / max(allowance(texts, 1).for_close, 1))
+    return ceil(
+        effort
+        + (1 + _SPARE) * sum(_cost(*pair) for pair in left_over) / max(allowance(texts, 1).for_close, 1)
+    )
 
 
 def choose(

@@ -33,7 +33,9 @@ def _commit_ages(one: Memory, other: Memory, snapshot: Snapshot, context: Contex
         return []
     history = codebase_at(repository.root, context).history
     with suppress(GitError):
-        added = [[history.added_by(m, line) for line in m.text.splitlines() if line.strip()] for m in (one, other)]
+        added = [
+            [history.added_by(m, line) for line in m.text.splitlines() if line.strip()] for m in (one, other)
+        ]
         ages = [min(change.commit.age if change else 0 for change in changes) for changes in added]
         # In a file that git does not track, a line may be of any age.
         if all(ages) or (any(ages) and one.file == other.file):

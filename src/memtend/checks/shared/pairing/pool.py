@@ -80,7 +80,11 @@ class Pool:
 
     def wordings_of(self, memory: Memory) -> list[Memory]:
         """The other memories that say the same."""
-        return [copy for copies in (self.proved, self.twins, self._reworded) for copy in copies.get(memory.ref, ())]
+        return [
+            copy
+            for copies in (self.proved, self.twins, self._reworded)
+            for copy in copies.get(memory.ref, ())
+        ]
 
     def rank(self, memory: Memory) -> tuple[Any, ...]:
         """Of two memories that say the same, the greater survives. In a tie, the earlier line stays."""

@@ -17,7 +17,6 @@ from memtend.text.judge import Judge
 from memtend.text.judge.rules import settled
 
 
-
 def pools(snapshots: Sequence[Snapshot], context: Context) -> list[Pool]:
     """The judged pools of a batch. The first check that asks pays for all three."""
     return context.shared("pools", lambda: _search(snapshots, context))
