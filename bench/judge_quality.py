@@ -9,7 +9,6 @@ The baselines need torch and transformers, and download two models.
 import argparse
 import json
 import os
-import re
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -17,8 +16,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from training.families import NOTES
 from training.pairs import paws_split, read_rows
+from training.stores import labelled_stores
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 NLI_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
@@ -166,12 +165,11 @@ def measure(method: Method, data: Path) -> dict[str, str]:
     }
 
 
-def labelled_stores(part: str) -> dict[str, str]:
+def on_whole_stores(part: str) -> dict[str, str]:
     """Whole stores, in which nearly every pair is two facts. A fact is a subject and the number of its value."""
     import memtend
 
-    blocks = (NOTES / "stores" / f"{part}.txt").read_text(encoding="utf-8").split("\n\n")
-    stores = [re.findall(r"(?m)^(?!#)(?:([a-z])(\d) )?(.+)", block) for block in blocks]
+    stores = labelled_stores(part)
     facts = {
         f"{space}-{place}": (f"{space}{subject or -place}", value)
         for space, lines in enumerate(stores)
@@ -217,7 +215,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ["MEMTEND_HOME"] = home
         columns = {method.name: measure(method, arguments.data) for method in methods}
-        whole = labelled_stores(arguments.stores)
+        whole = on_whole_stores(arguments.stores)
         for name, sources in (("mem0", [arguments.data / MEM0_STORE]), ("Markdown", arguments.markdown)):
             if sources:
                 whole[f"Conflicts in real {name} stores, per 1,000 memories"] = conflicts_per_thousand(

@@ -12,41 +12,44 @@ from training.families import families, family_pairs, listed_pairs, look_alikes
 from training.pairs import Pair
 from training.public import public_pairs, unlabelled_pairs
 from training.reserved import Reserved
-from training.stores import life_pairs, memora_pairs, sibling_pairs
+from training.stores import life_pairs, memora_pairs, sibling_pairs, store_pairs
 from training.subjects import resubjected
 
-# How many pairs of each origin each stage draws: the public sets, long notes, then terse memories twice.
+# How many pairs of each origin each stage draws: the public sets, long notes, then terse memories.
 _COUNTS = {
-    "paws": (7500, 6500, 700, 2800),
-    "counterfact": (5000, 4000, 600, 3000),
-    "cannot_wikifactcheck": (700, 200, 0, 0),
-    "snli_mnli_sample": (1200, 400, 0, 200),
-    "snli_cad": (1200, 0, 0, 0),
-    "breaking_nli": (300, 0, 0, 150),
-    "nan_nli": (200, 0, 0, 0),
-    "unlabelled": (0, 0, 0, 4000),
-    "written": (0, 15000, 900, 3000),
-    "crossed": (0, 8000, 500, 1600),
-    "number": (0, 1000, 0, 200),
-    "value": (0, 200, 0, 400),
-    "word": (0, 1700, 200, 1200),
-    "swap": (0, 700, 80, 300),
-    "negation": (0, 900, 0, 350),
-    "copy": (0, 400, 0, 100),
-    "lengthened": (0, 1600, 0, 600),
-    "shortened": (0, 700, 0, 200),
-    "look-alike": (0, 1000, 200, 400),
-    "personal": (0, 0, 3500, 5500),
-    "short": (0, 0, 4500, 6000),
-    "attribute": (0, 0, 5500, 4500),
-    "state": (0, 0, 1200, 1000),
-    "contrast": (0, 0, 0, 2200),
-    "life": (0, 0, 0, 1200),
-    "sibling": (0, 0, 500, 700),
-    "memora": (0, 0, 250, 250),
+    "paws": (7500, 6500, 700, 2800, 700),
+    "counterfact": (5000, 4000, 600, 3000, 700),
+    "cannot_wikifactcheck": (700, 200, 0, 0, 0),
+    "snli_mnli_sample": (1200, 400, 0, 200, 0),
+    "snli_cad": (1200, 0, 0, 0, 0),
+    "breaking_nli": (300, 0, 0, 150, 0),
+    "nan_nli": (200, 0, 0, 0, 0),
+    "unlabelled": (0, 0, 0, 4000, 800),
+    "written": (0, 15000, 900, 3000, 700),
+    "crossed": (0, 8000, 500, 1600, 400),
+    "number": (0, 1000, 0, 200, 0),
+    "value": (0, 200, 0, 400, 100),
+    "word": (0, 1700, 200, 1200, 250),
+    "swap": (0, 700, 80, 300, 80),
+    "negation": (0, 900, 0, 350, 80),
+    "copy": (0, 400, 0, 100, 0),
+    "lengthened": (0, 1600, 0, 600, 100),
+    "shortened": (0, 700, 0, 200, 0),
+    "look-alike": (0, 1000, 200, 400, 100),
+    "personal": (0, 0, 3500, 5500, 1800),
+    "short": (0, 0, 4500, 6000, 1900),
+    "attribute": (0, 0, 5500, 4500, 1000),
+    "state": (0, 0, 1200, 1000, 300),
+    "contrast": (0, 0, 0, 2200, 600),
+    "changed": (0, 0, 0, 0, 380),
+    "unchanged": (0, 0, 0, 0, 1500),
+    "reworded": (0, 0, 0, 0, 220),
+    "life": (0, 0, 0, 1200, 700),
+    "sibling": (0, 0, 500, 700, 250),
+    "memora": (0, 0, 250, 250, 0),
 }
-RATES = (8e-5, 7e-5, 6e-5, 6e-5)
-_TERSE = frozenset({"personal", "short", "attribute", "state", "life"})
+RATES = (8e-5, 7e-5, 6e-5, 6e-5, 3e-5)
+_TERSE = frozenset({"personal", "short", "attribute", "state", "life", "changed", "unchanged", "reworded"})
 
 
 def every_pair(data: Path, stores: Sequence[Path], rng: random.Random) -> Iterator[Pair]:
@@ -58,7 +61,7 @@ def every_pair(data: Path, stores: Sequence[Path], rng: random.Random) -> Iterat
             if pair.origin == "written":
                 yield from (*editor.variations(pair), *editor.revalued(pair))
     yield from (*look_alikes(notes), *listed_pairs(), *attribute_pairs(rng), *contrast_pairs(rng))
-    yield from (*life_pairs(rng), *sibling_pairs(stores), *memora_pairs(data))
+    yield from (*life_pairs(rng), *store_pairs(), *sibling_pairs(stores), *memora_pairs(data))
     public = public_pairs(data, Reserved(data), rng)
     yield from (*public, *unlabelled_pairs(public))
 

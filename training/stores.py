@@ -3,7 +3,7 @@
 import random
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import combinations, pairwise
 from pathlib import Path
 
 from memtend.text import neighbours
@@ -25,6 +25,23 @@ def memora_pairs(data: Path) -> Iterator[Pair]:
     for row in read_rows(data / "pairs" / "memora.jsonl"):
         if len(row["a"] + row["b"]) <= _LONGEST_CHAT_PAIR:
             yield Pair(row["a"], row["b"], (row["label"],), "memora")
+
+
+def labelled_stores(part: str) -> list[list[tuple[str, str, str]]]:
+    """The lines of each store in notes/stores: a subject's letter and its value's number, or none, and a text."""
+    blocks = (NOTES / "stores" / f"{part}.txt").read_text(encoding="utf-8").split("\n\n")
+    return [re.findall(r"(?m)^(?!#)(?:([a-z])(\d) )?(.+)", block) for block in blocks]
+
+
+def store_pairs() -> Iterator[Pair]:
+    """Copies and changes, and each change beside the facts that it leaves alone."""
+    for store in labelled_stores("training"):
+        for (subject, value, a), (other_subject, other_value, b) in combinations(store, 2):
+            if subject and subject == other_subject:
+                yield Pair(a, b, ("same",) if value == other_value else ("conflict",), "changed")
+            # Two subjects of one life may change together, so only unmarked facts are sure to stay.
+            elif value == other_value == "2" or ("2" in (value, other_value) and not (subject and other_subject)):
+                yield Pair(a, b, ("distinct",), "unchanged")
 
 
 def life_pairs(rng: random.Random) -> Iterator[Pair]:

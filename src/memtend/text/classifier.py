@@ -28,7 +28,7 @@ _START, _END, _UNKNOWN = 1, 2, 3
 _SURROGATES = dict.fromkeys(range(0xD800, 0xE000), "\U0010fffd")
 _MOST_THREADS, _BATCH_TOKENS = 8, 640
 # An early exit settles a pair when it is this sure, but never in favour of a merge.
-_EXIT_AT = {"distinct": 0.9, "conflict": 0.93}
+_EXIT_AT, _QUICK_EXIT_AT = {"distinct": 0.99}, {"distinct": 0.8, "conflict": 0.85}
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -101,21 +101,25 @@ class Classifier:
         return [onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"]) for path in paths]
 
     def knows(self, word: str) -> bool:
-        """Whether the vocabulary has the word whole, as it has most common English words."""
-        return len(self._reader.ids(word)) == 1
+        """Whether the vocabulary has the word whole, but for an ending, as it has most common English words."""
+        return any(len(self._reader.ids(form)) == 1 for form in {word, *map(word.removesuffix, ("s", "ed", "ing"))})
 
     def fits(self, a: str, b: str) -> bool:
         """Whether the model can read both texts to the end, and knows all their characters."""
         ids = self._reader.ids(a) + self._reader.ids(b)
         return len(ids) + 3 <= MAX_TOKENS and _UNKNOWN not in ids
 
-    def scores(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
-        """One row a pair, whatever the other pairs. The scores of a pair that does not fit rest on part of it."""
+    def scores(self, pairs: Sequence[tuple[str, str]], quick: bool = False) -> NDArray[np.float32]:
+        """One row a pair, whatever the other pairs. `quick` trusts the early exits more.
+
+        The scores of a pair that does not fit rest on part of it.
+        """
         import numpy as np
 
         inputs = [self._reader.read(*pair) for pair in pairs]
         scores = np.empty((len(pairs), len(LABELS)), np.float32)
-        enough, parts = [_EXIT_AT.get(label, 2) for label in LABELS], self._parts if pairs else []
+        enough = [(_QUICK_EXIT_AT if quick else _EXIT_AT).get(label, 2) for label in LABELS]
+        parts = self._parts if pairs else []
 
         def score(batch: Sequence[int]) -> None:
             rows = np.array(batch)

@@ -15,7 +15,7 @@ Texts = tuple[str, str]
 Progress = Callable[[int, int], None]
 
 _PACKED = Struct("<6f")
-_CHARACTERS_PER_STEP = 40_000
+_CHARACTERS_PER_STEP = 100_000
 _LONGEST_PAIR = 5000  # characters; far more than the model's tokens can hold
 
 
@@ -34,8 +34,8 @@ class Scores(NamedTuple):
 class Scorer:
     """Loads the model only for a pair that the cache does not hold."""
 
-    def __init__(self, cache: Cache) -> None:
-        self._cache = cache
+    def __init__(self, cache: Cache, quick: bool) -> None:
+        self._cache, self._quick = cache, quick
 
     @cached_property
     def _model(self) -> classifier.Classifier:
@@ -45,7 +45,7 @@ class Scorer:
         """Scores for those of the pairs that the model can read whole."""
         if not pairs:
             return {}
-        section = f"scores-{classifier.version()}"
+        section = f"scores-{classifier.version()}{'-quick' * self._quick}"
         keys = {pair: digest(*pair) for pair in pairs}
         packed = self._cache.get(section, keys.values())
         missing = sorted((pair for pair, key in keys.items() if key not in packed), key=_length)
@@ -56,7 +56,7 @@ class Scorer:
             shown = {(a, b): (EMOJI.sub(" ", a), EMOJI.sub(" ", b)) for a, b in step}
             readable = {pair: texts for pair, texts in shown.items() if self._reads(*texts)}
             computed = dict.fromkeys((keys[pair] for pair in step), b"")
-            for pair, row in zip(readable, self._model.scores(list(readable.values())), strict=True):
+            for pair, row in zip(readable, self._model.scores(list(readable.values()), self._quick), strict=True):
                 computed[keys[pair]] = _PACKED.pack(*row)
             self._cache.put(section, computed)
             packed |= computed

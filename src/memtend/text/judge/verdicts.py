@@ -19,8 +19,9 @@ _SHORT_PAIR = 400  # characters
 class Judge:
     """Says how two texts stand to each other. In a reason, A is the first text and B the second."""
 
-    def __init__(self, cache: Cache | None = None) -> None:
-        self._scorer = Scorer(cache or Cache())
+    def __init__(self, cache: Cache | None = None, *, quick: bool = False) -> None:
+        """`quick` is for very many pairs. It misses or invents a few more conflicts, and merges no more."""
+        self._scorer = Scorer(cache or Cache(), quick)
 
     def compare(self, a: str, b: str) -> Verdict:
         return self.compare_many([(a, b)])[0]

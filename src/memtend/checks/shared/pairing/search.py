@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -117,13 +117,13 @@ def _choose(
 
 def _judge_all(asked: Mapping[Pool, list[Texts]], context: Context) -> None:
     """Judges the pairs, then each would-be copy against the survivor of its cluster."""
-    judge = Judge(context.cache)
+    progress = partial(context.progress, "Judging pairs")
     while fresh := [(pool, pair) for pool, pairs in asked.items() for pair in _unjudged(pool, pairs)]:
-        verdicts = judge.compare_many(
-            [pair for _, pair in fresh], lambda done, total: context.progress("Judging pairs", done, total)
-        )
-        for (pool, pair), verdict in zip(fresh, verdicts, strict=True):
-            pool.learn({pair: verdict})
+        for quick in (False, True):
+            alike = [(pool, pair) for pool, pair in fresh if (pool.size > budget.LARGE) == quick]
+            verdicts = Judge(context.cache, quick=quick).compare_many([pair for _, pair in alike], progress)
+            for (pool, pair), verdict in zip(alike, verdicts, strict=True):
+                pool.learn({pair: verdict})
         asked = {pool: pool.choose_successors() for pool in dict.fromkeys(pool for pool, _ in fresh)}
 
 
