@@ -28,4 +28,6 @@ class Reserved:
 
     def touches(self, pair: Pair) -> bool:
         texts = (_plain(pair.a), _plain(pair.b))
-        return any(text in self._texts or self._template.fullmatch(text) for text in texts)
+        # One template is as wide as "The X is Y", which notes need too.
+        is_trivia = pair.origin in ("counterfact", "unlabelled")
+        return any(text in self._texts or (is_trivia and self._template.fullmatch(text)) for text in texts)

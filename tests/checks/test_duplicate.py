@@ -146,7 +146,7 @@ def test_a_fact_that_came_back_keeps_the_copy_that_shows_it():
 
 
 def test_stored_vectors_nominate_what_shares_no_word():
-    memories = notes("Loves felines.", "Adores cats.")
+    memories = notes("Loves felines.", "Lunch is at noon.")
     for vectors, judged in ((None, 0), (np.array([[1, 0.1], [1, 0]], np.float32), 1)):
         [pool] = search.pools([snapshot(memories, vectors=vectors)], Context())
         assert len(pool.judged) == judged
@@ -155,6 +155,11 @@ def test_stored_vectors_nominate_what_shares_no_word():
 def test_ten_thousand_copies_are_one_finding(no_model):
     [finding] = check(*(FACT.lower() if number % 2 else FACT for number in range(10_000)))
     assert len(finding.fix.retires) == 9_999
+
+
+def allow(monkeypatch, characters):
+    monkeypatch.setattr(budget, "BASE", budget.Allowance(characters, characters))
+    monkeypatch.setattr(budget, "PER_TEXT", budget.Allowance(0, 0))
 
 
 def variants(rng, count):
@@ -173,7 +178,7 @@ def variants(rng, count):
 @pytest.mark.parametrize(("seed", "allowance"), [(0, 100_000), (1, 100_000), (2, 700)])
 def test_fixes_converge_and_never_lean_on_a_retired_memory(seed, allowance, monkeypatch):
     monkeypatch.setattr(budget, "NEIGHBOURS", 1)
-    monkeypatch.setattr(budget, "allowance", lambda texts: allowance)
+    allow(monkeypatch, allowance)
 
     def planned(memories):
         found = [finding for finding in findings(snapshot(memories)) if not isinstance(finding, Unchecked)]
@@ -189,18 +194,19 @@ def test_fixes_converge_and_never_lean_on_a_retired_memory(seed, allowance, monk
 
 
 def test_a_large_namespace_is_searched_again_only_for_what_is_new(monkeypatch):
-    monkeypatch.setattr(search, "_MEMO_FROM", 10)
+    monkeypatch.setattr(budget, "LARGE", 10)
     cache, filler = Cache(), [f"word{number} thing{number}" for number in range(30)]
-    texts = [FULLER, FACT, "User is allergic to peanuts.", *filler]
+    texts = [FULLER, FACT, "User is allergic to peanuts.", "Ada lives in Oslo.", "Bo lives in Oslo.", *filler]
     assert retired(findings(snapshot(notes(*texts)), cache=cache), "likely") == {1}
-    monkeypatch.setattr(search, "_nominate", lambda *_: pytest.fail("the search started over"))
-    again = findings(snapshot(notes(*texts, "The user has a peanut allergy.")), cache=cache)
-    assert retired(again, "likely") == {1, 2}
+    memories = snapshot(notes(*texts, "The user has a peanut allergy."))
+    [first], [again] = (search.pools([memories], Context(cache=known)) for known in (Cache(), cache))
+    assert again.judged < first.judged
+    assert retired(findings(memories, cache=cache), "likely") == {1, 2}
 
 
 def test_the_effort_that_the_report_names_finishes_the_check_for_good(monkeypatch):
-    monkeypatch.setattr(search, "_MEMO_FROM", 10)
-    monkeypatch.setattr(budget, "allowance", lambda texts: 130)
+    monkeypatch.setattr(budget, "LARGE", 10)
+    allow(monkeypatch, 130)
     cache, memories = Cache(), snapshot(notes(*variants(random.Random(0), 14)))
     [reason] = left_over(memories, cache=cache)
     settings = CheckSettings(effort=int(re.search(r"`check.effort` to (\d+)", reason)[1]))
@@ -208,8 +214,8 @@ def test_the_effort_that_the_report_names_finishes_the_check_for_good(monkeypatc
 
 
 def test_new_pairs_beyond_the_allowance_are_reported_while_they_last(monkeypatch):
-    monkeypatch.setattr(search, "_MEMO_FROM", 10)
-    monkeypatch.setattr(budget, "allowance", lambda texts: 0)
+    monkeypatch.setattr(budget, "LARGE", 10)
+    allow(monkeypatch, 0)
     cache, texts = Cache(), [FACT, *(f"word{number} thing{number}" for number in range(30))]
     counts = [
         len(left_over(snapshot(notes(*texts, *more)), cache=cache)) for more in ([], [FULLER], [FULLER], [])
@@ -217,14 +223,12 @@ def test_new_pairs_beyond_the_allowance_are_reported_while_they_last(monkeypatch
     assert counts == [0, 1, 1, 0]
 
 
-def test_close_pairs_get_further_allowances_in_a_namespace_of_ordinary_size(monkeypatch):
-    monkeypatch.setattr(budget, "allowance", lambda texts: 35)
-    memories = snapshot(
-        notes(FACT, FACT.replace("5433", "6000"), "Lunch is at noon.", "Lunch is at noon daily.")
-    )
-    assert left_over(memories) == []
-    monkeypatch.setattr(budget, "_ORDINARY", 3)
+def test_close_pairs_have_an_allowance_of_their_own(monkeypatch):
+    allow(monkeypatch, 35)
+    memories = snapshot(notes(FACT, FACT.replace("5433", "6000"), "Lunch is at noon.", "Lunch is at noon daily."))
     assert left_over(memories)
+    monkeypatch.setattr(budget, "PER_TEXT", budget.Allowance(0, 100))
+    assert left_over(memories) == []
 
 
 def left_over(memories, **context):

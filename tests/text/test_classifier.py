@@ -41,9 +41,17 @@ def test_no_pairs_give_no_rows(model):
     assert model.scores([]).shape == (0, 6)
 
 
-def test_scores_do_not_depend_on_company(model):
-    alone = np.vstack([model.scores([pair]) for pair in PAIRS])
-    assert np.array_equal(model.scores(PAIRS[::-1])[::-1], alone)
+@pytest.mark.parametrize("quick", [False, True])
+def test_scores_do_not_depend_on_company(model, quick):
+    pairs = [*PAIRS, *((b, a) for a, b in PAIRS)]
+    alone = np.vstack([model.scores([pair], quick) for pair in pairs])
+    assert np.array_equal(model.scores(pairs[::-1], quick)[::-1], alone)
+
+
+def test_an_early_exit_never_settles_a_merge(model):
+    merges = [(a, b) for a, b, label in VERDICTS if label in ("same", "covers", "covered")]
+    assert np.array_equal(model.scores(merges, quick=True), model.scores(merges))
+    assert not np.array_equal(model.scores(PAIRS, quick=True), model.scores(PAIRS))
 
 
 def test_fits_up_to_the_last_token(model):
@@ -82,9 +90,10 @@ def test_knows_common_english_words(model):
 
 
 def test_version_names_the_shipped_weights():
-    content = b"".join((classifier.WEIGHTS / name).read_bytes() for name in ("tokenizer.json", "model.onnx"))
+    names = ["tokenizer.json", "words.npz", *(f"layers-{last}.onnx" for last in classifier.PARTS)]
+    content = b"".join((classifier.WEIGHTS / name).read_bytes() for name in sorted(names))
     assert classifier.version() == hashlib.sha256(content).hexdigest()[:16]
-    assert len(content) <= 40_000_000
+    assert sum(path.stat().st_size for path in classifier.WEIGHTS.iterdir()) <= 40_000_000
 
 
 def test_version_loads_nothing_heavy():

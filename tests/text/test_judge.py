@@ -17,7 +17,7 @@ from memtend.text.judge.veto import objection
 @pytest.fixture
 def credulous(monkeypatch):
     """A judge whose model calls everything the same, so that only the rules stand in the way."""
-    monkeypatch.setattr(classifier.Classifier, "scores", lambda _, pairs: np.eye(6)[[0] * len(pairs)])
+    monkeypatch.setattr(classifier.Classifier, "scores", lambda _, pairs, quick: np.eye(6)[[0] * len(pairs)])
     return Judge(None)
 
 
@@ -141,7 +141,7 @@ def test_news_of_a_change_does_not_safely_cover_the_old_state(credulous):
     ("first", "second", "safe"), [(0.95, 0.9, True), (0.95, 0.8, False), (0.8, 0.95, False)]
 )
 def test_a_doubtful_pair_must_be_sure_in_both_orders(monkeypatch, first, second, safe):
-    def scores(_, pairs):
+    def scores(_, pairs, quick):
         return [[same, 0, 0, 0, 0, 1 - same] for same in (first if a < b else second for a, b in pairs)]
 
     monkeypatch.setattr(classifier.Classifier, "scores", scores)
@@ -149,7 +149,7 @@ def test_a_doubtful_pair_must_be_sure_in_both_orders(monkeypatch, first, second,
 
 
 def test_equal_words_never_conflict(monkeypatch):
-    monkeypatch.setattr(classifier.Classifier, "scores", lambda _, pairs: np.eye(6)[[3] * len(pairs)])
+    monkeypatch.setattr(classifier.Classifier, "scores", lambda _, pairs, quick: np.eye(6)[[3] * len(pairs)])
     verdict = Judge(None).compare("**Never** push directly to `main`.", "never push directly to main.")
     assert (verdict.label, verdict.likely) == ("same", False)
 
