@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -12,26 +13,37 @@ from torch.nn import functional
 from memtend.text import meaning
 from memtend.text.classifier import PairReader
 from memtend.text.embedders import load_embedder
+from memtend.text.words import content
 from training.pairs import Pair
 
 _EMBEDDER = "Xenova/all-MiniLM-L6-v2"
-_LONGEST_PAIR = 200
+_NAME = re.compile(r"(?<= )[A-Z]\w+")
 _WIDTH, _HIDDEN, _BATCH, _STEPS, _SHARPNESS = 80, 512, 256, 500, 14
 
 
 def embedded_pieces(tokenizer: str) -> Tensor:
-    words = [piece.lstrip("▁").lower() or "." for piece, _ in json.loads(tokenizer)["model"]["vocab"]]
+    """Each piece's MiniLM vector, whether it starts a word, and whether it has a capital."""
+    pieces = [piece for piece, _ in json.loads(tokenizer)["model"]["vocab"]]
+    words = [piece.lstrip("▁").lower() or "." for piece in pieces]
     rows = {word: row for row, word in enumerate(sorted(set(words), key=lambda word: (len(word), word)))}
     vectors = torch.tensor(load_embedder(_EMBEDDER).embed(list(rows)))[[rows[word] for word in words]]
-    return functional.normalize(vectors - vectors.mean(0)) * vectors.shape[1] ** 0.5
+    shapes = torch.tensor([(piece[0] == "▁", piece != piece.lower()) for piece in pieces]) * 8 - 4
+    return torch.cat((functional.normalize(vectors - vectors.mean(0)) * vectors.shape[1] ** 0.5, shapes), 1)
 
 
 def word_vectors(start: Tensor, reader: PairReader, pairs: Sequence[Pair]) -> Tensor:
-    """One network maps every piece's MiniLM vector, so what it learns carries over to unseen words."""
+    """One network maps every piece, so what it learns carries over to unseen words."""
     torch.manual_seed(0)
     rng = random.Random(0)
-    related = [pair for pair in pairs if len(pair.a + pair.b) <= _LONGEST_PAIR and pair.is_related]
-    sides = [(meaning.pieces(reader, pair.a), meaning.pieces(reader, pair.b)) for pair in related]
+    names = [name for pair in pairs if pair.origin == "counterfact" for name in _NAME.findall(pair.a)]
+
+    def renamed(text: str) -> list[int]:
+        """Any name may be a value, and a rare one has many pieces, which must not outweigh the rest."""
+        return meaning.pieces(reader, _NAME.sub(lambda _: rng.choice(names), text) if rng.random() < 0.4 else text)
+
+    # TF-IDF finds the pairs that share more words.
+    related = [pair for pair in pairs if pair.is_related and len(content(pair.a) & content(pair.b)) <= 2]
+    sides = [(renamed(pair.a), renamed(pair.b)) for pair in related * 2 if pair.origin != "counterfact"]
     linear = nn.Linear(start.shape[1], _WIDTH, bias=False)
     linear.weight.data = torch.linalg.svd(start, full_matrices=False).Vh[:_WIDTH] * 0.3
     network = nn.Sequential(

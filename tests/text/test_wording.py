@@ -90,10 +90,10 @@ def test_look_alikes_made_of_common_words_are_found_among_many():
     assert sum((row, 6000 + row) in found for row in range(300)) >= 294
 
 
-def test_the_sieve_finds_cues_across_the_stretches_that_it_searches(monkeypatch):
-    monkeypatch.setattr(prefilter, "_STRETCH", 7)
-    texts = ["Still PENDING", "", "nothing", "to", "do", "待办 todo", "spending"]
-    assert prefilter.Prefilter(texts).containing(["pending", "end", "to do", "待"]) == {0, 5, 6}
+def test_the_prefilter_finds_cues_anywhere_in_much_text():
+    texts = ["Still PENDING", "", "nothing", "to", "do", "待办 todo", "spending"] * 20_000
+    wanted = {row for row in range(len(texts)) if row % 7 in (0, 5, 6)}
+    assert prefilter.Prefilter(texts).containing(["pending", "end", "to do", "待"]) == wanted
     assert prefilter.Prefilter(texts).containing([]) == prefilter.Prefilter([]).containing(["a"]) == set()
 
 

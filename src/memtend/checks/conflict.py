@@ -31,7 +31,7 @@ from memtend.text.copies import are_two_days
 from memtend.text.display import one_line
 from memtend.text.judge import Judge
 from memtend.text.judge.clauses import says_more
-from memtend.text.judge.difference import hunks, reason
+from memtend.text.judge.difference import differ_in_one_value, reason
 from memtend.text.normalise import statement
 
 _FIELD = re.compile(r"^\W{0,6}([\w ]{1,30})\W{0,2}:", re.MULTILINE)
@@ -74,7 +74,7 @@ def _contradictions(pool: Pool, context: Context) -> Iterator[_Contradiction]:
             yield _Contradiction(older, newer, is_ordered=True)
             continue
         a, b = statement(older.text), statement(newer.text)
-        is_plain = len(hunks(a, b)) == 1 or (written == "unknown" and len(a + b) <= _SHORT_PAIR)
+        is_plain = differ_in_one_value(a, b) or (written == "unknown" and len(a + b) <= _SHORT_PAIR)
         if is_plain and verdict.confidence >= (_SURE_UNORDERED if written == "unknown" else _SURE_TOGETHER):
             yield _Contradiction(older, newer, is_ordered=False)
 

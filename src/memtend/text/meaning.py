@@ -9,7 +9,7 @@ from memtend.text import classifier
 from memtend.text.close_vectors import Floats, unit_length
 
 LONGEST = 140  # characters; the sum of many words' vectors names no subject
-_FLOOR, _NEAREST = 0.3, 3
+_FLOOR, _NEAREST = 0.25, 3
 _ROWS_AT_ONCE = 1024
 
 

@@ -11,6 +11,7 @@ from memtend.text.words import FUNCTION_WORDS, UNSPACED, content, words
 _SPACE_IN_UNSPACED = re.compile(rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
 _READ_WORDS = 5000
 _QUOTED_CHARACTERS = 70
+_VALUE_WORDS = 3
 
 
 class Hunk(NamedTuple):
@@ -33,6 +34,11 @@ def hunks(a: str, b: str) -> list[Hunk]:
             found.append(Hunk(first[i:x], second[j:y], first[i - 1] if i else "", i))
         i, j = x + block.size, y + block.size
     return found
+
+
+def differ_in_one_value(a: str, b: str) -> bool:
+    changes = hunks(a, b)
+    return len(changes) == 1 and max(len(changes[0].old), len(changes[0].new)) <= _VALUE_WORDS
 
 
 def quoted(phrase: tuple[str, ...]) -> str:
