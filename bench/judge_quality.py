@@ -166,7 +166,7 @@ def measure(method: Method, data: Path) -> dict[str, str]:
 
 
 def on_whole_stores(part: str) -> dict[str, str]:
-    """Whole stores, in which nearly every pair is two facts. A fact is a subject and the number of its value."""
+    """Nearly every pair in them is two facts. A fact is a subject and the number of its value."""
     import memtend
 
     stores = labelled_stores(part)

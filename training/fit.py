@@ -40,7 +40,7 @@ def _passes(pairs: Sequence[Pair], reader: PairReader) -> Iterator[list[Example]
 
 
 def _summed_losses(model: PairModel, group: list[Example]) -> Tensor:
-    """How unlikely the model finds the verdicts that may be right, and how far each exit is from the model."""
+    """How unlikely the model finds the verdicts that may be right, and how far each exit differs."""
     tokens = pad_sequence([example[0] for example in group], batch_first=True)
     marks = pad_sequence([example[1] for example in group], batch_first=True)
     pairs = [example[2] for example in group]

@@ -167,7 +167,7 @@ class _Translator(_Writer):
 
 
 def to_onnx(model: PairModel, examples: Iterable[tuple[list[int], list[int]]]) -> list[bytes]:
-    """Each part takes `states` (tokens, for the first) and `marks`, and gives `scores` and the `next` states."""
+    """Each part takes `states` (at first, tokens) and `marks`, and gives `scores` and `next` states."""
     with torch.no_grad():
         ranges = _calibrate(model, examples)
         return [_Translator(model, ranges).part(*layers) for layers in pairwise((0, *PARTS))]

@@ -28,7 +28,7 @@ def memora_pairs(data: Path) -> Iterator[Pair]:
 
 
 def labelled_stores(part: str) -> list[list[tuple[str, str, str]]]:
-    """The lines of each store in notes/stores: a subject's letter and its value's number, or none, and a text."""
+    """Each store's lines: a subject's letter and its value's number, or none, and a text."""
     blocks = (NOTES / "stores" / f"{part}.txt").read_text(encoding="utf-8").split("\n\n")
     return [re.findall(r"(?m)^(?!#)(?:([a-z])(\d) )?(.+)", block) for block in blocks]
 
@@ -40,7 +40,9 @@ def store_pairs() -> Iterator[Pair]:
             if subject and subject == other_subject:
                 yield Pair(a, b, ("same",) if value == other_value else ("conflict",), "changed")
             # Two subjects of one life may change together, so only unmarked facts are sure to stay.
-            elif value == other_value == "2" or ("2" in (value, other_value) and not (subject and other_subject)):
+            elif value == other_value == "2" or (
+                "2" in (value, other_value) and not (subject and other_subject)
+            ):
                 yield Pair(a, b, ("distinct",), "unchanged")
 
 

@@ -8,10 +8,12 @@ from training.pairs import Pair
 
 _USER = re.compile(r"(?:The u|U)ser(?:'s)? (?=[a-z])")
 _VERB = re.compile(
-    r"(?:Is|Has|Was|Does|Doesn't|Can|Can't|Cannot|Will|Went|Got|Had|Took|Left|Quit|Sold|Bought|Gave|Ran|Met|Now|No longer"
-    r"|(?:Live|Work|Like|Love|Prefer|Enjoy|Use|Own|Play|Take|Drive|Want|Plan|Speak|Eat|Drink|Hate|Dislike|Keep|Avoid|Rent"
-    r"|Read|Pay|Attend|Wear|Feel|Believe|Value|Find|Think|Need|Volunteer|Commute|Follow|Support|Collect|Goe|Studie|Teache)s"
-    r"|(?:Mov|Switch|Start|Stopp|Join|Adopt|Visit|Finish|Relocat|Cancell?|Attend|Tri|Learn|Chang|Retir)ed) (?!by |is |are )"
+    r"(?:Is|Has|Was|Does|Doesn't|Can|Can't|Cannot|Will|Went|Got|Had|Took|Left|Quit|Sold|Bought|Gave|Ran"
+    r"|Met|Now|No longer|(?:Live|Work|Like|Love|Prefer|Enjoy|Use|Own|Play|Take|Drive|Want|Plan|Speak|Eat"
+    r"|Drink|Hate|Dislike|Keep|Avoid|Rent|Read|Pay|Attend|Wear|Feel|Believe|Value|Find|Think|Need"
+    r"|Volunteer|Commute|Follow|Support|Collect|Goe|Draw|Get|Trust|Admire|Care|Lean|Studie|Teache)s|(?:Mov"
+    r"|Switch|Start|Stopp|Join|Adopt|Visit|Finish|Relocat|Cancell?|Attend|Tri|Learn|Chang|Retir)ed) (?!by "
+    r"|is |are )"
 )
 _NAMES = [
     "Amara",

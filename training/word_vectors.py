@@ -39,7 +39,9 @@ def word_vectors(start: Tensor, reader: PairReader, pairs: Sequence[Pair]) -> Te
 
     def renamed(text: str) -> list[int]:
         """Any name may be a value, and a rare one has many pieces, which must not outweigh the rest."""
-        return meaning.pieces(reader, _NAME.sub(lambda _: rng.choice(names), text) if rng.random() < 0.4 else text)
+        return meaning.pieces(
+            reader, _NAME.sub(lambda _: rng.choice(names), text) if rng.random() < 0.4 else text
+        )
 
     # TF-IDF finds the pairs that share more words.
     related = [pair for pair in pairs if pair.is_related and len(content(pair.a) & content(pair.b)) <= 2]

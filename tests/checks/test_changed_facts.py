@@ -22,11 +22,14 @@ def texts_of(findings):
 
 def test_changes_that_share_no_word_are_found_among_facts_that_stand():
     found = check("Lives in Graz", "Works at Nokia", *OTHERS, "Moved to Bilbao", "Started a new job at Adobe")
-    assert texts_of(found) == [["Lives in Graz", "Moved to Bilbao"], ["Works at Nokia", "Started a new job at Adobe"]]
+    assert texts_of(found) == [
+        ["Lives in Graz", "Moved to Bilbao"],
+        ["Works at Nokia", "Started a new job at Adobe"],
+    ]
 
 
 def test_a_note_on_two_subjects_does_not_chain_them():
-    both = "Lives in Quito and works at Adobe"
+    both = "Now works at Adobe and lives in Quito"
     found = conflicts("Works at Nokia", both, "Lives in Graz")
     assert texts_of(found) == [[both, "Lives in Graz"], ["Works at Nokia", both]]
 
@@ -46,13 +49,18 @@ def test_an_update_retires_every_wording_in_one_run(tmp_path, likely):
 
 
 def test_a_fact_that_came_back_is_one_finding():
-    assert retired(conflicts("User lives in Graz", "User lives in Quito", "User resides in Graz"), "review") == {1}
+    assert retired(
+        conflicts("User lives in Graz", "User lives in Quito", "User resides in Graz"), "review"
+    ) == {1}
 
 
 def test_only_the_contradicted_sentence_goes(tmp_path):
     older = "Uploads are scanned for viruses. The upload limit is 25 MB. Dana owns the uploader."
     newer = "The upload limit is 250 MB."
-    assert fixed(tmp_path, [older, newer]) == ["Uploads are scanned for viruses. Dana owns the uploader.", newer]
+    assert fixed(tmp_path, [older, newer]) == [
+        "Uploads are scanned for viruses. Dana owns the uploader.",
+        newer,
+    ]
 
 
 def test_notes_of_one_instant_conflict_only_in_one_value():

@@ -32,7 +32,7 @@ def test_copies_make_one_finding_and_the_newest_survives(no_model):
 
 
 def test_a_store_without_look_alikes_loads_no_model(no_model):
-    assert check(FACT, "Lunch is at noon.", "Prefers tabs.") == []
+    assert check(FACT, "Lunch is at noon.") == []
 
 
 def test_a_rewording_is_likely_and_never_safe():
@@ -225,7 +225,9 @@ def test_new_pairs_beyond_the_allowance_are_reported_while_they_last(monkeypatch
 
 def test_close_pairs_have_an_allowance_of_their_own(monkeypatch):
     allow(monkeypatch, 35)
-    memories = snapshot(notes(FACT, FACT.replace("5433", "6000"), "Lunch is at noon.", "Lunch is at noon daily."))
+    memories = snapshot(
+        notes(FACT, FACT.replace("5433", "6000"), "Lunch is at noon.", "Lunch is at noon daily.")
+    )
     assert left_over(memories)
     monkeypatch.setattr(budget, "PER_TEXT", budget.Allowance(0, 100))
     assert left_over(memories) == []

@@ -138,7 +138,7 @@ def test_news_of_a_change_does_not_safely_cover_the_old_state(credulous):
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "safe"), [(0.95, 0.9, True), (0.95, 0.8, False), (0.8, 0.95, False)]
+    ("first", "second", "safe"), [(0.95, 0.9, True), (0.95, 0.7, False), (0.7, 0.95, False)]
 )
 def test_a_doubtful_pair_must_be_sure_in_both_orders(monkeypatch, first, second, safe):
     def scores(_, pairs, quick):

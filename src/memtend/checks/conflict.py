@@ -32,11 +32,14 @@ from memtend.text.display import one_line
 from memtend.text.judge import Judge
 from memtend.text.judge.clauses import says_more
 from memtend.text.judge.difference import differ_in_one_value, reason
+from memtend.text.judge.disputes import is_worded_alike
 from memtend.text.normalise import statement
 
 _FIELD = re.compile(r"^\W{0,6}([\w ]{1,30})\W{0,2}:", re.MULTILINE)
 _RECORDS = 4
 _SURE_UNORDERED, _SURE_TOGETHER = 0.9, 0.95
+# The more memories there are, the more of them seem to conflict by chance: 80 need 0.9, and 400 need 0.98.
+_DOUBT_IN_ALL, _MANY = 8, 400
 _SHORT_PAIR = 160  # characters
 
 
@@ -63,6 +66,9 @@ def _contradictions(pool: Pool, context: Context) -> Iterator[_Contradiction]:
         older, newer = sorted((one, other), key=pool.age)
         if not same_subject(older, newer) or are_two_days(older, newer):
             continue
+        a, b = statement(older.text), statement(newer.text)
+        if verdict.confidence < 1 - _DOUBT_IN_ALL / min(pool.size, _MANY) and not is_worded_alike(a, b):
+            continue
         written = order(older, newer, pool.snapshot, context)
         if written == "after":
             older, newer = newer, older
@@ -73,7 +79,6 @@ def _contradictions(pool: Pool, context: Context) -> Iterator[_Contradiction]:
         if written in ("before", "after"):
             yield _Contradiction(older, newer, is_ordered=True)
             continue
-        a, b = statement(older.text), statement(newer.text)
         is_plain = differ_in_one_value(a, b) or (written == "unknown" and len(a + b) <= _SHORT_PAIR)
         if is_plain and verdict.confidence >= (_SURE_UNORDERED if written == "unknown" else _SURE_TOGETHER):
             yield _Contradiction(older, newer, is_ordered=False)

@@ -101,8 +101,10 @@ class Classifier:
         return [onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"]) for path in paths]
 
     def knows(self, word: str) -> bool:
-        """Whether the vocabulary has the word whole, but for an ending, as it has most common English words."""
-        return any(len(self._reader.ids(form)) == 1 for form in {word, *map(word.removesuffix, ("s", "ed", "ing"))})
+        """Whether the vocabulary has the word whole, but for an ending, as it has most English words."""
+        return any(
+            len(self._reader.ids(form)) == 1 for form in {word, *map(word.removesuffix, ("s", "ed", "ing"))}
+        )
 
     def fits(self, a: str, b: str) -> bool:
         """Whether the model can read both texts to the end, and knows all their characters."""

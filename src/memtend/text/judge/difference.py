@@ -38,7 +38,10 @@ def hunks(a: str, b: str) -> list[Hunk]:
 
 def differ_in_one_value(a: str, b: str) -> bool:
     changes = hunks(a, b)
-    return len(changes) == 1 and max(len(changes[0].old), len(changes[0].new)) <= _VALUE_WORDS
+    if len(changes) != 1:
+        return False
+    [(old, new, *_)] = changes
+    return max(len(old), len(new)) <= _VALUE_WORDS and len(old) < len(words(a))
 
 
 def quoted(phrase: tuple[str, ...]) -> str:

@@ -1,26 +1,19 @@
 """How sure the model must be before two texts are called a conflict.
 
-It is reliable where one value stands in place of another. Between loosely related paragraphs, and
-between reports of work done, it sees conflicts that are not there.
+In a whole store very few nominated pairs conflict. The model is reliable where one value stands in
+place of another, less so on free wordings, and least on paragraphs and reports of work done.
 """
 
 import re
 
 from memtend.text.anchors import lost
-from memtend.text.judge.difference import hunks
+from memtend.text.judge.difference import differ_in_one_value, hunks
 from memtend.text.words import words
 
-_CLOSE_WORDING, _LOOSE_WORDING, _WORDY, _DOUBTFUL, _NEVER = 0.5, 0.55, 0.9, 0.97, 2.0
-_SHORT_PAIR, _LONG_PAIR = 160, 260  # characters
+_CLOSE_WORDING, _FREE_WORDING, _LONG_WORDING = 0.7, 0.9, 0.99
+_LONG_PAIR = 220  # characters
 _WORK_REPORT = re.compile(
-    r"""(?ix) \W{0,4} (?:\w+ly\ )?
-    (?: fixed|added|updated|implemented|identified|refactored|resolved|validated|verified|investigated
-      | analy[sz]ed|created|introduced|completed|found|discovered|proposed|removed|root\ cause|issue\ was
-      | (?:\w+\ ){1,4} (?:was|were)\ (?:refactored|implemented|investigated|analy[sz]ed) ) \b"""
-)
-_TEST_RUN = re.compile(r"\d (?:tests )?pass(?:ed|ing)\b")
-_ENVIRONMENT = re.compile(
-    r"(?i)(?:(?:in|on|for) )?(?:the |our )?(prod(?:uction)?|staging|dev(?:elopment)?|local|sandbox|qa)\b"
+    r"(?i)\b(?:fixed|refactored|implemented|resolved|investigated|identified|verified|root cause)\b"
 )
 _EQUATION = re.compile(
     r"(?P<thing>.+ (?:is|(?:runs|listens) on port|(?:defaults|set|pinned|limited) to|capped at)) "
@@ -28,11 +21,6 @@ _EQUATION = re.compile(
     r"|(?P<name>[A-Z][\w.-]*(?: [A-Z][\w.-]*)*))\.?"
 )
 _DEFINITE = re.compile(r"^(?:Our|My) |^The .+ of |'s ")
-_ENTRY = re.compile(r"\w{1,30} [—–] ")  # of a menu or a glossary
-_CHANGE = re.compile(
-    r"""(?ix) \b(?: no\ longer|any\ ?more|now|correction|update:|turn(?:s|ed)\ out|actually|reverted|switched
-    | still|again|dropped|removed|raised|lowered|never|not|\w+n't|wrong|ruled\ out )(?!\w)"""
-)
 
 
 def is_new_value(a: str, b: str) -> bool:
@@ -46,22 +34,12 @@ def is_new_value(a: str, b: str) -> bool:
     return bool(named and lost(a, b) and lost(b, a))
 
 
+def is_worded_alike(a: str, b: str) -> bool:
+    changed = sum(len(hunk.old) + len(hunk.new) for hunk in hunks(a, b))
+    return differ_in_one_value(a, b) or changed <= 0.25 * (len(words(a)) + len(words(b)))
+
+
 def needed_for_conflict(a: str, b: str) -> float:
-    if _TEST_RUN.search(a) and _TEST_RUN.search(b):
-        return _NEVER
-    first, second = (_ENVIRONMENT.match(text) for text in (a, b))
-    if first and second and first[1][:3].lower() != second[1][:3].lower():
-        return _NEVER
-    first, second = (_ENTRY.match(text) for text in (a, b))
-    if first and second and first[0] != second[0]:
-        return _NEVER
-    changes = hunks(a, b)
-    changed = sum(len(hunk.old) + len(hunk.new) for hunk in changes)
-    if len(changes) == 1 or changed <= 0.25 * (len(words(a)) + len(words(b))):
+    if is_worded_alike(a, b):
         return _CLOSE_WORDING
-    long = len(a) + len(b) > _LONG_PAIR
-    loose = _LOOSE_WORDING if len(a) + len(b) <= _SHORT_PAIR else _WORDY
-    announced = bool(_CHANGE.search(a)) != bool(_CHANGE.search(b))
-    if _WORK_REPORT.match(a) or _WORK_REPORT.match(b):
-        return loose if announced and not long else _NEVER
-    return _DOUBTFUL if long else loose
+    return _LONG_WORDING if len(a + b) > _LONG_PAIR or _WORK_REPORT.search(f"{a} {b}") else _FREE_WORDING

@@ -27,6 +27,11 @@ class Scores(NamedTuple):
     overlap: float
     distinct: float
 
+    @property
+    def merge(self) -> float:
+        """The probability that one of the texts can stand for both."""
+        return self.same + max(self.covers, self.covered)
+
     def mirrored(self) -> "Scores":
         return self._replace(covers=self.covered, covered=self.covers)
 
@@ -56,7 +61,9 @@ class Scorer:
             shown = {(a, b): (EMOJI.sub(" ", a), EMOJI.sub(" ", b)) for a, b in step}
             readable = {pair: texts for pair, texts in shown.items() if self._reads(*texts)}
             computed = dict.fromkeys((keys[pair] for pair in step), b"")
-            for pair, row in zip(readable, self._model.scores(list(readable.values()), self._quick), strict=True):
+            for pair, row in zip(
+                readable, self._model.scores(list(readable.values()), self._quick), strict=True
+            ):
                 computed[keys[pair]] = _PACKED.pack(*row)
             self._cache.put(section, computed)
             packed |= computed

@@ -19,6 +19,7 @@ _ENDS = re.compile(
     r"""(?ix) \b(?: overt(?:ook|aken)|replaced|superseded|renamed|(?:took|taken)\ over|used\ to\ be|no\ longer
     | (?:switched|moved|relocated|migrated|changed)\ (?:away\ |to\ (?:\S{1,40}\ ){1,2})?from )\b"""
 )
+_NEGATING_AFFIX = re.compile(r"^(?:un|in|non|dis)|less$")
 _PROPOSAL = re.compile(r"(?i)\b(?:propos|suggest)")
 _OPPOSITES = [
     tuple(frozenset(side.split(",")) for side in pair.split("/")) for pair in sorted(_WORDS["opposites"])
@@ -78,9 +79,11 @@ def _has_negative(text: list[str]) -> bool:
 
 
 def _prefixed(stays: list[str], goes: list[str]) -> bool:
-    """Whether one text says "unpaid" for the other's "not paid"."""
-    opposed = {stem(word[2:]) for word in stays if word.startswith("un") and word not in goes}
-    return not opposed.isdisjoint(_negated(goes))
+    """Whether one text says "unpaid" or "stateless" for the other's "not paid" or "no state"."""
+    roots = (
+        _NEGATING_AFFIX.sub("", word) for word in stays if word not in goes and _NEGATING_AFFIX.search(word)
+    )
+    return not _negated(goes).isdisjoint(map(stem, roots))
 
 
 def _meaningful(text: list[str]) -> list[str]:

@@ -8,25 +8,27 @@ from memtend.text.judge.scores import Scores
 from memtend.text.judge.veto import contrast, objection
 from memtend.text.words import content
 
-SURE = 0.85
+SURE = 0.75
 SURE_REORDERED = 0.95  # the same words in another order are where the model errs most
 BEYOND_DOUBT = 0.99
 PLAUSIBLE = 0.6
+POSSIBLE = 0.4
 OVERLAP = 0.7
 _OWN_WORDS = 5  # a doubtful copy with so many words of its own is better merged than dropped
 
 
 def needs_second_reading(scores: Scores) -> bool:
-    return SURE <= scores.same + max(scores.covers, scores.covered) < BEYOND_DOUBT
+    return POSSIBLE <= scores.merge < BEYOND_DOUBT
 
 
 def weigh(a: str, b: str, scores: Scores, second_reading: Scores | None) -> Verdict:
     """`second_reading` has the scores that the model gave with the texts in the other order."""
-    if scores.same + max(scores.covers, scores.covered) >= PLAUSIBLE:
-        return _repetition(a, b, scores, second_reading or scores)
+    again = second_reading or scores
+    if max(scores.merge, again.merge) >= SURE:  # one sure reading is worth a review; a likely fix needs two
+        return _repetition(a, b, scores, again)
     if not hunks(a, b) and not anchors.lost(a, b) and not anchors.lost(b, a):
         return Verdict("same", "same but for case or punctuation", confidence=PLAUSIBLE)
-    if scores.conflict >= 0.5 and scores.conflict >= needed_for_conflict(a, b):
+    if scores.conflict >= PLAUSIBLE and scores.conflict >= needed_for_conflict(a, b):
         return Verdict("conflict", reason("conflict", a, b), confidence=scores.conflict)
     if is_new_value(a, b):
         return Verdict("conflict", reason("conflict", a, b), confidence=PLAUSIBLE)

@@ -5,8 +5,8 @@ from datetime import time
 from typing import Literal
 
 from memtend.checks.context import Context
-from memtend.checks.evidence import codebase_at, is_present
 from memtend.checks.shared.pairing.headings import together
+from memtend.checks.shared.repository_access import codebase_at, is_present
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.repository.git import GitError
