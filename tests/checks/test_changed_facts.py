@@ -29,9 +29,9 @@ def test_changes_that_share_no_word_are_found_among_facts_that_stand():
 
 
 def test_a_note_on_two_subjects_does_not_chain_them():
-    both = "Now works at Adobe and lives in Quito"
-    found = conflicts("Works at Nokia", both, "Lives in Graz")
-    assert texts_of(found) == [[both, "Lives in Graz"], ["Works at Nokia", both]]
+    both = "The API listens on port 8081 and the upload limit is 25 MB."
+    texts = ["The API listens on port 8080.", both, "The upload limit is 250 MB."]
+    assert texts_of(conflicts(*texts)) == [texts[:2], texts[1:]]
 
 
 def fixed(tmp_path, texts, **options):

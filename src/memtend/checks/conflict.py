@@ -74,8 +74,10 @@ def _contradictions(pool: Pool, context: Context) -> Iterator[_Contradiction]:
             older, newer = newer, older
         # A copy speaks through the memory that replaces it.
         newer = pool.successors.get(newer.ref, newer)
-        if older.ref in pool.successors and pool.age(pool.successors[older.ref]) >= pool.age(newer):
-            continue
+        if (copy := pool.successors.get(older.ref)) and pool.age(copy) >= pool.age(newer):
+            if order(newer, copy, pool.snapshot, context) != "before":
+                continue
+            older, newer = newer, copy  # the first fact came back
         if written in ("before", "after"):
             yield _Contradiction(older, newer, is_ordered=True)
             continue

@@ -5,6 +5,7 @@ place of another, less so on free wordings, and least on paragraphs and reports 
 """
 
 import re
+from math import inf
 
 from memtend.text.anchors import lost
 from memtend.text.judge.difference import differ_in_one_value, hunks
@@ -42,4 +43,6 @@ def is_worded_alike(a: str, b: str) -> bool:
 def needed_for_conflict(a: str, b: str) -> float:
     if is_worded_alike(a, b):
         return _CLOSE_WORDING
-    return _LONG_WORDING if len(a + b) > _LONG_PAIR or _WORK_REPORT.search(f"{a} {b}") else _FREE_WORDING
+    if _WORK_REPORT.search(f"{a} {b}"):
+        return inf
+    return _LONG_WORDING if len(a + b) > _LONG_PAIR else _FREE_WORDING

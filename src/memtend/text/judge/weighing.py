@@ -9,7 +9,7 @@ from memtend.text.judge.veto import contrast, objection
 from memtend.text.words import content
 
 SURE = 0.75
-SURE_REORDERED = 0.95  # the same words in another order are where the model errs most
+SURE_REORDERED = 0.9  # the same words in another order are where the model errs most
 BEYOND_DOUBT = 0.99
 PLAUSIBLE = 0.6
 POSSIBLE = 0.4
