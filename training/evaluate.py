@@ -12,7 +12,7 @@ from training.edits import Editor
 from training.families import families, family_pairs
 from training.pairs import MERGING, Pair, paws_split, read_rows
 
-_THRESHOLDS = (0.5, 0.7, 0.8, 0.9, 0.95, 0.98)
+_THRESHOLDS = (0.5, 0.75, 0.9, 0.98)
 _EDITS_OF_A_KIND = 100
 
 
@@ -34,8 +34,8 @@ def held_out_pairs(data: Path, paws_part: str) -> Iterator[tuple[str, Pair]]:
 
 
 def short_pairs() -> Iterator[tuple[str, Pair]]:
-    """One-line notes in free wordings, which no stage trains on."""
-    for family in families("short/*.txt") + families("short/*.txt", held_out=True):
+    """The held-out one-line notes, in free wordings."""
+    for family in families("short/*.txt", held_out=True):
         for pair in family_pairs(family):
             if pair.origin == "written":
                 yield f"short notes, {pair.labels[0]}", pair
