@@ -163,7 +163,7 @@ def test_undo_follows_a_move(tmp_path, fix, old, new, named):
     (tmp_path / old).rename(tmp_path / new)
     path = tmp_path / new if new.endswith(".md") else tmp_path / new / "n.md"
     assert not memtend.undo().done
-    assert not memtend.undo(sources=[tmp_path / "wrong"]).done
+    assert command.memtend("undo", "--source", tmp_path / "wrong", "--yes").code
     assert command.memtend("undo", "--source", tmp_path / named, "--fix", ids[A], "--yes").code == 0
     assert text(path) == bullets([A, A, B])
     assert memtend.undo(run).done == [ids[B]]
@@ -234,3 +234,34 @@ def test_one_repair_of_an_index_is_undone(tmp_path):
     assert [f"{n}.md" in text(folder / "MEMORY.md") for n in "abc"] == [True, False, True]
     assert memtend.undo().exit_code == 0
     assert tree(folder) == original
+
+
+@pytest.mark.parametrize("index", [[A, A, B], [B]], ids=["line and file", "file"])
+@pytest.mark.parametrize("other", [["Unrelated."], [B]], ids=["unrelated", "without the survivors"])
+def test_undo_refuses_a_folder_that_lacks_what_the_run_left(tmp_path, index, other):
+    page = f"---\nname: db\ndescription: The database\n---\n{C}\n"
+    folder = write(tmp_path / "memory", {"MEMORY.md": bullets(index), "db.md": page, "db (1).md": page})
+    wrong = write(tmp_path / "else", {"MEMORY.md": bullets(other)})
+    original, untouched = tree(folder), tree(wrong)
+    fixed(folder)
+    folder = folder.rename(tmp_path / "new")
+    refusal = command.memtend("undo", "--source", wrong, "--yes")
+    assert refusal.code and "not its new place" in refusal.err and tree(wrong) == untouched
+    shown = command.memtend("undo", "--source", folder, "--yes").out
+    assert ("2 fixes. Their findings" if A in index else "1 fix. Its finding") in shown
+    assert tree(folder) == original
+
+
+def test_undo_refuses_a_database_that_lacks_the_survivors(tmp_path):
+    for name, facts in (("a.db", [A, A]), ("else.db", [B])):
+        with closing(sqlite3.connect(tmp_path / name)) as database, database:
+            database.execute(
+                "CREATE TABLE store (prefix text, key text, value text, created_at timestamp,"
+                " updated_at timestamp, PRIMARY KEY (prefix, key))"
+            )
+            rows = [(f"{name}{n}".encode().hex(), json.dumps({"text": fact})) for n, fact in enumerate(facts)]
+            database.executemany("INSERT INTO store (prefix, key, value) VALUES ('ann', ?, ?)", rows)
+    fixed(tmp_path / "a.db")
+    moved = (tmp_path / "a.db").rename(tmp_path / "b.db")
+    assert "not its new place" in command.memtend("undo", "--source", tmp_path / "else.db", "--yes").err
+    assert memtend.undo(sources=[moved]).done

@@ -44,7 +44,9 @@ def undo(
     confirm(f"Undo {counted(len(fix), 'fix')} of this run?" if fix else "Undo this run?", yes=yes)
     with progress() as show:
         outcome = runs.undo(found.id, fixes=fix or (), sources=source or (), progress=show)
-    shown = " Their findings are shown again, and no task will make them." if outcome.done else ""
+    shown = {0: "", 1: " Its finding is shown again, and no task will make the fix."}.get(
+        len(outcome.done), " Their findings are shown again, and no task will make the fixes."
+    )
     say(f"Took back {counted(len(outcome.done), 'fix')}.{shown}", "green" if outcome.done else None)
     for id in outcome.masked:
         say(f"Restored {id} with REDACTED for a credential that the source no longer holds.", "yellow")

@@ -111,11 +111,13 @@ def secrets_in_edits(address: Address, edits: Sequence[Edit], cache: Cache) -> s
     """What `check` would find in these images. A column's name, say, shows only once a file is parsed."""
     images = ((edit.unit, image) for edit in edits for image in (edit.before, edit.after) if image)
     return set(
-        known_secrets([value for unit, image in images for value in _parsed(address, unit, image)], cache)
+        known_secrets(
+            [value for unit, image in images for value in parsed_image(address, unit, image)], cache
+        )
     )
 
 
-def _parsed(address: Address, unit: str, image: Image) -> Iterator[object]:
+def parsed_image(address: Address, unit: str, image: Image) -> Iterator[object]:
     if not is_file_image(image):
         yield (fields := image.get("fields", image) if isinstance(image, dict) else image)
         yield from map(_decoded, strings_in(fields))

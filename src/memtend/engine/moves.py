@@ -4,11 +4,13 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace as replace_entry
+from functools import partial
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
+from memtend.engine.new_places import holds_run
 from memtend.engine.workspace import Workspace
 from memtend.history.journal import Journal, JournalEntry
 from memtend.model.errors import UsageError
@@ -55,6 +57,11 @@ def _moving(workspace: Workspace, run: str, old: Address, source: Source) -> Ite
     new, renames = source.address, _Renames()
     if isinstance(source, FileSource):
         new, renames = _destination(old, source, [Path(e.edit.unit) for e in entries if e.edit.after])
+    if not holds_run(source, new, [_moved(entry, renames) for entry in entries]):
+        raise UsageError(
+            f"{source.address.key} does not hold what the run left in {old.key}, so it is not its new place."
+            " Nothing was changed, and the run can still be undone."
+        )
     journals = workspace.journals.existing(source.journal())
     _move(journals, run, old, new, renames)
     try:
@@ -84,20 +91,19 @@ def _destination(old: Address, source: FileSource, files: Sequence[Path]) -> tup
 
 
 def _move(journals: Sequence[Journal], run: str, old: Address, new: Address, renames: _Renames) -> None:
-    def moved(entry: JournalEntry) -> JournalEntry:
-        unit, detail = Path(entry.edit.unit), msgspec.json.encode(entry.detail).decode()
-        for before, after in renames.items():
-            if unit.is_relative_to(before):
-                entry = replace_entry(
-                    entry, edit=replace(entry.edit, unit=str(after / unit.relative_to(before)))
-                )
-            # A fix names an index by its path, and a memory by a ref that ends in its file's name.
-            detail = detail.replace(f'"{_quoted(before)}', f'"{_quoted(after)}')
-            detail = detail.replace(f':{_quoted(before.name)}"', f':{_quoted(after.name)}"')
-        return replace_entry(entry, detail=msgspec.json.decode(detail, type=EditDetail))
-
     for journal in journals:
-        journal.move(run, old, new, moved)
+        journal.move(run, old, new, partial(_moved, renames=renames))
+
+
+def _moved(entry: JournalEntry, renames: _Renames) -> JournalEntry:
+    unit, detail = Path(entry.edit.unit), msgspec.json.encode(entry.detail).decode()
+    for before, after in renames.items():
+        if unit.is_relative_to(before):
+            entry = replace_entry(entry, edit=replace(entry.edit, unit=str(after / unit.relative_to(before))))
+        # A fix names an index by its path, and a memory by a ref that ends in its file's name.
+        detail = detail.replace(f'"{_quoted(before)}', f'"{_quoted(after)}')
+        detail = detail.replace(f':{_quoted(before.name)}"', f':{_quoted(after.name)}"')
+    return replace_entry(entry, detail=msgspec.json.decode(detail, type=EditDetail))
 
 
 def _quoted(path: Path | str) -> str:
