@@ -13,6 +13,7 @@ from memtend.model.chunking import chunks
 from memtend.model.errors import SourceError, UsageError
 from memtend.sources.databases.collection import Collection, Host, Json, StoredRecord, Write, packed
 from memtend.sources.databases.columns import Column, columns_of
+from memtend.sources.databases.foreign_keys import ForeignKey
 from memtend.sources.databases.sql import Sql
 from memtend.sources.field_names import CONTAINERS, FIELD_NAMES, name_key
 
@@ -92,6 +93,16 @@ class Table(Collection):
     def under(self, keys: Many[Sequence[Any]]) -> dict[str, StoredRecord]:
         """The records whose key starts with one of these."""
         return self._where(keys, self._all)
+
+    def referred_to(self, key: ForeignKey) -> list[str]:
+        """The ids of the rows that another table's key refers to."""
+        ours = ", ".join(map(self.host.quote, key.referred or [column.name for column in self.keys]))
+        theirs = ", ".join(map(self.host.quote, key.columns))
+        try:
+            rows = self.host.rows(f"{self._select([])} WHERE ({ours}) IN (SELECT {theirs} FROM {key.table})")
+        except SourceError:  # that table may not be read, so it may refer to any
+            return self.ids()
+        return [self._record(row, [])[0] for row in rows]
 
     def sample(self, count: int) -> list[StoredRecord]:
         columns = self._all

@@ -13,11 +13,13 @@ from memtend.model.snapshot import Snapshot
 from memtend.model.source import Address, Capabilities, Edit, Image
 from memtend.sources.databases.collection import Json, StoredRecord, id_in
 from memtend.sources.databases.columns import Column
+from memtend.sources.databases.foreign_keys import foreign_keys
 from memtend.sources.databases.source import CollectionSource
 from memtend.sources.databases.table import ROWID, Table
 from memtend.sources.draft import Draft
-from memtend.sources.field_names import name_key
+from memtend.sources.field_names import FIELD_NAMES, name_key
 from memtend.sources.fields import Place
+from memtend.sources.pointers import as_referenced
 
 _FLAGS = ("status", "deleted", "archived")
 _BATCH = 1000
@@ -36,6 +38,8 @@ class TableSource(CollectionSource):
                 f" If it marks rows that are out of use, write --map deleted={status.name}."
             )
         self._table = table
+        self._referenced: set[str] = set()  # the ids of the rows that other tables refer to
+        self._borrowed_keys: list[str] = []  # columns that identify a row by another table's key
         super().__init__(address, table)
 
     def _capabilities(self) -> Capabilities:
@@ -47,6 +51,20 @@ class TableSource(CollectionSource):
             if self._flags
             else "This table is read-only until --map status=COLUMN says where to mark a retired row.",
         )
+
+    def _ids_by_place(self) -> dict[Place, list[str]]:
+        table, keys = self._table, list(foreign_keys(self._table.host, self._table.name))
+        self._referenced = {id for key in keys if key.is_incoming for id in table.referred_to(key)}
+        outgoing = {name_key(name) for key in keys if not key.is_incoming for name in key.columns}
+        ids = {*FIELD_NAMES["id"], name_key(self.address.options.map.get("id", "id"))}
+        ids.update(name_key(column.name) for column in table.keys)
+        self._borrowed_keys = [name for name in table.columns if name_key(name) in outgoing & ids]
+        return super()._ids_by_place()
+
+    def _read(self, id: str, fields: Json) -> tuple[Memory | None, Place]:
+        memory, place = super()._read(id, fields)
+        identity = [id] if id in self._referenced else [fields.get(name) for name in self._borrowed_keys]
+        return as_referenced(memory, identity) if memory and identity else memory, place
 
     def _key(self, id: str, fields: Json) -> str:
         """The columns of a longer key are fields like any other."""

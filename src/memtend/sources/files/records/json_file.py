@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,11 +14,12 @@ from memtend.model.errors import ChangedError, LimitError, SourceError
 from memtend.model.fix import Add
 from memtend.model.limits import FILE_ITEMS
 from memtend.model.source import DEFAULT_NAMESPACE
-from memtend.sources.field_names import WRAPPERS, name_key
+from memtend.sources.field_names import FIELD_NAMES, WRAPPERS, name_key
 from memtend.sources.files.document import MemorySpan
 from memtend.sources.files.item_sequences import start_of
 from memtend.sources.files.records import spans
 from memtend.sources.files.records.json_lines import JsonLines
+from memtend.sources.pointers import as_referenced, is_link, possible_ids
 from memtend.sources.record_keys import with_key
 from memtend.text.secrets.labels import label_in_title
 
@@ -29,11 +32,14 @@ class JsonFile(JsonLines):
 
     def _read(self) -> None:
         self._keyed: set[int] = set()  # where the records start that stand under a key of their own
+        self._lists: list[list[MemorySpan]] = []  # the records of each sequence
+        self._unnamed: set[int] = set()  # where those start that have no id but their position
         value, start, end = self._whole()
         self._walk(value, start, (), "")
         if not self.sequences and isinstance(value, dict) and self._is_usable(value, start, end, 1):
             self._element(value, start, end, 1, 1)
         else:
+            self._mark_referenced()
             self._add_remaining_markup()
 
     def _whole(self) -> tuple[Any, int, int]:
@@ -86,7 +92,7 @@ class JsonFile(JsonLines):
         return self.fields.has_text(item) and not isinstance(item.get("memories"), list)
 
     def _read_sequence(self, start: int, key: tuple[Hashable, ...], within: str) -> None:
-        items = []
+        items, first = [], len(self.entries)
         for index, member in enumerate(spans.members(self.text, start), 1):
             items.append((member.start, member.end))
             line = self._line_at(member.start)
@@ -95,22 +101,51 @@ class JsonFile(JsonLines):
             if self._is_usable({member.key: member.value}, member.start, member.end, line):
                 id = member.key or _inside(within, str(index))
                 self._element(member.value, member.start, member.end, line, id, within)
+                if member.key is None and not _has_id(member.value):
+                    self._unnamed.add(member.start)
                 if member.key and self.entries:
                     memory = with_key(self.entries[-1].memory, member.key)
                     if not memory.id.endswith(member.key) and label_in_title(member.key):
                         memory = replace(memory, heading=(member.key,))  # its own id hides the key
                     self.entries[-1].memory = memory
+        self._lists.append(self.entries[first:])
         while key in self.sequences:
             key = (*key, "again")
         self.sequences[key] = spans.sequence_of(self.text, start, items)
 
     def _add_remaining_markup(self) -> None:
         """Strings outside the records can hold secrets too."""
+        for start, end in self._gaps():
+            if _STRING_VALUE.search(self.text, start, end):
+                self._markup(start, end, self._line_at(start))
+
+    def _gaps(self) -> Iterator[tuple[int, int]]:
+        """The stretches outside the records."""
         position, covered = 0, sorted(sequence.span for sequence in self.sequences.values())
         for start, end in [*covered, (len(self.text),) * 2]:
-            if _STRING_VALUE.search(self.text, position, start):
-                self._markup(position, start, self._line_at(position))
+            yield position, start
             position = end
+
+    def _mark_referenced(self) -> None:
+        """Mark the records that the rest of the file refers to. Checks see only a namespace's own links."""
+        outside = [found for start, end in self._gaps() for found in possible_ids(self.text[start:end])]
+        named = {id for _, id in outside}
+        counts_positions = any(is_link(field) and id.isdecimal() for field, id in outside)
+        linking: defaultdict[str, set[int]] = defaultdict(set)  # the lists whose records link to an id
+        for number, entries in enumerate(self._lists if len(self._lists) > 1 else ()):
+            for entry in entries:
+                for field, value in entry.memory.metadata.items():
+                    for id in (value if isinstance(value, list) else [value]) if is_link(field) else ():
+                        linking[str(id)].add(number)
+        for number, entries in enumerate(self._lists):
+            for entry in entries:
+                id = entry.memory.id.removeprefix(self._id_prefix)
+                if entry.start in self._unnamed:
+                    is_referenced = counts_positions
+                else:
+                    is_referenced = id in named or (id in linking and linking[id] != {number})
+                if is_referenced:
+                    entry.memory = as_referenced(entry.memory, id)
 
     def require_removable(self, entry: MemorySpan) -> None:
         super().require_removable(entry)
@@ -150,6 +185,15 @@ class JsonFile(JsonLines):
         if entry.start not in self._keyed:
             return entry.start
         return spans.skip(self.text, spans.value_at(self.text, entry.start)[1])
+
+
+def _has_id(record: Any) -> bool:
+    return isinstance(record, dict) and _names_an_id(tuple(record))
+
+
+@lru_cache(maxsize=256)
+def _names_an_id(fields: tuple[str, ...]) -> bool:
+    return any(name_key(field) in FIELD_NAMES["id"] for field in fields)
 
 
 def _repeated_keys(text: str) -> int:
