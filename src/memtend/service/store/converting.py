@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from pathlib import PurePath
 from typing import Any, get_args
 
 import numpy as np
@@ -14,7 +15,7 @@ from memtend.model.access import Actor
 from memtend.model.chunking import chunks
 from memtend.model.digest import digest
 from memtend.model.errors import UsageError
-from memtend.model.memory import STATEMENT_ROLES, Memory
+from memtend.model.memory import KEY_MARK, STATEMENT_ROLES, Memory
 from memtend.model.records import MemoryClass
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import DEFAULT_NAMESPACE, SourceOptions
@@ -24,9 +25,11 @@ from memtend.store.rows import Row, new_ids, new_row
 from memtend.store.upkeep.dump import BATCH_ROWS, TableBatch
 from memtend.text.embedders import model_name
 from memtend.text.embedders.protocol import unit_rows
+from memtend.text.sentence_kinds import is_personal
 
 _USABLE_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 _OPENS_WITH_LINK = re.compile(r"[*_`]{0,3}(?:\[(?![ xX]\])|[\w./-]+\.md\b)")
+_MARK_DIGITS = 8
 _CLASSES = get_args(MemoryClass)
 _COPIED = (
     "type",
@@ -94,12 +97,18 @@ class Converter:
         owner = self._actor.owner_in(name)
         rows: dict[int, Row] = {}
         by_id: dict[str, Row] = {}
+        places: dict[object, tuple[str, str]] = {}
         for number, (memory, fresh) in enumerate(
             zip(snapshot.memories, new_ids(len(snapshot.memories)), strict=True)
         ):
             if _is_content(memory):
+                first = places.setdefault(
+                    (memory.file, memory.heading, memory.text), (memory.section, memory.depends_on)
+                )
                 try:
-                    rows[number] = by_id[memory.id] = self._row(memory, fresh, owner, name)
+                    rows[number] = by_id[memory.id] = self._row(
+                        memory, fresh, owner, name, is_repeated=(memory.section, memory.depends_on) != first
+                    )
                 except UsageError as error:
                     self._unread.append(f"{memory.location}: {error}")
         for row in rows.values():
@@ -131,7 +140,7 @@ class Converter:
             pass
         return ".".join(filter(None, (self._prefix, f"{_plain(given)}-{digest(given)[:8]}")))
 
-    def _row(self, memory: Memory, fresh: str, owner: str, namespace: str) -> Row:
+    def _row(self, memory: Memory, fresh: str, owner: str, namespace: str, *, is_repeated: bool) -> Row:
         keeps_id = memory.id not in self._taken and _USABLE_ID.fullmatch(memory.id)
         place = " > ".join(filter(None, (memory.scope, *memory.heading)))
         memory_class = memory.memory_class or ("episodic" if memory.role == "log" else None)
@@ -144,6 +153,7 @@ class Converter:
             "class": memory_class not in _CLASSES and memory_class,
         }
         metadata = {name: value for name, value in extra.items() if value} | dict(memory.metadata)
+        marks = _marks_of(memory, is_repeated=is_repeated)
         context = memory.context or place
         for part in filter(None, (context, memory.type, memory.session, *memory.tags)):
             inputs.text(part.strip() or "-", "record")
@@ -159,7 +169,8 @@ class Converter:
             memory_class=memory_class if memory_class in _CLASSES else None,
             tags=list(memory.tags),
             context=context or None,
-            metadata=inputs.metadata(metadata) if metadata else {},
+            metadata=inputs.metadata(marks | metadata) if marks or metadata else {},
+            marks=marks.keys() - metadata.keys(),
             is_dated=created is not self._now,  # or else a second import would look like a second event
             updated_at=memory.updated_at or created,
             confirmed_at=changed if memory.status == "confirmed" else None,
@@ -177,6 +188,28 @@ class Converter:
             | {"memory": rows[number]["id"], "model": self._model, "vector": vector.tobytes()}
             for number, vector in zip(numbers, unit_rows(matrix[numbers]), strict=True)
         ]
+
+
+def _marks_of(memory: Memory, *, is_repeated: bool) -> dict[str, str]:
+    """What keeps a memory apart from its copies in its source and has no column here, as metadata.
+
+    `is_repeated`: its text stands in another place of its file too.
+    """
+    file, in_markdown, _ = memory.section.partition("#")
+    if in_markdown and memory.file and PurePath(memory.file).name == PurePath(file).name:
+        # A section's number changes with edits above it, so it is kept only where it is needed.
+        part = digest(memory.section, memory.depends_on)[:_MARK_DIGITS]
+        return {"source_file": file} | ({"source_section": part} if is_repeated else {})
+    run, _, key = memory.section.partition(KEY_MARK)
+    is_named = memory.depends_on == digest(memory.id)
+    is_hidden = not is_named and (key or memory.depends_on)
+    marks = {
+        "source_id": is_named and memory.id,
+        "source_run": run,
+        "source_section": is_hidden and digest(key, memory.depends_on)[:_MARK_DIGITS],
+        "source_session": memory.anonymous and is_personal(memory.text) and memory.session,
+    }
+    return {name: value for name, value in marks.items() if value}
 
 
 def _is_content(memory: Memory) -> bool:

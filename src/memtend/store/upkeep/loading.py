@@ -85,6 +85,7 @@ class Loader:
         rows = self._without_known(rows) if self._merging else rows
         for row in rows:
             row.pop("is_dated", None)
+            row.pop("marks", None)
         self._writer.insert(rows)
         self._added.update((row["id"], duplicate_key(row)) for row in rows)
         self._linked += [
@@ -101,13 +102,29 @@ class Loader:
     def _without_known(self, rows: Sequence[Row]) -> list[Row]:
         stored = read_by(self._connection, "content", {row["content"] for row in rows})
         earlier = [row for row in stored if row["id"] not in self._added and not row["deleted_at"]]
-        by_repeat_key = {repeat_key(row): row for row in sorted(earlier, key=_is_current)}
-        same_moment = {(repeat_key(row), row["created_at"]): row for row in earlier}
+        # None stands for any session, or any moment.
+        known = {
+            (repeat_key(row), session, moment): row
+            for row in sorted(earlier, key=_is_current)
+            for session in (None, row["session"])
+            for moment in (None, row["created_at"])
+        }
+
+        def repeated(row: Row) -> Row | None:
+            existing = known.get((repeat_key(row), row["session"], None))
+            if existing and row.get("is_dated", True) and not is_repeat(row, existing):
+                return known.get((repeat_key(row), row["session"], row["created_at"]))
+            return existing
 
         def existing_id(row: Row) -> str | None:
-            existing = by_repeat_key.get(repeat_key(row))
-            if existing and row.get("is_dated", True) and not is_repeat(row, existing):
-                existing = same_moment.get((repeat_key(row), row["created_at"]))
+            if not (existing := repeated(row)) and (marks := row.get("marks")):
+                # It may have been stored without its marks. Then only its id tells one record from another.
+                unmarked = row | {"metadata": {k: v for k, v in row["metadata"].items() if k not in marks}}
+                same_id = by_id.get(row["id"])
+                if "source_file" in marks or marks == {"source_session"}:
+                    existing = repeated(unmarked)
+                elif same_id and not same_id["deleted_at"] and repeat_key(same_id) == repeat_key(unmarked):
+                    existing = same_id if repeated(unmarked) else None
             return existing["id"] if existing else None
 
         deleted = deleted_among(self._connection, {duplicate_key(row) for row in rows}, besides=self._added)
