@@ -169,3 +169,12 @@ def test_a_library_that_never_came_counts_only_in_a_settled_list_of_the_stack(pr
     assert found(project, "State: Zustand", written="2026-03-18", **stack) == []
     assert found(project, "State: Zustand or Redux", **stack) == []
     assert found(project, "Ana likes Zustand.") == []
+
+
+def test_a_word_in_capitals_that_was_only_a_string_is_no_name_of_the_code(tmp_path):
+    project = Project(tmp_path / "repo")
+    project.commit("2026-01-01", {"a.py": 'ask(["GET", key])\nos.environ.get("REGION")\n'})
+    project.commit("2026-03-01", {"a.py": "ask(key)\n"})
+    (finding,) = found(project, "Set `REGION`, then `GET` the page.")
+    assert "`REGION` is gone" in finding.message
+    assert "GET" not in finding.message

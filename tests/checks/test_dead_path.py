@@ -259,3 +259,15 @@ def test_a_diagram_of_another_tree_is_not_held_against_the_repository(tmp_path, 
         project.commit(f"2026-01-{day}", {"src/app/cart.py": code(f"cart{day}")})
     diagram = note(f"```\n{lines}\n```", created_at=on("2026-01-11"))
     assert len(found(project, diagram)) == count
+
+
+def test_a_path_with_a_folder_left_out_is_not_said_to_be_missing(tmp_path):
+    project = Project(tmp_path / "repo")
+    project.commit("2026-01-01", {"crates/audio/src/mixer.rs": "fn mix() {}"})
+    for day in range(10, 23):
+        project.commit(f"2026-02-{day}", {"count.txt": str(day)})
+    (finding,) = found(
+        project, note("See `audio/mixer.rs` and `audio/fader.rs`.", created_at=on("2026-01-02"))
+    )
+    assert "fader" in finding.message
+    assert "mixer" not in finding.message

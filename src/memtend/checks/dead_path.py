@@ -98,7 +98,7 @@ def _judged(
     losses = [loss for loss in map(paths.loss, meant) if loss]
     if losses and len(losses) == len(meant):
         loss = min(losses, key=lambda loss: loss.commit.age)
-        if not _is_short_for(path, loss):
+        if path == loss.path or not _is_short_for(path, loss.moved_to):
             has_one_home = len({loss.moved_to for loss in losses}) == 1
             cause, correction = (
                 _cause(loss, paths),
@@ -126,6 +126,8 @@ def _judged(
         )
         if is_argument or len(homes) != 1 or probes.exists(codebase.git.root / homes[0] / name):
             return
+        if not mention.parents and any(_is_short_for(path, each) for each in paths.present.named(name)):
+            return
         if mention.parents and not mention.parents.startswith(folder) and homes[0] != folder:
             return  # a diagram of some other tree, in which one folder happens to have a name of ours
         claim = FalseClaim(text, *span, path, f"`{path}` is not in the repository, and no commit has it.")
@@ -145,10 +147,10 @@ def _is_memory_file(text: MemoryText, mention: Mention) -> bool:
     return linked or probes.exists(Path(memory.file).parent / mention.path)
 
 
-def _is_short_for(path: str, loss: Loss) -> bool:
+def _is_short_for(path: str, whole: str) -> bool:
     """As "game/map" is for "packages/game/src/map"."""
-    parts = iter(loss.moved_to.split("/"))
-    return path != loss.path and all(part in parts for part in path.split("/"))
+    parts = iter(whole.split("/"))
+    return all(part in parts for part in path.split("/"))
 
 
 def _cause(loss: Loss, paths: Paths) -> Loss:

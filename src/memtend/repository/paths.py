@@ -43,6 +43,10 @@ class PathIndex:
             return [suffix]
         return sorted(path for path in self._by_stem.get(_stem(suffix), ()) if path.endswith(f"/{suffix}"))
 
+    def named(self, name: str) -> list[str]:
+        """Those whose last part is this, at any depth."""
+        return [path for path in self._by_stem.get(_stem(name), ()) if posixpath.basename(path) == name]
+
     def modules(self, name: str) -> list[str]:
         """Those that end so, but for an extension."""
         alike = self._by_stem.get(_stem(name), ())

@@ -43,9 +43,12 @@ _DEFINITION = (
     r"(?::(?!:)|=(?!=)|\(.*\)[^;\n]*\s*\{{)"
     # a field of Go or SQL, or a member of an enum
     r"|^[ \t]++(?:case {0}|{0} ++[\w*\[].*$)"
-    # a flag, an environment variable or another name in a string
-    r"|[\"'`]{0}[\"'` =]|\benv\.{0}|\$\{{?{0}"
+    r"|\benv\.{0}|\$\{{?{0}"
 )
+# A flag, an environment variable or another name in a string.
+_IN_STRING = r"|[\"'`]{0}[\"'` =]"
+# One word in capitals, such as "GET" or "SELECT", is a protocol's, unless it is read from the environment.
+_IN_ENVIRONMENT = r"|(?i:env)[\w.:]*[(\[][\"'`]{0}"
 # A key or a string that only a file of settings has is some other tool's.
 _NOT_SETTINGS = r"(?<!\.json)(?<!\.toml)(?<!\.yaml)(?<!\.yml)$"
 _SUBCOMMAND = r"""{0}(?=["' ])(?:(?<=ommand\(.{0})|(?<=add_parser\(.{0})|(?<=Use:   "{0})|(?<=Use: "{0}))"""
@@ -84,7 +87,8 @@ def _words(text: MemoryText, prose: str, codebase: Codebase) -> Iterator[CodeNam
         is_quoted = prose[start - 1 : start] == "`" and prose[end : end + 1] in ("`", "(")
         is_code_word = is_quoted or _CODE_SHAPE.search(word) or (word.isupper() and text.in_code(start))
         if is_code_word and not codebase.paths.present.modules(word):
-            definition = _DEFINITION.format(whole(word))
+            in_string = _IN_ENVIRONMENT if word.isalpha() and word.isupper() else _IN_STRING
+            definition = (_DEFINITION + in_string).format(whole(word))
             yield CodeName(
                 text,
                 start,
