@@ -95,10 +95,10 @@ def test_an_edited_memory_is_due_and_a_moved_one_is_not(project):
 
 
 def test_an_edit_to_a_list_leaves_its_lead_in_verified(project):
-    project.note("When a mail cannot be sent, we do this:\n\n- Wait a minute.\n")
+    project.note("When `send` fails, we do this:\n\n- Wait a minute.\n")
     assert [memory["why"] for memory in project.due().values()][:1] == ["never verified"]
     project.submit(*(project.verdict(text, "unsure") for text in project.due()))
-    project.note("When a mail cannot be sent, we do this:\n\n- Wait an hour.\n")
+    project.note("When `send` fails, we do this:\n\n- Wait an hour.\n")
     assert list(project.due()) == ["Wait an hour."]
 
 

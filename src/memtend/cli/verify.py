@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from memtend.model.verification import ReadingBatch, Submission
 
 commands = typer.Typer()
+_LONGEST_ARGUMENTS = 120  # a reader is shown them after every batch
 
 
 @commands.command()
@@ -75,5 +76,6 @@ def _print_submission(submission: "Submission", format: str, arguments: str) -> 
         say(f"refused {each.id}: {each.reason}", "red")
     say(str(submission))
     if submission.refuted:
+        arguments = arguments if len(arguments) <= _LONGEST_ARGUMENTS else ", with the same sources"
         say(f"To see the corrections: memtend fix --include refuted --dry-run{arguments}")
     return None

@@ -1,5 +1,6 @@
 """What a reader is asked about memories, what it answers, and what is kept of the answer."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -12,6 +13,7 @@ from memtend.model.memory import Memory
 
 NEVER_VERIFIED = "never verified"
 _ID_LENGTH = 10
+_LEAD_IN_SCOPE = re.compile(r" ?before [0-9a-f]{32}$")  # a hash of the Markdown that it leads into
 
 
 def is_markdown(memory: Memory) -> bool:
@@ -19,8 +21,9 @@ def is_markdown(memory: Memory) -> bool:
 
 
 def setting_of(memory: Memory) -> tuple[str, ...]:
-    """What it stands under. In Markdown, a scope is only a hash of the text around it."""
-    return (memory.scope, *memory.heading) if memory.scope and not is_markdown(memory) else memory.heading
+    """What it stands under, in words that a person wrote."""
+    scope = memory.scope and _LEAD_IN_SCOPE.sub("", memory.scope)
+    return (scope, *memory.heading) if scope else memory.heading
 
 
 def passage_id(owner: str, namespace: str, memory: Memory) -> str:
@@ -115,6 +118,7 @@ class Verification(Struct, frozen=True, omit_defaults=True):
     text: str | None = None
     evidence: tuple[Citation, ...] = ()
     rests_on: tuple[tuple[Basis, str], ...] = ()  # each with its fingerprint at the time
+    refusal: str = ""  # why a later verdict was not taken
 
 
 class Coverage(Struct, frozen=True):

@@ -16,9 +16,11 @@ import re
 from collections.abc import Sequence, Set
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 
 from memtend.checks.context import Context
-from memtend.checks.outdated.claims import claims_of
+from memtend.checks.outdated.claims import OPEN_MARKS, claims_of
+from memtend.checks.outdated.status import status_under
 from memtend.checks.shared.code_claims.mentions import mentions_in
 from memtend.checks.shared.repository_access import codebase_at
 from memtend.model.digest import digest
@@ -30,6 +32,10 @@ from memtend.text.words import FUNCTION_WORDS, content, stem
 
 _NAME = re.compile(r"(?<=`)[A-Za-z_]\w{2,}(?=[`(])|\b(?=\w*(?:[a-z\d][A-Z]|[^\W_]_))[A-Za-z_]\w+", re.ASCII)
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
+_ROUTINE = re.compile(
+    r"(?i)\b(?:checklists?|workflow|template|definition of done)$"
+    r"|\b(?:before|after|when|for) (?:each|every|any|you|\w+ing)\b"
+)
 _ANY_TOPIC = content(
     "add all branch chore docs feat fix implement merge new not pull refactor remove request test update use"
 )
@@ -140,6 +146,11 @@ class Fingerprints:
 
 
 def is_pending(memory: Memory) -> bool:
+    """The boxes of a checklist that is gone through again and again stay empty."""
+    if memory.text.startswith(OPEN_MARKS):
+        titles = (Path(memory.file or "").stem.replace("_", " "), *memory.heading)
+        if any(map(_ROUTINE.search, titles)) and not status_under(memory.heading):
+            return False
     return any(claim.state == "pending" for claim in claims_of(memory))
 
 

@@ -1,5 +1,6 @@
 """Which memories of a namespace a reader should verify, and which of their verdicts still stand."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -20,6 +21,7 @@ from memtend.model.verification import (
     setting_of,
 )
 from memtend.repository.git import GitError
+from memtend.text.anchors import anchors
 
 _CHANGES = {
     "quote": "the quoted code in {} changed",
@@ -29,6 +31,8 @@ _CHANGES = {
     "commits": "many commits were made since it was read",
 }
 _NEW_COMMIT = "a later commit speaks of it"
+_ONLY_LINKS = re.compile(r"\W*+\w++(?: \w++)?(?:[^\w\[]*+(?:and )?\[\[[^\]]*+\]\])++\W*+")
+_LEAD_IN = re.compile(r"[^.;:!?\n]*+:[*_]*")  # of one clause
 
 
 class Standing:
@@ -116,8 +120,13 @@ def coverage_of(snapshots: Sequence[Snapshot], context: Context) -> Coverage | N
 
 
 def _says_something(memory: Memory) -> bool:
-    """Of markup, only code blocks and the headings and lead-ins that name code can be false."""
-    if memory.role != "markup":
-        return memory.role != "file"
-    is_prose = is_markdown(memory) and not memory.text.startswith(("---", "<!--"))
-    return is_prose and not memory.text.endswith("---") and ("`" in memory.text or "~~~" in memory.text)
+    """Headings, bare lead-ins and lists of links cannot be false. Of markup, code blocks can."""
+    text = memory.text
+    if memory.role == "markup":
+        is_prose = is_markdown(memory) and not text.startswith(("---", "<!--", "#"))
+        return is_prose and not text.endswith("---") and ("`" in text or "~~~" in text)
+    if memory.fragment and _ONLY_LINKS.fullmatch(text):
+        return False
+    if memory.fragment and _LEAD_IN.fullmatch(text):
+        return bool(anchors(text))
+    return memory.role != "file"

@@ -19,6 +19,7 @@ from memtend.model.memory import KEY_MARK, STATEMENT_ROLES, Memory
 from memtend.model.records import MemoryClass
 from memtend.model.snapshot import Snapshot
 from memtend.model.source import DEFAULT_NAMESPACE, SourceOptions
+from memtend.model.verification import setting_of
 from memtend.service.store import inputs
 from memtend.sources.protocol import Source
 from memtend.store.rows import Row, new_ids, new_row
@@ -142,7 +143,7 @@ class Converter:
 
     def _row(self, memory: Memory, fresh: str, owner: str, namespace: str, *, is_repeated: bool) -> Row:
         keeps_id = memory.id not in self._taken and _USABLE_ID.fullmatch(memory.id)
-        place = " > ".join(filter(None, (memory.scope, *memory.heading)))
+        place = " > ".join(filter(None, setting_of(memory)))
         memory_class = memory.memory_class or ("episodic" if memory.role == "log" else None)
         extra: dict[str, Any] = {
             "source_id": not keeps_id

@@ -1,6 +1,7 @@
 """Choosing what a reader is given next."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
@@ -19,6 +20,7 @@ from memtend.text.words import content
 
 MOST_CHARACTERS = 12_000
 MOST_MEMORIES = 80
+_HEADING = re.compile(r"(#{1,6}) +(.*)")
 _RELATED = 3  # for each memory
 _SUSPECTED, _PENDING, _CHANGED, _NEW, _LOG, _SKIPPED = range(1, 7)  # 0 is for what every session loads
 
@@ -80,7 +82,7 @@ def _sections(standing: Standing, suspicions: Suspicions) -> Iterator[list[_Due]
     """A section is what stands between two headings of a file. A record is one by itself."""
     ids = {standing.by_id[id][0].ref: id for id in standing.due}
     found, number = list[tuple[object, _Due]](), 0
-    for memory in standing.snapshot.memories if ids else ():
+    for memory in _with_headings(standing.snapshot.memories) if ids else ():
         number += memory.text.startswith("#") or not is_markdown(memory)
         if id := ids.get(memory.ref):
             reasons = dict(_reasons(standing, id, memory, suspicions))
@@ -91,6 +93,18 @@ def _sections(standing: Standing, suspicions: Suspicions) -> Iterator[list[_Due]
     for _, section in groupby(found, key=lambda each: each[0]):
         # What was skipped goes last, or a long section would keep the rest waiting.
         yield sorted((due for _, due in section), key=lambda due: due.need == _SKIPPED)
+
+
+def _with_headings(memories: Iterable[Memory]) -> Iterator[Memory]:
+    """A code block is markup, which is read without the headings above it."""
+    for _, of_file in groupby(memories, key=lambda memory: memory.file):
+        above: dict[int, str] = {}  # by level
+        for memory in of_file:
+            is_markup = memory.role == "markup" and is_markdown(memory)
+            if is_markup and (heading := _HEADING.match(memory.text)):
+                level = len(heading[1])
+                above = {each: title for each, title in above.items() if each < level} | {level: heading[2]}
+            yield replace(memory, heading=tuple(above.values())) if is_markup else memory
 
 
 def _reasons(
@@ -107,8 +121,12 @@ def _reasons(
         reasons[_PENDING] = "pending work"
     if change := standing.due[id] or _changes_since(memory, standing):
         reasons[_CHANGED] = change
-    if id in standing.verifications and not standing.due[id]:
-        reasons[_SKIPPED] = "left out of an earlier batch"
+    if kept := standing.verifications.get(id):
+        refusal = kept.refusal and f"the last verdict was refused: {kept.refusal}"
+        if standing.due[id]:
+            reasons[_CHANGED] = "; ".join(filter(None, (change, refusal)))
+        else:
+            reasons[_SKIPPED] = refusal or "left out of an earlier batch"
     yield from (reasons or {_LOG if memory.role == "log" else _NEW: NEVER_VERIFIED}).items()
 
 

@@ -42,19 +42,16 @@ def read_all(verifier: Verifier, reader: Reader, progress: Progress = silent) ->
             return Submission(accepted, list(refused.values()), refuted, due)
         tries.update(ids)
         progress("Verifying", len(accepted), len(accepted) + due)
-        reasons = [f"Your verdict on {id} was refused: {refused[id].reason}" for id in ids if id in refused]
         root = None if batch.repository and holds_home(batch.repository) else batch.repository
-        result = verifier.submit(
-            _verdicts_in(reader(_prompt(replace(batch, repository=root), reasons), root))
-        )
+        result = verifier.submit(_verdicts_in(reader(_prompt(replace(batch, repository=root)), root)))
         refused |= {each.id: each for each in result.refused}
         refused = {id: each for id, each in refused.items() if id not in result.accepted}
         accepted, refuted = accepted + result.accepted, refuted + result.refuted
 
 
-def _prompt(batch: ReadingBatch, reasons: list[str]) -> str:
+def _prompt(batch: ReadingBatch) -> str:
     alone = [] if batch.repository else ["There is no repository: compare the memories with each other."]
-    return "\n\n".join([_ORDER, guide(), *alone, *reasons, "## Batch", str(batch)])
+    return "\n\n".join([_ORDER, guide(), *alone, "## Batch", str(batch)])
 
 
 def _verdicts_in(reply: str) -> list[Any]:

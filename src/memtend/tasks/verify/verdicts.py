@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 
 from memtend.checks.refuted.fingerprints import Fingerprints
 from memtend.checks.refuted.standing import Standing
+from memtend.checks.shared.code_claims.mentions import mentions_in
 from memtend.model.errors import UsageError
 from memtend.model.verification import Basis, Citation, ReaderVerdict, RefusedVerdict, Verification
 from memtend.repository.git import LOG
@@ -25,6 +26,7 @@ _FORM = '[{"id": "…", "verdict": "false", "text": "…", "evidence": [{"path":
 _KINDS = ({"path", "quote"}, {"commit"}, {"memory"}, {"absent"})
 _LONGEST_CITATION = 2000
 _MOST_CITATIONS = 50
+_LONGEST_REASON = 600
 
 
 class VerdictError(Exception):
@@ -66,6 +68,12 @@ def written_by(verdict: ReaderVerdict) -> list[str]:
     """The reader's own text, which will be kept and shown."""
     cited = (text for each in verdict.evidence for text in asdict(each).values())
     return [text for text in (verdict.text, *cited) if text and text.strip()]
+
+
+def shown_later(refused: RefusedVerdict) -> str:
+    """A reason may quote its reader, and the next batch may go to another."""
+    reason = one_line(refused.reason, _LONGEST_REASON)
+    return "its wording was not safe to keep" if note_faults(reason, scanned=True) else reason
 
 
 def accept(verdict: ReaderVerdict, standing: Standing, now: datetime) -> list[Verification]:
@@ -123,11 +131,13 @@ def _checked(citation: Citation, verdict: ReaderVerdict, standing: Standing) -> 
         if not re.search("[A-Za-z0-9]", name):
             raise VerdictError(f"`{name}` is no name that can be looked for")
         memory = standing.by_id[verdict.id][0]
-        if (
-            verdict.verdict == "false"
-            and name.casefold() not in f"{memory.text} {memory.context or ''}".casefold()
-        ):
-            raise VerdictError(f"the memory does not mention `{name}`, so its absence refutes nothing")
+        said = f"{memory.text} {memory.context or ''}"
+        if verdict.verdict == "false" and name.casefold() not in said.casefold():
+            # The memory may have only the end of a path, and then that is what must be absent.
+            ends = [each.path for each in mentions_in(said) if name.rstrip("/").endswith(f"/{each.path}")]
+            if not ends:
+                raise VerdictError(f"the memory does not mention `{name}`, so its absence refutes nothing")
+            name = max(ends, key=len)
         if holder := code.at(Basis("absent", name)):
             raise VerdictError(f"`{name}` is not absent: see {holder}")
         return Citation(absent=name), name

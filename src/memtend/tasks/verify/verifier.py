@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from msgspec import structs
+
 from memtend.checks.context import Context
 from memtend.checks.refuted.standing import Standing
 from memtend.checks.shared.repository_access import absence
@@ -15,7 +17,7 @@ from memtend.model.finding import Unchecked
 from memtend.model.verification import ReaderVerdict, ReadingBatch, RefusedVerdict, Submission, Verification
 from memtend.sources.protocol import Source
 from memtend.tasks.verify.batches import next_batch
-from memtend.tasks.verify.verdicts import VerdictError, Verdicts, accept, parse, written_by
+from memtend.tasks.verify.verdicts import VerdictError, Verdicts, accept, parse, shown_later, written_by
 from memtend.text.secrets import secrets_by_value
 
 _SUSPECTING = ("dead-path", "dead-name", "changed-value", "outdated", "conflict", "injection")
@@ -37,11 +39,13 @@ class Verifier:
         offered = {passage.id for passage in self._batch(list(standings)).memories}
         homes = {id: standing for standing in standings for id in standing.by_id}
         homes |= {id: standing for standing in reversed(standings) for id in standing.due}
-        texts = ["\n".join(written_by(v)) if isinstance(v, ReaderVerdict) else "" for v in verdicts]
+        texts = ["\n".join(written_by(v)) if isinstance(v, ReaderVerdict) else v.reason for v in verdicts]
         new: dict[Standing, list[Verification]] = {standing: [] for standing in standings}
         accepted, refused = dict[str, str](), list[RefusedVerdict]()
         for verdict, secrets in zip(verdicts, secrets_by_value(texts), strict=True):
             try:
+                if secrets:
+                    raise VerdictError("its correction or its evidence holds a credential")
                 if isinstance(verdict, RefusedVerdict):
                     raise VerdictError(verdict.reason)
                 if not (home := homes.get(verdict.id)):
@@ -50,8 +54,6 @@ class Verifier:
                     )
                 if verdict.id in accepted:
                     raise VerdictError("this memory has an earlier verdict in the same list")
-                if secrets:
-                    raise VerdictError("its correction or its evidence holds a credential")
                 new[home] += (kept := accept(verdict, home, now))
                 home.verifications[verdict.id], accepted[verdict.id] = kept[0], verdict.verdict
             except VerdictError as error:
@@ -59,11 +61,13 @@ class Verifier:
         answered = offered & {verdict.id for verdict in verdicts}
         remaining = sum(len(standing.due) for standing in standings)
         remaining -= sum(id in homes[id].due for id in accepted)
+        refusals = {each.id: shown_later(each) for each in refused}
         # What is left of the batch goes last. If it comes back and none of it is answered, it is set aside.
         for id in offered - accepted.keys() if answered or not verdicts else ():
             home, memory = homes[id], homes[id].by_id[id][0]
-            if id not in home.verifications:
-                new[home].append(Verification(id, "skipped", now, (memory.ref,)))
+            if id not in home.verifications or id in refusals:
+                earlier = home.verifications.get(id, Verification(id, "skipped", now, (memory.ref,)))
+                new[home].append(structs.replace(earlier, refusal=refusals.get(id, "")))
             elif not verdicts:
                 new[home].append(
                     Verification(id, "unsure", now, (memory.ref,), rests_on=home.rests_on(memory))

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from memtend.model.limits import NESTING_DEPTH
@@ -35,6 +36,7 @@ def read_frontmatter(lines: Sequence[str], first: int) -> Frontmatter:
         matter.fields = _load(lines[first + 1 : close])
     except ValueError as error:
         matter.fault = f"is not valid YAML ({error})"
+        matter.fields = _description_in(lines[first + 1 : close])
     if empty := [key for key in ("name", "description") if matter.fields.get(key) == ""]:
         matter.fault = f"has an empty {' and '.join(empty)}"
     after = next((index for index in range(close + 1, len(lines)) if lines[index].strip()), close + 1)
@@ -77,6 +79,17 @@ def _load(lines: Sequence[str]) -> dict[str, Any]:
     if not isinstance(fields, dict):
         raise ValueError("it is not a mapping")
     return fields.pop("metadata") | fields if isinstance(fields.get("metadata"), dict) else fields
+
+
+def _description_in(lines: Sequence[str]) -> dict[str, Any]:
+    """A description of one line is still a memory, though the YAML is broken."""
+    for line, following in pairwise([*lines, "---"]):
+        if line.startswith("description: ") and following[:1].strip():
+            try:
+                return _load([line])
+            except ValueError:
+                return {"description": line.partition(" ")[2].strip()}
+    return {}
 
 
 def _quoted(line: str, following: str) -> str:
