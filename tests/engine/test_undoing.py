@@ -225,13 +225,13 @@ def test_one_repair_of_an_index_is_undone(tmp_path):
         f"{n}.md": f"---\nname: {n}\ndescription: {fact}\n---\n{fact}\n"
         for n, fact in zip("abc", (A, B, C), strict=True)
     }
-    folder = write(tmp_path / "memory", {"MEMORY.md": f"- [a](a.md) — {A}\n", **pages})
+    folder = write(tmp_path / "memory", {"MEMORY.md": f"- [a](a.md) — {A}\n- [d](d.md) — Gone\n", **pages})
     original = tree(folder)
     repair = memtend.fix(folder, only="structure", include="structure")
-    [b] = [finding.id for finding in repair.plan.findings if "b.md" in finding.location]
+    [b] = [finding.id for finding in repair.plan.findings if "b.md" in finding.fix.summary]
     folder = folder.rename(tmp_path / "moved")
     assert memtend.undo(fixes=b, sources=[folder]).exit_code == 0
-    assert [f"{n}.md" in text(folder / "MEMORY.md") for n in "abc"] == [True, False, True]
+    assert [f"{n}.md" in text(folder / "MEMORY.md") for n in "abcd"] == [True, False, False, False]
     assert memtend.undo().exit_code == 0
     assert tree(folder) == original
 

@@ -167,7 +167,7 @@ def names_credential(field: object) -> bool:
 
 def label_in_title(title: str) -> str:
     """A title or key up to the credential that it names, as in "Password for the wifi", or else nothing."""
-    if len(title) > _LONGEST_TITLE or not _NAME.search(title):
+    if len(title) > _LONGEST_TITLE or not title.strip("0123456789abcdef-") or not _NAME.search(title):
         return ""
     if any(word in WORDS["actions"] for word in title.lower().split()[:1] if word != "test"):
         return ""

@@ -51,7 +51,7 @@ def _in_memory(memory: Memory) -> Iterator[tuple[str, SecretSpan]]:
         titles = (*memory.heading[-1:], memory.context, memory.scope, memory.type, *memory.tags)
         if shared := next(filter(None, map(label_in_title, filter(None, titles))), ""):
             yield from _in_value(shared, text)
-    if memory.metadata:
+    if any(isinstance(v, dict | list) or _is_among(k, "value_fields") for k, v in memory.metadata.items()):
         yield from record_secrets(memory.metadata, label or label_in_title(text))
 
 
