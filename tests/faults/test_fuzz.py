@@ -169,13 +169,15 @@ def peak_megabytes():
 
 
 def test_a_damaged_pickle_costs_little():
-    record = qdrant_points.record_from(mem0_payload("Use tabs."), {"": [0.5] * 8, "bm25": {"indices": [1]}})
-    whole = qdrant_points.pickled("7", record)
+    record = qdrant_points.record_from(
+        mem0_payload("Use tabs."), {"": [0.5] * 8, "bm25": {"indices": [1], "values": [1.0]}}
+    )
+    whole = pickle.dumps(qdrant_points.point_of("7", record), 3)
     vast_index = b"\x80\x04Nr\0\0\0\x02."
     nest = []
     for _ in range(60):
         nest = [nest, nest]
-    endless = whole.replace(pickle.dumps("alice", 3)[2:-1], pickle.dumps(nest, 3)[2:-1])
+    endless = whole.replace(b"X\x05\0\0\0alice", pickle.dumps(nest, 3)[2:-1])
 
     def fuzz():
         chance, start, read = random.Random(0), peak_megabytes(), 0

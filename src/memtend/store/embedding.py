@@ -158,10 +158,10 @@ class PendingVectors:
             writer.queue(*job, cause)
         return queued
 
-    def of(self, row: Row) -> bytes | None:
-        """A row's vector of the serving model, unless the embedder failed."""
+    def of(self, row: Row) -> tuple[str, bytes | None]:
+        """The serving model, and a row's vector of it unless the embedder failed."""
         model, *_ = self._serving.get((row["owner"], row["namespace"]), (self._models.default,))
-        return self._made[model].get(row["id"])
+        return model, self._made[model].get(row["id"])
 
     def replace(self, writer: Writer, row: Row) -> None:
         """Store the vectors of a row that was reworded, or taken out of the archive."""

@@ -129,14 +129,15 @@ def _injections(snapshots: Sequence[Snapshot]) -> list[Finding]:
 
 
 def compare(
-    store: StoreHandle, row: Row, vector: bytes | None, besides: Sequence[str] = ()
+    store: StoreHandle, row: Row, embedded: tuple[str, bytes | None], besides: Sequence[str] = ()
 ) -> list[tuple[Hit, Verdict]]:
     """The memories of its namespace that a new text conflicts with or repeats. It writes nothing."""
+    model, vector = embedded  # the namespace may switch to another model meanwhile
     if vector is None:  # the embedder has just failed
         return []
     wanted = Filter(namespace=(row["namespace"],), exact=True)
     search = HybridSearch(
-        store.database, store.models, store.actor, row["text"], vector, wanted, _NEIGHBOURS, -1
+        store.database, store.models, store.actor, row["text"], vector, wanted, _NEIGHBOURS, -1, model
     )
     hits = search.run(store.recall_indexes)
     ordinary = hits[-1].score if len(hits) == _NEIGHBOURS else 0

@@ -43,7 +43,10 @@ class HybridSearch:
         wanted: Filter,
         limit: int,
         min_score: float | None = None,
+        vector_model: str | None = None,
     ) -> None:
+        """Given the `vector_model` that made the vector, it embeds the query for any other model."""
+        self._vector_model = vector_model
         self._database, self._models, self._actor = database, models, actor
         self._query, self._vector, self._wanted, self._limit = query, vector, wanted, limit
         self._now = datetime.now(UTC)
@@ -103,13 +106,13 @@ class HybridSearch:
 
     def _ranking_query(self, models: Sequence[str]) -> RankingQuery:
         terms = list(dict.fromkeys(array("i", terms_of(self._query, as_query=True))))[:_QUERY_TERMS]
-        if self._vector is not None and len(models) > 1:
+        if self._vector is not None and not self._vector_model and len(models) > 1:
             raise UsageError("These namespaces use several models, so one vector cannot search them.")
         return RankingQuery(terms, dict(self._vectors(models)), self._now, self._min_score)
 
     def _vectors(self, models: Sequence[str]) -> Iterable[tuple[str, Any]]:
         for model in models:
-            if self._vector is not None:
+            if self._vector is not None and self._vector_model in (None, model):
                 yield model, self._models.accept(model, [self._vector])[0]
                 continue
             try:

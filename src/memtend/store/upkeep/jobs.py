@@ -196,7 +196,9 @@ class _JobBatch:
         with self.database.reading() as connection:
             ids = sorted(id for _, _, id in _lacking(connection, self.model, places))
         # An endpoint may fail at any request, and what it has answered is paid for.
-        for part in chunks(ids, 64 if self.model.startswith(ENDPOINT_PREFIX) else STEP_TEXTS):
+        for part in chunks(
+            ids, min(64, STEP_TEXTS) if self.model.startswith(ENDPOINT_PREFIX) else STEP_TEXTS
+        ):
             self._report()
             with self.database.reading() as connection:  # a job may have been cancelled meanwhile
                 jobs = select(_JOB.owner, _JOB.namespace).where(self._these(places))
