@@ -251,7 +251,11 @@ def test_a_repository_runs_nothing_and_is_not_written(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("lines", "count"),
-    [("Backups/\n├── app/\n│   ├── rates.py\n└── logs/", 0), ("app/\n├── cart.py\n└── rates.py", 1)],
+    [
+        ("/srv/\n├── app/\n│   ├── rates.py\n└── logs/", 0),
+        ("Backups/\n├── app/\n│   ├── rates.py\n└── logs/", 0),
+        ("app/\n├── cart.py\n└── rates.py", 1),
+    ],
 )
 def test_a_diagram_of_another_tree_is_not_held_against_the_repository(tmp_path, lines, count):
     project = Project(tmp_path / "shop")

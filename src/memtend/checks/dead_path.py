@@ -45,6 +45,7 @@ _SOURCE_FILE = re.compile(
 _MADE_UP = re.compile(
     r"\b(?:foo|bar|baz|example|my[-_]?\w+|your[-_]?\w+|xxx|name|[xyn]|yyyy|path|to)\b", re.IGNORECASE
 )
+_OUTSIDE = re.compile(r"(?m)^[/~]\S*/$")  # the top of a diagram, as an absolute path
 _IMPORTED = re.compile(r"""(?:\bfrom|\bimport|\brequire\(|python3? -m) ?["']?(?:[.@]/)?$""")
 
 
@@ -128,7 +129,8 @@ def _judged(
             return
         if not mention.parents and any(_is_short_for(path, each) for each in paths.present.named(name)):
             return
-        if mention.parents and not mention.parents.startswith(folder) and homes[0] != folder:
+        is_below_another = not mention.parents.startswith(folder) or _OUTSIDE.search(text.text)
+        if mention.parents and is_below_another and homes[0] != folder:
             return  # a diagram of some other tree, in which one folder happens to have a name of ours
         claim = FalseClaim(text, *span, path, f"`{path}` is not in the repository, and no commit has it.")
         if not codebase.git.has_whole_history:

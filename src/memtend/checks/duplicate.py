@@ -26,7 +26,7 @@ from memtend.checks.registry import Check
 from memtend.checks.shared.pairing import Pool, budget, pools
 from memtend.checks.shared.pairing.clustering import clusters
 from memtend.checks.shared.pairing.files import copied_files, tier_of_copy
-from memtend.checks.shared.pairing.headings import comparable, same_subject, together
+from memtend.checks.shared.pairing.headings import comparable, together
 from memtend.checks.shared.pairing.pool import JudgedPair, in_order
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.fix import Fix, Retire, Target, Tier
@@ -108,9 +108,8 @@ def _for_review(pool: Pool) -> Iterator[Finding]:
     for kept, members in clusters(filter(_is_worth_showing, wanted), pool.rank):
         copy, verdict = members[0]
         doubt = pool.replacement.needs_review(kept, copy) or verdict.doubt or "the judge is not sure"
-        sure = verdict.likely and (
-            together(kept, copy) or (verdict.label == "same" and same_subject(kept, copy))
-        )
+        # In other files or under other headings, a line is mostly repeated on purpose.
+        sure = verdict.likely and together(kept, copy)
         copies = [memory for memory, _ in members]
         yield _finding(pool.snapshot, kept, copies, "review", _why(kept, copy, verdict), doubt, sure=sure)
 
