@@ -49,3 +49,7 @@ def test_a_failed_scanner_is_not_health(monkeypatch, tmp_path):
     unchecked, finding = check("secret", TEXT, credentials(0)["Linear"][0])
     assert isinstance(unchecked, Unchecked)
     assert finding.memories[0].text == TEXT
+
+
+def test_two_instance_variables_are_no_login():
+    assert check("secret", "It reads `@shop.order_ids` / `@shop.refund_ids` first.") == []

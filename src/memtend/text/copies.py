@@ -95,10 +95,6 @@ def needs_review(kept: Memory, dropped: Memory) -> str:
         and kinds.is_personal(dropped.text)
     ):
         return "their sessions may be those of two people"
-    if kinds.opens_with_pronoun(dropped.text) and not (
-        dropped.depends_on and dropped.depends_on == kept.depends_on
-    ):
-        return "it may speak of someone or something named before it"
     if field := own_field(kept, dropped):
         return f"the copy's {field} would be lost"
     return ""

@@ -46,7 +46,9 @@ _DATE = (
 _NO_PHONE = (
     rf"^(?:{_DATE})\b(?![-.]\d)|^\d+(?:\.\d{{1,3}}){{3}}$|^\d+\.\d+$|^1\d{{9}}$"  # IP addresses, times
 )
-_NOBODYS_DOMAIN = r"\b(?:example\.|noreply\.|gserviceaccount|(?:local|internal|test|invalid|png|service)$)"
+_NOBODYS_DOMAIN = (
+    r"\b(?:example\.|test\.|noreply\.|gserviceaccount|(?:local|internal|test|invalid|png|service)$)"
+)
 _BIRTH = ("born", "dob", "d.o.b", "birth", "geboren")
 
 

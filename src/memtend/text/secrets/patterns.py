@@ -146,7 +146,7 @@ PATTERNS = (
     _Pattern(
         "login",
         (" / ",),
-        r"(?P<user>@[\w-]{1,40}\.[\w.-]{2,40})[`*\"']{0,2}(?P<divider>CUE)" + _AFTER_USER,
+        r"(?<=\w)(?P<user>@[\w-]{1,40}\.[\w.-]{2,40})[`*\"']{0,2}(?P<divider>CUE)" + _AFTER_USER,
         _after_known_user,
     ),
     _Pattern("login", (" / ",), r"(?::\*{0,2} |\()`?[a-z][\w.-]{1,30}`?CUE" + _AFTER_USER, _after_any_user),

@@ -1,5 +1,6 @@
 """Whether one memory may replace another, given the rest of their namespace."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 from memtend.checks.shared.pairing.pointers import pointed_to
@@ -19,6 +20,8 @@ class Replacement:
     def needs_review(self, kept: Memory, dropped: Memory) -> str:
         if why := copies.needs_review(kept, dropped):
             return why
+        if self._may_change_subject(kept, dropped, kinds.opens_with_pronoun):
+            return "it may speak of someone or something named before it"
         return (
             "another record points to the copy"
             if kept.id != dropped.id and self._pointers.get(dropped.id)
@@ -26,14 +29,19 @@ class Replacement:
         )
 
     def unproved(self, kept: Memory, dropped: Memory) -> str:
-        if why := copies.unproved(kept, dropped):
+        if why := copies.unproved(kept, dropped) or self.needs_review(kept, dropped):
             return why
-        if kinds.lacks_subject(dropped.text) and self._is_bare_list:
-            first, last = sorted(self._rows[memory.ref] for memory in (kept, dropped))
-            if any(not kinds.lacks_subject(m.text) for m in self._snapshot.memories[first:last]):
-                return "its subject may be named in the record before it"
+        if self._is_bare_list and self._may_change_subject(kept, dropped, kinds.lacks_subject):
+            return "its subject may be named in the record before it"
         is_linked = kept.id != dropped.id and not self._pointers.keys().isdisjoint((kept.id, dropped.id))
         return "another record may point to one of them" if is_linked else ""
+
+    def _may_change_subject(self, kept: Memory, dropped: Memory, has_none: Callable[[str], bool]) -> bool:
+        """Whether the copy has no subject of its own, and a record between the two has one."""
+        if not has_none(dropped.text):
+            return False
+        first, last = sorted(self._rows[memory.ref] for memory in (kept, dropped))
+        return any(not has_none(self._snapshot.memories[row].text) for row in range(first + 1, last))
 
     @cached_property
     def _is_bare_list(self) -> bool:
