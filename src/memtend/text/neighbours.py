@@ -5,13 +5,12 @@ Likeness is the cosine of TF-IDF over word stems. It only nominates: the judge d
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from memtend.model.chunking import chunks
 from memtend.text.close_vectors import Floats, Integers, Vectors, close_vectors
@@ -28,7 +27,7 @@ _KEYS, _WINDOW = 10, 24  # for a small list
 _ORDERS, _REACH = 12, 3  # for a large one
 _SIGN_BITS, _SIGN_TERMS = 21, 3
 _CLOSE = 0.6
-_BLOCK = 1 << 17
+_ROWS_AT_ONCE, _SCORES_AT_ONCE = 128, 1 << 18  # so that a block's table stays in the processor's cache
 _COMMON_TERM = 1000
 _TEXTS_AT_ONCE = 2048
 _VECTOR_DISCOUNT = 0.3  # embedders score look-alikes about this much higher than TF-IDF does
@@ -38,6 +37,20 @@ class Pair(NamedTuple):
     first: int
     second: int
     likeness: float
+
+
+class _Sparse(NamedTuple):
+    """A matrix by rows: row `n` has the entries from `starts[n]` up to `starts[n + 1]`."""
+
+    starts: Integers
+    columns: Integers
+    values: Floats
+
+    def entries(self, rows: Integers) -> tuple[Integers, Integers]:
+        """The entries of these rows, one row after the other, and how many each row has."""
+        starts = self.starts[rows]
+        lengths = self.starts[rows + 1] - starts
+        return _places(lengths, starts), lengths
 
 
 def pairs(texts: Sequence[str], vectors: Any = None, *, floor: float = 0.3, limit: int = 4) -> list[Pair]:
@@ -73,7 +86,7 @@ def pairs_in_each(
         own = slice(*np.searchsorted(rows, (start, start + size)))
         candidates += _adjacent_by_signature(rows[own], terms[own], codes)
     first, second = _each_once(candidates, wanted)
-    found = [(first, second, _cosines(matrix, first, second))]
+    found = [(first, second, _cosines(matrix, len(codes), first, second))]
     for start, size, embedded in zip(starts, sizes, vectors, strict=True):
         if embedded is not None and size > 1:
             first, second, cosines = close_vectors(embedded, wanted[start : start + size])
@@ -98,20 +111,33 @@ def nearest(
     """For each query (`first`), its `limit` likest texts (`second`), best first."""
     if not queries or not texts:
         return []
-    matrix, _ = _weights([*queries, *texts], np.zeros(len(queries) + len(texts), dtype=np.int64))
-    postings = matrix[len(queries) :].T.tocsr()
-    # A term that very many texts hold leads to the first of them only.
-    postings.data[_places(np.diff(postings.indptr)) >= _COMMON_TERM] = 0
-    postings.eliminate_zeros()
+    matrix, codes = _weights([*queries, *texts], np.zeros(len(queries) + len(texts), dtype=np.int64))
+    postings = _postings(matrix, np.arange(len(texts)) + len(queries), len(codes))
+    step = min(max(_SCORES_AT_ONCE // len(texts), 1), _ROWS_AT_ONCE)
+    table = np.zeros(step * len(texts), np.float32)
     found: list[Pair] = []
-    for start in range(0, len(queries), _TEXTS_AT_ONCE):
-        scores = (matrix[start : min(start + _TEXTS_AT_ONCE, len(queries))] @ postings).tocoo()
-        order = np.flatnonzero(scores.data >= floor)
-        order = order[np.lexsort((scores.col[order], -scores.data[order], scores.row[order]))]
-        order = order[_ranks(scores.row[order]) < limit]
-        columns = (scores.row[order] + start, scores.col[order], scores.data[order])
-        found += map(Pair, *(column.tolist() for column in columns))
+    for start in range(0, len(queries), step):
+        asked, lengths = matrix.entries(np.arange(start, min(start + step, len(queries))))
+        held, holders = postings.entries(matrix.columns[asked])
+        cells = _runs(lengths).repeat(holders) * len(texts) + postings.columns[held]
+        np.add.at(table, cells, matrix.values[asked].repeat(holders) * postings.values[held])
+        alike = _distinct(cells[table[cells] >= floor])
+        (query, text), scores = np.divmod(alike, len(texts)), table[alike]
+        table[cells] = 0
+        order = np.lexsort((-scores, query))
+        order = order[_ranks(query[order]) < limit]
+        found += map(Pair, *(column[order].tolist() for column in (query + start, text, scores)))
     return found
+
+
+def _postings(matrix: _Sparse, rows: Integers, width: int) -> _Sparse:
+    """For each term, which of `rows` hold it. A term that very many hold leads to the first of them only."""
+    entries, lengths = matrix.entries(rows)
+    terms = matrix.columns[entries]
+    counts = np.bincount(terms, minlength=width)
+    order = np.sort(terms << 32 | np.arange(len(terms)))[_places(counts) < _COMMON_TERM] & 0xFFFFFFFF
+    starts = np.append(0, np.minimum(counts, _COMMON_TERM).cumsum())
+    return _Sparse(starts, _runs(lengths)[order], matrix.values[entries[order]])
 
 
 class _TermCodes(dict[bytes, int]):
@@ -129,21 +155,20 @@ def _terms(text: str) -> bytes:
     return " ".join(_TERM.findall(text) + _UNSPACED_PAIR.findall(text)).encode()
 
 
-def _weights(texts: Sequence[str], owners: Integers) -> tuple[Any, Integers]:
+def _weights(texts: Sequence[str], owners: Integers) -> tuple[_Sparse, Integers]:
     """Unit rows of term weights, and each column's code. A list has its own columns, from rare to common."""
     ended = (b" . ".join([*map(_terms, part), b""]).split() for part in chunks(texts, _TEXTS_AT_ONCE))
     codes = np.fromiter(map(_TermCodes({b".": -1}).__getitem__, chain.from_iterable(ended)), dtype=np.int64)
     entries = _distinct((np.cumsum(codes < 0) << 32 | codes)[codes > 0])
     rows, codes = entries >> 32, entries & 0xFFFFFFFF
     terms, columns, counts = np.unique(owners[rows] << 32 | codes, return_inverse=True, return_counts=True)
-    weights = np.log1p((np.bincount(owners)[terms >> 32] + _PRIOR_TEXTS) / np.maximum(counts, 2))[columns]
-    weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
+    rarity = np.log1p((np.bincount(owners)[terms >> 32] + _PRIOR_TEXTS) / np.maximum(counts, 2))
+    norms = np.sqrt(np.bincount(rows, rarity[columns] ** 2))
     by_rarity = np.argsort(counts, kind="stable")
-    shape = (len(texts), len(terms))
-    matrix = sparse.csr_array(
-        (weights.astype(np.float32), (rows, np.argsort(by_rarity)[columns])), shape=shape
-    )
-    return matrix, terms[by_rarity] & 0xFFFFFFFF
+    columns = np.sort(rows << 32 | np.argsort(by_rarity)[columns]) & 0xFFFFFFFF
+    weights = (rarity[by_rarity][columns] / norms[rows]).astype(np.float32)
+    starts = np.searchsorted(rows, np.arange(len(texts) + 1))
+    return _Sparse(starts, columns, weights), terms[by_rarity] & 0xFFFFFFFF
 
 
 def _distinct(values: Integers) -> Integers:
@@ -152,9 +177,16 @@ def _distinct(values: Integers) -> Integers:
     return values[np.diff(values, prepend=-1) > 0]
 
 
-def _places(lengths: Integers) -> Integers:
-    """0, 1, 2, ... within each of consecutive runs."""
-    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+def _places(lengths: Integers, starts: Integers | int = 0) -> Integers:
+    """Counts up within each of consecutive runs, from its start."""
+    places: Integers = np.repeat(starts + lengths - np.cumsum(lengths), lengths)
+    places += np.arange(len(places))
+    return places
+
+
+def _runs(lengths: Integers) -> Integers:
+    """For each place in consecutive runs, its run."""
+    return np.repeat(np.arange(len(lengths)), lengths)
 
 
 def _ranks(values: Integers) -> Integers:
@@ -164,11 +196,11 @@ def _ranks(values: Integers) -> Integers:
     return ranks
 
 
-def _shared_terms(matrix: Any) -> tuple[Integers, Integers]:
+def _shared_terms(matrix: _Sparse) -> tuple[Integers, Integers]:
     """The row and the column of each entry whose term is in more than one text."""
-    rows, terms = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr)), matrix.indices
+    rows, terms = _runs(np.diff(matrix.starts)), matrix.columns
     shared = np.bincount(terms)[terms] > 1
-    return rows[shared], terms[shared].astype(np.int64)
+    return rows[shared], terms[shared]
 
 
 def _sharing_rare_terms(rows: Integers, terms: Integers) -> tuple[Integers, Integers]:
@@ -181,7 +213,7 @@ def _sharing_rare_terms(rows: Integers, terms: Integers) -> tuple[Integers, Inte
     keys = keys[np.argsort(terms[keys] << 32 | (other[keys] + 1), kind="stable")]
     rows, terms = rows[keys], terms[keys]
     reach = np.minimum(_WINDOW, np.searchsorted(terms, terms, "right") - 1 - np.arange(len(terms)))
-    here = np.repeat(np.arange(len(rows)), reach)
+    here = _runs(reach)
     return rows[here], rows[here + 1 + _places(reach)]
 
 
@@ -227,9 +259,23 @@ def _each_once(
     return np.divmod(_distinct(np.concatenate(numbers)), max(len(wanted), 1))
 
 
-def _cosines(matrix: Any, first: Integers, second: Integers) -> Floats:
-    cosines = np.empty(len(first), dtype=np.float32)
-    for start in range(0, len(first), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        cosines[block] = matrix[first[block]].multiply(matrix[second[block]]).sum(axis=1)
+def _cosines(matrix: _Sparse, width: int, first: Integers, second: Integers) -> Floats:
+    """`first` is sorted. A few of its rows at a time become a dense table, over the terms that they hold."""
+    cosines = np.zeros(len(first), np.float32)
+    slots = np.zeros(width, np.int64)  # each term's column in the table; column 0 stays empty
+    new = np.flatnonzero(np.diff(first, prepend=-1))
+    for start, end in pairwise([*new[::_ROWS_AT_ONCE], len(first)]):
+        rows, row_of_pair = np.unique(first[start:end], return_inverse=True)
+        own, lengths = matrix.entries(rows)
+        terms = _distinct(matrix.columns[own])
+        slots[terms] = np.arange(len(terms)) + 1
+        table = np.zeros((len(rows), len(terms) + 1), np.float32)
+        table[_runs(lengths), slots[matrix.columns[own]]] = matrix.values[own]
+        other, lengths = matrix.entries(second[start:end])
+        weights = table.take((row_of_pair * table.shape[1]).repeat(lengths) + slots[matrix.columns[other]])
+        shared = np.flatnonzero(weights > 0)
+        counts = np.add.reduceat(weights > 0, np.cumsum(lengths) - lengths, dtype=np.int64)
+        products = weights[shared] * matrix.values[other[shared]]
+        cosines[start:end][counts > 0] = np.add.reduceat(products, (np.cumsum(counts) - counts)[counts > 0])
+        slots[terms] = 0
     return cosines
