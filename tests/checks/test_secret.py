@@ -1,8 +1,10 @@
 import pytest
+from msgspec.structs import replace
 
+from memtend.engine.diff import fix_diff
 from memtend.model.finding import Unchecked
 from memtend.model.fix import Redact
-from tests.checks.scene import Project, check, note
+from tests.checks.scene import FILE, Project, check, note
 from tests.credentials import credentials
 
 TEXT, TOKEN = credentials(0)["GitHub classic"]
@@ -53,3 +55,11 @@ def test_a_failed_scanner_is_not_health(monkeypatch, tmp_path):
 
 def test_two_instance_variables_are_no_login():
     assert check("secret", "It reads `@shop.order_ids` / `@shop.refund_ids` first.") == []
+
+
+def test_a_source_that_cannot_embed_shows_the_removal_and_keeps_personal_data():
+    source = {"capabilities": replace(FILE, redacts_by_retiring=True)}
+    [leak] = check("secret", "The wifi password is Kd7wRb2xHs5n", **source)
+    assert [line.sign for line in fix_diff(leak)] == ["-"]
+    [personal] = check("personal", "Her IBAN is NL02 ABNA 0123 4567 89.", **source)
+    assert (personal.fix, "--embedder" in personal.message) == (None, True)

@@ -48,10 +48,17 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterable[Finding]:
         message = f"Holds personal data ({', '.join(kinds)}).{exposure}"
         if is_a_name:
             message += " It also serves as a name or id, so change it yourself."
+        # Such a source would lose the whole memory for good, which only a credential is worth.
+        if needs_embedder := snapshot.capabilities.redacts_by_retiring and any(
+            v in memory.text for v in found
+        ):
+            message += " To redact it, name the store's model with --embedder."
         hidden = Redactor([Distinctive(value[value.find("@") + 1 :]) for value in found])
         parts = ("text", "context", "tags", "metadata", "heading")
         shown = replace(memory, **{part: hidden(getattr(memory, part)) for part in parts})
-        yield snapshot.finding("personal", "warning", message, [shown], None if is_a_name else fix)
+        yield snapshot.finding(
+            "personal", "warning", message, [shown], None if is_a_name or needs_embedder else fix
+        )
 
 
 def _exposure(snapshot: Snapshot, memory: Memory, kinds: set[str], context: Context) -> str:

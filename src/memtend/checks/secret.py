@@ -109,10 +109,12 @@ def _findings(
 
     def finding(message: str, *, guesses: bool) -> Finding:
         others = {m.ref: m for secret, found in repeats.items() if guesses or secret in sure for m in found}
-        changes = (Redact(Target.of(memory), guesses), *(Redact(Target.of(m)) for m in others.values()))
-        summary = _summary(
-            snapshot, memory, secrets if guesses else certain, leaves=bool(guessed) and not guesses
+        redacted = secrets if guesses else certain
+        changes = tuple(
+            Redact(Target.of(m), guesses and m is memory, removes=_is_removed(snapshot, m, redacted))
+            for m in (memory, *others.values())
         )
+        summary = _summary(changes[0], leaves=bool(guessed) and not guesses)
         fix = Fix("review", summary, changes, one_by_one=guesses) if is_fixable else None
         message += _exposure(memory, context)
         if others:
@@ -199,8 +201,12 @@ def _repeats(leaks: Sequence[_Leak]) -> dict[tuple[int, str], dict[str, list[Mem
     return repeats
 
 
-def _summary(snapshot: Snapshot, memory: Memory, secrets: Iterable[str], *, leaves: bool) -> str:
-    if snapshot.capabilities.redacts_by_retiring and any(secret in memory.text for secret in secrets):
+def _is_removed(snapshot: Snapshot, memory: Memory, secrets: Iterable[str]) -> bool:
+    return snapshot.capabilities.redacts_by_retiring and any(secret in memory.text for secret in secrets)
+
+
+def _summary(change: Redact, *, leaves: bool) -> str:
+    if change.removes:
         return (
             "Remove the memory and every copy of the credential"
             " (name the store's model with --embedder to keep the rest of it)"

@@ -53,7 +53,7 @@ def fix_diff(finding: Finding) -> Iterator[DiffLine]:
                     "+", change.target, change.text + (f" [{change.context}]" if change.context else "")
                 )
             case Redact():
-                yield line("+", change.target)
+                yield line("-" if change.removes else "+", change.target)
             case Add():
                 yield from (line("-", target) for target in change.supersedes)
                 yield DiffLine("+", "new", change.text)

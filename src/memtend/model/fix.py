@@ -65,6 +65,7 @@ class Redact(Struct, frozen=True, tag="redact", tag_field="change"):
     target: Target
     guesses: bool = False  # also what only may be a secret, here and in the fix's other memories
     personal: tuple[str, ...] = ()  # these kinds of personal data, and no secrets
+    removes: bool = False  # the source cannot embed the new text, so the whole memory goes
 
 
 class RepairIndex(Struct, frozen=True, tag="repair-index", tag_field="change"):

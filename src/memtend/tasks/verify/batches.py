@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -148,7 +149,12 @@ def _passage(id: str, memory: Memory, reasons: list[str], *, dated: bool) -> Pas
         reasons.append(f"stated {memory.stated_at:%Y-%m-%d %H:%M}")
     if setting := " > ".join(filter(None, (*setting_of(memory)[-2:], memory.context))):
         reasons.append(f'under "{one_line(setting, 120)}"')
-    return Passage(id, memory.location, memory.text[:MOST_CHARACTERS], "; ".join(reasons))
+    return Passage(
+        id,
+        memory.location.removeprefix(f"{Path.cwd()}{os.sep}"),
+        memory.text[:MOST_CHARACTERS],
+        "; ".join(reasons),
+    )
 
 
 def _withheld(passage: Passage, suspicion: Finding | None) -> Passage:
