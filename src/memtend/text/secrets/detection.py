@@ -149,8 +149,11 @@ def _search(values: Sequence[object], found: Sequence[Secrets], cache: Cache | N
             texts.append(text)
             owners.append(owner)
 
-    sieve = Prefilter(texts)
-    with_token, with_label = sieve.with_run(_TOKEN_CHARACTERS, _SHORTEST_TOKEN), sieve.containing(CUES)
+    prefilter = Prefilter(texts)
+    with_token, with_label = (
+        prefilter.with_run(_TOKEN_CHARACTERS, _SHORTEST_TOKEN),
+        prefilter.containing(CUES),
+    )
     doubtful: dict[int, list[SecretSpan]] = {}
     for index in sorted(with_token | with_label):
         text = texts[index]
