@@ -14,6 +14,9 @@ Where most of a list of tasks is done, the list is one finding, and weaker signs
 file that is named after a task. "Phase 2" and "PR2" name the same work only within one file. Dated logs
 and struck-out text are history, and are never outdated.
 
+What a committed file calls the current focus, goals or sprint is reported too, once 20 commits and two weeks
+of work on the code have passed without an edit to that file.
+
 The review fix ticks a checkbox, or retires a memory that says nothing but what another one reports done.
 Anything else has to be reworded by you or your agent.
 """
@@ -27,6 +30,7 @@ from msgspec.structs import replace
 from memtend.checks.context import Context
 from memtend.checks.outdated.claims import OPEN_MARKS, WANTED, Claim, claims_of
 from memtend.checks.outdated.code import DoneInCode, Proof
+from memtend.checks.outdated.focus import old_focus
 from memtend.checks.outdated.notes import DoneNotes
 from memtend.checks.outdated.status import PENDING_CUES, status_under
 from memtend.checks.registry import Check
@@ -55,15 +59,19 @@ def find(snapshots: Sequence[Snapshot], context: Context) -> Iterator[Finding | 
     for snapshot in snapshots:
         live = [m for m in snapshot.memories if m.is_live(context.now) and _is_prose(m)]
         listed = (m for m in live if id(m) in suspects or (m.role == "note" and status_under(m.heading)))
-        if pending := [claim for m in listed for claim in claims_of(m) if claim.state == "pending"]:
-            notes = DoneNotes(live, pending)
-            answers = {at: done for at, claim in enumerate(pending) if (done := notes.answering(claim))}
-            try:
-                proofs = _in_code(snapshot, pending, context)
-            except GitError as error:
-                proofs = {}
-                yield Unchecked(snapshot.repository.root if snapshot.repository else "", str(error))
-            yield from _findings(snapshot, pending, {**proofs, **answers})
+        pending = [claim for m in listed for claim in claims_of(m) if claim.state == "pending"]
+        proofs, old = dict[int, Proof](), list[Finding]()
+        try:
+            proofs = _in_code(snapshot, pending, context)
+            old = list(old_focus(snapshot, live, context))
+        except GitError as error:
+            yield Unchecked(snapshot.repository.root if snapshot.repository else "", str(error))
+        notes = DoneNotes(live if pending else (), pending)
+        answers = {at: done for at, claim in enumerate(pending) if (done := notes.answering(claim))}
+        found = list(_findings(snapshot, pending, {**proofs, **answers}))
+        shown = {finding.memories[0].ref for finding in found}
+        yield from found
+        yield from (finding for finding in old if shown.isdisjoint(m.ref for m in finding.memories))
 
 
 def _is_prose(memory: Memory) -> bool:
@@ -72,7 +80,7 @@ def _is_prose(memory: Memory) -> bool:
 
 
 def _in_code(snapshot: Snapshot, pending: Sequence[Claim], context: Context) -> dict[int, Proof]:
-    if not (repository := snapshot.repository) or not is_present(repository):
+    if not pending or not (repository := snapshot.repository) or not is_present(repository):
         return {}
     codebase = codebase_at(repository.root, context)
     codebase.history.note_seen([claim.memory for claim in pending], context.now)

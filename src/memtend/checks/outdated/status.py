@@ -43,3 +43,9 @@ def status_under(headings: Sequence[str]) -> WorkState | None:
         if _PATTERNS["done_heading"].match(title):
             return "done"
     return None
+
+
+@lru_cache(maxsize=1 << 12)
+def names_focus(title: str) -> bool:
+    """Whether a heading or a label, such as "Current focus", stands for the work of the moment."""
+    return bool(_PATTERNS["focus"].search(re.sub(r"^[\W\d]+", "", title)))
