@@ -10,6 +10,7 @@ checked-out branch, in the repository that holds the memories or the one given w
 |---|---|---|
 | was moved or renamed | warning | likely: write the new path |
 | was deleted or split up | warning | none, unless the memory is only the path |
+| is a pattern that files matched and none does now | warning | none |
 | has a line number past the end of its file | warning | none |
 | is in no commit, though its folder exists and the memory is ten commits old | warning | none |
 | is not there, in a shallow clone or a folder without git | info | none |
@@ -43,7 +44,13 @@ _SOURCE_FILE = re.compile(
     r"(?:\.(?:[cm]?[jt]sx?|py|rs|go|java|kts?|rb|php|cs|cpp|[ch]|swift|dart|sh|vue|svelte|sql|md)|file)$"
 )
 _MADE_UP = re.compile(
-    r"\b(?:foo|bar|baz|example|my[-_]?\w+|your[-_]?\w+|xxx|name|[xyn]|yyyy|path|to)\b", re.IGNORECASE
+    r"\b(?:foo|bar|baz|example|my[-_]?\w+|your[-_]?\w+|xxx|name|[xyn]|yyyy|path|to)\b"
+    r"|(?<![a-z])(?:foo|xxx+)(?![a-z])|\[\w+\]",
+    re.IGNORECASE,
+)
+# "jobs/*-daily.js", and "[name]-daily.js" with a placeholder for the star
+_GLOB = re.compile(
+    r"(?<![\w./*<\[{-])(?:\./)?((?:[\w.-]+/)*)([\w.-]*)(?:\*|<\w+>|\[\w+\]|\{\w+\})([\w.-]*\.\w+)"
 )
 _OUTSIDE = re.compile(r"(?m)^[/~]\S*/$")  # the top of a diagram, as an absolute path
 _IMPORTED = re.compile(r"""(?:\bfrom|\bimport|\brequire\(|python3? -m) ?["']?(?:[.@]/)?$""")
@@ -62,6 +69,7 @@ def _false_claims(texts: Sequence[MemoryText], codebase: Codebase) -> Iterator[F
         for judged in _judged(text, mention, path, codebase)
         if not _is_memory_file(text, mention)
     ]
+    found += [judged for text in texts for judged in _empty_globs(text, codebase)]
     ignored = codebase.work_tree.ignored({path for path, _ in found})
     return (claim for path, claim in found if path not in ignored)
 
@@ -138,6 +146,24 @@ def _judged(
             yield f"{homes[0]}/{name}", claim._replace(reason=reason, severity="info")
         elif codebase.history.age_of(text.memory, text.line_at(mention.start)) > SETTLED:
             yield f"{homes[0]}/{name}", claim
+
+
+def _empty_globs(text: MemoryText, codebase: Codebase) -> Iterator[tuple[str, FalseClaim]]:
+    """Patterns that several files once matched, and none does now."""
+    paths = codebase.paths
+    for glob in _GLOB.finditer(text.text):
+        folder, head, tail = glob.groups()
+        if not (folder or head or tail.rpartition(".")[0]):
+            continue  # "*.js" is a type of file
+        pattern = re.compile(rf"(?:^|/){re.escape(folder + head)}.+{re.escape(tail)}$")
+        if not any(path.endswith(tail) and pattern.search(path) for path in paths.present.all):
+            gone = sorted(path for path in paths.past.all if path.endswith(tail) and pattern.search(path))
+            changes = [codebase.history.by_path[path][0] for path in gone if path in codebase.history.by_path]
+            last = min(changes, key=lambda change: change.commit.age, default=None)
+            if last and len(changes) > 1 and (loss := paths.loss(last.path)):
+                reason = f"No file matches `{glob[0]}`: {_told(loss)}"
+                claim = FalseClaim(text, *glob.span(), glob[0], reason)
+                yield from ((last.path, c) for c in claim.if_older_than(last.commit, codebase))
 
 
 def _is_memory_file(text: MemoryText, mention: Mention) -> bool:

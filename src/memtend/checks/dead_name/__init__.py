@@ -8,6 +8,8 @@ left alone, since its author knew; one that is neither committed nor dated is th
 
 - functions, types, members, fields, tables, flags, environment variables and routes
 - `npm run` scripts, `make` and `just` targets, and subcommands
+- a script, a target or an imported name that the project never had, once the memory is ten commits old
+- a route that the code serves only for other HTTP methods
 - a name or a quoted snippet that has left the file which the memory names
 - a dependency or package manager that the manifests dropped, or a well-known library that a list of
   the project's stack names and no manifest or code has
@@ -23,8 +25,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from memtend.checks.context import Context
 from memtend.checks.dead_name.dependencies import dead_dependencies
 from memtend.checks.dead_name.names import names_in
+from memtend.checks.dead_name.routes import wrong_methods
 from memtend.checks.registry import Check
-from memtend.checks.shared.code_claims.reporting import FalseClaim, report
+from memtend.checks.shared.code_claims.reporting import SETTLED, FalseClaim, report
 from memtend.checks.shared.code_claims.texts import MemoryText
 from memtend.model.finding import Finding, Unchecked
 from memtend.model.snapshot import Snapshot
@@ -44,6 +47,7 @@ def _false_claims(texts: Sequence[MemoryText], codebase: Codebase) -> Iterator[F
     if codebase.git.head:
         yield from _dead_names(texts, codebase)
         yield from dead_dependencies(texts, codebase)
+        yield from wrong_methods(texts, codebase)
 
 
 def _dead_names(texts: Sequence[MemoryText], codebase: Codebase) -> Iterator[FalseClaim]:
@@ -75,6 +79,10 @@ def _dead_names(texts: Sequence[MemoryText], codebase: Codebase) -> Iterator[Fal
             reason = f"`{written}` is gone from the code: `{change.path}` had it until {change.commit}."
         claim = FalseClaim(name.text, name.start, name.end, written, reason, new)
         yield from claim.if_older_than(change.commit, codebase)
+    never = [name for name in absent if name.lack and name.definition not in removals]
+    for name in never:
+        if codebase.history.age_of(name.text.memory, name.text.line_at(name.start)) > SETTLED:
+            yield FalseClaim(name.text, name.start, name.end, name.use.text, name.lack)
 
 
 def _new_names(dead: set[tuple[str, Commit]], codebase: Codebase) -> dict[tuple[str, Commit], str]:

@@ -14,7 +14,9 @@ from memtend.repository.manifests import dependency_key, is_lock_file
 _LIBRARIES = set(
     re.sub("#.*", "", Path(__file__).with_name("libraries.txt").read_text(encoding="utf-8")).split()
 )
-_UP_TO_THREE_WORDS = re.compile(r"(?<![\w/.@-])(?=(@?[\w./-]*\w)(?![\w:/-]\w)( [A-Z]\w+)?( [A-Z]\w+)?)")
+_UP_TO_THREE_WORDS = re.compile(
+    r"(?<![\w/.@-])(?=([A-Z]\w+(?=-[a-z]+ed )|@?[\w./-]*\w(?![\w:/-]\w))( [A-Z]\w+)?( [A-Z]\w+)?)"
+)
 _STACK_HEADING = re.compile(
     r"\b(?:stack|technolog|dependenc|librar|packages|tooling|frameworks)", re.IGNORECASE
 )

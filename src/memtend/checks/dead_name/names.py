@@ -11,9 +11,10 @@ from memtend.repository.codebase import Codebase
 
 # Not a part of a path, a glob or a placeholder.
 _WORD = re.compile(
-    r"(?<![\w\\<{-])(?:--[a-z][a-z\d-]+|[A-Za-z_]\w{2,}+(?:-\w+)*+)(?<![_-])(?!\*[^*])", re.ASCII
+    r"(?<![\w\\<{-])(?:--[a-z][a-z\d-]+|X(?:-[A-Z]\w*)++|[A-Za-z_]\w{2,}+(?:-\w+)*+)(?<![_-])(?!\*[^*])",
+    re.ASCII,
 )
-_CODE_SHAPE = re.compile(r"[a-z\d][A-Z]|_|^--")
+_CODE_SHAPE = re.compile(r"[a-z\d][A-Z]|_|^--|^X-[A-Z]")
 _TYPE_NAME = re.compile(r"\b[A-Z][a-z\d]+[A-Z]\w+")
 _MEMBER = re.compile(r"(?<![\w/])([A-Z]\w+)(?:\.|::|#)([A-Za-z_]\w{2,})")
 _IN_FILE = re.compile(r"(?:\(\))?`? (?:\w+ ){0,2}(?:\(|in |from )`?([\w./+-]{1,200}\w)")
@@ -33,6 +34,11 @@ _TASKS = (
         r"(?i)(?:make|just)file$|\.mk$",
     ),
 )
+_IMPORT = re.compile(r"""import (?:type )?\{([\w\s,]+)\} from ["'](?:[@~]|\.\.?)/([\w./-]+)["']""")
+_STARTS_COMMAND = re.compile(r"(?:`|\n[ \t]*|\$ |&& )\Z")
+_ELSEWHERE = re.compile(r"\bcd [~/.]| -[Cf] |--prefix|--if-present")
+# Included files and pattern rules define targets that cannot be seen.
+_OPEN_ENDED = re.compile(rb"(?m)^(?:-?include |import |mod |[^\s#:=]*[%$][^\n:=]*:(?!=))")
 _TYPE = r"\b(?:class|struct|enum|trait|type|interface|protocol|module|record|object|model)\s+"
 # A library's name is only used, and a memory about it stays true when the last use goes.
 _DEFINITION = (
@@ -62,6 +68,7 @@ class CodeName(NamedTuple):
     definition: Needle  # it was the project's own if the code had this
     is_word: bool = True  # so that another may have taken its place
     runner: str = ""  # "npm run " before a script
+    lack: str = ""  # why it is false even if the code never had it
 
 
 def names_in(text: MemoryText, codebase: Codebase) -> Iterator[CodeName]:
@@ -76,6 +83,7 @@ def names_in(text: MemoryText, codebase: Codebase) -> Iterator[CodeName]:
         *_words(text, prose, codebase),
         *_members(text, prose),
         *_commands(text, codebase),
+        *_imports(text, codebase),
         *_snippets(text, codebase),
     ]
     yield from sorted(found, key=lambda name: (name.end, -name.start))
@@ -118,7 +126,10 @@ def _commands(text: MemoryText, codebase: Codebase) -> Iterator[CodeName]:
         for task in command.finditer(text.text):
             if text.in_code(task.start()) or " run " in task[0]:
                 needle = Needle(task[1], definition.format(re.escape(task[1])), files)
-                yield CodeName(text, *task.span(1), needle, needle, runner=task[0].removesuffix(task[1]))
+                runner, lack = task[0].removesuffix(task[1]), ""
+                if _is_task(task, files, text, codebase):
+                    lack = f"The project defines no `{task[1]}` for `{task[0]}` to run."
+                yield CodeName(text, *task.span(1), needle, needle, runner=runner, lack=lack)
     for span in _SPAN.finditer(text.text):
         if line := _COMMAND_LINE.match(text.text, *span.span(1)):
             yield _subcommand(text, *line.span(1))
@@ -130,6 +141,37 @@ def _commands(text: MemoryText, codebase: Codebase) -> Iterator[CodeName]:
             yield CodeName(
                 text, *route.span(1), Needle(part, f"""[/"'`:]{whole(part)}"""), declared, is_word=False
             )
+
+
+def _is_task(task: re.Match[str], files: str, text: MemoryText, codebase: Codebase) -> bool:
+    """Whether only a task in one of these files could answer to a command."""
+    line, name = text.line_at(task.start()), task[1]
+    if text.text.startswith((".", "/", "=", ":", "-", "*"), task.end()) or _ELSEWHERE.search(line):
+        return False
+    if task[0].startswith(("make", "just")):
+        if not _STARTS_COMMAND.search(text.text, max(task.start() - 40, 0), task.start()):
+            return False
+    elif not task[0].startswith("npm") and ":" not in name:
+        # These also run their own commands and those of any package. A script's file tells them apart.
+        script = re.compile(rf"\bscripts?/{re.escape(name)}\.")
+        is_package = name in codebase.manifests.now
+        if is_package or not any(task[0] in m.text and script.search(m.text) for m in text.snapshot.memories):
+            return False
+    is_manifest = re.compile(files).search
+    contents = [data for _, data in codebase.work_tree.read(filter(is_manifest, codebase.code.files))]
+    return bool(contents) and not any(
+        name.encode() in data.split() or _OPEN_ENDED.search(data) for data in contents
+    )
+
+
+def _imports(text: MemoryText, codebase: Codebase) -> Iterator[CodeName]:
+    """A module may pass on what others define, so the name is looked for in all the code."""
+    for line in _IMPORT.finditer(text.text):
+        if len(modules := codebase.paths.present.modules(line[2].lstrip("./"))) == 1:
+            for name in re.finditer(r"(?:^|,)\s*(?:type )?(\w+)", line[1]):
+                start, end = (line.start(1) + at for at in name.span(1))
+                needle, lack = Needle(name[1]), f"`{modules[0]}` has no `{name[1]}`."
+                yield CodeName(text, start, end, needle, needle, is_word=False, lack=lack)
 
 
 def _subcommand(text: MemoryText, start: int, end: int) -> CodeName:

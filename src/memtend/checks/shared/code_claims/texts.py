@@ -34,6 +34,8 @@ _SENTENCE_END = re.compile(r"(?<!\be\.g)[.!?]\**\s|\n\s*(?:\n|[-*|] |\d+\. )")
 _AT_WORK = re.compile(
     r"[`*()]{0,4} (?!(?:was|is|has|does|exists|seems|appears|as|its|this|thus|plus)\b)[a-z]+s "
 )
+# "The legacy `send()` function still runs."
+_STILL = re.compile(r"[`*()]{0,4}(?: [a-z]+)? still [a-z]+s\b")
 _MAIN_VERB = re.compile(r"\b(?:is|are) \w+ed (?:by|in) [`*]{0,2}$")
 # What is said of a list, as in "not `a`, `b` or `c`", is said of each item.
 _LISTED_BEFORE = re.compile(r"(?:`[^`]+`(?:/|, | or | and ))+`$")
@@ -80,12 +82,13 @@ class MemoryText(NamedTuple):
         before, after = self.sentence_around(start, end)
         verb = _MAIN_VERB.search(before)
         rest = "" if _AT_WORK.match(after) else _CONDITION.sub("", after)
+        is_statement = self.in_block(start) and before.lstrip()[:1].islower()  # "sealed class" is no deed
         return not (
             _ABSENT.search(f"{verb[0] if verb else before} {rest}")
-            or _BEFORE.search(_LISTED_BEFORE.sub("", before))
+            or (_BEFORE.search(_LISTED_BEFORE.sub("", before)) and not _STILL.match(after))
             or _AFTER.match(_LISTED_AFTER.sub("", after))
             or _SUPPOSED.search(before)
-            or (not verb and _DEED.match(_LABEL.sub("", before)))
+            or (not verb and not is_statement and _DEED.match(_LABEL.sub("", before)))
         )
 
     def may_be_history(self, start: int, end: int) -> bool:

@@ -1,0 +1,92 @@
+"""Claims that the code contradicts although no single name or path has gone from it."""
+
+import json
+
+import pytest
+
+from tests.checks.scene import Project, check, code, note, on
+
+FILES = {
+    "package.json": json.dumps({"scripts": {"dev": "vite"}, "dependencies": {"vitest": "1"}}),
+    "Makefile": "lint fmt:\n\truff .\n",
+    "src/prices.ts": "export class Prices {}\n",
+    "api/orders.py": '@router.get("/{id}")\ndef one(): ...\n@router.patch("/{id}")\ndef edit(): ...\n'
+    '@router.post("/bulk")\ndef bulk(): ...\n',
+    "api/app.py": '@app.route("/api/report")\ndef report(): ...\n'
+    '@app.route(\n    "/api/login",\n    methods=["GET", "POST"],\n)\ndef login(): ...\n',
+    "web/client.js": 'axios.get("/v1/charges")\n',
+}
+GONE = {
+    "jobs/mail-task.js": code("mail"),
+    "jobs/bill-task.js": code("bill"),
+    "api/guard.py": 'def old_guard():\n    return headers["X-Shop-Token"]\nSHOP_TOKEN = 1\n',
+    "app/Screen.kt": "sealed class HomeScreen\n",
+    "requirements.txt": "redis==5\n",
+}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("projects") / "shop")
+    project.commit("2026-01-01", FILES | GONE)
+    project.commit("2026-03-01", dict.fromkeys(GONE) | {"jobs/mail-task.ts": code("mail")})
+    for day in range(10, 21):
+        project.commit(f"2026-03-{day}", {"busy.py": str(day)})
+    return project
+
+
+def found(project, text, written="2026-02-01"):
+    memory = note(text, created_at=on(written))
+    return [
+        f for name in ("dead-name", "dead-path") for f in check(name, memory, repository=project.repository)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("Ship with `npm run deploy`.", "defines no `deploy`"),
+        ("Ship with `make deploy`.", "defines no `deploy`"),
+        ("Fill it with `yarn db:seed`.", "defines no `db:seed`"),
+        ("`pnpm seed` runs scripts/seed.sh.", "defines no `seed`"),
+        ("```ts\nimport { Prices, taxRate } from '@/prices';\n```", "`src/prices.ts` has no `taxRate`"),
+        ("`PUT /orders/{order_id}` edits one.", "for GET, PATCH, but not PUT"),
+        ("POST /api/report gives the totals.", "for GET, but not POST"),
+        ("Each job is a `jobs/*-task.js`.", "No file matches `jobs/*-task.js`"),
+        ("Keep `[job]-task.js` small.", "No file matches `[job]-task.js`"),
+        ("Calls need the X-Shop-Token header.", "`X-Shop-Token` is gone"),
+        ("The legacy `old_guard()` function still checks calls.", "`old_guard` is gone"),
+        ("```kotlin\nsealed class HomeScreen\n```", "`HomeScreen` is gone"),
+        ("The shop has Redis-backed sessions.", "`redis` was dropped"),
+    ],
+)
+def test_a_contradicted_claim_is_a_warning_without_a_fix(project, text, reason):
+    (finding,) = found(project, text)
+    assert (finding.severity, finding.fix) == ("warning", None)
+    assert reason in finding.message
+    assert found(project, text, written="2026-03-19") == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use `npm run dev`, `make lint` and `make fmt`.",
+        "Use `pnpm install`, `pnpm setup`, `yarn vitest` and `bun run index.ts`.",
+        "Use `cd ../site && npm run deploy`.",
+        "```sh\n# make sure that it is up\n```",
+        "```ts\nimport { useState } from 'react';\n```",
+        "`PATCH /orders/{order_id}`, `GET /orders/bulk` and `POST /api/login` need a session.",
+        "Payments go to `POST /v1/charges`, and `PUT /users/{id}` edits a user.",
+        "Each job is a `jobs/*-task.ts`, and no `*.kt` is built.",
+        "Put each in `api/xxx_store.py` or `src/[shape].ts`.",
+    ],
+)
+def test_leaves_what_may_be_true(project, text):
+    assert found(project, text) == []
+
+
+def test_a_makefile_that_includes_another_may_have_any_target(tmp_path):
+    project = Project(tmp_path / "repo")
+    for day in range(10, 22):
+        project.commit(f"2026-03-{day}", {"Makefile": f"include ../shared.mk\nday{day}:\n"})
+    assert found(project, "Ship with `make deploy`.") == []
