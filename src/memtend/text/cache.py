@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -19,6 +20,7 @@ class Cache:
     def __init__(self, path: Path | None = None) -> None:
         self._path = path
         self._connection: sqlite3.Connection | None = None
+        self._lock = threading.Lock()  # checks on two threads share the connection
 
     def get(self, section: str, keys: Iterable[str]) -> dict[str, bytes]:
         query = (
@@ -63,14 +65,15 @@ class Cache:
         return self._connection
 
     def _execute(self, statement: Callable[[sqlite3.Connection], sqlite3.Cursor]) -> dict[str, bytes]:
-        try:
-            with self._open() as connection:
-                return dict(statement(connection))
-        except sqlite3.OperationalError:  # it passes: the file is busy, or the disk is full
-            pass
-        except sqlite3.Error:  # the file is damaged
-            with suppress(OSError):
-                self._discard()
+        with self._lock:
+            try:
+                with self._open() as connection:
+                    return dict(statement(connection))
+            except sqlite3.OperationalError:  # it passes: the file is busy, or the disk is full
+                pass
+            except sqlite3.Error:  # the file is damaged
+                with suppress(OSError):
+                    self._discard()
         return {}
 
     def _discard(self) -> None:
