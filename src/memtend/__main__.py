@@ -1,6 +1,7 @@
 """The process's entry."""
 
 import gc
+import os
 import sys
 
 _YOUNG_OBJECTS = 250_000  # more than opening the store makes
@@ -9,6 +10,9 @@ _YOUNG_OBJECTS = 250_000  # more than opening the store makes
 def run() -> None:
     """Imports and scans make many objects and few cycles, so the collector runs seldom."""
     gc.set_threshold(_YOUNG_OBJECTS, 20, 20)
+    # Or numpy's threads spin after each use, and take a core from the judge's model.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    sys.setswitchinterval(0.001)  # the model's threads need the interpreter often, and briefly
     try:
         if len(sys.argv) == 3 and sys.argv[1] == "hook" and not sys.argv[2].startswith("-"):
             _hook(sys.argv[2])

@@ -141,3 +141,19 @@ def test_every_look_at_the_disk_is_made_again(folder, monkeypatch):
         check(folder)
     first, second = ({p for p in paths if p.startswith(str(folder.parents[2]))} for paths in looked_at)
     assert first == second
+
+
+def test_a_source_that_reused_another_one_s_reading_of_the_repository_notices_a_change(folder):
+    other = folder.with_name("reviewer")
+    other.mkdir()
+    (other / "MEMORY.md").write_text(NOTES)
+
+    def found_in_other():
+        sources = [source for each in (folder, other) for source in detect(str(each), SourceOptions())]
+        with Workspace(load_settings()) as workspace:
+            findings = scan(workspace, sources, ScanScope(now=WRITTEN)).findings
+        return [f.message for f in findings if f.source == sources[1].address.key]
+
+    before = found_in_other()
+    (folder.parents[2] / "src" / "handlers.py").unlink()
+    assert found_in_other() != before

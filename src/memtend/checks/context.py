@@ -1,7 +1,7 @@
 """What every check is given beside its snapshots."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
 
@@ -21,7 +21,15 @@ class Context:
     cache: Cache = field(default_factory=Cache)
     # Call it every second or so in long work: it shows progress, and raises to cancel.
     progress: Progress = silent
-    _shared: dict[str, Any] = field(default_factory=dict)
+    # What has been read of repositories. A scan hands it on to the next batch that is about the same ones.
+    repositories: dict[str, Any] = field(default_factory=dict)
+    _shared: dict[str, Any] = field(default_factory=dict, init=False)
+
+    def for_second_thread(self, progress: Progress) -> "Context":
+        """Only the cache is safe to share between threads."""
+        return replace(
+            self, progress=progress, repositories=self.repositories.setdefault("second thread", {})
+        )
 
     def shared(self, name: str, compute: Callable[[], T]) -> T:
         """Compute once what several checks need."""

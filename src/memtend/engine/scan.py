@@ -9,12 +9,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from memtend.checks.context import Context
 from memtend.checks.registry import NAMES, checks, load
+from memtend.engine.background import in_background
 from memtend.engine.findings_cache import MASKING_CHECK, find_secrets, run_cached_checks, run_checks
 from memtend.engine.fix_policy import apply_fix_policy
 from memtend.engine.scan_cache import ScanCache
@@ -57,6 +58,27 @@ class ScanScope:
     observe: Callable[[Sequence[Snapshot]], object] | None = None  # is shown each batch, masked
 
 
+@dataclass
+class _SameRepositories:
+    """What consecutive batches about the same repositories have read of them, and the probes for that."""
+
+    roots: set[str] = field(default_factory=set)
+    read: dict[str, Any] = field(default_factory=dict)
+    answers: probes.Answers = field(default_factory=dict)
+
+    @contextmanager
+    def of(self, snapshots: Sequence[Snapshot]) -> Iterator[dict[str, Any]]:
+        roots = {snapshot.repository.root for snapshot in snapshots if snapshot.repository}
+        if not roots or roots != self.roots:
+            self.roots, self.read, self.answers = roots, {}, {}
+        with probes.noting() as answers:
+            answers |= self.answers
+            self.answers = answers
+            yield self.read
+        for asked in probes.asked(answers):
+            probes.note(*asked)
+
+
 def scan(
     workspace: Workspace, sources: Sequence[Source], scope: ScanScope, progress: Progress = silent
 ) -> Report:
@@ -69,10 +91,11 @@ def scan(
     context = partial(Context, scope.now, workspace.settings.check, workspace.cache, progress)
     view = (scope.only, scope.namespace, scope.namespaces, scope.sample, scope.repository, scope.instructions)
     whole = scope.namespace is None and scope.namespaces is None and scope.sample is None
+    recalling, repositories = context(), _SameRepositories()
     for source in sources:
         secret_free = SecretFree(time.time(), set(), whole)
         verdicts = verifications.read(workspace.journals, source.address.key, source.journal())
-        cache = ScanCache(source, (view, list(verdicts.items())), context())
+        cache = ScanCache(source, (view, list(verdicts.items())), recalling)
         if not scope.observe and (known := cache.recall()):
             inventories.append(known[0])
             results += known[1]
@@ -80,13 +103,13 @@ def scan(
             continue
         inventories.append(inventory := Inventory(source=source.name, address=source.address))
         found: list[Finding | Unchecked] = []
-        names = chosen_checks(scope.only, workspace.settings.check)
         try:
             with probes.noting() as answers:
                 for snapshots in read(source, scope, progress, verdicts):
                     for snapshot in snapshots:
                         cache.saw(snapshot)
-                    found += _check(names, snapshots, context(), scope, inventory, cache, secret_free)
+                    with repositories.of(snapshots) as known_of:
+                        found += _check(snapshots, context(known_of), scope, inventory, cache, secret_free)
             # Sorted before it is cached, since knowing the checks' order means importing them.
             found.sort(key=lambda each: load(each.check).order if isinstance(each, Finding) else 0)
             cache.keep(inventory, found, answers)
@@ -178,7 +201,6 @@ def masker_for(snapshots: Sequence[Snapshot], context: Context) -> "tuple[Masker
 
 
 def _check(
-    names: Sequence[str],
     snapshots: Sequence[Snapshot],
     context: Context,
     scope: ScanScope,
@@ -187,14 +209,18 @@ def _check(
     secret_free: SecretFree,
 ) -> Iterator[Finding | Unchecked]:
     """Check one batch, and add it to `inventory` and `secret_free`."""
-    masker, secrets = masker_for(snapshots, context)
+    load(MASKING_CHECK)  # here, since two threads that import one package can deadlock
+    uses_git = any(snapshot.repository for snapshot in snapshots)
+    with in_background(partial(masker_for, snapshots), context, threaded=uses_git) as masking:
+        names = chosen_checks(scope.only, context.settings)  # which imports them
+        masker, secrets = masking()
     with_secret = {(found.namespace, found.owner) for found in secrets if isinstance(found, Finding)}
     secret_free.namespaces |= {(snapshot.namespace, snapshot.owner) for snapshot in snapshots} - with_secret
     secret_free.whole &= not with_secret
     if secrets:
         cache.forgo()
     if any(isinstance(result, Unchecked) for result in secrets):  # so masking may miss some
-        context = dataclasses.replace(context, cache=Cache())
+        context = dataclasses.replace(context, cache=Cache(), repositories={})
     snapshots = [masker.snapshot(snapshot) for snapshot in snapshots]
     for snapshot in snapshots:
         inventory.count(snapshot)  # masked, as tags are printed
@@ -202,12 +228,10 @@ def _check(
         scope.observe(snapshots)
     others = [name for name in names if name != MASKING_CHECK]
     results = masker.results(secrets if MASKING_CHECK in names else ())
-    results += run_cached_checks([n for n in others if load(n).cacheable], snapshots, context, masker)
-    results += masker.results(run_checks([n for n in others if not load(n).cacheable], snapshots, context))
-    if "refuted" in names:
-        from memtend.checks.refuted.standing import coverage_of
-
-        inventory.coverage = Coverage.total([inventory.coverage, coverage_of(snapshots, context)])
+    work = partial(_run_uncached, [n for n in others if not load(n).cacheable], snapshots, inventory)
+    with in_background(work, context, threaded=uses_git) as uncached:
+        results += run_cached_checks([n for n in others if load(n).cacheable], snapshots, context, masker)
+        results += masker.results(uncached())
     by_namespace: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
     for result in results:
         if isinstance(result, Unchecked):
@@ -217,6 +241,17 @@ def _check(
     for snapshot in snapshots:
         yield from snapshot.unreadable
         yield from apply_fix_policy(by_namespace[snapshot.owner, snapshot.namespace], snapshot)
+
+
+def _run_uncached(
+    names: Sequence[str], snapshots: Sequence[Snapshot], inventory: Inventory, context: Context
+) -> list[Finding | Unchecked]:
+    results = run_checks(names, snapshots, context)
+    if "refuted" in names:
+        from memtend.checks.refuted.standing import coverage_of
+
+        inventory.coverage = Coverage.total([inventory.coverage, coverage_of(snapshots, context)])
+    return results
 
 
 def _report(

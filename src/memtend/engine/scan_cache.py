@@ -6,6 +6,7 @@ They rest on the source's stamp, the scope, the settings, the code, the time, an
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, time, timedelta
+from functools import partial
 
 import msgspec
 from msgspec import Struct
@@ -56,8 +57,10 @@ class ScanCache:
             return None
         if not scanned.since <= self._context.now < scanned.until:
             return None
-        if any(self._answer(*question) != was for *question, was in probes.asked(dict(scanned.answers))):
-            return None
+        for question, path, was in probes.asked(dict(scanned.answers)):
+            # The sources of one repository ask much the same.
+            if self._context.shared(f"{question} of {path}", partial(self._answer, question, path)) != was:
+                return None
         return scanned.inventory, [*scanned.unreadable, *scanned.findings]
 
     def saw(self, snapshot: Snapshot) -> None:

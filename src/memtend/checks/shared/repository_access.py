@@ -21,7 +21,10 @@ def git_at(root: str, context: Context) -> Git:
 def codebase_at(root: str, context: Context) -> "Codebase":
     from memtend.repository.codebase import Codebase
 
-    return context.shared(f"codebase {root}", lambda: Codebase(git_at(root, context), context.cache))
+    if (key := f"codebase {root}") not in context.repositories:
+        context.repositories[key] = Codebase(git_at(root, context), context.cache)
+    codebase: Codebase = context.repositories[key]
+    return codebase
 
 
 def is_tracked(path: str, context: Context) -> bool | None:
