@@ -90,3 +90,26 @@ def test_a_makefile_that_includes_another_may_have_any_target(tmp_path):
     for day in range(10, 22):
         project.commit(f"2026-03-{day}", {"Makefile": f"include ../shared.mk\nday{day}:\n"})
     assert found(project, "Ship with `make deploy`.") == []
+
+
+@pytest.mark.parametrize(("left", "warned"), [("", 2), ("STORE_GIFT_CARD_ID = 1\n", 1)])
+def test_prose_about_a_feature_is_false_when_no_name_of_it_is_left(tmp_path, left, warned):
+    project = Project(tmp_path / "repo")
+    project.commit(
+        "2026-01-01", {"a.py": "class GiftCard: ...\ndef buy_gift_card(): ...\nGIFT_CARD_MAX = 9\n"}
+    )
+    project.commit("2026-03-01", {"a.py": "import os\n", "b.py": left})
+    texts = ("`GiftCard` comes from `buy_gift_card`, up to `GIFT_CARD_MAX`.", "Customers pay by gift card.")
+    notes = [note(text, created_at=on("2026-02-01")) for text in texts]
+    findings = check("dead-name", *notes, repository=project.repository)
+    assert sum(len(finding.memories) for finding in findings) == warned
+    assert not any(finding.fix for finding in findings)
+
+
+def test_only_the_last_labelled_line_of_a_lead_in_can_make_a_list_history(project):
+    def under(lead_in):
+        memory = note("Calls `old_guard`.", created_at=on("2026-02-01"), heading=(lead_in,))
+        return check("dead-name", memory, repository=project.repository)
+
+    assert len(under("**Size**: small, since we removed the cache\n**Features**:")) == 1
+    assert under("**Size**: small\n**Removed**:") == []

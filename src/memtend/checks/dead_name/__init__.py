@@ -9,6 +9,7 @@ left alone, since its author knew; one that is neither committed nor dated is th
 - functions, types, members, fields, tables, flags, environment variables and routes
 - `npm run` scripts, `make` and `just` targets, and subcommands
 - a script, a target or an imported name that the project never had, once the memory is ten commits old
+- a feature in plain words, such as "API key", when one commit removed three or more names that have them
 - a route that the code serves only for other HTTP methods
 - a name or a quoted snippet that has left the file which the memory names
 - a dependency or package manager that the manifests dropped, or a well-known library that a list of
@@ -24,6 +25,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from memtend.checks.context import Context
 from memtend.checks.dead_name.dependencies import dead_dependencies
+from memtend.checks.dead_name.features import dead_features
 from memtend.checks.dead_name.names import names_in
 from memtend.checks.dead_name.routes import wrong_methods
 from memtend.checks.registry import Check
@@ -79,6 +81,12 @@ def _dead_names(texts: Sequence[MemoryText], codebase: Codebase) -> Iterator[Fal
             reason = f"`{written}` is gone from the code: `{change.path}` had it until {change.commit}."
         claim = FalseClaim(name.text, name.start, name.end, written, reason, new)
         yield from claim.if_older_than(change.commit, codebase)
+    gone = {
+        name.use.text: change
+        for name, change in dead
+        if name.is_word and name.use not in alive and (name.use.text, change.commit) not in new_names
+    }
+    yield from dead_features(gone, texts, codebase)
     never = [name for name in absent if name.lack and name.definition not in removals]
     for name in never:
         if codebase.history.age_of(name.text.memory, name.text.line_at(name.start)) > SETTLED:

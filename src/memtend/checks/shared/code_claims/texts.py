@@ -102,7 +102,9 @@ class MemoryText(NamedTuple):
 def texts_in(snapshot: Snapshot, now: datetime) -> Iterator[MemoryText]:
     """Logs, journals, finished tasks and sections for the past or for ideas are left out."""
     for memory, headings in _with_headings(snapshot):
-        title, folder_and_file = "\n".join(headings), "/".join(re.split(r"[/\\]", memory.file or "")[-2:])
+        # Of a lead-in with several labelled lines, only the last leads in.
+        title = "\n".join(heading.rpartition("\n**")[2] for heading in headings)
+        folder_and_file = "/".join(re.split(r"[/\\]", memory.file or "")[-2:])
         is_past = (
             memory.text[:3].lower() == "[x]"
             or _PAST_HEADING.search(title)
