@@ -113,3 +113,14 @@ def test_only_the_last_labelled_line_of_a_lead_in_can_make_a_list_history(projec
 
     assert len(under("**Size**: small, since we removed the cache\n**Features**:")) == 1
     assert under("**Size**: small\n**Removed**:") == []
+
+
+def test_what_merely_takes_the_place_of_a_setting_or_a_folder_is_no_rename(tmp_path):
+    project = Project(tmp_path / "repo")
+    settings = '{0} = os.getenv("{0}", "")\nDEBUG = False\nPORT = 80\n'
+    project.commit("2026-01-01", {"a.py": settings.format("MAIL_HOST"), "robot/.gitignore": code("a")})
+    after = {"a.py": settings.format("FIRST_YEAR"), "robot/.gitignore": None, "site/.gitignore": "dist\n"}
+    project.commit("2026-03-01", after)
+    for text in ("`MAIL_HOST` is the relay.", "`robot/` drives the phone."):
+        (finding,) = found(project, text)
+        assert (finding.fix, "renamed" in finding.message) == (None, False)

@@ -6,6 +6,7 @@ one second stay in order that way.
 
 import os
 import posixpath
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -22,6 +23,7 @@ from memtend.text.cache import Cache
 
 _WORTH_CACHING = 4_000_000  # bytes of log
 _BLOBS_AT_ONCE = 2000
+_STOCK_NAME = re.compile(r"/(?:\.|(?:README|index|main|mod|lib|__init__|package|Cargo)\.)[^/]*$")
 
 
 class FileChange(NamedTuple):
@@ -88,12 +90,20 @@ class FileHistory:
         return self._renames[commit.id]
 
     def _moves(self, commit: Commit) -> dict[str, str]:
-        """A file that leaves one folder as its namesake enters another has moved, however much it changed."""
+        """A file that leaves one folder as its namesake enters another has moved, however much it changed.
+
+        A name that any folder may have proves nothing, unless the two folders are namesakes too.
+        """
         by_name = defaultdict[str, list[FileChange]](list)
         for change in self.changes_in(commit):
             by_name[posixpath.basename(change.path)] += [change] * (change.status != "M")
         pairs = (sorted(alike, key=lambda c: c.status) for alike in by_name.values() if len(alike) == 2)
-        return {old.path: new.path for new, old in pairs if (new.status, old.status) == ("A", "D")}
+        return {
+            old.path: new.path
+            for new, old in pairs
+            if (new.status, old.status) == ("A", "D")
+            and (not _STOCK_NAME.search(old.path) or old.path.split("/")[-2:] == new.path.split("/")[-2:])
+        }
 
     def _log(self) -> bytes:
         from memtend.text.secrets import may_be_cached

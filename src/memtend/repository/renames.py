@@ -33,7 +33,7 @@ class Renames:
 
         A point is given for each line that is otherwise the same, for each of the next two lines
         that is the same too, and for a name that starts or ends as the old one did. For any other
-        name, only a line that declares it counts.
+        name, only a line that declares it counts, with its body.
         """
         if commit not in self._edits:
             self._edits[commit] = list(self._edited(commit))
@@ -52,7 +52,11 @@ class Renames:
                     heir = match["new"]
                     below = [word.sub(heir, line) for line in old[at + 1 : at + 3]]
                     equal = sum(below[:count] == new[place + 1 : place + 1 + count] for count in (1, 2))
-                    if _are_alike(name, heir) or re.search(_DECLARES.format(word.pattern), old[at]):
+                    is_alike = _are_alike(name, heir)
+                    # Whatever takes a setting's place has its neighbours, which then prove nothing.
+                    if not is_alike and not path.endswith("package.json") and not _has_body(old, at):
+                        equal = 0
+                    if is_alike or re.search(_DECLARES.format(word.pattern), old[at]):
                         key = heir, old[at].strip()
                         points[key] = max(points.get(key, 0), 1 + equal)
         totals = Counter[str]()
@@ -79,6 +83,11 @@ class Renames:
         for change, before in self._history.versions(islice(changes.values(), _MOST_FILES)):
             path = self._history.renames(commit).get(change.path, "") if change.status == "D" else change.path
             yield change.path, before.decode(errors="replace"), after.get(path, b"").decode(errors="replace")
+
+
+def _has_body(lines: list[str], at: int) -> bool:
+    depths = [len(line) - len(line.lstrip()) for line in lines[at : at + 2]]
+    return depths[-1] > depths[0]
 
 
 def _are_alike(old: str, new: str) -> bool:
