@@ -26,7 +26,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from memtend.checks.context import Context
 from memtend.checks.dead_name.dependencies import dead_dependencies
 from memtend.checks.dead_name.features import dead_features
-from memtend.checks.dead_name.names import names_in
+from memtend.checks.dead_name.names import is_surely_lacking, names_in
 from memtend.checks.dead_name.routes import wrong_methods
 from memtend.checks.registry import Check
 from memtend.checks.shared.code_claims.reporting import SETTLED, FalseClaim, report
@@ -89,7 +89,8 @@ def _dead_names(texts: Sequence[MemoryText], codebase: Codebase) -> Iterator[Fal
     yield from dead_features(gone, texts, codebase)
     never = [name for name in absent if name.lack and name.definition not in removals]
     for name in never:
-        if codebase.history.age_of(name.text.memory, name.text.line_at(name.start)) > SETTLED:
+        age = codebase.history.age_of(name.text.memory, name.text.line_at(name.start))
+        if age > SETTLED and is_surely_lacking(name, codebase):
             yield FalseClaim(name.text, name.start, name.end, name.use.text, name.lack)
 
 

@@ -127,7 +127,7 @@ def _commands(text: MemoryText, codebase: Codebase) -> Iterator[CodeName]:
             if text.in_code(task.start()) or " run " in task[0]:
                 needle = Needle(task[1], definition.format(re.escape(task[1])), files)
                 runner, lack = task[0].removesuffix(task[1]), ""
-                if _is_task(task, files, text, codebase):
+                if _is_task(task, text, codebase):
                     lack = f"The project defines no `{task[1]}` for `{task[0]}` to run."
                 yield CodeName(text, *task.span(1), needle, needle, runner=runner, lack=lack)
     for span in _SPAN.finditer(text.text):
@@ -143,8 +143,8 @@ def _commands(text: MemoryText, codebase: Codebase) -> Iterator[CodeName]:
             )
 
 
-def _is_task(task: re.Match[str], files: str, text: MemoryText, codebase: Codebase) -> bool:
-    """Whether only a task in one of these files could answer to a command."""
+def _is_task(task: re.Match[str], text: MemoryText, codebase: Codebase) -> bool:
+    """Whether only a task of the project could answer to a command."""
     line, name = text.line_at(task.start()), task[1]
     if text.text.startswith((".", "/", "=", ":", "-", "*"), task.end()) or _ELSEWHERE.search(line):
         return False
@@ -157,11 +157,16 @@ def _is_task(task: re.Match[str], files: str, text: MemoryText, codebase: Codeba
         is_package = name in codebase.manifests.now
         if is_package or not any(task[0] in m.text and script.search(m.text) for m in text.snapshot.memories):
             return False
-    is_manifest = re.compile(files).search
-    contents = [data for _, data in codebase.work_tree.read(filter(is_manifest, codebase.code.files))]
-    return bool(contents) and not any(
-        name.encode() in data.split() or _OPEN_ENDED.search(data) for data in contents
-    )
+    return True
+
+
+def is_surely_lacking(name: CodeName, codebase: Codebase) -> bool:
+    """For a task, the project must have files of its kind, and they must show all that they define."""
+    if not name.runner:
+        return True
+    contents = [data for _, data in codebase.work_tree.read(filter(name.use.covers, codebase.code.files))]
+    word = name.use.text.encode()
+    return bool(contents) and not any(word in data.split() or _OPEN_ENDED.search(data) for data in contents)
 
 
 def _imports(text: MemoryText, codebase: Codebase) -> Iterator[CodeName]:
