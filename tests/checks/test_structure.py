@@ -126,3 +126,9 @@ def test_a_relation_to_no_entity_is_reported(tmp_path):
     relation = {"type": "relation", "from": "ann", "to": "bob", "relationType": "knows"}
     (finding,) = findings(one(tmp_path, "memory.jsonl", jsonl(entity, relation)))
     assert "'bob'" in finding.message
+
+
+@pytest.mark.parametrize(("heading", "count"), [("Moved to docs/", 0), ("Topics", 1)])
+def test_a_bare_name_under_a_folders_heading_is_no_dead_link(tmp_path, heading, count):
+    write(tmp_path, {"MEMORY.md": f"## {heading}\n- `ferns.md` — how often to water\n"})
+    assert len(findings(tmp_path)) == count

@@ -38,6 +38,7 @@ from memtend.text.display import one_line
 from memtend.text.normalise import outline
 
 _TWIN = Verdict("same", "the same words", likely=True)
+_FEWEST_WORDS = 8
 _CAME_BACK = "the copy shows that this held again after a memory that contradicts it"
 
 
@@ -116,8 +117,14 @@ def _for_review(pool: Pool) -> Iterator[Finding]:
 
 def _is_worth_showing(link: JudgedPair) -> bool:
     kept, copy, verdict = link
-    if together(kept, copy):
+    is_markdown = (copy.file or "").endswith(".md")
+    if together(kept, copy) and not is_markdown:
         return True
+    # In real notes, a doubtful copy, or a short line repeated under another heading, is nearly always meant.
+    if is_markdown and not together(kept, copy) and len(copy.text.split()) < _FEWEST_WORDS:
+        return False
+    if is_markdown and together(kept, copy):
+        return verdict.likely and (verdict.label == "same" or kept.section == copy.section)
     return verdict.likely and (verdict.label == "same" or not (kept.heading or copy.heading))
 
 

@@ -64,6 +64,8 @@ def _is_noise(memory: Memory, guess: labeller.Guess) -> bool:
         return False
     if not (memory.heading or memory.scope):
         return True
+    if guess.label == "metadata" and memory.role != "log" and memory.text.partition("=")[0].isupper():
+        return False  # a documented environment variable
     # "None" under "Known issues", or "Still alive" said of a tree, is an answer.
     is_answer = len(memory.text.split()) <= 2 and memory.text.strip(".").replace(" ", "").isalpha()
     return guess.probability >= _CERTAIN_IN_CONTEXT and not (is_answer and not memory.text.isupper())

@@ -62,6 +62,8 @@ class LinkGraph:
         for entry, link in page.links:
             if self.targets(name, link) or entry.memory.role in ("log", "instruction"):
                 continue
+            if link.is_bare and "/" in "".join(entry.memory.heading):
+                continue  # under "Moved to docs/", a name is that of a file in another folder
             if link.is_wiki:
                 if not whole_folder or PurePosixPath(link.target).suffix.lower() in (".png", ".jpg", ".pdf"):
                     continue
