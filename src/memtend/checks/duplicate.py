@@ -118,13 +118,12 @@ def _for_review(pool: Pool) -> Iterator[Finding]:
 def _is_worth_showing(link: JudgedPair) -> bool:
     kept, copy, verdict = link
     is_markdown = (copy.file or "").endswith(".md")
-    if together(kept, copy) and not is_markdown:
-        return True
-    # In real notes, a doubtful copy, or a short line repeated under another heading, is nearly always meant.
-    if is_markdown and not together(kept, copy) and len(copy.text.split()) < _FEWEST_WORDS:
+    # In Markdown, a doubtful copy, or a short line repeated under another heading, is nearly always meant.
+    if together(kept, copy):
+        is_sure = verdict.likely and (verdict.label == "same" or kept.section == copy.section)
+        return is_sure or not is_markdown
+    if is_markdown and len(copy.text.split()) < _FEWEST_WORDS:
         return False
-    if is_markdown and together(kept, copy):
-        return verdict.likely and (verdict.label == "same" or kept.section == copy.section)
     return verdict.likely and (verdict.label == "same" or not (kept.heading or copy.heading))
 
 

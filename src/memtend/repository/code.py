@@ -2,21 +2,20 @@
 
 import re
 import sys
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from memtend.repository.history import FileChange, FileHistory
 from memtend.repository.work_tree import WorkTree
 from memtend.text.substrings import searcher
+from memtend.text.word_lists import toml_beside
 
 T = TypeVar("T")
 
-_KINDS = tomllib.loads(Path(__file__).with_name("files.toml").read_text(encoding="utf-8"))
+_KINDS = toml_beside(__file__, "files.toml")
 _NOT_CODE = re.compile("|".join(_KINDS["not_code"]))
 _TEST = re.compile("|".join(_KINDS["tests_and_examples"]))
 _COMMENT_MARKS = {ending: mark for mark, endings in _KINDS["comments"].items() for ending in endings.split()}

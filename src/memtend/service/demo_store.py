@@ -1,7 +1,6 @@
 """A temporary store for the demo: months of an imagined project, written through the real services."""
 
 import shutil
-import tomllib
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -24,6 +23,7 @@ from memtend.store.schema.base import metadata
 from memtend.store.schema.tasks import scans
 from memtend.text.embedders.files import downloaded
 from memtend.text.embedders.protocol import Vectors, unit_rows
+from memtend.text.word_lists import toml_beside
 
 _API, _WEB, _OPS = "repo.api", "repo.web", "repo.ops"
 
@@ -70,7 +70,7 @@ def example() -> Iterator[DemoMaintenance]:
 
 def _write_past_weeks(maintenance: Maintenance) -> None:
     store, reviews = maintenance.store, Reviews(maintenance)
-    weeks = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["weeks"]
+    weeks = toml_beside(__file__)["weeks"]
     for number, week in enumerate(weeks):
         notes = [[cell.strip() for cell in line.split("|")] for line in week["notes"].splitlines()]
         agent, session = store.as_user(week["agent"]), f"session-{number + 1}"

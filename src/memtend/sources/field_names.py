@@ -1,12 +1,12 @@
 """The usual names of a memory record's fields, from field_names.toml."""
 
 import re
-import tomllib
-from pathlib import Path
 from typing import Any
 
+from memtend.text.word_lists import toml_beside
+
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-_LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+_LISTS = toml_beside(__file__)
 
 
 def name_key(name: str) -> str:

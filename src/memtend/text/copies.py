@@ -6,6 +6,7 @@ The `duplicate` check, the store's writes and its purge all decide by this modul
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from typing import Any
 
 from memtend.model.memory import Memory
@@ -40,9 +41,7 @@ def survivors(ranked: Iterable[Memory], objection: Objection) -> list[Group]:
     places: defaultdict[object, dict[str, Group]] = defaultdict(dict)
     for memory in ranked:
         staying = places[memory.section, memory.heading]
-        tried = dict(zip(staying, range(_TRIED), strict=False)) | dict(
-            zip(reversed(staying), range(_TRIED), strict=False)
-        )
+        tried = dict.fromkeys([*islice(staying, _TRIED), *islice(reversed(staying), _TRIED)])
         if kept := next((ref for ref in tried if not objection(staying[ref][0], memory)), None):
             staying[kept][1].append(memory)
             continue

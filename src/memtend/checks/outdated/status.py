@@ -1,19 +1,17 @@
 """Whether a sentence calls some work pending, or done."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import Literal
 
 from memtend.text.prefilter import cues_of
+from memtend.text.word_lists import toml_beside
 
 WorkState = Literal["pending", "done"]
 
 _PATTERNS = {
-    name: re.compile("|".join(patterns), re.IGNORECASE)
-    for name, patterns in tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")).items()
+    name: re.compile("|".join(patterns), re.IGNORECASE) for name, patterns in toml_beside(__file__).items()
 }
 PENDING_CUES = cues_of(_PATTERNS["pending"])  # every pending sentence holds one
 

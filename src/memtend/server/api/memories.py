@@ -39,9 +39,7 @@ ContentHash = Annotated[
 ]
 
 
-class MemoryInput(Input):
-    text: str
-    namespace: str | None = None
+class EditableFields(Input):
     type: str | None = None
     memory_class: MemoryClass | None = None
     tags: list[str] | None = None
@@ -50,6 +48,11 @@ class MemoryInput(Input):
     observed_at: DateOrTime | None = None
     expires_at: DateOrTime | None = None
     ttl: Ttl | None = None
+
+
+class MemoryInput(EditableFields):
+    text: str
+    namespace: str | None = None
     session: str | None = None
     supersedes: str | list[str] | None = None
     derived_from: str | list[str] | None = None
@@ -66,18 +69,10 @@ class MemoryBatch(Input):
     screen: Screen = True
 
 
-class MemoryEdit(Input):
+class MemoryEdit(EditableFields):
     """A field that is left out stays, and one that is null is cleared."""
 
     text: str = ""
-    type: str | None = None
-    memory_class: MemoryClass | None = None
-    tags: list[str] | None = None
-    context: str | None = None
-    metadata: dict[str, Any] | None = None
-    observed_at: DateOrTime | None = None
-    expires_at: DateOrTime | None = None
-    ttl: Ttl | None = None
     content: ContentHash = None
 
 

@@ -1,13 +1,14 @@
 """Where each agent keeps its memory, what it loads, and its limits. The facts are in known_agents.toml."""
 
 import os
-import tomllib
 from contextlib import suppress
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from msgspec import Struct, convert
+
+from memtend.text.word_lists import toml_beside
 
 
 class Places(Struct, frozen=True, forbid_unknown_fields=True):
@@ -45,7 +46,7 @@ class KnownAgent(Struct, frozen=True, forbid_unknown_fields=True):
         return bool(self.home) and (any(map(folder.match, patterns)) or folder == self.own_folder().resolve())
 
 
-_FACTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+_FACTS = toml_beside(__file__)
 PROJECT_MARKERS: list[str] = _FACTS["project_markers"]
 AGENTS = convert(_FACTS["agents"], dict[str, KnownAgent])
 CLAUDE, GEMINI, OPENCLAW = AGENTS["claude-code"], AGENTS["gemini"], AGENTS["openclaw"]

@@ -1,13 +1,13 @@
 """Reads the word lists that lie beside this file."""
 
 import re
-import tomllib
 from collections.abc import Iterable
-from pathlib import Path
+
+from memtend.text.word_lists import toml_beside
 
 
 def table(name: str) -> dict[str, str]:
-    return tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+    return toml_beside(__file__, name)
 
 
 def entries(listed: str) -> tuple[str, ...]:

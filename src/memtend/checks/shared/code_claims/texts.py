@@ -2,17 +2,16 @@
 
 import re
 import sys
-import tomllib
 from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
 from typing import NamedTuple
 
 from memtend.model.memory import Memory
 from memtend.model.snapshot import Snapshot
 from memtend.repository.line_ages import DatedHistory
+from memtend.text.word_lists import toml_beside
 
-_WORDING = tomllib.loads(Path(__file__).with_name("wording.toml").read_text(encoding="utf-8"))
+_WORDING = toml_beside(__file__, "wording.toml")
 
 
 def any_of(name: str, form: str = r"(?<!\w)(?:{})\b") -> re.Pattern[str]:

@@ -40,9 +40,11 @@ class JudgedPair(NamedTuple):
 class Pool:
     """The live notes of one scope of one namespace."""
 
-    def __init__(self, snapshot: Snapshot, rows: Sequence[int], effort: int) -> None:
+    def __init__(
+        self, snapshot: Snapshot, rows: Sequence[int], effort: int, replacement: Replacement
+    ) -> None:
         self.snapshot = snapshot
-        self.replacement = Replacement(snapshot)
+        self.replacement = replacement
         self.effort = effort  # how many allowances the search has had
         self.size = len(rows)
         self.verdicts: dict[Texts, Verdict] = {}  # on pairs that are not distinct

@@ -18,23 +18,22 @@ class Replacement:
         self._snapshot = snapshot
 
     def needs_review(self, kept: Memory, dropped: Memory) -> str:
-        if why := copies.needs_review(kept, dropped):
-            return why
-        if self._may_change_subject(kept, dropped, kinds.opens_with_pronoun):
-            return "it may speak of someone or something named before it"
-        return (
-            "another record points to the copy"
-            if kept.id != dropped.id and self._pointers.get(dropped.id)
-            else ""
-        )
+        return copies.needs_review(kept, dropped) or self._from_other_records(kept, dropped)
 
     def unproved(self, kept: Memory, dropped: Memory) -> str:
-        if why := copies.unproved(kept, dropped) or self.needs_review(kept, dropped):
+        if why := copies.unproved(kept, dropped) or self._from_other_records(kept, dropped):
             return why
         if self._is_bare_list and self._may_change_subject(kept, dropped, kinds.lacks_subject):
             return "its subject may be named in the record before it"
         is_linked = kept.id != dropped.id and not self._pointers.keys().isdisjoint((kept.id, dropped.id))
         return "another record may point to one of them" if is_linked else ""
+
+    def _from_other_records(self, kept: Memory, dropped: Memory) -> str:
+        if self._may_change_subject(kept, dropped, kinds.opens_with_pronoun):
+            return "it may speak of someone or something named before it"
+        if kept.id != dropped.id and self._pointers.get(dropped.id):
+            return "another record points to the copy"
+        return ""
 
     def _may_change_subject(self, kept: Memory, dropped: Memory, has_none: Callable[[str], bool]) -> bool:
         """Whether the copy has no subject of its own, and a record between the two has one."""

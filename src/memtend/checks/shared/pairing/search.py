@@ -11,6 +11,7 @@ from memtend.checks.shared.pairing import budget
 from memtend.checks.shared.pairing.files import copied_files
 from memtend.checks.shared.pairing.pool import Pool, Texts, in_order
 from memtend.checks.shared.pairing.pool_cache import PoolCache
+from memtend.checks.shared.pairing.replacement import Replacement
 from memtend.model.snapshot import Snapshot
 from memtend.text import meaning, neighbours
 from memtend.text.judge import Judge
@@ -59,7 +60,12 @@ def _pools_of(snapshot: Snapshot, context: Context) -> Iterator[Pool]:
         paired = memory.role in ("note", "instruction") and memory.is_live(context.now)
         if paired and memory.file not in copies and memory.text.strip():
             by_scope[memory.scope].append(row)
-    return (Pool(snapshot, rows, context.settings.effort) for rows in by_scope.values() if len(rows) > 1)
+    replacement = Replacement(snapshot)  # it reads the whole namespace, so the scopes share one
+    return (
+        Pool(snapshot, rows, context.settings.effort, replacement)
+        for rows in by_scope.values()
+        if len(rows) > 1
+    )
 
 
 def _nominate(standing: Mapping[Pool, list[str]], context: Context) -> dict[Pool, budget.ChosenPairs]:

@@ -1,16 +1,15 @@
 """The context that a note needs besides its headings. Equal texts in different contexts are two facts."""
 
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from pathlib import Path
 
 from memtend.model.digest import digest
 from memtend.sources.files.markdown.blocks import Block
 from memtend.text.normalise import outline
 from memtend.text.sentence_kinds import names_its_subject
+from memtend.text.word_lists import toml_beside
 
 _BOLD = re.compile(r"(\*\*|__)((?:(?!\1).)+)\1[:：]?")
 LEAD_IN = re.compile(r"[:：][*_]{0,2}\Z")
@@ -22,7 +21,7 @@ _RULE = re.compile(r"\s*[-*_][-*_ ]{2,}$")
 _TAG = re.compile(r"\s*<(?:/?[a-zA-Z]|!--[^\d>]{1,40}>\s*$|!--[^>]*\b(?:status|project|scope):)")
 _CODE_OR_TABLE = re.compile(r" {0,3}(?:```|~~~|\|)| {4}")
 _FIELD = re.compile(r"\W{0,4}([^:：\n]{1,30})[:：][*_]{0,2}\s+\S.*", re.DOTALL)
-_TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+_TABLES = toml_beside(__file__)
 _WORDING = {name: re.compile(table["pattern"]) for name, table in _TABLES.items()}
 
 
