@@ -28,7 +28,7 @@ def write_notes(path, *texts):
     return path
 
 
-def test_a_memorys_whole_life(serve, location):
+def test_a_memorys_whole_life(location, serve):
     server = serve(db=location, work=False)
     agent, person = server.client("agent"), server.client("member")
     old = remember(agent, "The default branch is trunk.", namespace="repo.api", tags=["repo:api"])
@@ -173,7 +173,7 @@ def test_a_task_is_a_run_to_follow_and_undo(serve, tmp_path):
     assert not ok(admin.post("/api/schedules/hygiene/disable"))["enabled"]
 
 
-def test_upkeep_is_an_operation_to_follow(serve, location):
+def test_upkeep_is_an_operation_to_follow(location, serve):
     admin = serve(db=location, work=False).client("admin")
     kept, lost = (remember(admin, text)["id"] for text in ("Tests need Redis.", "Use tabs."))
     for action in ("vacuum", "reindex"):

@@ -38,7 +38,8 @@ def test_a_session_changes_nothing_without_its_csrf_token(server):
     assert browser.get("/api/me").status_code == 401
 
 
-def test_revoking_a_token_ends_its_sessions(server):
+def test_revoking_a_token_ends_its_sessions(location, serve):
+    server = serve(db=location)
     browser = signed_in(server, "member")
     assert server.client("admin").delete("/api/tokens/member").status_code == 200
     for client in (browser, server.client("member"), server.client("agent")):

@@ -1,8 +1,8 @@
 """Every route against every role, made from the application's own route list."""
 
 import re
+from itertools import product
 
-import pytest
 from fastapi.routing import iter_route_contexts
 
 from memtend.server import authentication
@@ -34,26 +34,26 @@ def routes_of(server):
     ]
 
 
-@pytest.mark.parametrize("role", [None, *ROLES])
-def test_every_route_admits_just_its_roles_and_counts_each_refusal(serve, role):
-    server = serve(work=False)
-    routes, client = routes_of(server), server.client(role)
+def test_every_route_admits_just_its_roles_and_counts_each_refusal(location, serve):
+    server = serve(db=location, work=False)
+    routes, clients = routes_of(server), {role: server.client(role) for role in (None, *ROLES)}
     assert len(routes) > len(ENDPOINTS) > 60
     assert len(routes) < authentication.MISSING_TOKENS_A_MINUTE
-    for route in routes:
+    for role, route in product(clients, routes):
         method, path = route.split()
         before = server.store.refusals()
         # The stray parameter keeps an admitted request from starting any work.
-        answer = client.request(method, re.sub(r"\{\w+\}", "nothing", path), params={"stray": 1})
+        answer = clients[role].request(method, re.sub(r"\{\w+\}", "nothing", path), params={"stray": 1})
         if role in allowed(route):
-            assert answer.status_code in (200, 400, 406, 415), (route, answer.text)
+            assert answer.status_code in (200, 400, 406, 415), (role, route, answer.text)
         else:
-            assert answer.status_code == (403 if role else 401), (route, answer.text)
+            assert answer.status_code == (403 if role else 401), (role, route, answer.text)
             assert answer.json()["error"]["code"] == ("forbidden" if role else "unauthorized")
         assert server.store.refusals() - before == (role not in allowed(route)), route
 
 
-def test_nobody_reaches_another_users_memory_by_any_route(server):
+def test_nobody_reaches_another_users_memory_by_any_route(location, serve):
+    server = serve(db=location)
     member = server.client("member")
     id = member.post("/api/memories", json={"text": "The codename is Marzipan."}).json()["id"]
     answer = member.post("/api/recall", json={"query": "codename"}).json()["answer"]

@@ -43,7 +43,7 @@ def assert_no_operation_broke(owner):
     assert "bug in memtend" not in owner.get("/api/operations").text
 
 
-def test_generated_requests_get_no_server_error(serve, location):
+def test_generated_requests_get_no_server_error(location, serve):
     server = serve(db=location, work=False)
     owner, things = server.client("owner"), things_in(server)
     schema = schemathesis.openapi.from_dict(owner.get("/api/openapi.json").json())
@@ -75,7 +75,7 @@ def awkward_values(schema):
             yield from ({"a\0": "a\0b"}, {"a": 2**70})
 
 
-def test_awkward_values_in_each_field_get_no_server_error(serve, location):
+def test_awkward_values_in_each_field_get_no_server_error(location, serve):
     server = serve(db=location, work=False)
     owner, things = server.client("owner"), things_in(server)
     document = owner.get("/api/openapi.json").json()

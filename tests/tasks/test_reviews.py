@@ -157,13 +157,13 @@ def test_row_security_keeps_decisions_from_other_users(postgres_url, embedder):
                 assert len(connection.execute(task_decisions.select()).all()) == rows
 
 
-def test_an_agents_request_on_a_confirmed_memory_outlasts_scans_and_can_be_accepted(store):
-    (id,) = fill(store, UNRELATED[:1])
-    store.confirm(id)
+def test_an_agents_request_on_a_confirmed_memory_outlasts_scans_and_can_be_accepted(mem):
+    (id,) = fill(mem, UNRELATED[:1])
+    mem.confirm(id)
     with pytest.raises(HeldForReviewError) as held:
-        store.as_agent("bot").resolve(id, "done")
-    scanned(store).accept(held.value.finding)
-    assert store.get(id).status == "resolved"
+        mem.as_agent("bot").resolve(id, "done")
+    scanned(mem).accept(held.value.finding)
+    assert mem.get(id).status == "resolved"
 
 
 def test_purging_an_erased_users_history_clears_findings_and_decisions(home):
@@ -203,16 +203,16 @@ def test_a_secret_that_was_recognised_late_is_cleared(store):
     assert "trunk" not in f"{reviews.page()}{tasks.decisions(run.id)}"
 
 
-def test_an_admin_cannot_decide_on_a_confirmed_memory_that_they_cannot_read(store):
-    member, admin = (store.acting_as(Actor(name, name)) for name in ("member", "admin"))
+def test_an_admin_cannot_decide_on_a_confirmed_memory_that_they_cannot_read(mem):
+    member, admin = (mem.acting_as(Actor(name, name)) for name in ("member", "admin"))
     (id,) = fill(member, UNRELATED[:1])
     member.confirm(id)
     with pytest.raises(HeldForReviewError) as held:
         member.as_agent("bot").resolve(id, "done")
-    finding, blind = held.value.finding, Reviews(Maintenance(store), admin)
+    finding, blind = held.value.finding, Reviews(Maintenance(mem), admin)
     for decide in (blind.accept, blind.archive):
         with pytest.raises(AccessError, match="owner"):
             decide(finding)
     assert blind.accept([finding]).skipped
     assert member.get(id).status == "confirmed"
-    assert Reviews(Maintenance(store), member).accept(finding).done
+    assert Reviews(Maintenance(mem), member).accept(finding).done

@@ -80,6 +80,7 @@ class Affected(list[Record]):
 
     others: int = 0  # other users' memories that went the same way
     replaced: Sequence[Record] = ()  # what they had superseded, which went the opposite way
+    others_replaced: int = 0  # other users' memories that went the opposite way
 
 
 class Filter(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -73,11 +73,16 @@ class Operations:
             show("Embedding", done.embedded.texts, done.embedded.texts)
             return {"reembedded": done, "error": " ".join(done.embedded.errors) or None}
 
-        def withdraw_jobs() -> None:
-            with writing(store.database, store.actor, all_rows=True) as writer:
-                scheduling.cancel(writer, inputs.prefixes(namespace))
+        return self._runner.start(
+            "reembed", store.actor.user, work, on_cancel=lambda: self._withdraw(namespace)
+        )
 
-        return self._runner.start("reembed", store.actor.user, work, on_cancel=withdraw_jobs)
+    def stop_embedding(self) -> None:
+        """Also the jobs that no operation follows: those that a failure or a restart left to the workers."""
+        for operation in self.all():
+            if operation.action == "reembed":
+                self._runner.cancel(operation.id)
+        self._withdraw(None)
 
     def accept(self, reviews: Reviews, ids: Sequence[str], then: Callable[[Outcome], object]) -> Operation:
         """Any person may. The outcome goes to `then` alone, since every admin sees the operations."""
@@ -123,6 +128,10 @@ class Operations:
         """It stops at its next step."""
         self._runner.cancel(self.get(id).id)
         return self.get(id)
+
+    def _withdraw(self, namespace: inputs.Names) -> None:
+        with writing(self._store.database, self._store.actor, all_rows=True) as writer:
+            scheduling.cancel(writer, inputs.prefixes(namespace))
 
     def _start(self, action: str, field: str, work: Callable[[Progress], object]) -> Operation:
         self._store.require_admin(action)

@@ -95,7 +95,7 @@ class Llm:
         if error is None:
             return future.result()
         if isinstance(error, ModelHTTPError):
-            cause = f"the provider answered {error.status_code}: {error.body or ''}"
+            cause = f"the provider answered {error.status_code}: {_message_in(error.body)}"
         else:
             # Each provider's client has errors of its own, and fails in any way on a malformed reply.
             kind = "" if isinstance(error, AgentRunError | UserError) else f"{type(error).__name__}: "
@@ -176,6 +176,15 @@ class Chat:
 
 
 _Connected = tuple[Model, Callable[[], Any] | None]
+
+
+def _message_in(body: object) -> object:
+    """Each provider nests the sentence that explains an error in its own way."""
+    if isinstance(body, dict):
+        for key, value in body.items():
+            if key.lower() in ("error", "message"):
+                return _message_in(value)
+    return body or ""
 
 
 def _key_for(variable: str, url: str | None, key: str | None) -> str:

@@ -29,8 +29,8 @@ def browse(browser):
     """
     contexts, errors = [], []
 
-    def open_page(server, token=None, *, expected=()):
-        contexts.append(browser.new_context(base_url=server.url, reduced_motion="reduce"))
+    def open_page(server, token=None, *, expected=(), **options):
+        contexts.append(browser.new_context(base_url=server.url, reduced_motion="reduce", **options))
         page = contexts[-1].new_page()
 
         def note(message):

@@ -128,7 +128,14 @@ def test_an_edit_keeps_what_an_agent_changed_meanwhile(location, serve):
     person.open(f"/memories/{id}")
     agent.edit(id, tags=["New"], context="On weekdays")
     assert "Someone else has changed its tags" in person.press("Save", tags="mine")
-    assert "with a unit" in person.press("Save", expiry="30")
+    refusals = {
+        "30": "with a unit",
+        "6m": "'6 months'",
+        "2020-01-01": "has passed",
+        "2031-13-09": "as a date",
+    }
+    for typed, said in refusals.items():
+        assert said in person.press("Save", expiry=typed)
     page = person.press("Save", text="Lunch is at one.", expiry="1 month")
     memory = agent.get(id)
     assert (memory.text, memory.tags, memory.context) == ("Lunch is at one.", ("New",), "On weekdays")
@@ -152,12 +159,14 @@ def test_forgetting_says_what_else_went_and_came_back(location, serve):
     old = store.remember("The branch is trunk.", "global")
     new = store.remember("The branch is main.", "global", supersedes=old.id)
     store.remember("Open requests against main.", derived_from=[new.id])
-    store.as_user("member").remember("I rebase on main.", derived_from=[new.id])
+    member = store.as_user("member")
+    member.remember("I rebase on main.", derived_from=[new.id], supersedes=member.remember("I merge.").id)
     person.open(f"/memories/{new.id}")
     page = person.press("Forget")
     assert "Back in use, as this had replaced it: “The branch is trunk.”" in page
-    assert "derived from it: “Open requests" in page and "1 memory of other users" in page
-    assert "replaced nothing" not in page and "I rebase" not in page
+    assert "derived from it: “Open requests" in page and "derived from it: 1 memory of other users" in page
+    assert "had replaced it: 1 memory of other users" in page
+    assert "replaced no other" not in page and "I rebase" not in page and "I merge" not in page
     assert "Out of use again, as this replaces it: “The branch is trunk.”" in person.press("Restore")
     page = person.open(f"/database/purge?kind=memories&id={new.id}")
     assert "to be hidden (1 of 2) Open requests against main." in page
@@ -202,7 +211,8 @@ def test_previews_say_what_a_restore_and_a_purge_would_do(location, serve):
     assert "The copy that stays is unconfirmed" in person.open("/database/purge?kind=duplicates")
 
 
-def test_a_run_says_what_it_waits_for_what_it_did_and_what_its_undo_left(server):
+def test_a_run_says_what_it_waits_for_what_it_did_and_what_its_undo_left(location, serve):
+    server = serve(db=location)
     store, person, tasks = server.store, Visitor(server), Tasks(server.maintenance)
     ids = copies(store, "Prices are in cents", "The cat sleeps all day", "Tea is served cold")
     with scanning(server):

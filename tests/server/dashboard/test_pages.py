@@ -200,6 +200,17 @@ def test_upkeep_and_tasks(location, serve, browse):
     expect(page.locator("#live-operations")).to_contain_text("now has 3 memories")
 
 
+def test_a_new_schedule_is_in_the_browsers_time_zone(server, browse):
+    page = browse(server, timezone_id="Pacific/Nauru")
+    page.goto("/tasks")
+    press(page, "Schedule")
+    press(page, "Turn on")
+    expect(page.get_by_role("region", name="Consolidation")).to_contain_text("03:00, Pacific/Nauru time")
+    assert "+12" in page.locator("time").first.evaluate(
+        "time => (time.dispatchEvent(new Event('pointerover', {bubbles: true})), time.title)"
+    )
+
+
 def test_a_token_is_shown_once_and_revoked_after_asking(server, browse):
     store, page = server.store, browse(server)
     page.goto("/audit/users")

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Response
 from memtend.checks import drift
 from memtend.model.tasks import Task
 from memtend.model.upkeep import DEAD_SHARE_LIMIT
-from memtend.server.dashboard.page_request import CurrentPage, FormField
+from memtend.server.dashboard.page_request import CurrentPage, FormField, Notice, PageRequest
 
 router = APIRouter(prefix="/database")
 
@@ -31,18 +31,34 @@ def database(request: CurrentPage) -> Response:
 
 @router.get("/operations")
 def progress(request: CurrentPage) -> Response:
-    """Polled while something runs. At the end the whole page is drawn again, with the new figures."""
+    """Polled while something runs."""
     operations = request.caller.operations.all()
     if not all(operation.finished for operation in operations):
         return request.page("operations.html", operations=operations)
-    response = database(request)
-    response.headers.update({"HX-Retarget": "#page", "HX-Reselect": "#page"})
-    return response
+    return _with_new_figures(request)
 
 
 @router.get("/embedding")
 def embedding_progress(request: CurrentPage) -> Response:
-    return request.page("embedding.html", embedding=request.store.embedding_status())
+    embedding = request.store.embedding_status()
+    if embedding.jobs["pending"] or embedding.jobs["running"]:
+        return request.page("embedding.html", embedding=embedding)
+    return _with_new_figures(request)
+
+
+@router.post("/embedding/stop")
+def stop_embedding(request: CurrentPage) -> Response:
+    request.caller.operations.stop_embedding()
+    return request.redirect(
+        "/database", Notice("Stopped. A namespace that had not moved yet keeps its model.")
+    )
+
+
+def _with_new_figures(request: PageRequest) -> Response:
+    """The whole page, in answer to the last poll."""
+    response = database(request)
+    response.headers.update({"HX-Retarget": "#page", "HX-Reselect": "#page"})
+    return response
 
 
 @router.post("/operations")
@@ -56,7 +72,7 @@ def start(
 @router.post("/operations/{id}/cancel")
 def cancel(request: CurrentPage, id: str) -> Response:
     request.caller.operations.cancel(id)
-    return request.redirect("/database")
+    return request.redirect("/database", Notice("It stops at its next step."))
 
 
 @router.post("/reembed")

@@ -28,7 +28,7 @@ def when(moment: datetime | None, otherwise: str = "never") -> Markup | str:
 
 
 def zoned(moment: datetime, zone: str) -> str:
-    return f"{moment.astimezone(ZoneInfo(zone)):%a %H:%M}, {zone} time"
+    return f"{moment.astimezone(ZoneInfo(zone)):%a %d %b, %H:%M}, {zone} time"
 
 
 def without_folder(text: str, source: str) -> str:

@@ -1,6 +1,7 @@
 """The Memories page, and the page of one memory."""
 
 import re
+from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated, Any
 
@@ -15,6 +16,7 @@ from memtend.server.dashboard.formatting import clipped
 from memtend.server.dashboard.page_request import CurrentPage, FormField, Notice, form_text
 from memtend.service import spellings
 from memtend.service.store import inputs
+from memtend.text.dates import parse_time
 from memtend.text.display import counted, one_line
 from memtend.text.masking import masked
 
@@ -61,6 +63,7 @@ def memories(
         "memories.html",
         page=page,
         degraded=degraded,
+        most=PAGE_ITEMS,
         states=_STATES,
         asked={"q": q, "namespace": namespace, "type": type, "tag": tag, "state": state},
     )
@@ -169,12 +172,14 @@ def restore(request: CurrentPage, id: str) -> Response:
 
 def _also(affected: Affected, verb: str, opposite: str) -> list[str]:
     said = []
-    for lead, listed in ((f"{verb} too, as derived from it", affected[1:]), (opposite, affected.replaced)):
+    for lead, listed, others in (
+        (f"{verb} too, as derived from it", affected[1:], affected.others),
+        (opposite, affected.replaced, affected.others_replaced),
+    ):
         said += [f"{lead}: “{one_line(memory.text, 80)}”" for memory in masked(list(listed[:_NAMED]))]
         said += [f"And {len(listed) - _NAMED:,} more."] if listed[_NAMED:] else []
-    return said + (
-        [f"{verb} too: {counted(affected.others, 'memory')} of other users."] if affected.others else []
-    )
+        said += [f"{lead}: {counted(others, 'memory')} of other users."] if others else []
+    return said
 
 
 def _remarks(memory: Remembered) -> list[str]:
@@ -187,16 +192,20 @@ def _remarks(memory: Remembered) -> list[str]:
 
 
 def _expiry(typed: str) -> dict[str, Any]:
-    """The API takes a bare number for seconds, which nobody means in a form."""
-    if (typed := typed.strip().lower()) in ("", "never"):
+    """The API takes a bare number for seconds and "6m" for minutes, which nobody means in a form."""
+    if (typed := typed.strip()).lower() in ("", "never"):
         return {"expires_at": None} if typed else {}
-    if re.fullmatch(r"[\d.]+", typed):
-        raise UsageError(f"Give the expiry with a unit, such as '{typed} days'.")
-    return (
-        {"expires_at": typed.upper()}
-        if re.match(r"\d{4}-", typed)
-        else {"expires_at": inputs.expiry(typed, "expiry")}
-    )
+    if bare := re.fullmatch(r"(?i)(\d+(?:\.\d+)?) ?m?", typed):
+        raise UsageError(f"Give the expiry with a unit, such as '{bare[1]} days' or '{bare[1]} months'.")
+    try:
+        moment = parse_time(typed) or inputs.expiry(re.sub(r"(?i)^in ", "", typed))
+    except UsageError:
+        raise UsageError(
+            "Give the expiry as a length of time ('1 month'), as a date (2031-03-09), or as 'never'."
+        ) from None
+    if moment <= datetime.now(UTC):
+        raise UsageError("That date has passed. To take a memory out of use now, forget it.")
+    return {"expires_at": moment}
 
 
 def _digest(value: str) -> str:

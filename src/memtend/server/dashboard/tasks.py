@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Response
 
 from memtend.server.dashboard.page_request import CurrentPage, FormField, Notice
+from memtend.tasks.cron import local_zone
 
 router = APIRouter(prefix="/tasks")
 
@@ -24,6 +25,7 @@ def tasks(request: CurrentPage, task: str = "", offset: int = 0) -> Response:
         schedules={schedule.task: schedule for schedule in service.schedules()},
         runs=service.runs(task=task or None, limit=_RUNS, offset=offset),
         only=task,
+        server_zone=local_zone(),
         provider=service.provider(),
     )
 

@@ -208,4 +208,5 @@ def _affected(store: StoreHandle, rows: Sequence[Row], replaced: Sequence[Row] =
     affected = Affected(record_of(row) for row in rows if row["owner"] in store.actor.reads)
     affected.others = len(rows) - len(affected)
     affected.replaced = [record_of(row) for row in replaced if row["owner"] in store.actor.reads]
+    affected.others_replaced = len(replaced) - len(affected.replaced)
     return affected

@@ -230,7 +230,7 @@ class _JobBatch:
                     served[row["owner"]].append(row["id"])
             for owner, ids in served.items():
                 writer.touch(owner, ids)
-            self._set(writer.connection, places, attempts=1)  # only attempts that get nowhere count
+            self._set(writer.connection, places, attempts=1, error=None)  # only fruitless attempts count
             reached = max(id for id, _ in made)
             self._set(writer.connection, places, _JOB.redone_to < reached, redone_to=reached)
         self.done.texts += len(rows)

@@ -95,6 +95,11 @@ document.addEventListener("pointerover", ({ target }) => {
 document.addEventListener("click", ({ target }) => {
   const opener = target.closest("[data-opens]");
   if (opener) document.getElementById(opener.dataset.opens).showModal();
+  // A new schedule is meant in the time of the person who sets it.
+  for (const field of all("dialog[open] [data-own-zone]")) {
+    field.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+    delete field.dataset.ownZone;
+  }
   if (target.closest("[data-theme-switch]")) switchTheme();
   if (target.closest("[data-closes]")) {
     const notice = target.closest(".notice");
