@@ -200,7 +200,7 @@ def page(
 ) -> Page[tuple[QueuedFinding, str]]:
     """The worst first, each with the user who owns it."""
     query = select(findings.c.id).where(*conditions)
-    query = query.order_by(_WORST_FIRST, findings.c.check_name, findings.c.id)
+    query = query.order_by(_WORST_FIRST, findings.c.check_name, findings.c.source, findings.c.id)
     ids = page_of(connection, query, limit, offset, lambda row: str(row["id"]))
     found = get(connection, ids.items)
     return Page([found[id] for id in ids.items], ids.total, offset, limit)

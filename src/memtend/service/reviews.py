@@ -88,9 +88,13 @@ class Reviews:
 
         def matches(finding: Finding) -> bool:
             quoted = (part for memory in finding.memories for part in (memory.location, memory.text))
-            said = " ".join((finding.id, finding.check, finding.message, *quoted)).casefold()
-            return all(word in said for word in wanted)
+            said = " ".join((finding.check, finding.message, finding.location, *quoted)).casefold()
+            return all(word in said or word == finding.id for word in wanted)
 
+        return self.where(matches, **filters)
+
+    def where(self, matches: Callable[[Finding], bool], **filters: Unpack[Filters]) -> list[str]:
+        """The ids of the findings that pass a test. It is given only what the caller may read."""
         with self._database.reading(self._reader) as connection:
             queued = review_queue.each(connection, *self._conditions(filters))
             return [finding.id for finding, owner in queued if matches(self._shown(finding, owner))]

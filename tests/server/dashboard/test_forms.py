@@ -242,7 +242,7 @@ def test_a_verdicts_evidence_and_what_a_session_loads_are_shown(serve, home):
     person = Visitor(server)
     page = person.open("/review?q=refuted")
     assert 'has checkedMEMORY.md:2 says "Every message waits in a queue."' in page and str(folder) not in page
-    assert re.search(r"shop/memory2 01 \d+ tokens index \d+% full", person.open("/"))
+    assert re.search(r"shop/memory 2 0 1 \d+ tokens index \d+% full", person.open("/"))
 
 
 def test_a_schedule_shows_whether_it_may_write(serve, endpoint, monkeypatch, tmp_path):  # noqa: F811

@@ -58,8 +58,6 @@ def test_an_empty_store_says_what_to_do_and_the_theme_lasts(server, browse):
     page.goto("/")
     expect(page.locator("h1")).to_have_text("Not everything has been checked")
     press(page, "Scan now")
-    expect(page.locator("h1")).to_contain_text("completed")
-    page.get_by_role("link", name="Overview").click()
     expect(page.locator("h1")).to_have_text("The memory is healthy")
 
 

@@ -31,7 +31,7 @@ def test_a_fix_that_turned_round_is_refused_and_shown_afresh(location, serve, br
     page.locator("button.accept").click()
     page.locator("#notices .notice").wait_for()
     assert rivals.sizes == [10, 25]
-    told(page, "has changed since it was shown")
+    told(page, "changed since it was shown")
     expect(going).to_contain_text("25 MB")
     page.locator("button.accept").click()
     told(page, "Accepted 1")
@@ -117,6 +117,45 @@ def test_a_double_click_makes_one_decision(server, browse):
         expect(page.locator(":root.busy")).to_have_count(0)
         assert len(Reviews(server.maintenance).ids()) == left
     assert server.store.counts().active == 7
+
+
+def test_a_changed_file_reopens_the_editor_on_the_fresh_card(serve, browse, tmp_path):
+    (folder := tmp_path / "memory").mkdir()
+    (notes := folder / "MEMORY.md").write_text("- The upload limit is 10 MB.\n- The upload limit is 25 MB.\n")
+    server = serve(folder)
+    server.scan()
+    page = browse(server)
+    page.goto("/review?q=10+MB")  # which the fresh card does not match
+    press(page, "Edit the merge")
+    editor = page.locator("dialog[open]")
+    editor.locator("textarea").fill("The upload limit is 30 MB.")
+    notes.write_text(f"- {UNRELATED[0]}\n{notes.read_text().replace('10', '12')}")
+    press(editor, "Save this wording")
+    expect(editor).to_contain_text(re.compile(r"not saved yet.*file changed[\s\S]*12 MB"))
+    press(editor, "Save this wording")
+    told(page, "Wrote your wording")
+    assert notes.read_text() == f"- {UNRELATED[0]}\n- The upload limit is 30 MB.\n"
+
+
+def test_a_phone_shows_every_tab_and_figure_and_a_scan_moves_no_card(serve, browse):
+    server = serve(notes_file([UNRELATED[0]] * 2))
+    server.scan()
+    page = browse(server)
+    page.set_viewport_size({"width": 360, "height": 700})
+    for path in ("/", "/history", "/review"):
+        page.goto(path)
+        edges = page.locator("nav a, td").evaluate_all("all => all.map(e => e.getBoundingClientRect().right)")
+        assert max(edges) <= 360, path
+    notes_file(UNRELATED[:2] * 2)
+    with scanning(server):
+        press(page, "Scan now")
+        expect(page.get_by_role("button", name="Scanning")).to_be_disabled()
+    news = page.get_by_role("link", name="Show what the scan found")
+    expect(news).to_be_visible()
+    shown = page.locator(".finding").count()
+    news.click()
+    expect(page.locator(".finding")).to_have_count(2)
+    assert shown == 1
 
 
 def test_a_draft_outlives_the_sign_in(server, browse):

@@ -1,6 +1,6 @@
 """A finding as the Review page lays it out, with the decisions that fit it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,11 +8,12 @@ from memtend.checks.registry import check_of, checks, has_rivals
 from memtend.engine.chosen_fixes import can_merge, is_rewritable
 from memtend.engine.diff import DiffLine, fix_diff, with_texts
 from memtend.history.marking import quarantines
-from memtend.model.finding import QueuedFinding
+from memtend.model.digest import digest
+from memtend.model.finding import Finding, QueuedFinding
 from memtend.model.fix import Add, Archive, RepairIndex, Rewrite, kind_of, targets_of
 from memtend.model.memory import Memory
 from memtend.model.tasks import FindingCount
-from memtend.server.dashboard.formatting import clipped, without_folder
+from memtend.server.dashboard.formatting import clipped, with_short_paths, without_folder
 from memtend.server.dashboard.word_diff import marked
 from memtend.service.reviews import needs_reading
 
@@ -53,7 +54,6 @@ Pieces = list[tuple[str, bool]]
 class CardMemory:
     memory: Memory
     pieces: Pieces
-    effect: str  # if the fix is accepted
     can_keep: bool
 
 
@@ -62,6 +62,7 @@ class Card:
     finding: QueuedFinding
     reason: str
     sides: Sequence[CardMemory]
+    effects: Mapping[str, str]  # what accepting does to each memory, by its ref
     written: Sequence[Pieces]
     index_lines: Sequence[DiffLine]
     withheld: bool  # another user's, so it came without text
@@ -69,6 +70,22 @@ class Card:
     can_accept: bool
     can_archive: bool
     quarantines: bool
+
+    @property
+    def about(self) -> str:
+        return " ".join(subject_keys(self.finding))
+
+    @property
+    def bulk_decisions(self) -> list[str]:
+        fix = self.finding.fix
+        accept = fix and self.can_accept and not (fix.destroys or fix.one_by_one)
+        return ["dismiss", *["accept"] * bool(accept), *["archive"] * self.can_archive]
+
+
+def subject_keys(finding: Finding) -> list[str]:
+    """A changed finding has a new id. It shares one of these if it kept its place or one of its memories."""
+    names = (finding.location, *(memory.ref for memory in finding.memories[:_MOST_SHOWN]))
+    return [digest(finding.check, finding.source, finding.namespace, name)[:12] for name in names]
 
 
 def group_sizes(counts: Sequence[FindingCount]) -> dict[str, int]:
@@ -100,7 +117,6 @@ def card_of(finding: QueuedFinding) -> Card:
         CardMemory(
             memory,
             _pieces(memory.text, counterpart(memory)),
-            effects.get(memory.ref, "Stays" if effects else ""),
             rivals and not withheld and memory is not survivor,
         )
         for memory in shown
@@ -118,6 +134,7 @@ def card_of(finding: QueuedFinding) -> Card:
         finding,
         finding.message if withheld else _reason(finding),
         sides,
+        {memory.ref: effects.get(memory.ref, "Stays") for memory in memories} if effects else {},
         [
             _pieces(text, memories[0].text if len(memories) == 1 else text)
             for text in texts[:_MOST_SHOWN]
@@ -139,7 +156,8 @@ def card_of(finding: QueuedFinding) -> Card:
 def _reason(finding: QueuedFinding) -> str:
     """Evidence is listed apart, so the message ends before it."""
     message = f"{finding.message.partition(':')[0]}." if finding.evidence else finding.message
-    return without_folder(with_texts(message, finding.memories[:_MOST_SHOWN]), finding.source)
+    message = with_texts(message, finding.memories[:_MOST_SHOWN])
+    return with_short_paths(without_folder(message, finding.source))
 
 
 def _pieces(text: str, other: str) -> Pieces:

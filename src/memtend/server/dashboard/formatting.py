@@ -1,6 +1,8 @@
 """Template filters that format times, numbers and states."""
 
 import os
+import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import PurePath
 from zoneinfo import ZoneInfo
@@ -11,6 +13,10 @@ from memtend.model.memory import Memory
 from memtend.text.display import counted
 
 _UNITS = (("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
+_PART = r"[^\s/\\]++"
+_QUOTE_OR_PATH = re.compile(
+    rf'`[^`]*`|"[^"]*"|“[^”]*”|(?<!\S)(?:[A-Z]:)?(?:[/\\]{_PART})+[/\\]({_PART}[/\\]{_PART})'
+)
 
 
 def when(moment: datetime | None, otherwise: str = "never") -> Markup | str:
@@ -31,13 +37,25 @@ def zoned(moment: datetime, zone: str) -> str:
     return f"{moment.astimezone(ZoneInfo(zone)):%a %d %b, %H:%M}, {zone} time"
 
 
-def without_folder(text: str, source: str) -> str:
-    """Shorten the paths in a text to what follows the source's folder, or the folder that it lies in."""
-    path = PurePath(source)
-    for folder in (path, path.parent):
+def without_folder(text: str, *sources: str) -> str:
+    """Shorten the paths in a text to what follows a source's folder, or the folder that it lies in."""
+    paths = [folder for path in map(PurePath, sources) for folder in (path, path.parent)]
+    for folder in sorted(paths, key=lambda path: -len(path.parts)):
         if folder.is_absolute() and folder.name:
             text = text.replace(f"{folder}{os.sep}", "")
     return text
+
+
+def with_short_paths(message: str) -> str:
+    """Cut each absolute path to its last two parts. What the message quotes stays as it is."""
+    return _QUOTE_OR_PATH.sub(lambda found: found[1] or found[0], message)
+
+
+def shortest_name(path: str, others: Iterable[str]) -> str:
+    """The last two parts of a path, or as many more as tell it from the others."""
+    parts, rest = PurePath(path).parts[1:], [PurePath(other).parts for other in others if other != path]
+    ends = (parts[-length:] for length in range(2, len(parts)))
+    return "/".join(next((end for end in ends if all(r[-len(end) :] != end for r in rest)), parts)) or path
 
 
 def duration(seconds: float) -> str:

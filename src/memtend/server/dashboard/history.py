@@ -48,8 +48,12 @@ def undo(request: CurrentPage, id: str, fix: FormField = "") -> Response:
     outcome = request.maintenance.undo(request.store, id, fixes=fix.split())
     made = request.maintenance.run(request.store, id).fixes
     done, details = len(outcome.done), problems_of(outcome)
-    if fix or done >= made:
-        message = f"Took back {counted(done, 'fix')}. No task will make them again."
+    if not done and details:
+        message = "Nothing was undone."
+    elif fix or done >= made:
+        message = (
+            f"Took back {counted(done, 'fix')}. No task will make {'it' if done == 1 else 'them'} again."
+        )
     else:
         message = f"Took back {done:,} of {counted(made, 'fix')}."
         details = details or [

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePath
 from threading import Lock
 from typing import Annotated, Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from fastapi import Depends, Form, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -59,7 +58,7 @@ class Notice:
     undo: str = ""
     fields: Mapping[str, str] = field(default_factory=dict)
     is_problem: bool = False
-    drafts: Mapping[str, str] = field(default_factory=dict)  # unsaved wordings, by their finding's location
+    drafts: Mapping[str, str] = field(default_factory=dict)  # unsaved wordings, by their finding's id
 
 
 def problems_of(outcome: Outcome) -> list[str]:
@@ -112,7 +111,7 @@ class PageRequest:
     def source_name(self, key: str) -> str:
         if key == self.store_key:
             return "memtend's store"
-        return key if "://" in key else "/".join(PurePath(key).parts[1:][-2:]) or key
+        return key if "://" in key else formatting.shortest_name(key, self.sources)
 
     def run_name(self, run: Run) -> str:
         return {"review": "Decided in Review", "fix": "Fixed on the command line"}.get(
@@ -124,7 +123,7 @@ class PageRequest:
 
     def url_with(self, **changes: object) -> str:
         """This page's address with some of its query changed, at the first page unless that is one."""
-        query = {**self.http.query_params, "offset": 0, **changes}
+        query = {**self.http.query_params, "offset": 0, "first": "", **changes}
         kept = urlencode({name: value for name, value in query.items() if value})
         return self.http.url.path + (f"?{kept}" if kept else "")
 
@@ -152,11 +151,12 @@ class PageRequest:
             self.notify(notice)
         return RedirectResponse(address, 303)
 
-    def back(self, notice: Notice | None = None) -> Response:
-        """To the page that sent the form. Only its path is used, so this never leaves the server."""
+    def back(self, notice: Notice | None = None, **added: str) -> Response:
+        """To the page that sent the form. Only its path and query are used, so this stays on the server."""
         page = urlsplit(self.http.headers.get("referer", ""))
         path = "/" + page.path.lstrip("/\\")
-        return self.redirect(f"{path}?{page.query}" if page.query else path, notice)
+        query = urlencode(dict(parse_qsl(page.query)) | added) if any(added.values()) else page.query
+        return self.redirect(f"{path}?{query}" if query else path, notice)
 
 
 CurrentPage = Annotated[PageRequest, Depends(PageRequest)]

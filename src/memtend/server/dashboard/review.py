@@ -11,7 +11,7 @@ from memtend.model.errors import ChangedError, NotFoundError, UsageError
 from memtend.model.records import Page
 from memtend.model.run import Outcome
 from memtend.model.suggestions import unknown
-from memtend.server.dashboard.cards import GROUPS, card_of, group_sizes, tier_sizes
+from memtend.server.dashboard.cards import GROUPS, card_of, group_sizes, subject_keys, tier_sizes
 from memtend.server.dashboard.page_request import (
     CurrentPage,
     FormField,
@@ -20,14 +20,16 @@ from memtend.server.dashboard.page_request import (
     form_text,
     problems_of,
 )
-from memtend.service.reviews import Filters, split_version
+from memtend.service.reviews import Filters, Reviews, split_version
 from memtend.text.display import counted
 
 router = APIRouter(prefix="/review")
 
 _PAGE = 20
 _MEMORIES = 50
-_CHANGED = "The memory or its file changed since it was shown, or someone else has decided. Look again."
+_CHANGED = "The memory or its file changed since it was shown, or someone else has decided."
+_FRESH = "The memory or its file changed since it was shown. This is how it reads now."
+_REFUSED = "Nothing was done."
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,8 @@ Asked = Annotated[ReviewQuery, Depends()]
 
 
 @router.get("")
-def review(request: CurrentPage, asked: Asked, offset: int = 0) -> Response:
+def review(request: CurrentPage, asked: Asked, offset: int = 0, first: str = "") -> Response:
+    """`first` is the id of a finding to show on top, whatever the filters and the page."""
     reviews = request.caller.reviews
     # First, so that the findings are never older than an acceptance or a scan that is no longer shown.
     accepting, scan = request.caller.operations.accepting(), request.caller.status.scan_state()
@@ -70,13 +73,17 @@ def review(request: CurrentPage, asked: Asked, offset: int = 0) -> Response:
     page = reviews.page(**filters, limit=_PAGE, offset=offset)
     if offset and not page.items:
         return request.redirect(request.url_with(offset=max(page.total - 1, 0) // _PAGE * _PAGE))
+    on_top = reviews.page(among=[first]).items if first else []
+    sources = request.caller.status.sources() if request.actor.is_admin and not page.items else []
     return request.page(
         "review.html",
+        has_problems=any(source.problems for source in sources),
         keeps_notice=accepting is not None,
         accepting=accepting,
         scan=scan,
+        seen=digest(reviews.counts()) if scan == "running" else "",
         page=page,
-        cards=list(map(card_of, page.items)),
+        cards=[card_of(finding) for finding in (*on_top, *(f for f in page.items if f.id != first))],
         tabs=[("", "All", sum(count.count for count in counts))]
         + [
             (name, GROUPS[name].title, size)
@@ -101,25 +108,37 @@ def decide(
     request: CurrentPage,
     decision: Annotated[Literal["accept", "archive", "dismiss"], Form()],
     id: Annotated[list[str] | None, Form()] = None,
+    about: FormField = "",
 ) -> Response:
     if not id:
         raise UsageError("Select a finding first.")
     reviews = request.caller.reviews
-    waiting = set(reviews.ids(among=[split_version(name)[0] for name in id]))
-    # One that has gone must not hold up the others. With none left, the service says why.
-    ids = [name for name in id if split_version(name)[0] in waiting] or id
-    gone = [f"Skipped {len(id) - len(ids):,}. {_CHANGED}"] if ids != id else []
 
     def step() -> Notice:
+        chosen, left_out = _decidable(reviews, id, decision) if id[1:] else (id[0], [])
+        if not chosen:
+            return _refusal(*left_out)
         if decision == "accept":
-            return _notice(request, "Accepted", reviews.accept(ids), gone)
+            return _notice(request, "Accepted", reviews.accept(chosen), left_out)
         if decision == "archive":
-            return _notice(request, "Archived the memories of", reviews.archive(ids), gone)
-        dismissed = reviews.dismiss(ids)
+            return _notice(request, "Archived the memories of", reviews.archive(chosen), left_out)
+        dismissed = reviews.dismiss(chosen)
         message = f"Dismissed {counted(len(dismissed), 'finding')}, until the text changes."
-        return Notice(message, gone, "/history/dismissed", {"ids": " ".join(dismissed)})
+        return Notice(message, left_out, "/history/dismissed", {"ids": " ".join(dismissed)})
 
-    return request.back(_unless_changed(request, id, step))
+    return request.back(step()) if id[1:] else _respond(request, id[0], about, step)
+
+
+def _decidable(reviews: Reviews, selected: Sequence[str], decision: str) -> tuple[list[str], list[str]]:
+    """Those of a selection that can be decided together, and why the others are left out."""
+    waiting = reviews.get_many(reviews.ids(among=[split_version(name)[0] for name in selected]))
+    cards = [card_of(finding) for finding in waiting if {finding.id, finding.versioned_id} & {*selected}]
+    chosen = [card.finding.versioned_id for card in cards if decision in card.bulk_decisions]
+    skipped = {
+        _CHANGED: len(selected) - len(cards),
+        f"There is nothing to {decision}, or it must be decided on its own card.": len(cards) - len(chosen),
+    }
+    return chosen, [f"Skipped {count:,}. {why}" for why, count in skipped.items() if count]
 
 
 @router.post("/accept-{which}")
@@ -147,55 +166,77 @@ def progress(request: CurrentPage) -> Response:
     return Response(headers={"HX-Refresh": "true"})
 
 
+@router.post("/scan")
+def start_scan(request: CurrentPage) -> Response:
+    request.caller.tasks.start("scan")
+    return request.back(Notice("A scan has started. It changes no memory."))
+
+
 @router.get("/scanning")
-def await_scan(request: CurrentPage) -> Response:
-    """Polled by a page with no cards. One with cards stays, so that none moves while it is being read."""
-    is_running = request.caller.status.scan_state() == "running"
-    return Response(status_code=204, headers={"HX-Reswap": "none"} if is_running else {"HX-Refresh": "true"})
+def await_scan(request: CurrentPage, seen: str = "") -> Response:
+    """Polled during a scan. A page with cards gives a digest of the counts that it has `seen`.
+
+    That page is not loaded again unasked, so that no card moves while it is being read.
+    """
+    if request.caller.status.scan_state() == "running":
+        return Response(status_code=204, headers={"HX-Reswap": "none"})
+    if not seen:
+        return Response(headers={"HX-Refresh": "true"})
+    return request.page("scan_ended.html", has_news=seen != digest(request.caller.reviews.counts()))
 
 
 @router.post("/keep")
-def keep(request: CurrentPage, id: FormField, memory: FormField) -> Response:
+def keep(request: CurrentPage, id: FormField, memory: FormField, about: FormField = "") -> Response:
     def step() -> Notice:
         return _notice(request, "Kept your choice in", request.caller.reviews.keep(id, memory))
 
-    return request.back(_unless_changed(request, [id], step))
+    return _respond(request, id, about, step)
 
 
 @router.post("/edit")
-def edit(request: CurrentPage, id: FormField, text: FormField = "", location: FormField = "") -> Response:
+def edit(request: CurrentPage, id: FormField, text: FormField = "", about: FormField = "") -> Response:
     wording = form_text(text)
 
     def step() -> Notice:
         return _notice(request, "Wrote your wording for", request.caller.reviews.edit(id, wording))
 
-    if not (notice := _unless_changed(request, [id], step)).undo:
-        details = [*notice.details, f"Your wording was: {wording}"]
-        notice = replace(notice, details=details, drafts={location: wording})
-    return request.back(notice)
+    return _respond(request, id, about, step, wording)
 
 
 @router.post("/redact")
-def redact(request: CurrentPage, id: FormField) -> Response:
+def redact(request: CurrentPage, id: FormField, about: FormField = "") -> Response:
     def step() -> Notice:
         notice = _notice(request, "Redacted", request.caller.reviews.accept(id, destroy=True))
         done = replace(notice, text="Redacted. Now replace the credential where it was issued.", undo="")
         return done if notice.undo else notice
 
-    return request.back(_unless_changed(request, [id], step))
+    return _respond(request, id, about, step)
 
 
-def _unless_changed(request: PageRequest, ids: Sequence[str], step: Callable[[], Notice]) -> Notice:
-    """An error would leave the outdated cards on the page."""
+def _respond(
+    request: PageRequest, shown: str, about: str, step: Callable[[], Notice], wording: str = ""
+) -> Response:
+    """Decide on one card. If it is out of date, show the card that replaces it, with the typed `wording`."""
     try:
-        return step()
-    except (ChangedError, NotFoundError) as error:
-        is_queued = request.caller.reviews.ids(among=[split_version(name)[0] for name in ids])
-        return _refusal(str(error) if is_queued else _CHANGED)
+        notice = step()
+    except (ChangedError, NotFoundError) as error:  # an error page would leave the old card in place
+        notice = _refusal(str(error))
+    if notice.text != _REFUSED:
+        return request.back(notice)
+    reviews, id, fresh = request.caller.reviews, split_version(shown)[0], ""
+    if shown not in (waiting := reviews.versioned_ids(among=[id])):
+        keys = set(about.split())
+        successors = [id] if waiting else reviews.where(lambda f: not keys.isdisjoint(subject_keys(f)))
+        id = fresh = next(iter(successors), "")
+        notice = _refusal(_FRESH if fresh else _CHANGED)
+    if wording:
+        details = [*notice.details, f"Your wording was: {wording}"]
+        notice = replace(notice, details=details, drafts={id: wording})
+    return request.back(notice, first=fresh)
 
 
 def _refusal(*details: str) -> Notice:
-    return Notice("Nothing was done.", details, is_problem=True)
+    return Notice(_REFUSED, details, is_problem=True)
 
 
 def _notice(request: PageRequest, verb: str, outcome: Outcome, more: Sequence[str] = ()) -> Notice:

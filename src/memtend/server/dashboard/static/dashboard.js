@@ -159,6 +159,7 @@ document.addEventListener("htmx:afterSettle", (event) => {
   if (moved || document.querySelector("#live-operations[hx-get]")) scrollTo(0, 0);
   if (document.activeElement === document.body) document.getElementById("main").focus({ preventScroll: true });
   makeCurrent(moved ? 0 : position, { focus: !moved });
+  document.querySelector("[data-unsaved]")?.closest("dialog").showModal();
 });
 
 document.addEventListener("htmx:sendError", () => tell("The server does not answer. Is it still running?"));
