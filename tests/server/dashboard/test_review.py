@@ -190,7 +190,7 @@ def test_review_waits_for_the_first_scan_and_a_schedule_takes_its_cards_source(s
     press(card, "Schedule")
     card.get_by_label("Time zone").fill("asia/tokyo")
     press(card, "Turn on")
-    expect(card).to_contain_text(re.compile(r"03:00, Asia/Tokyo time .*On: \S*notes.jsonl"))
+    expect(card).to_contain_text(re.compile(r"03:00, Asia/Tokyo time.*On: \S*notes.jsonl"))
     press(card, "Change")
     card.get_by_label("Time zone").fill("")
     press(card, "Save")

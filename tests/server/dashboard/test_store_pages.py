@@ -81,6 +81,7 @@ def test_a_refused_reembedding_says_that_it_goes_on_and_can_be_stopped(
     until(lambda: "failed Re-embedding" in person.open("/database"))
     assert person.open("/database").count("401 Unauthorized. The worker tries again") == 1
     member = Visitor(server, "member")
+    assert "Last maintenancenone yet" in person.open("/")
     member.open("/")
     assert "Only an admin" in member.send("/database/embedding/stop")
     assert "Nothing that was measured" not in person.open("/database")
@@ -90,6 +91,8 @@ def test_a_refused_reembedding_says_that_it_goes_on_and_can_be_stopped(
     assert server.store.run_embedding_jobs(patient=False).texts == 0
     assert server.store.embedding_status().models == {"words": 2}
     assert person.client.get("/database/embedding").headers["hx-retarget"] == "#page"
+    server.store.reembed(MODEL)
+    assert "Last maintenancejust now" in person.open("/")
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic", "bedrock"])

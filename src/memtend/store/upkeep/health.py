@@ -13,14 +13,14 @@ from memtend.store import auditing
 from memtend.store.conditions import live
 from memtend.store.database import Database
 from memtend.store.embedding import Models
-from memtend.store.schema.search import namespaces
+from memtend.store.schema.search import embedding_jobs, namespaces
 from memtend.store.schema.tasks import task_runs
 from memtend.store.upkeep import health_hints, log, postgres_statistics, recall_measurement, sqlite_statistics
 from memtend.store.upkeep.swapped_models import detect_swap
 
 SCHEMA = "memtend"
 
-_MAINTENANCE = ("vacuum", "reindex", "purge", "reembed")
+_MAINTENANCE = ("vacuum", "reindex", "purge")
 _AS_RECALL_SEARCHES = {"hnsw.ef_search": "110", "hnsw.iterative_scan": "relaxed_order"}
 
 
@@ -77,7 +77,12 @@ def of_store(database: Database, embedding: Models, *, measure: bool) -> Health:
 
 def last_maintenance(connection: Connection) -> datetime | None:
     """Scans and dry runs change nothing, so they do not count. Nor does a run that did not complete."""
-    upkeep = [done.finished_at for action, done in log.latest(connection).items() if action in _MAINTENANCE]
+    last = log.latest(connection)
+    upkeep = [done.finished_at for action, done in last.items() if action in _MAINTENANCE]
+    if began := last.get("reembed"):  # it is logged as it starts, and may have failed since
+        done = select(embedding_jobs).filter_by(state="completed")
+        if connection.scalar(done.where(embedding_jobs.c.updated_at >= began.started_at).exists().select()):
+            upkeep.append(began.finished_at)
     runs = select(task_runs.c.finished_at, task_runs.c.order).filter_by(status="completed")
     with connection.execute(
         runs.where(task_runs.c.task != "scan").order_by(task_runs.c.started_at.desc())

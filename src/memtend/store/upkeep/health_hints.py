@@ -68,7 +68,7 @@ def _of_indexes(health: Health, own: bool) -> Iterator[Hint]:
                 f"Many of its entries may be dead, or its scans are bitmap scans. {_VACUUM[0]}",
             )
     if unused:
-        named = ", ".join(unused[:_NAMED]) + (", …" if len(unused) > _NAMED else "")
+        named = ", ".join(unused[:_NAMED]) + (" and others" if len(unused) > _NAMED else "")
         remedy = (
             "This is usual in a young store, and where long-lived processes search their own copy."
             if own
