@@ -2,10 +2,11 @@
 
 from typing import Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
+from msgspec.structs import astuple
 
 from memtend.model.digest import digest
-from memtend.model.fix import Fix
+from memtend.model.fix import Fix, Target
 from memtend.model.memory import Memory
 
 Severity = Literal["error", "warning", "info"]
@@ -34,7 +35,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     @property
     def version(self) -> str:
         """Changes with what the fix does and with any field of the memories, but not when lines move."""
-        fix = self.fix and (self.fix.changes, self.fix.keeps)
+        fix = self.fix and _without_lines((self.fix.changes, self.fix.keeps))
         return digest(fix, [(memory.ref, memory.version) for memory in self.memories])[:VERSION_LENGTH]
 
     @property
@@ -47,6 +48,15 @@ class Finding(Struct, frozen=True, kw_only=True):
     def versioned_id(self) -> str:
         """How a decision names the finding exactly as it was shown."""
         return f"{self.id}@{self.version}"
+
+
+def _without_lines(part: object) -> object:
+    """A target's id may be its line number, so its ref and version stand for it."""
+    if isinstance(part, Target):
+        return part.ref, part.version
+    if isinstance(part, Struct):
+        return type(part).__name__, _without_lines(astuple(part))
+    return [_without_lines(each) for each in part if each is not UNSET] if isinstance(part, tuple) else part
 
 
 class QueuedFinding(Finding, frozen=True, kw_only=True):

@@ -50,6 +50,15 @@ def test_accept_on_a_changed_file_puts_the_fresh_card_first(serve, write, rescan
     assert "file changed" in page and "Remove the duplicate" not in page
 
 
+def test_a_card_whose_lines_only_moved_is_still_accepted(serve, write):
+    server = serve(write(UNRELATED[0], UNRELATED[0]).parent)
+    person = reviewing(server)
+    file = write(UNRELATED[1], UNRELATED[0], UNRELATED[0])
+    server.scan()
+    assert "Accepted 1" in person.press("Remove the duplicate")
+    assert file.read_text() == f"- {UNRELATED[1]}\n- {UNRELATED[0]}\n"
+
+
 def test_a_selection_skips_what_has_no_fix_and_starts_no_scan(serve, write):
     server = serve(write(*RIVALS, UNRELATED[0], UNRELATED[0]).parent)
     person = reviewing(server)
