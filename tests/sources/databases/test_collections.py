@@ -6,6 +6,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+import threading
 import uuid
 from http.server import BaseHTTPRequestHandler
 
@@ -81,6 +82,14 @@ def test_a_steadied_vector_survives_a_cosine_index(tmp_path):
         ]
     assert not np.array_equal(back, vectors)
     assert np.array_equal(rounded(back), vectors)
+
+
+def test_a_client_that_is_still_closing_its_files_is_waited_for(build):
+    built = build("chroma_folder", [FACT])
+    with built.open() as source, (built.location / "chroma.sqlite3").open("rb") as held:
+        threading.Timer(0.5, held.close).start()
+        with source.lock():
+            assert held.closed
 
 
 def test_a_lost_index_is_drift_and_nothing_is_removed_that_could_not_return(tmp_path):

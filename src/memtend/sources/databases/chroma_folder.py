@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Collection as Many
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -22,6 +23,7 @@ from memtend.sources.databases.collection import Collection, Host, Json, StoredR
 from memtend.sources.databases.sql import Sql
 
 _PAGE = 2000
+_CLOSING_SECONDS = 2
 _TESTED_MIGRATIONS = {"sysdb": 10, "metadb": 6, "embeddings_queue": 2}  # those of chromadb 1.5.9
 _DEFAULT_DATABASE = "default_tenant/default_database/"
 _COLLECTIONS = """
@@ -74,7 +76,11 @@ class ChromaFolder(Host):
     def lock(self) -> Iterator[None]:
         """Chroma has no lock, and a second writer damages its index. So nobody may have it open."""
         chromadb()
-        if user := self._process_using():
+        # A client's `close` returns before its threads have closed the files. It may have been our own.
+        deadline = time.monotonic() + _CLOSING_SECONDS
+        while (user := self._process_using()) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        if user:
             raise SourceError(
                 f"{user} has {self.path} open, and Chroma cannot share a folder between writers."
                 " Stop it or close its client, or name its server's URL."
