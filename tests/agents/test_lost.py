@@ -74,9 +74,20 @@ def test_only_the_dropped_rule_is_named_and_it_can_be_put_back(history, notes):
         commit()
     assert list(facts := lost()) == [RULE] and facts[RULE]["location"] == "memory/shop.md:6"
     assert facts[RULE]["id"] in memtend("lost", "--since", "2d").out and not lost("--since", "2999-01-01")
-    assert memtend("lost", "--restore", facts[RULE]["id"]).code == 0
+    assert memtend("lost", "--restore", facts[RULE]["id"], "--yes").code == 0
     assert notes.read_text() == f"{NEW}- {RULE}\n" and not lost()
     assert memtend("undo", "--yes").code == 0 and notes.read_text() == NEW
+
+
+def test_restoring_shows_the_change_and_makes_none_without_a_yes(notes):
+    rewrite(notes, NEW)
+    restore = ("lost", "memory", "--restore", lost()[RULE]["id"])
+    unasked, dry = memtend(*restore), memtend(*restore, "--dry-run", "--yes")
+    assert (unasked.code, dry.code, notes.read_text()) == (2, 0, NEW) and "--yes" in unasked.err
+    assert all(
+        f"+ {RULE}" in shown.out and "1 fact to memory/shop.md" in shown.out for shown in (unasked, dry)
+    )
+    assert memtend(*restore, "--yes", "--format", "json").json["done"] and RULE in notes.read_text()
 
 
 def test_a_deleted_file_comes_back_under_its_headings(notes):
@@ -85,7 +96,7 @@ def test_a_deleted_file_comes_back_under_its_headings(notes):
     notes.unlink()
     commit()
     assert not lost("--since", "HEAD")
-    memtend("lost", "--restore", lost("--since", "HEAD~1")[RULE]["id"])
+    memtend("lost", "--restore", lost("--since", "HEAD~1")[RULE]["id"], "--yes")
     assert notes.read_text() == f"# Shop\n\n## Deploys\n\n- {RULE}\n"
 
 
@@ -168,7 +179,7 @@ def test_an_entry_of_hermes_comes_back_as_one(home):
     path.write_text(f"Tests need Redis\n§\n{RULE}")
     rewrite(path, "Tests need Redis")
     [fact] = memtend("lost", path.parent, "--format", "json").json["lost"]
-    memtend("lost", path.parent, "--restore", fact["id"])
+    memtend("lost", path.parent, "--restore", fact["id"], "--yes")
     assert path.read_text() == f"Tests need Redis\n§\n{RULE}"
 
 

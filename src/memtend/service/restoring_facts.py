@@ -3,21 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from memtend.engine.apply import apply
-from memtend.engine.workspace import Workspace
 from memtend.model.archive import Excerpt
 from memtend.model.errors import ChangedError, LimitError, NotFoundError, SourceError
 from memtend.model.finding import Finding
 from memtend.model.fix import Add, Fix
-from memtend.model.run import Outcome, Plan
+from memtend.model.run import Plan
 from memtend.model.source import DEFAULT_NAMESPACE, Capture, Edit, Skipped, SourceOptions
 from memtend.service.lost_facts import LostFact
 from memtend.sources.files import disk
 from memtend.sources.files.markdown.source import MarkdownSource
+from memtend.text.display import counted
 
 
-def restore_facts(workspace: Workspace, facts: Sequence[LostFact], ids: Sequence[str]) -> Outcome:
-    """Put these facts back under their headings, as one run that can be undone."""
+def plan_restoring(facts: Sequence[LostFact], ids: Sequence[str]) -> tuple[Plan, list[MarkdownSource]]:
+    """The plan that puts these facts back under their headings, and the sources to apply it to."""
     chosen = {}
     for prefix in ids:
         if len(matches := [fact for fact in facts if fact.id.startswith(prefix.lower())]) != 1:
@@ -32,7 +31,7 @@ def restore_facts(workspace: Workspace, facts: Sequence[LostFact], ids: Sequence
         own = [fact for fact in chosen.values() if (fact.source, fact.file) == (key, file)]
         fix = Fix(
             "review",
-            "Restore what a rewrite dropped",
+            f"Restore {counted(len(own), 'fact')} to {own[0].location.rpartition(':')[0]}",
             tuple(Add(f.text) for f in own),
             id=own[0].id,
             namespace=DEFAULT_NAMESPACE,
@@ -42,7 +41,7 @@ def restore_facts(workspace: Workspace, facts: Sequence[LostFact], ids: Sequence
                 id=fix.id,
                 check="lost",
                 severity="info",
-                message="A rewrite dropped it.",
+                message="Dropped by a rewrite.",
                 location=own[0].location,
                 memories=(),
                 fix=fix,
@@ -50,7 +49,7 @@ def restore_facts(workspace: Workspace, facts: Sequence[LostFact], ids: Sequence
                 namespace=DEFAULT_NAMESPACE,
             )
         )
-    return apply(workspace, Plan(findings), list(sources.values()))
+    return Plan(findings), list(sources.values())
 
 
 class _Restoring(MarkdownSource):
