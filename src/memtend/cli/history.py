@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec import to_builtins
 
+from memtend.cli.memories import Db
+from memtend.cli.options import db_argument
 from memtend.cli.progress import progress
 from memtend.cli.terminal import Format, Yes, confirm, print_json, say
 from memtend.model.errors import UsageError
@@ -34,16 +36,17 @@ def undo(
         typer.Option(metavar="FINDING", help="Take back only this fix. `memtend history RUN` lists them."),
     ] = None,
     yes: Yes = False,
+    db: Db = None,
 ) -> None:
     """Take back a run, by default the latest. Later edits are kept."""
     from memtend.cli.changes import print_problems
     from memtend.service import runs
 
-    found = runs.find_run(run)
+    found = runs.find_run(run, db=db)
     say(_describe(found))
     confirm(f"Undo {counted(len(fix), 'fix')} of this run?" if fix else "Undo this run?", yes=yes)
     with progress() as show:
-        outcome = runs.undo(found.id, fixes=fix or (), sources=source or (), progress=show)
+        outcome = runs.undo(found.id, fixes=fix or (), sources=source or (), progress=show, db=db)
     shown = {0: "", 1: " Its finding is shown again, and no task will make the fix."}.get(
         len(outcome.done), " Their findings are shown again, and no task will make the fixes."
     )
@@ -54,7 +57,7 @@ def undo(
         say(f"{counted(found.redactions, 'redaction')} cannot be undone.")
     print_problems(outcome)
     if outcome.skipped:
-        say(f"To see what is still in the journal: memtend history {found.id}")
+        say(f"To see what is still in the journal: memtend history {found.id}{db_argument(db)}")
     if outcome.failures:
         say("The run stays in the journal. If its source has moved, name the new place with --source.")
     raise typer.Exit(outcome.exit_code)
@@ -72,6 +75,7 @@ def history(
         str | None, typer.Option(metavar="NS", help="With --purge: an erased user's.")
     ] = None,
     yes: Yes = False,
+    db: Db = None,
 ) -> None:
     """List the runs that changed something, or show what one changed."""
     from memtend.cli.changes import print_diff
@@ -83,17 +87,17 @@ def history(
         if run is None and namespace is None:
             raise UsageError("Name the run, or the --namespace, whose journal entries are to be destroyed.")
         confirm("Destroy these journal entries? Their fixes can then not be undone.", yes=yes)
-        say(f"Destroyed {counted(runs.purge_history(run, namespace=namespace), 'journal entry')}.")
+        say(f"Destroyed {counted(runs.purge_history(run, namespace=namespace, db=db), 'journal entry')}.")
         return
-    listed = [runs.find_run(run)] if run else runs.history(limit)
+    listed = [runs.find_run(run, db=db)] if run else runs.history(limit, db=db)
     if format == "json":
         fixes: list[MadeFix] = []
-        deque(runs.changes(listed[0].id, fixes.extend) if run else (), maxlen=0)
+        deque(runs.changes(listed[0].id, fixes.extend, db=db) if run else (), maxlen=0)
         print_json([{**to_builtins(listed[0]), "findings": fixes}] if run else listed)
         return
     say("\n".join(map(_describe, listed)) or "No run has changed anything yet.")
     if run:
-        print_diff(runs.changes(listed[0].id, _print_fixes))
+        print_diff(runs.changes(listed[0].id, _print_fixes, db=db))
 
 
 @commands.command()
@@ -102,12 +106,13 @@ def dismiss(
         list[str], typer.Argument(metavar="FINDING...", help="A finding's id, or its start.")
     ],
     undo: Annotated[bool, typer.Option("--undo", help="Show a dismissed finding again.")] = False,
+    db: Db = None,
 ) -> None:
     """Keep a finding quiet until its text changes."""
     from memtend.service import runs
 
     for finding in findings:
-        whole = runs.dismiss(finding, undo=undo)
+        whole = runs.dismiss(finding, undo=undo, db=db)
         say(f"{whole} will be shown again." if undo else f"{whole} stays quiet until its text changes.")
 
 

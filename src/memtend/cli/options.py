@@ -63,6 +63,16 @@ def as_arguments(sources: Sequence[str], options: "CheckOptions") -> str:
     return printable_error(line)
 
 
+def db_argument(db: str | None) -> str:
+    """The same store again, to follow a suggested command."""
+    return printable_error(f" --db {_source_word(db)}") if db else ""
+
+
+def pass_db_on(context: typer.Context, db: str | None) -> None:
+    """So that --db may stand before a subcommand as well as after it."""
+    context.default_map = {context.invoked_subcommand or "": {"db": db}}
+
+
 def _source_word(source: str) -> str:
     """A shell expands ~ only outside quotes."""
     short = from_home(source)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple, Unpack
 import typer
 
 from memtend.cli import options as option
+from memtend.cli.memories import Db
 from memtend.cli.tasks import maintained
 from memtend.cli.terminal import Format, Yes, confirm, print_json, say, style, write
 from memtend.model.errors import UsageError
@@ -45,6 +46,7 @@ def _list(
     limit: Annotated[int, typer.Option(help="How many to show.")] = 20,
     offset: Annotated[int, typer.Option(help="How many to pass over.")] = 0,
     format: Format = "text",
+    db: Db = None,
 ) -> None:
     """Show what tasks have queued for review, and decide on it."""
     if decision := context.invoked_subcommand:
@@ -52,11 +54,12 @@ def _list(
             raise UsageError(
                 f"Options before '{decision}' only filter the list. See memtend review {decision} --help"
             )
+        option.pass_db_on(context, db)
         return
     from memtend.model.report import finding_dict
 
     filters: Filters = {"check": check or (), "run": run, "likely": likely, "namespace": namespace}
-    with _opened() as queue:
+    with _opened(db) as queue:
         page = queue.reviews.page(**filters, limit=limit, offset=offset)
         likely_count = sum(count.likely for count in queue.reviews.counts(**filters))
         queue.shown.save_versions("review", page.items)
@@ -66,12 +69,14 @@ def _list(
         return
     for finding in page.items:
         _print_finding(finding)
+    same = option.db_argument(db)
     if page.total:
         say(f"{len(page.items):,} of {page.total:,}. To decide on them: memtend review --help")
     else:
-        say("Nothing waits for review. `memtend run scan` looks again.")
+        say(f"Nothing waits for review. `memtend run scan{same}` looks again.")
     if likely_count and not likely:
-        say(f"{counted(likely_count, 'likely fix')}: see memtend review --likely, and review accept --likely")
+        count = counted(likely_count, "likely fix")
+        say(f"{count}: see memtend review --likely{same}, and review accept --likely{same}")
 
 
 @review.command()
@@ -81,11 +86,12 @@ def accept(
     run: Run = None,
     likely: Likely = False,
     yes: Yes = False,
+    db: Db = None,
 ) -> None:
     """Make the proposed fixes."""
     from memtend.cli.changes import FIRST_FIXES, warn_of_redaction
 
-    with _opened() as queue:
+    with _opened(db) as queue:
         ids = queue.choose(findings, check=check or (), run=run, likely=likely)
         chosen = queue.reviews.get_many(ids)
         for finding in chosen[:FIRST_FIXES]:
@@ -94,25 +100,29 @@ def accept(
             warn_of_redaction()
         confirm(f"Make {counted(len(chosen), 'fix')}?", yes=yes)
         queue.shown.save_versions("review", chosen[:FIRST_FIXES])
-        _finish(queue.reviews.accept(ids, destroy=True, by_name=not (check or run or likely)))
+        _finish(queue.reviews.accept(ids, destroy=True, by_name=not (check or run or likely)), db)
 
 
 @review.command()
 def keep(
-    finding: FindingId, memory: Annotated[str, typer.Argument(help="The id of the memory to keep.")]
+    finding: FindingId,
+    memory: Annotated[str, typer.Argument(help="The id of the memory to keep.")],
+    db: Db = None,
 ) -> None:
     """Keep one of a finding's memories, and supersede the others."""
-    with _opened() as queue:
-        _finish(queue.reviews.keep(queue.choose([finding])[0], memory))
+    with _opened(db) as queue:
+        _finish(queue.reviews.keep(queue.choose([finding])[0], memory), db)
 
 
 @review.command()
 def edit(
-    finding: FindingId, text: Annotated[str, typer.Argument(help="The note, in your own words.")]
+    finding: FindingId,
+    text: Annotated[str, typer.Argument(help="The note, in your own words.")],
+    db: Db = None,
 ) -> None:
     """Make a merge, a rewrite or a new note with your own text."""
-    with _opened() as queue:
-        _finish(queue.reviews.edit(queue.choose([finding])[0], text))
+    with _opened(db) as queue:
+        _finish(queue.reviews.edit(queue.choose([finding])[0], text), db)
 
 
 @review.command()
@@ -121,18 +131,19 @@ def archive(
     check: Check = None,
     memory: Annotated[str | None, typer.Option(metavar="ID", help="Which of a finding's memories.")] = None,
     yes: Yes = False,
+    db: Db = None,
 ) -> None:
     """Archive the findings' memories, where the source can archive."""
-    with _opened() as queue:
+    with _opened(db) as queue:
         ids = queue.choose(findings, check=check or ())
         confirm(f"Archive the memories of {counted(len(ids), 'finding')}?", yes=yes)
-        _finish(queue.reviews.archive(ids, memory))
+        _finish(queue.reviews.archive(ids, memory), db)
 
 
 @review.command()
-def dismiss(findings: FindingIds = None, check: Check = None, run: Run = None) -> None:
+def dismiss(findings: FindingIds = None, check: Check = None, run: Run = None, db: Db = None) -> None:
     """Keep findings quiet until their text changes."""
-    with _opened() as queue:
+    with _opened(db) as queue:
         dismissed = queue.reviews.dismiss(queue.choose(findings, check=check or (), run=run))
         say(f"Dismissed {counted(len(dismissed), 'finding')}.")
 
@@ -159,10 +170,10 @@ class _Queue(NamedTuple):
 
 
 @contextmanager
-def _opened() -> Iterator[_Queue]:
+def _opened(db: str | None) -> Iterator[_Queue]:
     from memtend.service.reviews import Reviews
 
-    with maintained() as maintenance, maintenance.context.workspace() as workspace:
+    with maintained(db) as maintenance, maintenance.context.workspace() as workspace:
         yield _Queue(Reviews(maintenance), workspace.shown)
 
 
@@ -178,12 +189,12 @@ def _print_finding(finding: "Finding") -> None:
     say()
 
 
-def _finish(outcome: "Outcome") -> None:
+def _finish(outcome: "Outcome", db: str | None) -> None:
     from memtend.cli.changes import print_problems
 
     say(
         f"Made {counted(len(outcome.done), 'fix')}."
-        + (f" Its run, for `memtend undo`: {outcome.run}" if outcome.run else "")
+        + (f" Its run, for `memtend undo{option.db_argument(db)}`: {outcome.run}" if outcome.run else "")
     )
     print_problems(outcome)
     raise typer.Exit(outcome.exit_code)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memtend.cli import options as option
+from memtend.cli.memories import Db, opened
 from memtend.cli.tasks import TaskName, Write, opened_tasks, task_on_sources
 from memtend.cli.terminal import Format, note, print_json, say
 from memtend.model.errors import UsageError
@@ -24,15 +25,16 @@ Timezone = Annotated[
 
 
 @schedule.callback(invoke_without_command=True)
-def _list_by_default(context: typer.Context) -> None:
+def _list_by_default(context: typer.Context, db: Db = None) -> None:
+    option.pass_db_on(context, db)
     if context.invoked_subcommand is None:
-        list_schedules()
+        list_schedules(db=db)
 
 
 @schedule.command("list")
-def list_schedules(format: Format = "text") -> None:
+def list_schedules(format: Format = "text", db: Db = None) -> None:
     """List the schedules. All start disabled."""
-    with opened_tasks() as tasks:
+    with opened_tasks(db) as tasks:
         listed = tasks.schedules()
     print_json(listed) if format == "json" else say("\n".join(map(_describe, listed)))
 
@@ -52,6 +54,7 @@ def enable(
     history: option.History = None,
     embedder: option.Embedder = None,
     embedder_url: option.EmbedderUrl = None,
+    db: Db = None,
 ) -> None:
     """Run a task on a schedule, as its file is now, on these sources."""
     with task_on_sources(task, sources or (), context) as (tasks, chosen, keys):
@@ -60,22 +63,25 @@ def enable(
                 tasks.enable(chosen, keys, cron=cron, timezone=timezone, namespace=namespace, write=write)
             )
         )
-    note("It runs while `memtend worker` or `memtend serve` does.")
+    same = option.db_argument(db)
+    note(f"It runs while `memtend worker{same}` or `memtend serve{same}` does.")
 
 
 @schedule.command()
-def edit(task: Annotated[str, typer.Argument()], cron: Cron = None, timezone: Timezone = None) -> None:
+def edit(
+    task: Annotated[str, typer.Argument()], cron: Cron = None, timezone: Timezone = None, db: Db = None
+) -> None:
     """Change when a schedule ticks."""
     if cron is None and timezone is None:
         raise UsageError("Give --cron, --timezone or both.")
-    with opened_tasks() as tasks:
+    with opened_tasks(db) as tasks:
         say(_describe(tasks.edit(task, cron=cron, timezone=timezone)))
 
 
 @schedule.command()
-def disable(task: Annotated[str, typer.Argument()]) -> None:
+def disable(task: Annotated[str, typer.Argument()], db: Db = None) -> None:
     """Stop a schedule from ticking."""
-    with opened_tasks() as tasks:
+    with opened_tasks(db) as tasks:
         say(_describe(tasks.disable(task)))
 
 
@@ -89,6 +95,7 @@ def worker(
         float,
         typer.Option(min=1, metavar="SECONDS", help="Take over from a worker that is silent for so long."),
     ] = 30,
+    db: Db = None,
 ) -> None:
     """Run schedules, background runs and re-embedding jobs, until stopped.
 
@@ -97,11 +104,10 @@ def worker(
     import signal
 
     from memtend.service.maintenance import Maintenance
-    from memtend.service.store import open_store
     from memtend.text.log import log_to_stderr
 
     log_to_stderr(verbose=True)
-    with open_store() as store:
+    with opened(db) as store:
         serving = Maintenance(store, sources or ()).worker(patience=patience)
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: serving.stop())

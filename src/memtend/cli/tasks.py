@@ -28,19 +28,18 @@ _COLOURS = {"applied": "green", "planned": "green", "queued": "yellow", "refused
 
 
 @contextmanager
-def maintained() -> "Iterator[Maintenance]":
+def maintained(db: str | None) -> "Iterator[Maintenance]":
     from memtend.service.maintenance import Maintenance
-    from memtend.service.store import open_store
 
-    with open_store() as store:
+    with existing_store(db) as store:
         yield Maintenance(store, share_journal=False)
 
 
 @contextmanager
-def opened_tasks() -> "Iterator[Tasks]":
+def opened_tasks(db: str | None) -> "Iterator[Tasks]":
     from memtend.service.tasks import Tasks
 
-    with maintained() as maintenance:
+    with maintained(db) as maintenance:
         yield Tasks(maintenance)
 
 
@@ -112,7 +111,8 @@ def run(
             started = tasks.start(chosen, keys, namespace=namespace, write=write, dry_run=dry_run)
             print_json(_as_json(started)) if format == "json" else say(started.id)
             when = f" after run {started.waiting_for}" if started.waiting_for else ""
-            note(f"A worker will do it{when}. To watch: memtend runs {started.id} --follow")
+            watching = f"memtend runs {started.id} --follow{option.db_argument(db)}"
+            note(f"A worker will do it{when}. To watch: {watching}")
             return
         decisions: list[Decision] = []
         watch = decisions.append if format == "json" else _print_decision
@@ -120,7 +120,7 @@ def run(
             done = tasks.run(
                 chosen, keys, namespace=namespace, write=write, dry_run=dry_run, watch=watch, progress=show
             )
-    _print_run(done, decisions, format)
+    _print_run(done, decisions, format, db)
     raise typer.Exit(done.exit_code)
 
 
@@ -147,9 +147,10 @@ def runs(
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Wait for RUN to end.")] = False,
     limit: Annotated[int, typer.Option(min=1, help="How many runs to list.")] = 20,
     format: Format = "text",
+    db: Db = None,
 ) -> None:
     """List the runs of tasks, or show one's decisions and output."""
-    with opened_tasks() as tasks:
+    with opened_tasks(db) as tasks:
         if run is None:
             if follow:
                 raise UsageError("Name the run to follow.")
@@ -163,14 +164,16 @@ def runs(
         for decision in tasks.follow(run, wait=follow):
             decisions.append(decision) if format == "json" else _print_decision(decision)
         found = tasks.get(run)
-    _print_run(found, decisions, format)
+    _print_run(found, decisions, format, db)
     raise typer.Exit(found.exit_code if follow else 0)
 
 
 @commands.command()
-def cancel(run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or its start.")]) -> None:
+def cancel(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or its start.")], db: Db = None
+) -> None:
     """Stop a run, whichever process is doing it. What it has changed stays until you undo it."""
-    with opened_tasks() as tasks:
+    with opened_tasks(db) as tasks:
         found = tasks.cancel(run)
     say(f"Run {found.id} is {found.status if found.finished else 'stopping'}.")
 
@@ -187,14 +190,14 @@ def _print_decision(decision: "Decision") -> None:
         write(f"{label} {style(subject, dim=True)}  {style(text)}")
 
 
-def _print_run(run: "TaskRun", decisions: "Sequence[Decision]", format: str) -> None:
+def _print_run(run: "TaskRun", decisions: "Sequence[Decision]", format: str, db: str | None) -> None:
     if format == "json":
         print_json(_as_json(run) | {"decisions": decisions})
     else:
         say(f"\n{run.output}\n" if run.output else "")
         say(_describe(run), {"completed": "green", "failed": "red"}.get(run.status))
         if run.applied and not run.request.dry_run and not run.undone_at:
-            say(f"To take it back: memtend undo {run.id}")
+            say(f"To take it back: memtend undo {run.id}{option.db_argument(db)}")
     for warning in run.warnings if format == "json" else ():
         note(f"Warning: {warning}", "yellow")
     if run.error:
