@@ -132,7 +132,7 @@ def test_tomorrow_on_two_days_is_two_facts():
 def test_a_copied_topic_file_is_one_finding():
     entries = [
         (text, {"role": role, "file": file, "section": "." if role == "file" else file, "created_at": None})
-        for file in ("/m/db copy.md", "/m/db.md")
+        for file in ("/m/db (1).md", "/m/db.md")
         for text, role in ((FACT, "file"), (FACT, "note"))
     ]
     [finding] = check(*entries)

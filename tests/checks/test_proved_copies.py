@@ -1,6 +1,8 @@
 """A default fix removes only proved copies, and `--likely` keeps events, owners and files apart."""
 
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -32,6 +34,7 @@ def notes(*lines):
 
 
 BODY = "Snapshots are kept for a week.\n"
+NAMED = f"---\nname: ad\n---\n{BODY}"
 SAFE = {
     "undated": records(RULE, {}, {}),
     "generated ids": records(RULE, {"id": "mem_17"}, {"id": "4f1c9ab2e0"}),
@@ -41,7 +44,14 @@ SAFE = {
     "a record's uid beside a user": records(RULE, {"user_id": "u", "uid": "1"}, {"user_id": "u", "uid": "2"}),
     "neighbours": notes("Works from home.", "works from home"),
     "the user as subject": notes("User prefers trains.", "User lives in Graz.", "User prefers trains."),
-    "a copied file": topics(backups=BODY, **{"backups copy": BODY}),
+    "a copied file": topics(backups=BODY, **{"backups - Copy": BODY}),
+    "a copy that gives the original's name": topics(ad=NAMED, ad_copy=NAMED),
+    "a copy with the original's index line": topics(ad=BODY, ad_copy=BODY)
+    | {"MEMORY.md": "- [Ads](ad.md)\n- [Ads](ad_copy.md)\n"},
+    "row numbers": records(RULE, {"id": 1}, {"id": 2}),
+    "row numbers with a gap": records(RULE, {"id": "m2"}, {"id": "m3", "text": "No."}, {"id": "m5"}),
+    "row numbers as keys": {"m.json": json.dumps({key: {"text": RULE} for key in "12"})},
+    "one number twice": records(RULE, {"id": 1041}, {"id": 1041}),
 }
 LIKELY = {
     "a state on two days": records("The shop is shut on holidays.", MONDAY, FRIDAY),
@@ -54,12 +64,30 @@ LIKELY = {
     "the subject of the next note": notes(
         "User likes tea.", "Ola is new.", "User likes tea.", "Drinks it hot."
     ),
+    "a trade on two days": records("User is a nurse.", MONDAY, FRIDAY),
     "a need on two days": records("The kettle needs descaling.", MONDAY, FRIDAY),
     "an undated event": records("Watered the ferns.", {}, {}),
     "random ids": records(RULE, {"id": "Qm7xTe_4LbV9-aZk2Rw8u"}, {"id": "p0Hc-5NsYd1fG_jX6vEo3"}),
     "a bare list": records("Prefers trains.", {}, {"text": "Ola is new."}, {}),
     "two customers": notes("Ines rang.", "User prefers post.", "Tariq rang.", "User prefers post."),
     "a step twice": {"notes.md": "## Reset steps\n- Hold the button.\n- Hold the button.\n"},
+    "order numbers": records(RULE, {"id": 1041}, {"id": 1042}),
+    "small ticket numbers": {"m.csv": f"id,text\n7,{RULE}\n12,{RULE}\n"},
+    "numbers that other records share": records(RULE, {"id": 1}, {"id": 2}, {"id": 1, "text": "No."}),
+    "a number that is its line's by chance": records(RULE, {"id": 40}, {"id": 2}),
+    "invoice numbers": records(RULE, {"id": "2026-117"}, {"id": "2026-118"}),
+    "item numbers": records(RULE, {"id": "item-310"}, {"id": "item-311"}),
+    "staff numbers": records(RULE, {"id": "E10423"}, {"id": "E10424"}),
+    "gates": records(RULE, {"id": "K"}, {"id": "T"}),
+    "room numbers as keys": {"m.json": json.dumps({key: {"text": RULE} for key in ("101", "102")})},
+    "order numbers under row numbers": {
+        "m.json": json.dumps({n: {"id": 70 + n, "text": RULE} for n in (1, 2)})
+    },
+    "copy as a word": topics(ad=BODY, ad_copy=BODY),
+    "copy as a word after a space": topics(ad=BODY, **{"ad copy": BODY}),
+    "copy as a word in the index too": topics(ad=BODY, ad_copy=BODY)
+    | {"MEMORY.md": "- [ad](ad.md)\n- [ad_copy](ad_copy.md)\n"},
+    "names that differ in punctuation": topics(**{"v1.2": BODY, "v1-2": BODY}),
     "two parts": topics(**{"part (1)": BODY, "part (2)": BODY}),
     "a numbered file": topics(backups=BODY, **{"backups-2": BODY}),
 }
@@ -69,6 +97,8 @@ KEPT = {
     "a reworded event": records(
         "", MONDAY | {"text": "User ran 5 km."}, FRIDAY | {"text": "The user ran 5 km."}
     ),
+    "an ailment on two days": records("User has a migraine.", MONDAY, FRIDAY),
+    "a mood on two days": records("The user is feeling low.", MONDAY, FRIDAY),
     "an entry with no verb": records("Swimming lesson", MONDAY, FRIDAY),
     "an event in Italian": records("Ha preso la pastiglia.", MONDAY, FRIDAY),
     "two observations": records("Pulse is 72.", {"observed_at": "2026-11-02"}, {"observed_at": "2026-11-03"}),
@@ -129,10 +159,23 @@ def test_what_may_be_two_facts_stays_even_with_likely(tmp_path, name):
     assert not changes(tmp_path, KEPT[name], likely=True)
 
 
+@pytest.mark.parametrize(("ids", "tier"), [((1, 2, 3), "safe"), ((1041, 1042, 1043), "likely")])
+def test_a_tables_key_says_nothing_only_if_it_counts_the_rows_of_all_users(tmp_path, ids, tier):
+    with closing(sqlite3.connect(tmp_path / "m.db")) as database, database:
+        database.execute("CREATE TABLE memories (id INTEGER PRIMARY KEY, user_id, text, status)")
+        database.executemany(
+            "INSERT INTO memories VALUES (?, ?, ?, 'active')", zip(ids, "uvu", [RULE] * 3, strict=True)
+        )
+    assert [
+        finding.fix.tier
+        for finding in memtend.check(tmp_path / "m.db", only="duplicate", map={"status": "status"}).findings
+    ] == [tier]
+
+
 def test_a_file_that_a_symlink_leads_to_stays(tmp_path):
     write(tmp_path, SAFE["a copied file"])
     assert memtend.check(tmp_path, only="duplicate").findings[0].fix.tier == "safe"
-    (tmp_path / "mail.md").symlink_to("backups copy.md")
+    (tmp_path / "mail.md").symlink_to("backups - Copy.md")
     assert not memtend.fix(tmp_path, only="duplicate", likely=True).plan.findings
 
 

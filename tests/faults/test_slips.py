@@ -35,9 +35,9 @@ def test_a_read_only_file_is_skipped_even_by_root():
 
 
 def test_a_fix_that_deletes_a_file_says_so(tmp_path):
-    for name in ("style", "style-copy"):
+    for name in ("style", "style (1)"):
         (tmp_path / f"{name}.md").write_text("- Use tabs in every makefile.\n")
     (tmp_path / "MEMORY.md").write_text("- [Style](style.md)\n")
     fixes = [finding["fix"] for finding in memtend("check", tmp_path, "--format", "json").json["findings"]]
     summaries = [fix["summary"] for fix in fixes if fix and fix["safety"] == "safe"]
-    assert summaries == ["Delete the file style-copy.md"]
+    assert summaries == ["Delete the file style (1).md"]

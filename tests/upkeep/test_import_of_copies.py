@@ -12,6 +12,7 @@ TEXT = "Avoids gluten."
 # How a file holds one person's record.
 FILES = {
     "id.csv": lambda who: f"id,note\n{who},{TEXT}\n",
+    "order.csv": lambda who: f"id,note\n{ord(who[0])},{TEXT}\n",
     "key.json": lambda who: json.dumps({who: {"id": 1, "text": TEXT}}),
     "session.jsonl": lambda who: jsonl({"text": "My name is Kim.", "session_id": who}),
     "run.jsonl": lambda who: jsonl({"text": TEXT, "run_id": who}),
@@ -32,7 +33,7 @@ def test_two_peoples_records_stay_two(tmp_path, embedder, name):
 def test_true_copies_are_still_skipped_and_fixed(tmp_path, embedder):
     with open_store(tmp_path / "store.db", embedder=embedder) as store:
         assert store.import_from(one(tmp_path, "a.csv", f"id,note\n1,{TEXT}\n2,{TEXT}\n")).added == 2
-        assert store.import_from(one(tmp_path, "b.csv", f"id,note\n3,{TEXT}\n")).added == 0
+        assert store.import_from(one(tmp_path, "b.csv", f"id,note\n1,{TEXT}\n")).added == 0
         assert store.purge("duplicates").count == 1
 
 

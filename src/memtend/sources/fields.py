@@ -74,10 +74,12 @@ class Fields:
         for key in parts[1:]:
             text += _label(key) + flat[key]
         other = [key for key in schema.rest if key not in parts]
-        given["id"] = id
+        given["id"], has_id = id, False
         for key, meaning in schema.known:
-            if (value := flat[key]) not in _EMPTY and not _set_field(meaning, value, given):
-                other.append(key)
+            if (value := flat[key]) not in _EMPTY:
+                has_id |= meaning == "id"
+                if not _set_field(meaning, value, given):
+                    other.append(key)
         for key, meaning in schema.times:
             if time := self._time(flat[key]):
                 given[meaning] = time
@@ -89,7 +91,7 @@ class Fields:
         if schema.anonymous and "session" in given:
             given["anonymous"] = True
         memory = Memory(ref=ref, version=version, location=location, text=text, **given)
-        return memory if memory.id == id else with_key(memory, memory.id), place
+        return with_key(memory, memory.id) if has_id else memory, place
 
     def place(self, record: Record) -> Place:
         """The record's namespace and owner."""

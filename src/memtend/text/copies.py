@@ -125,7 +125,9 @@ def may_be_two_events(one: Memory, other: Memory) -> bool:
         return False
     is_observed = one.observed_at is not None and other.observed_at is not None
     # A log repeats its words exactly, as "Evening dose" does.
-    return outline(one.text) == outline(other.text) and (is_observed or not kinds.is_statement(other.text))
+    return outline(one.text) == outline(other.text) and (
+        is_observed or not kinds.is_statement(other.text) or kinds.may_be_passing(other.text)
+    )
 
 
 def own_field(kept: Memory, dropped: Memory) -> str:

@@ -20,6 +20,7 @@ _RELATIVE_TIME = re.compile(
 _YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
 _IDENTIFIER = re.compile(r"`[^`\n]+` |\w*(?:[a-z][A-Z]|[_/.]\w)\S* ")
 _NAME = re.compile(r"[A-Z]|\w[_/.]\w")
+_STATE = re.compile(r"(?:the )?\S+ (?:has|have|(?:is|am|are)(?! (?:an?|the) )) ")
 _SUBJECT_WORDS = 6  # the main verb is looked for among so many first words
 _SHORT = 8  # words; a longer sentence in the past tense, about someone else, is rather history than a log
 _LONGEST_EVENT = 20
@@ -65,6 +66,15 @@ def are_like_events(a: str, b: str) -> bool:
     first, second = _lowered(a), _lowered(b)
     doers = {"" if _is_about_a_person(said) or _is_past(said[0]) else said[0] for said in (first, second)}
     return len(doers) == 1 and is_event(a) and is_event(b)
+
+
+def may_be_passing(text: str) -> bool:
+    """Whether it briefly tells what a person has or how they are, which may end and come back.
+
+    Grammar cannot tell "User has a migraine" from "User has a dog". It can tell both from "User is a nurse".
+    """
+    said = _lowered(text)
+    return len(said) <= _SHORT and _is_about_a_person(said) and _STATE.match(" ".join(said)) is not None
 
 
 def is_statement(text: str) -> bool:

@@ -22,6 +22,7 @@ from memtend.model.source import DEFAULT_NAMESPACE, SourceOptions
 from memtend.model.verification import setting_of
 from memtend.service.store import inputs
 from memtend.sources.protocol import Source
+from memtend.sources.record_keys import key_mark
 from memtend.store.rows import Row, new_ids, new_row
 from memtend.store.upkeep.dump import BATCH_ROWS, TableBatch
 from memtend.text.embedders import model_name
@@ -202,7 +203,7 @@ def _marks_of(memory: Memory, *, is_repeated: bool) -> dict[str, str]:
         part = digest(memory.section, memory.depends_on)[:_MARK_DIGITS]
         return {"source_file": file} | ({"source_section": part} if is_repeated else {})
     run, _, key = memory.section.partition(KEY_MARK)
-    is_named = memory.depends_on == digest(memory.id)
+    is_named = memory.depends_on == key_mark(memory.id)
     is_hidden = not is_named and (key or memory.depends_on)
     marks = {
         "source_id": is_named and memory.id,

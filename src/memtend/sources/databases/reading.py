@@ -19,7 +19,7 @@ from memtend.sources.databases import vectors
 from memtend.sources.databases.collection import MEMORY, Collection, Json, StoredRecord, id_in, unit
 from memtend.sources.fields import Fields, Place
 from memtend.sources.protocol import Source
-from memtend.sources.record_keys import with_key
+from memtend.sources.record_keys import row_numbers, with_key, without_row_number
 from memtend.sources.vector_matrix import stacked, usual_width
 
 # Ends the name of a namespace with only orphaned entries, which undo must not take for a live user.
@@ -34,6 +34,7 @@ class CollectionReader(Source):
             memories.choose_vector(mapping.pop("vector"))
         self.fields = Fields(mapping)
         self._members: dict[Place, list[str]] | None = None
+        self._row_numbers: set[str] = set()
         self._orphans: list[str] = []
         self._dangling: dict[Place, list[str]] = {}  # ids that only an index beside the memories holds
 
@@ -53,8 +54,11 @@ class CollectionReader(Source):
     def _ids_by_place(self) -> dict[Place, list[str]]:
         """One pass finds every namespace's ids, so that no later read needs an index on the owner."""
         members: defaultdict[Place, list[str]] = defaultdict(list)
+        keys = []
         for id, fields in self.memories.scan():
             members[self._place(id, fields)].append(id)
+            keys.append(self._key(id, fields))
+        self._row_numbers = row_numbers(keys)
         if self.address.options.map:
             self.fields.require_overrides(self.name)
         self._orphans = self.memories.orphans()
@@ -138,7 +142,7 @@ class CollectionReader(Source):
             elif len(memory.text) > MEMORY_CHARACTERS:
                 memory = replace(memory, role="markup")
                 unreadable.append(Unchecked(memory.location, TOO_LONG))
-            memories.append(memory)
+            memories.append(without_row_number(memory, self._row_numbers))
             stored.append(self._vector(record))
         indexes = self._indexes(place, memories, records, width)
         if place[0] == DEFAULT_NAMESPACE + ORPHANS_SUFFIX:

@@ -68,7 +68,7 @@ class TableSource(CollectionSource):
 
     def _key(self, id: str, fields: Json) -> str:
         """The columns of a longer key are fields like any other."""
-        return id if len(self._table.keys) == 1 else "0"
+        return id if len(self._table.keys) == 1 else ""
 
     def _with_record_id(self, memory: Memory, id: str) -> Memory:
         """A serial key is not content. One column of a longer key may be, as it can name a namespace."""

@@ -13,7 +13,9 @@ from memtend.model.snapshot import Snapshot
 from memtend.text import copies
 from memtend.text.words import content, stem
 
-_COPY_MARK = re.compile(r"(?i)(?:[ _-]+copy(?: \d+)?| ?\(\d\d?\))+$|^copy of ")
+# Only a file manager writes these. A bare "copy" may be a word of the name, as in "ad copy" or "hard_copy".
+_SURE_MARK = re.compile(r"(?: - Copy| \((?:another )?[Cc]opy(?: \d+)?\)| ?\(\d\d?\))+$|^Copy of ")
+_COPY_MARK = re.compile(r"(?i)(?:[ _-]+copy(?: \d+)?| ?\((?:\d\d?|(?:another )?copy(?: \d+)?)\))+$|^copy of ")
 _NO_SUBJECT = content("copy note notes memory feedback project reference user again duplicate dup md")
 
 
@@ -36,8 +38,7 @@ def tier_of_copy(snapshot: Snapshot, kept: Memory, copy: Memory) -> tuple[Tier, 
     if why := copies.needs_review(kept, copy):
         return "review", why
     ours, theirs = _labels(snapshot, kept), _labels(snapshot, copy)
-    is_original = not _COPY_MARK.search(PurePath(kept.file or "").stem)  # unlike "part (1)" beside "part (2)"
-    if is_original and ours[0] == theirs[0] and set(theirs) <= set(ours):
+    if _is_named_as_copy(snapshot, kept, copy) and set(theirs[1:]) <= set(ours[1:]):
         why = copies.unproved(kept, replace(copy, depends_on=""))
         return "likely" if why else "safe", why
     own = {word for word in _words(theirs) if not (word.isdigit() and len(word) < 3) or _is_numbered(ours[0])}
@@ -46,10 +47,24 @@ def tier_of_copy(snapshot: Snapshot, kept: Memory, copy: Memory) -> tuple[Tier, 
     return "likely", "their names or descriptions differ"
 
 
+def _is_named_as_copy(snapshot: Snapshot, kept: Memory, copy: Memory) -> bool:
+    """Whether the copy's name is proved to say no more than the original's."""
+    original, name = (PurePath(file.file or "").stem for file in (kept, copy))
+    if _COPY_MARK.sub("", name) != original:
+        return False
+    ours, theirs = ({file.depends_on, *_descriptions(snapshot, file)} - {""} for file in (kept, copy))
+    return _SURE_MARK.sub("", name) == original or not theirs.isdisjoint(ours)
+
+
+def _descriptions(snapshot: Snapshot, file: Memory) -> list[str]:
+    """Its description and its index lines, without their links' targets."""
+    lines = (m.text for m in snapshot.memories if m.role == "summary" and m.about == file.file)
+    return [re.sub(r"\]\([^)]*\)", "]", line) for line in lines]
+
+
 def _labels(snapshot: Snapshot, file: Memory) -> list[str]:
     path = PurePath(file.file or "")
-    lines = (m.text for m in snapshot.memories if m.role == "summary" and m.about == file.file)
-    said = (re.sub(r"\]\([^)]*\)", "]", line).replace(f"[{path.stem}", "[") for line in lines)
+    said = (line.replace(f"[{path.stem}", "[") for line in _descriptions(snapshot, file))
     name = re.sub(r"[\s_.()-]+", " ", _COPY_MARK.sub("", path.stem)).lower().strip()
     return [name, re.sub(r"[_-]", " ", file.depends_on), *said]
 

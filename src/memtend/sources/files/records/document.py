@@ -19,6 +19,7 @@ from memtend.model.source import SourceOptions
 from memtend.sources.fields import FieldPath, Fields, Place, Record, nested_in
 from memtend.sources.files.disk import File
 from memtend.sources.files.document import NOT_UTF8, Document, MemorySpan
+from memtend.sources.record_keys import row_numbers, without_row_number
 
 _NO_TEXT = "no field holds its text; name one with --map text=FIELD"
 
@@ -43,6 +44,7 @@ class RecordDocument(Document):
         self._map = reading.options.map
         self._outline = reading.outline
         self._read()
+        self._ignore_row_numbers()
         self._report_unread_times()
         self._apply_supersedes()
 
@@ -73,6 +75,15 @@ class RecordDocument(Document):
         else:
             vector = self.fields.vector(record) if self.fields.has_vectors else None
             self.entries.append(MemorySpan(memory, start, end, place, vector))
+
+    def _ignore_row_numbers(self) -> None:
+        keyed = [entry for entry in self.entries if entry.memory.depends_on]
+        # A number that two different records share is no row's.
+        texts = {(entry.place, entry.memory.id): entry.memory.text for entry in keyed}
+        if all(texts[entry.place, entry.memory.id] == entry.memory.text for entry in keyed):
+            marks = row_numbers(id for _, id in texts)
+            for entry in keyed:
+                entry.memory = without_row_number(entry.memory, marks)
 
     def _new_fields(self, record: Record, change: Add) -> dict[FieldPath, Any]:
         values = {"type": change.type, "context": change.context, "tags": change.tags}
