@@ -117,6 +117,14 @@ def test_a_double_click_makes_one_decision(server, browse):
         expect(page.locator(":root.busy")).to_have_count(0)
         assert len(Reviews(server.maintenance).ids()) == left
     assert server.store.counts().active == 7
+    page.goto("/history/dismissed")
+    # The second tap of two does not count as such, so for a moment the list takes none.
+    tap = """button => {
+        button.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true, detail: 1}));
+        return getComputedStyle(button).pointerEvents;
+    }"""
+    assert page.get_by_role("button", name="Review it again").evaluate(tap) == "none"
+    told(page, "taken back")
 
 
 def test_a_changed_file_reopens_the_editor_on_the_fresh_card(serve, browse, tmp_path):

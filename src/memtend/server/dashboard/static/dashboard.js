@@ -79,11 +79,11 @@ document.addEventListener("keydown", (event) => {
   else control.click();
 });
 
-// After a decision the next card's button is under the pointer, so the second click of two must miss it.
+// After a decision or an undo the next one's button is under the pointer, so the second click of two must miss it.
 document.addEventListener("click", (event) => {
   const button = event.target.closest("form[method=post] button:not([type=button])");
   if (button && event.detail > 1) event.preventDefault();
-  if (!(button?.closest(".finding") && event.detail)) return;
+  if (!(button?.closest(".finding, .guarded") && event.detail)) return;
   root.classList.add("decided"); // taps are not counted as clicks are
   setTimeout(() => root.classList.remove("decided"), DOUBLE_CLICK_MS);
 });
