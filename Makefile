@@ -34,7 +34,7 @@ wheels: .venv/.dev
 bench: .venv/.dev
 	$(if $(DATA),,$(error Name the folder of the data, as in make bench DATA=DIR))
 	$(BIN)/python scripts/install_test_tools.py
-	$(BIN)/python -m bench "$(DATA)" $(ARGS)
+	$(BIN)/python -m bench "$(DATA)" $(if $(CLONES),--clones "$(CLONES)") $(ARGS)
 
 # Pin today's newest versions. Intel Macs and macOS 13 need an older onnxruntime, so pip chooses it there.
 constraints: .venv/.dev

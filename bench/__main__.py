@@ -2,7 +2,9 @@
 
 import argparse
 import os
+import sys
 import tempfile
+import time
 from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
@@ -10,12 +12,25 @@ from pathlib import Path
 from bench import peers
 from bench.workshop import DATABASES, Workshop
 
-ROWS = ("check", "unchanged", "store", "reembed", "shapes", "real", "million", "quality")
+ROWS = [
+    "field",
+    "quality",
+    "commands",
+    "dashboard",
+    "unchanged",
+    "real",
+    "store",
+    "reembed",
+    "check",
+    "shapes",
+    "million",
+]
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with sentences.txt.gz and stores/")
+    parser.add_argument("--clones", type=Path, help="the audited repositories, each named OWNER__NAME")
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
     parser.add_argument("--databases", nargs="+", choices=DATABASES, default=DATABASES)
     parser.add_argument("--scale", type=float, default=1, help="of every size, as in 0.1")
@@ -36,9 +51,12 @@ def main():
         if not work:
             work = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="memtend-bench-")))
             work.chmod(0o755)  # PostgreSQL may run as another user
-        shop = Workshop(arguments.data.resolve(), work.resolve(), arguments.scale, arguments.databases)
+        shop = Workshop(
+            arguments.data.resolve(), work.resolve(), arguments.scale, arguments.databases, arguments.clones
+        )
         stack.enter_context(shop)
         for group in groups:
+            print(f"{time.strftime('%X')} {group.__name__}", file=sys.stderr)
             (group.prepare if arguments.prepare else group.measure)(shop)
 
 

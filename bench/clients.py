@@ -24,11 +24,14 @@ class Http:
     def call(self, path, body=None):
         """POST a body, which may be encoded already, or else GET."""
         encoded = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
-        self._connection.request("GET" if body is None else "POST", f"/api{path}", encoded, self._headers)
+        return msgspec.json.decode(self.page(f"/api{path}", encoded))
+
+    def page(self, path, body=None):
+        self._connection.request("GET" if body is None else "POST", path, body, self._headers)
         response = self._connection.getresponse()
         content = response.read()
-        assert response.status < 300, content
-        return msgspec.json.decode(content)
+        assert response.status < 300, (path, response.status, content)
+        return content
 
     def wait(self, path, is_done):
         while not is_done(value := self.call(path)):

@@ -1,5 +1,7 @@
 """Results as the rows of a Markdown table, printed as they come."""
 
+import subprocess
+import sys
 from typing import NamedTuple
 
 
@@ -25,6 +27,19 @@ def row(way, seconds, peer=None, *, faster=None, slower=None, peak=None, under=N
         met += [ratio >= faster] if faster else [ratio <= slower] if slower else []
     met += [peak < under * 1e9] if under else []
     print("|", " | ".join([*cells, "" if not met else "met" if all(met) else "**missed**"]), "|", flush=True)
+
+
+def by_size(title, columns):
+    """`columns` gives, for each size of input, the seconds of each step."""
+    print(f"\n### {title}\n\n| |", " | ".join(columns), "|\n|---|" + "--:|" * len(columns))
+    for step in next(iter(columns.values())):
+        print(f"| {step} |", " | ".join(duration(times[step]) for times in columns.values()), "|", flush=True)
+
+
+def printed_by(module, *arguments):
+    """Run a module of bench that prints its own tables."""
+    print(f"\n### {module}\n", flush=True)
+    subprocess.run([sys.executable, "-m", f"bench.{module}", *arguments], check=True)
 
 
 def note(text):

@@ -31,11 +31,11 @@ class Finished(NamedTuple):
         return json.loads(self.output.splitlines()[-1])
 
 
-def run(command, *, codes=(0,), cwd=None):
+def run(command, *, codes=(0,), **options):
     """Time a process from its start to its exit."""
     words = [str(word) for word in command]
     done = subprocess.run(
-        [sys.executable, "-S", "-c", _LAUNCHER, *words], capture_output=True, text=True, cwd=cwd
+        [sys.executable, "-S", "-c", _LAUNCHER, *words], capture_output=True, text=True, **options
     )
     if done.returncode not in codes:
         sys.exit(
@@ -56,6 +56,12 @@ def check(*arguments):
 
 def python(code, *arguments):
     return run([sys.executable, "-c", f"import sys, memtend; {code}", *arguments])
+
+
+def again(command, *arguments):
+    """The median seconds of three runs, or those of one that takes over two."""
+    first = command(*arguments).seconds
+    return first if first > 2 else median([first, *(command(*arguments).seconds for _ in range(2))])
 
 
 def seconds_of(call, *arguments):

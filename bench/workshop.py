@@ -7,6 +7,7 @@ import sys
 import tempfile
 from contextlib import ExitStack, closing
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +21,15 @@ from memtend.text.embedders import load_embedder
 DATABASES = ("SQLite", "PostgreSQL")
 _EMBEDDED = 102_000  # the most that any row stores, and some to spare for queries and writes
 _SPARE = 2000
+_BATCH = 100_000
+WIDTH = 384
 
 
 class Workshop(ExitStack):
-    def __init__(self, data, folder, scale, databases=DATABASES):
+    def __init__(self, data, folder, scale, databases=DATABASES, clones=None):
         super().__init__()
         self.data, self.databases, self._folder, self._scale = data, databases, folder, scale
+        self.clones = clones and clones.resolve()
         folder.mkdir(parents=True, exist_ok=True)
         self._scratch = Path(self.enter_context(tempfile.TemporaryDirectory(dir=folder)))
         self._scratch.chmod(0o755)
@@ -121,3 +125,18 @@ class Workshop(ExitStack):
                 store.remember_many(self.memories(range(count)))
 
         return self.copy_of(database, f"store-{count}", fill)
+
+    def users_memories(self, count):
+        """Namespaces of 40, with stand-in vectors."""
+        vectors = corpus.word_vectors(self.texts, WIDTH)
+        for number, (text, row) in enumerate(corpus.small_namespaces(self.texts, count)):
+            yield {"text": text, "namespace": f"user{number // corpus.PER_NAMESPACE}", "vector": vectors[row]}
+
+    def store_of_users(self, database, count):
+        def fill(location):
+            memories = self.users_memories(count)
+            with memtend.open(location) as store:
+                while batch := list(islice(memories, _BATCH)):
+                    store.remember_many(batch)
+
+        return self.copy_of(database, f"users-{count}", fill)

@@ -50,12 +50,12 @@ def memtend(clone, folder, only, cpu):
     return Checked(alarms, [seconds for _, seconds in runs])
 
 
-def ctxlint(clone, folder, cpu):
+def ctxlint(clone, folder, cpu=False, runs=2):
     with tempfile.TemporaryDirectory() as scratch:
         config = Path(scratch, "ctxlintrc.json")
         config.write_text(json.dumps({"contextFiles": [f"{folder}/**/*.md"]}))
-        command = ["node", _ctxlint_program(), "--config", config, "--format", "json"]
-        runs = [_timed(command, clone, (0, 1), cpu) for _ in range(2)]
+        command = ["node", ctxlint_program(), "--config", config, "--format", "json"]
+        runs = [_timed(command, clone, (0, 1), cpu) for _ in range(runs)]
     # A line with several faults is one memory, as it is for memtend.
     alarms = {
         (file["path"], issue["line"], issue["check"]): Alarm(
@@ -68,7 +68,7 @@ def ctxlint(clone, folder, cpu):
     return Checked(list(alarms.values()), [seconds for _, seconds in runs])
 
 
-def _ctxlint_program():
+def ctxlint_program():
     prefix = TOOLS / "ctxlint"
     package = prefix / "node_modules" / "@yawlabs" / "ctxlint"
     manifest = package / "package.json"

@@ -5,18 +5,15 @@ import json
 import struct
 import uuid
 from functools import partial
-from itertools import islice
 from time import perf_counter
 
 import psycopg
 
-import memtend
 from bench import clients, corpus, served, table, timing
 from bench.table import Peer
+from bench.workshop import WIDTH
 
 _MEM0 = "mem0 on pgvector"
-_BATCH = 100_000
-_WIDTH = 384
 
 
 def prepare(shop):
@@ -69,33 +66,20 @@ def _by_server(location):
 def _copy(shop, layout, count):
     if layout == _MEM0:
         return shop.copy_of("PostgreSQL", f"mem0-users-{count}", partial(_fill_mem0, shop, count))
-    return shop.copy_of(layout, f"users-{count}", partial(_fill_store, shop, count))
-
-
-def _memories(shop, count):
-    vectors = corpus.word_vectors(shop.texts, _WIDTH)
-    for number, (text, row) in enumerate(corpus.small_namespaces(shop.texts, count)):
-        yield {"text": text, "namespace": f"user{number // corpus.PER_NAMESPACE}", "vector": vectors[row]}
-
-
-def _fill_store(shop, count, location):
-    memories = _memories(shop, count)
-    with memtend.open(location) as store:
-        while batch := list(islice(memories, _BATCH)):
-            store.remember_many(batch)
+    return shop.store_of_users(layout, count)
 
 
 def _fill_mem0(shop, count, url):
     """mem0's table, without the vector index, which nothing here reads."""
     with psycopg.connect(url) as database:
         database.execute("CREATE EXTENSION vector")
-        database.execute(f"CREATE TABLE mem0 (id UUID PRIMARY KEY, vector vector({_WIDTH}), payload JSONB)")
+        database.execute(f"CREATE TABLE mem0 (id UUID PRIMARY KEY, vector vector({WIDTH}), payload JSONB)")
         with database.cursor().copy("COPY mem0 FROM STDIN (FORMAT BINARY)") as copy:
             copy.set_types(["bytea"] * 3)
-            for number, memory in enumerate(_memories(shop, count)):
+            for number, memory in enumerate(shop.users_memories(count)):
                 text, stated = memory["text"], corpus.stated_at(number)
                 payload = {"data": text, "hash": hashlib.md5(text.encode()).hexdigest()}
                 payload |= {"user_id": memory["namespace"], "created_at": stated, "updated_at": stated}
                 id = uuid.uuid5(uuid.NAMESPACE_OID, str(number))
-                vector = struct.pack(">HH", _WIDTH, 0) + memory["vector"].astype(">f4").tobytes()
+                vector = struct.pack(">HH", WIDTH, 0) + memory["vector"].astype(">f4").tobytes()
                 copy.write_row((id.bytes, vector, b"\1" + json.dumps(payload).encode()))

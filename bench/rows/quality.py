@@ -1,7 +1,7 @@
-"""The judge's and recall's quality, which docs/judge.md and docs/store.md report."""
+"""The accuracy of the two models and of recall."""
 
-import subprocess
-import sys
+from bench import table
+from bench.field.scoring import read_audits
 
 
 def prepare(shop):
@@ -9,6 +9,9 @@ def prepare(shop):
 
 
 def measure(shop):
-    for module in ("judge_quality", "recall_quality", "changed_facts"):
-        print(f"\n### {module}\n", flush=True)
-        subprocess.run([sys.executable, "-m", f"bench.{module}", shop.data], check=True)
+    audits = read_audits(shop.data / "field" / "audits.jsonl") if shop.clones else []
+    folders = [shop.clones / audit.repository.replace("/", "__") / audit.folder for audit in audits]
+    table.printed_by("judge_quality", shop.data, *(["--markdown", *folders] if folders else []))
+    table.printed_by("single_memories")
+    table.printed_by("recall_quality", shop.data)
+    table.printed_by("changed_facts", shop.data)
