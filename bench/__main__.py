@@ -1,4 +1,4 @@
-"""Time memtend beside its peers, and print the tables of docs/benchmarks.md."""
+"""Measure memtend beside its peers, for docs/benchmarks.md and docs/accuracy.md."""
 
 import argparse
 import os

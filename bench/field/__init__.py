@@ -1,1 +1,1 @@
-"""Warnings on real memory, scored against audits of it. The method is in docs/field.md."""
+"""Warnings on real memory, scored against audits of it. The method is in docs/accuracy.md."""

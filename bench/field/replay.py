@@ -1,7 +1,8 @@
 """Verify real memory at earlier commits, move forward, and see what is asked about again.
 
 The reader is simulated: it calls a memory true and quotes the line of code that shares the most rare words
-with it, or is unsure if no line shares two. The method is in docs/verify.md.
+with it, or is unsure if no line shares two. Each store is verified at the three commits that wrote most of
+its false notes.
 """
 
 import argparse

@@ -50,12 +50,12 @@ def memtend(clone, folder, only, cpu):
     return Checked(alarms, [seconds for _, seconds in runs])
 
 
-def ctxlint(clone, folder, cpu=False, runs=2):
+def ctxlint(clone, folder, cpu):
     with tempfile.TemporaryDirectory() as scratch:
         config = Path(scratch, "ctxlintrc.json")
         config.write_text(json.dumps({"contextFiles": [f"{folder}/**/*.md"]}))
         command = ["node", ctxlint_program(), "--config", config, "--format", "json"]
-        runs = [_timed(command, clone, (0, 1), cpu) for _ in range(runs)]
+        runs = [_timed(command, clone, (0, 1), cpu) for _ in range(2)]
     # A line with several faults is one memory, as it is for memtend.
     alarms = {
         (file["path"], issue["line"], issue["check"]): Alarm(

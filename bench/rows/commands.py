@@ -7,14 +7,12 @@ from contextlib import chdir
 from functools import partial
 
 from bench import clients, project, table, timing
-from bench.field import tools
 from bench.project import MEMORY, Size
 
 _CLAIM_CHECKS = ("dead-path", "dead-name", "changed-value")
 
 
 def prepare(shop):
-    tools.ctxlint_program()
     for size in _sizes(shop):
         _project(shop, size)
 
@@ -44,7 +42,6 @@ def _project(shop, size):
 
 
 def _steps(shop, folder, size):
-    yield "ctxlint", tools.ctxlint(folder, MEMORY, runs=1).seconds[0]
     first = timing.check("--format", "json")
     false = {
         memory["text"]
@@ -89,7 +86,7 @@ def _lost():
     listed = timing.memtend("lost", "--format", "json")
     yield "`lost`", listed.seconds
     fact = json.loads(listed.output)["lost"][0]
-    yield "`lost --restore`", timing.memtend("lost", "--restore", fact["id"]).seconds
+    yield "`lost --restore`", timing.memtend("lost", "--restore", fact["id"], "--yes").seconds
 
 
 def _hooks(folder):

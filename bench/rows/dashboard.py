@@ -68,5 +68,8 @@ def _archive(shop, count):
     path = shop.json_lines(r | ({} if n % 10 else {"expires_at": "2020-01-01"}) for n, r in records)
     yield "`fix --only expired`", timing.memtend("fix", path, "--only", "expired", "--yes").seconds
     yield "`archive list`", timing.memtend("archive", "list", path).seconds
-    yield "`archive restore --all`", timing.memtend("archive", "restore", "--all", "--source", path).seconds
+    yield (
+        "`archive restore`",
+        timing.memtend("archive", "restore", "--all", "--yes", "--source", path).seconds,
+    )
     assert len(path.read_bytes().splitlines()) == count
