@@ -19,26 +19,11 @@ def test_remember_keeps_a_text_apart_that_has_another_context_field_or_date(mem,
 
 
 @pytest.mark.parametrize(
-    ("field", "values"),
-    [("session", ("s1", "s2")), ("type", ("gotcha", "decision")), ("memory_class", ("semantic", "working"))],
+    ("memory_class", "memories"), [(None, 1), ("semantic", 1), ("working", 2), ("episodic", 2)]
 )
-def test_remember_loses_no_session_type_or_class(mem, field, values):
-    ids = [mem.remember(RULE, **{field: value}).id for value in values]
-    assert [[hit.id for hit in mem.recall("licence", **{field: v})] for v in values] == [ids[:1], ids[1:]]
-    again = mem.remember_many([*({"text": RULE, field: value} for value in values), {"text": RULE}])
-    assert [memory.id for memory in again] == [*ids, ids[1]]
-
-
-def test_recall_gives_a_text_once_however_many_sessions_wrote_it(mem):
-    written = [mem.remember(RULE, session=session) for session in "ab"]
-    written += mem.remember_many({"text": RULE, "session": session} for session in "cd")
-    assert [memory.repeats for memory in written] == [(), *((memory.id,) for memory in written[:-1])]
-    assert [hit.session for hit in mem.recall("licence")] == ["d"]
-
-
-def test_a_repeat_gives_a_memory_the_session_that_it_lacked(mem):
-    first, second, third = mem.remember_many({"text": RULE, "session": s} for s in (None, "s1", "s2"))
-    assert first.id == second.id != third.id and mem.get(first.id).session == "s1"
+def test_only_episodes_and_working_notes_are_kept_for_each_session(mem, memory_class, memories):
+    ids = {mem.remember(RULE, session=session, memory_class=memory_class).id for session in "abab"}
+    assert len(ids) == memories
 
 
 def write(name, *records):

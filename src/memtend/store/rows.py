@@ -28,7 +28,6 @@ COLUMNS = tuple(sys.intern(str(column.name)) for column in memories.c)  # intern
 # Being recalled, re-indexed or screened is no change to a memory, so no version or journal covers these.
 UNVERSIONED: Row = dict.fromkeys(("used_at", "revision", "quarantined_at", "released_at", "verdicts"))
 VERSIONED = tuple(name for name in COLUMNS if name not in UNVERSIONED)
-LABELS = ("type", "memory_class", "session")
 
 _BLANK: Row = dict.fromkeys(COLUMNS) | {"tags": [], "metadata": {}, "status": "unconfirmed"}
 _SHOWN = tuple(name for name in COLUMNS if name in Record.__struct_fields__ and name != "tags")
@@ -84,14 +83,13 @@ def duplicate_key(row: Row) -> tuple[str, str, str]:
 
 
 def repeat_key(row: Row) -> tuple[object, ...]:
-    """What a row shares with the memory that it repeats: its text, context, metadata and event date."""
+    """What a row shares with the memory that it repeats: its text, context, metadata and event date.
+
+    A lasting fact is one memory in all sessions, but an episode or a working note belongs to its own.
+    """
+    session = row["session"] if row["memory_class"] in ("episodic", "working") else None
     metadata = row["metadata"] and json.encode(row["metadata"], order="sorted")
-    return *duplicate_key(row), row["context"] or "", metadata or b"", row["observed_at"]
-
-
-def labels_agree(row: Row, stored: Row) -> bool:
-    """Whether one memory can hold both: it has room for one type, one class and one session."""
-    return all(not row[name] or stored[name] in (None, row[name]) for name in LABELS)
+    return *duplicate_key(row), row["context"] or "", metadata or b"", row["observed_at"], session
 
 
 def is_repeat(row: Row, stored: Row) -> bool:

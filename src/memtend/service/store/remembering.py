@@ -14,14 +14,12 @@ from memtend.model.source import DEFAULT_NAMESPACE
 from memtend.service.store import inputs, screening
 from memtend.service.store.handle import StoreHandle
 from memtend.service.store.upkeep import before_writing
-from memtend.store import answer_log, embedding, forgetting, lifecycle, relations, vector_index
+from memtend.store import answer_log, embedding, forgetting, lifecycle, vector_index
 from memtend.store.rows import (
-    LABELS,
     Row,
     is_live,
     is_protected,
     is_repeat,
-    labels_agree,
     new_ids,
     new_row,
     read_by,
@@ -32,6 +30,8 @@ from memtend.store.rows import (
 from memtend.store.terms import terms_of
 from memtend.store.writer import Writer, writing
 from memtend.text.copies import rank
+
+_FILLED_IN = ("type", "memory_class", "session")
 
 
 @dataclass(slots=True)
@@ -45,7 +45,6 @@ class _NewMemory:
     review: tuple[str, ...] = ()
     declined: tuple[str, ...] = ()
     injected: bool = False
-    twin: Row | None = None  # the memory that says the same in another session, type or class
 
 
 def remember(
@@ -68,7 +67,7 @@ def remember(
     vector: Sequence[float] | Any = None,
     screen: bool = True,
 ) -> Remembered:
-    """Store a memory, durably. If it only repeats a memory that is in use, give that memory.
+    """Store a memory, durably. If the namespace has this text in use already, give that memory.
 
     The namespace defaults to that of what is superseded, or else to "default". `vector` stands in
     for the embedder's, and must come from the namespace's model.
@@ -177,8 +176,7 @@ def _remember(
             declined=m.declined,
             masked=found.masked,
             suspected=found.suspected,
-            conflicts=related["conflicts"],
-            repeats=((m.twin["id"],) if m.twin else ()) + related["repeats"],
+            **related,
         )
         for m, found in zip(memories, credentials, strict=True)
     ]
@@ -204,10 +202,7 @@ def _insert(
     """Write in order; a repetition gets no row. The owners must be locked and the namespaces open."""
     stored = read_by(writer.connection, "content", {memory.row["content"] for memory in memories})
     stored.sort(key=lambda row: rank(record_of(row)))
-    live: defaultdict[object, dict[str, Row]] = defaultdict(dict)  # by repeat key and id, the best last
-    for row in stored:
-        if is_live(row, writer.now):
-            live[repeat_key(row)][row["id"]] = row
+    live = {repeat_key(row): row for row in stored if is_live(row, writer.now)}
     unwritten: dict[str, Row] = {}
 
     def flush() -> None:
@@ -220,9 +215,7 @@ def _insert(
 
     for memory in memories:
         row = memory.row
-        alike = live[repeat_key(row)]
-        existing = next((other for other in reversed(alike.values()) if labels_agree(row, other)), None)
-        if existing and is_repeat(row, existing):
+        if (existing := live.get(repeat_key(row))) and is_repeat(row, existing):
             changes = {} if memory.injected else _changes_on_repeat(writer, existing, row)
             memory.injected = (
                 memory.injected and not existing["released_at"] and bool(screening.injected([existing]))
@@ -235,28 +228,24 @@ def _insert(
         else:
             if memory.derived_from:
                 _derive(writer, row, memory.derived_from)
-            if not existing and alike and is_repeat(row, twin := next(reversed(alike.values()))):
-                memory.twin = twin
             unwritten[row["id"]] = row
             if is_live(row, writer.now):
-                alike[row["id"]] = row
+                live[repeat_key(row)] = row
         if memory.supersedes and not (
             memory.injected or memory.row["deleted_at"] or memory.row["quarantined_at"]
         ):
             flush()
             for old in _supersede(writer, memory):
-                live[repeat_key(old)].pop(old["id"], {}).update(old)
+                if live.get(repeat_key(old), {}).get("id") == old["id"]:
+                    live.pop(repeat_key(old)).update(old)
     flush()
-    for memory in memories:
-        if memory.twin:  # so that recall gives only one of the two
-            relations.record(writer, memory.row, memory.twin, "same")
 
 
 def _changes_on_repeat(writer: Writer, existing: Row, row: Row) -> Row:
     """What saying a text again changes: when it last held, how long it lasts, and any new detail."""
     if is_protected(writer.actor, existing):
         return {}
-    changes = {name: existing[name] or row[name] for name in LABELS}
+    changes = {name: existing[name] or row[name] for name in _FILLED_IN}
     changes["tags"] = list(dict.fromkeys([*existing["tags"], *row["tags"]]))
     changes["expires_at"] = (
         existing["expires_at"] and row["expires_at"] and max(existing["expires_at"], row["expires_at"])

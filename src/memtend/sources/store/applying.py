@@ -11,17 +11,7 @@ from memtend.sources.store import sessions
 from memtend.sources.store.images import TABLES, entries_of, row_of
 from memtend.store import forgetting, lifecycle, succession
 from memtend.store.embedding import open_namespaces
-from memtend.store.rows import (
-    UNVERSIONED,
-    VERSIONED,
-    Row,
-    among,
-    content_of,
-    is_live,
-    labels_agree,
-    read,
-    repeat_key,
-)
+from memtend.store.rows import UNVERSIONED, VERSIONED, Row, among, content_of, is_live, read, repeat_key
 from memtend.store.schema.memories import derivations, memories
 from memtend.store.upkeep.jobs import queue_lacking
 from memtend.store.upkeep.journal_units import split
@@ -105,21 +95,20 @@ def _remove(writer: Writer, rows: Sequence[Row]) -> None:
 def _supersede_by_newer_duplicates(writer: Writer, revived: Sequence[Row]) -> None:
     """If a text was written anew while its memory was out of use, the newer row stays the live one."""
     rows = writer.get([row["id"] for row in revived])
-    newest_first: dict[object, list[Row]] = {}
+    newest: dict[object, Row] = {}
     # Thousands of other users may have written the same words.
     near = select(memories).where(
         among(memories.c.content, "content"), among(memories.c.namespace, "namespace")
     )
     wanted = {name: sorted({row[name] for row in rows.values()}) for name in ("content", "namespace")}
     duplicates = read(writer.connection, near, wanted)
-    for duplicate in sorted(duplicates, key=lambda duplicate: duplicate["updated_at"], reverse=True):
+    for duplicate in sorted(duplicates, key=lambda duplicate: duplicate["updated_at"]):
         if duplicate["id"] not in rows and is_live(duplicate, writer.now):
-            newest_first.setdefault(repeat_key(duplicate), []).append(duplicate)
+            newest[repeat_key(duplicate)] = duplicate
     for was in revived:
         row = rows[was["id"]]
         fixed_at = max(filter(None, (was["updated_at"], was["status_changed_at"], was["archived_at"])))
-        alike = (other for other in newest_first.get(repeat_key(row), ()) if labels_agree(row, other))
-        if (existing := next(alike, None)) and existing["updated_at"] > fixed_at:
+        if (existing := newest.get(repeat_key(row))) and existing["updated_at"] > fixed_at:
             lifecycle.supersede(writer, row, existing, "written again")
 
 
