@@ -1,7 +1,7 @@
 """Finding the facts that rewrites of Markdown memory dropped."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from itertools import groupby, pairwise
@@ -62,10 +62,11 @@ def find_lost(
     for source, every in zip(sources, rewritten, strict=True):
         changes = [change for change in every if change.commit.id not in too_old]
         own = _own_removals(workspace, source) if changes else set()
+        files = _own_files(source, (change.path for change in changes))
         for _, group in groupby(changes, lambda change: change.commit):
             together = list(group)
             moved = Statements(each for change in together for each in _added(change))
-            for change in (each for each in together if _is_part_of(source, each.path)):
+            for change in (each for each in together if each.path in files):
                 gone = dropped(change.before, change.after, present, moved)
                 by_others = [(each, missing) for each, missing in gone if each.text not in own]
                 for fact in _facts(workspace, source, change, by_others) if by_others else ():
@@ -89,12 +90,16 @@ def _added(change: FileRewrite) -> list[Statement]:
     return [each for each in statements(change.after) if each.text not in known]
 
 
-def _is_part_of(source: MarkdownSource, path: Path) -> bool:
-    """A file that is gone counts if it lay beside one that is there."""
-    if not files_of(source, [path]) or disk.is_archive(path):
-        return False
-    files = [source.file(name).path for name in source.parsed]
-    return path in files or not (path.exists() or (files and all(path.parent != f.parent for f in files)))
+def _own_files(source: MarkdownSource, paths: Iterable[Path]) -> set[Path]:
+    """The paths that belong to the source. One that is gone does if it lay beside one that is there."""
+    files = {source.file(name).path for name in source.parsed}
+    folders = {file.parent for file in files}
+    return {
+        path
+        for path in files_of(source, set(paths))
+        if not disk.is_archive(path)
+        and (path in files or (not path.exists() and (not files or path.parent in folders)))
+    }
 
 
 def _rewrites_of(
@@ -115,8 +120,9 @@ def _rewrites_of(
         name = "." if source.is_folder else source.root.name
         committed = list(rewrites(git, name, limits))
         latest += tracked_texts(git, name)
+    files = _own_files(source, (path for path, _ in latest))
     for path, before in latest:
-        if _is_part_of(source, path) and before != (after := disk.text_of(disk.read_image(path))):
+        if path in files and before != (after := disk.text_of(disk.read_image(path))):
             at = disk.File(path, "", "").last_written() or datetime.now(UTC)
             changes.append(FileRewrite(Commit("", at), path, before, after))
     recent = [change for change in changes if not start or change.commit.at >= start]

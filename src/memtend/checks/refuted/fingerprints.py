@@ -99,8 +99,8 @@ class Fingerprints:
         places = self.places(mention)
         if len(places) != 1:
             return "several" if places else ""
-        inside = f"{places[0]}/"
-        held = {f for f in self.codebase.work_tree.files if f.startswith(inside)} - self.memory_files
+        inside, files = f"{places[0]}/", self.codebase.work_tree.files
+        held = set() if places[0] in files else {f for f in files if f.startswith(inside)} - self.memory_files
         parts = {file.removeprefix(inside).partition("/")[0] for file in held}
         return _hash({inside, *parts, "".join(self.read(places[0]).split())})
 
