@@ -14,7 +14,7 @@ RULE = "The importer requires a licence file."
 def queued():
     """The id of a finding that waits in the named store."""
     for session in "ab":
-        memtend("remember", RULE, "--session", session, *DB)
+        memtend("remember", RULE, "--session", session, "--class", "working", *DB)
     assert "--db team.db" in memtend("review", *DB).out
     assert memtend("run", "scan", *DB).code == 0
     [finding] = memtend("review", "--format", "json", *DB).json["findings"]

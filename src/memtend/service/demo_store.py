@@ -99,7 +99,7 @@ def _write_past_weeks(maintenance: Maintenance) -> None:
 def _write_today(maintenance: Maintenance) -> None:
     store, tasks = maintenance.store, Tasks(maintenance)
     coder = store.as_user("coder")
-    rule = store.confirm(store.remember("Never force-push to main.", _API, type="decision").id)
+    rule = store.confirm(store.remember("Never force-push to a shared branch.", _API, type="decision").id)
     store.confirm(store.remember("Write dates as YYYY-MM-DD.", "global", type="preference").id)
     store.forget(coder.remember("The office printer is on the second floor.", _OPS).id)
     coder.remember("The staging cluster is reserved for the load test.", _OPS, ttl=0.01)
