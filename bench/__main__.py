@@ -23,7 +23,7 @@ ROWS = [
     "reembed",
     "check",
     "shapes",
-    "million",
+    "growth",
 ]
 
 

@@ -51,8 +51,8 @@ def _checks(shop, records):
         with memtend.open(location) as store:
             store.remember_many(added)
         yield f"Command line, {database}", first, timing.check(location)
-        shop.new_home()
-        yield f"HTTP, {database}", *_check_by_server(shop.store(database, len(records)), added)
+    shop.new_home()
+    yield f"HTTP, {shop.databases[0]}", *_check_by_server(shop.store(shop.databases[0], len(records)), added)
 
 
 def _check_in_python(path):

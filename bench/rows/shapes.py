@@ -1,4 +1,4 @@
-"""A first check of inputs of other shapes, and of the real stores."""
+"""A first check of inputs of other shapes."""
 
 from bench import corpus, peers, table, timing
 from bench.table import Peer
@@ -15,6 +15,7 @@ def measure(shop):
         f"{notes:,} notes of 20 sentences": corpus.records(corpus.long_notes(shop.texts, notes)),
         f"{lines:,} CJK lines": corpus.records(corpus.cjk(shop.texts, lines)),
         f"{copies // 5:,} namespaces of 5": corpus.records(spread, 5),
+        f"{copies // 40:,} namespaces of 40": corpus.records(spread, 40),
         f"{copies:,} near-copies of one line": corpus.records(corpus.near_copies(copies)),
     }
     table.heading("First check of other shapes, command line")

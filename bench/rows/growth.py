@@ -17,39 +17,39 @@ _MEM0 = "mem0 on pgvector"
 
 
 def prepare(shop):
-    for layout in _layouts(shop):
-        for count in (shop.size(100_000), shop.size(1_000_000)):
+    for _, _, layout, counts in _ways(shop):
+        for count in counts:
             _copy(shop, layout, count)
 
 
 def measure(shop):
-    small, large = shop.size(100_000), shop.size(1_000_000)
-    table.heading(f"{large:,} memories in namespaces of 40", "at most 12× the time", "under 4 GB")
-    ways = [("command line", _by_command, layout) for layout in _layouts(shop)]
-    ways += [("HTTP", _by_server, shop.databases[0]), ("Python", _in_python, shop.databases[0])]
-    for way, steps, layout in ways:
-        shop.new_home()
-        before = dict(steps(_copy(shop, layout, small)))
-        shop.new_home()
-        for step, done in steps(_copy(shop, layout, large)):
-            peer = Peer(f"its own {small:,}", before[step].seconds)
-            table.row(f"{step}, {layout}, {way}", done.seconds, peer, slower=12, peak=done.peak, under=4)
+    table.heading("Namespaces of 40, at ten times the size", "at most 12× the time", "under 4 GB")
+    for way, steps, layout, counts in _ways(shop):
+        before = {}
+        for count in counts:
+            shop.new_home()
+            for step, done in steps(_copy(shop, layout, count)):
+                if step in before:
+                    name = f"{step} of {count:,}, {layout}, {way}"
+                    table.row(name, done.seconds, before[step], slower=12, peak=done.peak, under=4)
+                before[step] = Peer(f"its own {count:,}", done.seconds)
 
 
-def _layouts(shop):
-    return [*shop.databases[:1], _MEM0, *shop.databases[1:]]
+def _ways(shop):
+    """A check of a million takes over half an hour, so only the last way goes that far."""
+    first, *others = shop.databases
+    counts = [shop.size(10_000), shop.size(100_000)]
+    return [
+        *(("command line", _by_command, layout, counts) for layout in (_MEM0, *others)),
+        ("HTTP", _by_server, first, counts),
+        ("command line", _by_command, first, [*counts, shop.size(1_000_000)]),
+    ]
 
 
 def _by_command(location):
     yield "check", timing.check(location)
     yield "fix", timing.memtend("fix", "--yes", location)
     yield "undo", timing.memtend("undo", "--yes", "--source", location)
-
-
-def _in_python(location):
-    yield "check", timing.python("memtend.check(sys.argv[1])", location)
-    yield "fix", timing.python("assert memtend.fix(sys.argv[1]).outcome.done", location)
-    yield "undo", timing.python("assert memtend.undo(sources=sys.argv[1:]).done", location)
 
 
 def _by_server(location):
