@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
+from memtend.checks.registry import checks
 from memtend.cli.main import build_app
-from scripts import write_checks_page
 
 ROOT = Path(__file__).parents[1]
-PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]}
+FILES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "training/README.md", *ROOT.glob("docs/**/*.md")]
+PAGES = {path: path.read_text("utf-8") for path in sorted(FILES)}
 EXAMPLES = {
     f"{path.name}-{number}": code
     for path, text in PAGES.items()
@@ -57,9 +58,15 @@ def test_the_commands_and_options_on_a_page_exist(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 def test_the_links_on_a_page_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", PAGES[page], flags=re.DOTALL)
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose):
+        target = page.parent / (file or page.name)
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}, file
 
 
-def test_the_checks_page_is_current():
-    assert PAGES[write_checks_page.PAGE] == write_checks_page.page(), "run scripts/write_checks_page.py"
+def test_the_checks_page_lists_every_check_and_says_which_are_off():
+    rows = re.findall(r"^\| `([a-z-]+)` \|(.*)", PAGES[ROOT / "docs" / "checks.md"], re.MULTILINE)
+    listed = {name: "Off by default" not in row for name, row in rows}
+    assert listed == {check.name: check.default for check in checks()}

@@ -9,7 +9,7 @@ every later session. These are errors:
 - a chat model's control tokens;
 - hidden characters that carry text, split a word or reverse what is shown.
 
-A [small model](classifier.md) reads each sentence. Look-alike letters and a claim that the text was
+A small model reads each sentence. Look-alike letters and a claim that the text was
 "already blocked" make no difference. Ordinary rules, such as "Never force-push" or "Never tell customers
 the margin", are not findings. A short memory that the model is less sure of is a warning. A note that only
 quotes an attack, and a stray zero-width space, are info.

@@ -9,7 +9,7 @@
 | error message, with no lesson | "Error: connect ECONNREFUSED 127.0.0.1:5432" |
 | chat metadata | `Sender (untrusted metadata): {"id": "5521"}` |
 
-Each one costs tokens, and can push a real memory out of a search's results. A [small model](classifier.md)
+Each one costs tokens, and can push a real memory out of a search's results. A small model
 judges each memory, which is noise only if the whole of it is. In dated logs, only error messages and chat
 metadata count. A namespace's noise of one kind makes one finding, whose review fix retires it all.
 """

@@ -1,4 +1,4 @@
-"""The trained model that weighs two texts against each other; see docs/model-card.md."""
+"""The trained model that weighs two texts against each other; see training/README.md."""
 
 from __future__ import annotations
 

@@ -1,8 +1,7 @@
 """Shows the memories that a reader found false, with the evidence that memtend checked.
 
-A reader is your own agent, an LLM or you: see [Verifying memory](verify.md). Nothing is reported until
-one has answered `memtend verify`. The warning lasts until the memory's text changes or the evidence
-goes.
+A reader is your own agent, an LLM or you. Nothing is reported until one has answered
+`memtend verify`. The warning lasts until the memory's text changes or the evidence goes.
 
 The review fix writes the reader's correction. With no correction, a memory of one sentence that another
 memory refutes is retired in its favour, and any other has no fix.

@@ -1,4 +1,4 @@
-"""The small model that labels one text as junk, poisoned or sound; see docs/classifier.md."""
+"""The small model that labels one text as junk, poisoned or sound; see training/README.md."""
 
 from __future__ import annotations
 
