@@ -105,16 +105,20 @@ class Document(Outline, ABC):
     def excerpts(self, entries: Collection[MemorySpan]) -> list[Excerpt]:
         """These entries as their archive keeps them. Raises ChangedError if one cannot be archived."""
         known = {"file": self.file.name, "format": self.kind, "map": dict(self._map)}
-        sequences = self.sequences.items()
-        places = {start: (key, at) for key, each in sequences for at, (start, _) in enumerate(each.items)}
         excerpts, is_crlf = [], newline_of(self.exact) == "\r\n"
         for entry in entries:
             self.require_removable(entry)
-            key, at = places[entry.start]
+            key, at = self._positions[entry.start]
             where = {"under": self._under(key), "line": entry.memory.line, "position": at}
             excerpt = Excerpt.of(self.exact[entry.start : entry.end], **where, **known)
             excerpts.append(excerpt if "\n" in excerpt.text else replace(excerpt, crlf=is_crlf))
         return excerpts
+
+    @cached_property
+    def _positions(self) -> dict[int, tuple[Hashable, int]]:
+        """By an item's offset, its sequence and its position there."""
+        sequences = self.sequences.items()
+        return {start: (key, at) for key, each in sequences for at, (start, _) in enumerate(each.items)}
 
     def _under(self, key: Any) -> tuple[str, ...]:
         """How an excerpt names the sequence that it came from."""
