@@ -6,7 +6,7 @@ import pytest
 
 from memtend.service.demo import made_up_token
 from tests.command import memtend
-from tests.verify.conftest import CORRECTED, FALSE, MAIL, QUEUE
+from tests.verify.conftest import CORRECTED, FALSE, MAIL, PREFERENCE, QUEUE, TRUE
 
 
 def test_only_what_can_be_false_is_offered(project):
@@ -87,3 +87,11 @@ def test_many_sources_are_not_repeated_after_a_submission(project, tmp_path):
         project.note(f"Office {number} is closed.", f"office-{number}.md")
     shown = memtend("verify", *sorted(project.root.glob("memory/*.md")), "--submit", file).out
     assert "--dry-run, with the same sources" in shown
+
+
+def test_verdicts_do_not_make_the_checks_run_again(project, monkeypatch):
+    read = project.verdict(FALSE, "false", QUEUE, text=CORRECTED)
+    assert project.submit(read).code == 0
+    assert [finding["check"] for finding in project.check()["findings"]] == ["refuted"]
+    monkeypatch.setattr("memtend.engine.scan._check", lambda *_: pytest.fail("the checks ran again"))
+    assert set(project.due()) == {TRUE, PREFERENCE}

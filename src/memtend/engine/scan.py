@@ -54,6 +54,7 @@ class ScanScope:
     sample: int | None = None
     repository: Repository | None = None
     instructions: Sequence[Instructions] = ()
+    with_verdicts: bool = True  # whether what readers have found counts
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     observe: Callable[[Sequence[Snapshot]], object] | None = None  # is shown each batch, masked
 
@@ -94,8 +95,10 @@ def scan(
     recalling, repositories = context(), _SameRepositories()
     for source in sources:
         secret_free = SecretFree(time.time(), set(), whole)
-        verdicts = verifications.read(workspace.journals, source.address.key, source.journal())
-        cache = ScanCache(source, (view, list(verdicts.items())), recalling)
+        verdicts = {}
+        if scope.with_verdicts:
+            verdicts = verifications.read(workspace.journals, source.address.key, source.journal())
+        cache = ScanCache(source, view, list(verdicts.items()), recalling)
         if not scope.observe and (known := cache.recall()):
             inventories.append(known[0])
             results += known[1]

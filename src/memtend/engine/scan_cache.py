@@ -38,11 +38,14 @@ _decode = msgspec.msgpack.Decoder(Scanned, dec_hook=lambda _, counts: Counter(co
 
 
 class ScanCache:
-    """For one source. `view` is all that the caller chose."""
+    """For one source. `view` is all that the caller chose.
 
-    def __init__(self, source: Source, view: object, context: Context) -> None:
-        self._source, self._view, self._context = source, view, context
-        self._key = digest(source.address.key)
+    The result without verdicts is kept apart, since `verify` needs it again after each submission.
+    """
+
+    def __init__(self, source: Source, view: object, verdicts: Sequence[object], context: Context) -> None:
+        self._source, self._view, self._context = source, (view, verdicts), context
+        self._key = digest(source.address.key, bool(verdicts))
         self._state = self._present_state()
         self._unreadable: set[Unchecked] = set()
         self._until = datetime.combine(context.now.date(), time(), context.now.tzinfo or UTC) + _DAY

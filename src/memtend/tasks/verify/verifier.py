@@ -95,8 +95,9 @@ class Verifier:
     def _batch(self, standings: Sequence[Standing]) -> ReadingBatch:
         if not any(standing.due for standing in standings):
             return ReadingBatch([], 0)
-        # All the checks, so that this and `check` share a cached result.
-        report = scan(self._workspace, self._sources, replace(self._scope, now=datetime.now(UTC)))
+        # All the checks, so that this and a first `check` share a cached result, which no verdict outdates.
+        scope = replace(self._scope, with_verdicts=False, now=datetime.now(UTC))
+        report = scan(self._workspace, self._sources, scope)
         suspicions = {
             (finding.source, memory.ref): finding
             for finding in reversed(report.findings)
