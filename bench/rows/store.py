@@ -102,6 +102,9 @@ def _write(shop, count, chroma):
     peer = Peer("Chroma", _chroma(shop, "write", chroma, shop.spare(_CALLS)).json["median"])
     process = Peer("Chroma, whole process", _chroma(shop, "write", chroma, shop.spare(1, _CALLS)).seconds)
     for database in shop.databases:
+        with memtend.open(shop.store(database, count)) as store:
+            plain = timing.median_of(lambda given: store.remember(**given, screen=False), _batches(shop)[0])
+        table.row(f"Python, {database}, not screened", plain, peer, faster=2)
         ways = _by_each_way(shop.store(database, count), "remember", "/memories", _batches(shop))
         table.row(f"Python, {database}", ways["Python"], peer, faster=2)
         table.row(f"HTTP, {database}", ways["HTTP"], peer, faster=2)
